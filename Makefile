@@ -1,0 +1,31 @@
+# Both TVMs install as `tvm`, so each has an environment of its own under .venv/.
+PYTHON ?= python3
+BIN := .venv/relay/bin
+PYTEST_ARGS ?= -n auto
+
+.PHONY: docs test lint bench clean
+docs: .venv/relay/ready .venv/relax/ready
+	$(BIN)/sphinx-build -W --keep-going -b html -d docs/_build/doctrees docs docs/_build/html
+
+test: $(foreach name,relay relax tvm-0.25 tvm-0.26 no-tvm,.venv/$(name)/ready)
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+lint: .venv/relay/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+clean:
+	rm -rf docs/_build docs/gallery docs/sg_execution_times.rst
+
+# 0.19's ONNX importer needs onnx.mapping, which onnx 1.19 dropped.
+PACKAGES_relay := -e ".[relay,docs,test,lint]" "onnx<1.19"
+PACKAGES_relax := -e ".[relax,docs]" onnx
+PACKAGES_tvm-0.25 := apache-tvm==0.25.0.post1 apache-tvm-ffi==0.1.12
+PACKAGES_tvm-0.26 := apache-tvm==0.26.0
+PACKAGES_no-tvm := -e .
+
+.venv/%/ready: pyproject.toml Makefile
+	$(PYTHON) -m venv .venv/$*
+	.venv/$*/bin/python -m pip install --quiet $(PACKAGES_$*)
+	touch $@

@@ -1,0 +1,5 @@
+"""The error that we raise for an author's mistake."""
+
+
+class RelayvizError(Exception):
+    """A problem whose message is fit to show as it is: the cause, and what to do."""

@@ -1,0 +1,143 @@
+"""The neutral graph: what readers make of a TVM object, and all that views know of it.
+
+This module runs in the model's interpreter too, so it uses the standard library alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+#: A size, the text of a symbolic size (``"n"``, ``"n * 2"``), or ``ANY``.
+Dim: TypeAlias = int | str
+ANY = "?"
+
+#: An attribute's value. Sequences are tuples; infinities and NaN are text.
+Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | None"
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """The type of a value."""
+
+    #: ``tensor``, ``tuple``, ``shape`` (a Relax shape value) or ``other``.
+    kind: str = "tensor"
+    #: None where even the rank is unknown.
+    shape: tuple[Dim, ...] | None = None
+    dtype: str = ""
+    #: The members of a tuple.
+    fields: tuple[Type, ...] = ()
+    #: How any other type is written, such as ``List[int32]``.
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One node of the program. Its id is its position in ``Graph.nodes``.
+
+    ======================  =================================================================
+    ``kind``                Meaning
+    ======================  =================================================================
+    ``input``, ``weight``   A parameter of its function, or a free variable.
+    ``constant``            A tensor, shape, string or other literal. Small ones have a
+                            ``value``.
+    ``op``                  A call to the operator ``op``. ``callee`` is the TIR function of a
+                            ``call_tir``, and ``label`` its name, or that of a packed function.
+    ``call``                A call to the function ``callee``, with the arguments as inputs.
+                            Where the function is only known at run time, ``callee`` is None
+                            and it is the first input, in the role ``callee``.
+    ``function``            The function ``callee`` as a value: a closure or a GlobalVar.
+    ``tuple``, ``getitem``  Plumbing. A ``getitem`` has the attribute ``index``.
+    ``let``                 Inputs: the ``var`` that it binds, then the body.
+    ``var``                 A name for its one input.
+    anything else           A plain card with its edges: ``if``, ``match``, ``pattern``,
+                            ``constructor``, ``ref_read``, ``match_cast``, ``stage``, ``loop``.
+    ======================  =================================================================
+    """
+
+    kind: str
+    #: Position in ``Graph.functions`` of the function whose body holds this node.
+    function: int = 0
+    #: TVM's name for the operator: ``nn.conv2d``, ``relax.matmul``.
+    op: str = ""
+    #: The name that the program gives to the value, if any.
+    name: str = ""
+    #: The card's title, where the operator, name or kind would not do.
+    label: str = ""
+    #: Ids of the operands, in order. Each is smaller than this node's id.
+    inputs: tuple[int, ...] = ()
+    #: Empty, or a word for each input: ``weight`` for an operator, ``then`` for a branch.
+    roles: tuple[str, ...] = ()
+    type: Type | None = None
+    attrs: Mapping[str, Value] = field(default_factory=dict)
+    #: The names of the attributes that are at their default.
+    defaults: tuple[str, ...] = ()
+    value: Value = None
+    #: Position in ``Graph.functions`` of the function that this node calls or stands for.
+    callee: int | None = None
+    #: Lines for the card to show as they are, such as a stage's formula.
+    notes: tuple[str, ...] = ()
+    #: A colour family, where it does not follow from the operator's name.
+    family: str = ""
+
+    @property
+    def shape(self) -> tuple[Dim, ...] | None:
+        return self.type.shape if self.type else None
+
+    @property
+    def dtype(self) -> str:
+        return self.type.dtype if self.type else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """A function of the module, or one written inside another."""
+
+    #: Empty for an anonymous function.
+    name: str = ""
+    #: ``function``, ``fused`` (primitive), ``tir``, or ``extern`` (it has no body).
+    kind: str = "function"
+    params: tuple[int, ...] = ()
+    #: The node that it returns. None where there is no one result, as in a loop nest.
+    result: int | None = None
+    #: The function that it is written in; None at the top of the module.
+    parent: int | None = None
+    #: The pattern that it implements: its ``Composite`` attribute.
+    composite: str = ""
+    #: Where it is offloaded to: its ``Compiler`` or ``Codegen`` attribute.
+    backend: str = ""
+    #: True if it came with a library, such as the Prelude, and not from the author.
+    library: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    """A whole module. A lone function or expression is a module of one function."""
+
+    #: ``relay``, ``relax``, ``te``, ``tir``, or a name of a vendor's own.
+    ir: str
+    nodes: tuple[Node, ...]
+    functions: tuple[Function, ...] = (Function(),)
+    #: The functions to draw by default, with all that they call.
+    entries: tuple[int, ...] = (0,)
+    #: ``dataflow``; ``nest``: each node's one input is the node that encloses it, and siblings
+    #: stand in program order; ``relations``: cards and edges, to be drawn as they are.
+    form: str = "dataflow"
+    #: The other ways to look at the same object: ``schedule`` and ``itervars``.
+    views: Mapping[str, Graph] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A program at one moment."""
+
+    graph: Graph
+    #: The pass that made it, as the author wrote it. Empty for the first step and a comparison.
+    label: str = ""
+    #: True if TVM finds it structurally equal to the step before.
+    unchanged: bool = False
+
+
+#: What one diagram draws: a single step, the two of a comparison, or one more than its passes.
+Series: TypeAlias = tuple[Step, ...]

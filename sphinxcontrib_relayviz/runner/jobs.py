@@ -1,0 +1,66 @@
+"""What the runner is asked to do, and what it answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True)
+class Block:
+    """One piece of model code, and what to take from it."""
+
+    #: Python source. Empty when ``path`` is given.
+    code: str = ""
+    #: The absolute path of a ``.py``, ``.relay``, ``.onnx`` or ``.json`` file.
+    path: str = ""
+    #: Python expressions, as written in the options of the same names.
+    var: str = ""
+    compare: str = ""
+    passes: str = ""
+    #: False for ``no-graph``.
+    draw: bool = True
+    #: Seconds allowed. No part of the cache key.
+    timeout: float = 120.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """One block, or a chain of blocks that share a namespace."""
+
+    blocks: tuple[Block, ...]
+    #: The absolute path of the folder that the blocks run in.
+    folder: str
+    #: The interpreter, and the name that the project knows it by.
+    python: str
+    environment: str = "default"
+    setup: str = ""
+
+
+@dataclass(frozen=True)
+class Success:
+    #: The key of the graph cache's entry.
+    key: str
+    #: The saved graph's JSON, not yet parsed. Empty for a block that draws nothing.
+    saved: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    #: The cause and what to do about it, in a few lines.
+    message: str
+    #: The line of the block's code or file, from 1, where that is known.
+    line: int | None = None
+    #: ``var``, ``compare`` or ``passes``, when the fault is in that option.
+    option: str = ""
+
+
+@dataclass(frozen=True)
+class Miss:
+    """The cache cannot answer, and running is not allowed."""
+
+    #: Such as "is not in the cache" or "is stale: helper.py has changed".
+    reason: str
+
+
+Outcome: TypeAlias = Success | Failure | Miss

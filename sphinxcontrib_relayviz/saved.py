@@ -1,0 +1,171 @@
+"""The JSON form of a series of graphs. Users commit these files, so every format stays readable.
+
+This module runs in the model's interpreter too, so it uses the standard library alone.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING, fields
+from functools import cache
+from typing import Any
+
+from .errors import RelayvizError
+from .graph import Function, Graph, Node, Series, Step, Type, Value
+
+FORMAT = 1
+MARKER = "relayviz_graph"
+
+
+def dumps(series: Series) -> str:
+    """One line of ASCII JSON, the same for equal graphs. Fields at their default are left out."""
+    document = {MARKER: FORMAT, "steps": series}
+    return json.dumps(document, default=_given_fields, separators=(",", ":"), allow_nan=False)
+
+
+def loads(text: str) -> Series:
+    """Read a saved graph of any format up to ours, or raise RelayvizError with the cause."""
+    try:
+        document = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise RelayvizError(f"not valid JSON: {error}") from None
+    if not isinstance(document, dict) or not isinstance(document.get(MARKER), int):
+        raise RelayvizError(f'not a saved graph: it has no "{MARKER}" format number')
+    if document[MARKER] > FORMAT:
+        raise RelayvizError(
+            f"saved in format {document[MARKER]}, but this sphinxcontrib-relayviz reads up to "
+            f"format {FORMAT}. Upgrade it, or save the graph again."
+        )
+    try:
+        series = _each("steps", document.get("steps"), lambda data: _build(Step, data))
+        if not series:
+            raise ValueError("it has no steps")
+        for step in series:
+            check(step.graph)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RelayvizError(f"damaged saved graph: {error}") from None
+    return series
+
+
+def check(graph: Graph) -> None:
+    """Raise ValueError if one part of the graph refers to another that is not there."""
+
+    def require(where: str, ids: Iterable[int | None], limit: int) -> None:
+        for index in ids:
+            if index is not None and not 0 <= index < limit:
+                raise ValueError(f"{where} refers to {index}, which must be from 0 to {limit - 1}")
+
+    functions = len(graph.functions)
+    require("entries", graph.entries, functions)
+    for index, node in enumerate(graph.nodes):
+        require(f"an input of node {index}", node.inputs, index)
+        require(f"the function of node {index}", (node.function, node.callee), functions)
+        if node.roles and len(node.roles) != len(node.inputs):
+            raise ValueError(f"node {index} needs one role for each input, or none")
+    for index, function in enumerate(graph.functions):
+        require(f"function {index}", (*function.params, function.result), len(graph.nodes))
+        require(f"the parent of function {index}", (function.parent,), index)
+    for view in graph.views.values():
+        check(view)
+
+
+@cache
+def _defaults(record: type) -> dict[str, Any]:
+    return {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+        for each in fields(record)
+    }
+
+
+def _given_fields(record: Any) -> dict[str, Any]:
+    return {
+        name: value
+        for name, default in _defaults(type(record)).items()  # type: ignore[arg-type]
+        if (value := getattr(record, name)) != default
+    }
+
+
+def _build(record: type, data: Any) -> Any:
+    parsers = _PARSERS[record]
+    values = {}
+    for name, value in _mapping(data).items():
+        if name not in parsers:
+            raise ValueError(f"unknown field {name!r}")
+        try:
+            values[name] = parsers[name](value)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name}: {error}") from None
+    return record(**values)
+
+
+def _each(where: str, items: Any, parse: Callable[[Any], Any]) -> tuple[Any, ...]:
+    parsed = []
+    for index, item in enumerate(_sequence(items)):
+        try:
+            parsed.append(parse(item))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{where}[{index}]: {error}") from None
+    return tuple(parsed)
+
+
+def _one_of(*types: type) -> Callable[[Any], Any]:
+    def parse(value: Any) -> Any:
+        if type(value) not in types:
+            raise TypeError(f"expected {types[0].__name__}, not {type(value).__name__}")
+        return value
+
+    return parse
+
+
+def _list_of(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda items: tuple(map(parse, _sequence(items)))
+
+
+def _optional(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: None if value is None else parse(value)
+
+
+def _records(record: type) -> Callable[[Any], Any]:
+    return lambda items: _each("item", items, lambda data: _build(record, data))
+
+
+def _value(value: Any) -> Value:
+    return tuple(map(_value, value)) if isinstance(value, list) else _scalar(value)  # type: ignore[no-any-return]
+
+
+_mapping, _sequence = _one_of(dict), _one_of(list)
+_text, _number, _flag = _one_of(str), _one_of(int), _one_of(bool)
+_scalar = _one_of(str, int, float, bool, type(None))
+
+_PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
+    Step: {"graph": lambda data: _build(Graph, data), "label": _text, "unchanged": _flag},
+    Graph: {
+        **dict.fromkeys(("ir", "form"), _text),
+        "nodes": _records(Node),
+        "functions": _records(Function),
+        "entries": _list_of(_number),
+        "views": lambda views: {name: _build(Graph, v) for name, v in _mapping(views).items()},
+    },
+    Function: {
+        **dict.fromkeys(("name", "kind", "composite", "backend"), _text),
+        **dict.fromkeys(("result", "parent"), _optional(_number)),
+        "params": _list_of(_number),
+        "library": _flag,
+    },
+    Node: {
+        **dict.fromkeys(("kind", "op", "name", "label", "family"), _text),
+        **dict.fromkeys(("roles", "defaults", "notes"), _list_of(_text)),
+        "function": _number,
+        "callee": _optional(_number),
+        "inputs": _list_of(_number),
+        "type": _optional(lambda data: _build(Type, data)),
+        "attrs": lambda attrs: {name: _value(v) for name, v in _mapping(attrs).items()},
+        "value": _value,
+    },
+    Type: {
+        **dict.fromkeys(("kind", "dtype", "text"), _text),
+        "shape": _optional(_list_of(_one_of(int, str))),
+        "fields": _records(Type),
+    },
+}
