@@ -1,0 +1,38 @@
+"""Find where labels are defined."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from docutils.nodes import fully_normalize_name
+
+from .source import Source
+
+_LABEL = re.compile(
+    r"""^[#\ufeff \t]*(?P<whole>
+        \.\.[ ]+_`?(?P<rest>[^`\r\n]+?)`?:
+        | \((?P<markdown>[^\s()]+)\)=
+        | :name:[ ]+(?P<option>\S.*?)
+    )[ \t]*\r?$""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def repeated_labels(sources: Iterable[Source]) -> dict[str, list[tuple[Source, int]]]:
+    """Each label that is defined more than once, with the offsets of its definitions."""
+    places = defaultdict(list)
+    for source in sources:
+        for match in _LABEL.finditer(source.text):
+            name = fully_normalize_name(match["rest"] or match["markdown"] or match["option"])
+            places[name].append((source, match.start("whole")))
+    repeated = {name: list(_labels(found)) for name, found in places.items() if len(found) > 1}
+    return {name: found for name, found in repeated.items() if len(found) > 1}
+
+
+def _labels(places: list[tuple[Source, int]]) -> Iterator[tuple[Source, int]]:
+    """Leave out examples in code, and names whose URL is on the next line."""
+    for source, offset in places:
+        for markup in source.markups:
+            urls = (each.span.start for each in markup.definitions if each.url)
+            if offset in markup.marks and offset not in urls:
+                yield source, offset

@@ -1,0 +1,152 @@
+"""Find where links are written in MyST Markdown. markdown-it tells prose from code."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+
+from docutils.utils import column_width
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference, unescapeAll
+from markdown_it.token import Token
+from mdit_py_plugins.colon_fence import colon_fence_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
+from mdit_py_plugins.myst_blocks import myst_block_plugin
+
+from . import rst
+from .layout import Cell, Heading, Table
+from .markup import VERBATIM, Definition, Form, Link, Markup, Syntax
+from .text import Line, Run, dedented
+
+_CODE = r"(?<!`)(?P<{0}>`+)(?!`).+?(?<!`)(?P={0})(?!`)"
+_INLINE = re.compile(
+    rf"""\\.
+    | (?P<code>{_CODE.format("ticks")})
+    | <!--.*?-->
+    | <(?P<autolink>https?://[^\s<>]+)>
+    | </?[a-zA-Z][-\w]*(?:\s[^<>]*)?>
+    | (?P<image>!)?\[(?P<title>(?:\\.|`[^`]*`|\[[^\[\]]*\]|[^\[\]\\`])*)\]
+      (?: \(\s*(?:<(?P<wrapped>[^<>\n]*)>|(?P<url>(?:\\.|\([^\s()]*\)|[^\s()\\])*))
+            (?:\s+(?P<tooltip>"[^"]*"|'[^']*'|\([^()]*\)))?\s*\)
+        | \[(?P<label>[^\[\]]*)\] )?
+    | (?<!\w)(?P<bare>https?://[^\s<>]*[\w/=\#])""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+    for plugin in (colon_fence_plugin, dollarmath_plugin, front_matter_plugin, myst_block_plugin):
+        parser.use(plugin)
+    return parser.use(footnote_plugin, inline=False, move_to_end=False).disable("inline")
+
+
+def scan(lines: Sequence[Line], found: Markup) -> None:
+    """Add what `lines` hold to `found`."""
+    prose: list[Run] = []
+    definitions: dict[str, Token] = {}
+    _blocks(lines, found, prose, definitions)
+    for run in prose:
+        _inline(run, found, definitions)
+
+
+def _blocks(
+    lines: Sequence[Line], found: Markup, prose: list[Run], definitions: dict[str, Token]
+) -> None:
+    tokens = _block_parser().parse("\n".join(line.text for line in lines))
+    for index, token in enumerate(tokens):
+        if token.map is None:
+            continue
+        block = lines[slice(*token.map)]
+        if token.type == "paragraph_open":
+            prose.append(Run(map(_unquoted, block)))
+        elif token.type == "heading_open":
+            prose.append(Run(map(_unquoted, block)))
+            found.headings.append((_heading(block, tokens[index + 1].content), Syntax.MARKDOWN))
+        elif token.type == "table_open":
+            rows = [_unquoted(line) for line in block]
+            prose.extend(Run([row]) for row in rows)
+            found.tables.extend(_aligned_table(rows))
+        elif token.type == "definition":
+            run = Run(map(_unquoted, block))
+            span = run.span(run.text.index("["), len(run.text))
+            definitions.setdefault(token.meta["id"], token)
+            found.definitions.append(Definition(span, f"[{token.meta['id']}]", token.meta["url"]))
+        elif token.type == "myst_target":
+            found.marks.add(_unquoted(block[0]).start)
+        elif token.type in ("fence", "colon_fence"):
+            directive = re.match(r"\s*\{([^}]+)\}", token.info)
+            if not directive and token.type == "fence":
+                continue
+            name = directive[1] if directive else ""
+            body = dedented(block[1 : 1 + len(token.content.splitlines())])
+            if name == "eval-rst":
+                rst.scan(body, found)
+                continue
+            while body and re.match(r":[-\w]+:(\s|$)", body[0].text):
+                found.marks.add(body[0].start)
+                if (option := body.pop(0)).text.startswith(":caption:") and name != "toctree":
+                    prose.append(Run([option]))
+            if not VERBATIM.fullmatch(name):
+                if directive and name != "figure":
+                    prose.append(Run([block[0].cut(block[0].text.index("}") + 1)]))
+                _blocks(body, found, prose, definitions)
+
+
+def _unquoted(line: Line) -> Line:
+    return line.cut(len(line.text) - len(line.text.lstrip(" \t>")))
+
+
+def _heading(block: Sequence[Line], text: str) -> Heading:
+    top = _unquoted(block[0])
+    start = max(top.text.find(text), 0)
+    rules = (_unquoted(block[1]).stripped(),) if len(block) == 2 else ()
+    return Heading(top.cut(start, start + len(text)), rules, top)
+
+
+def _aligned_table(rows: list[Line]) -> list[Table]:
+    """The table, if its author lined up the bars."""
+    bars = {
+        tuple(column_width(row.text[: bar.start()]) for bar in re.finditer(r"(?<!\\)\|", row.text))
+        for row in rows
+    }
+    if len(bars) > 1:
+        return []
+    edges = bars.pop()
+    edges = edges if edges[:1] == (0,) else (-1, *edges)
+    if not all(row.text.rstrip().endswith("|") for row in rows):
+        edges = (*edges, len(rows[0].text.rstrip()))
+    cells = [
+        Cell(number, number + 1, left + 1, right)
+        for number in range(len(rows))
+        if number != 1
+        for left, right in pairwise(edges)
+    ]
+    return [Table(tuple(rows), tuple(cells), ruled=rows[0].text.rstrip().endswith("|"))]
+
+
+def _inline(run: Run, found: Markup, definitions: dict[str, Token]) -> None:
+    position = 0
+    while match := _INLINE.search(run.text, position):
+        position = match.end()
+        span = run.span(*match.span())
+        if match["code"]:
+            found.marks.add(span.start)
+        elif url := match["autolink"] or match["bare"]:
+            found.links.append(Link(span, Syntax.MARKDOWN, url, Form.BARE, url))
+        elif match["title"] is not None and not match["image"]:
+            link = Link(span, Syntax.MARKDOWN, match["title"], tooltip=match["tooltip"] or "")
+            label = normalizeReference(match["label"] or match["title"])
+            if written := match["wrapped"] or match["url"]:
+                link.url = unescapeAll(written)
+            elif label in definitions:
+                meta = definitions[label].meta
+                link.url, link.uses = meta["url"], f"[{label}]"
+                link.tooltip = meta["title"] and '"{}"'.format(meta["title"].replace('"', r"\""))
+            else:  # mere brackets, which may hold a link
+                position = match.start() + 1
+                continue
+            found.links.append(link)

@@ -1,0 +1,75 @@
+"""What scanning finds in reST or Markdown."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+
+from .layout import Heading, Table
+from .text import Span
+
+# Directives whose content is not prose.
+VERBATIM = re.compile(
+    "autosummary|code|code-block|code-cell|digraph|doctest|graph|graphviz|highlight|image|include"
+    "|index|ipython|jupyter-execute|literalinclude|math|mermaid|meta|parsed-literal|plot"
+    "|productionlist|raw|relay-graph|sourcecode|test(cleanup|code|output|setup)|toctree",
+    re.IGNORECASE,
+)
+
+
+class Syntax(Enum):
+    REST = "reST"
+    MARKDOWN = "Markdown"
+
+
+class Form(Enum):
+    TITLED = "its text is written out"
+    BARE = "its text is its URL"
+    SUBSTITUTION = "its text is a substitution"
+
+
+@dataclass(eq=False)
+class Link:
+    """A link in prose. It holds its `url`, or `uses` the name of a definition, or both."""
+
+    span: Span
+    syntax: Syntax
+    title: str
+    form: Form = Form.TITLED
+    url: str | None = None
+    uses: str | None = None
+    #: In reST, `` `name <url>`_ `` is a definition too.
+    defines: str | None = None
+    anonymous: bool = False
+    #: The space or line break between the title and the URL.
+    gap: str = " "
+    #: Markdown's `"tooltip"`, as written.
+    tooltip: str = ""
+
+
+@dataclass(eq=False)
+class Definition:
+    """A line that gives a name to a URL or, if `url` is None, to another name."""
+
+    span: Span
+    name: str | None
+    url: str | None
+
+
+@dataclass(eq=False)
+class Markup:
+    links: list[Link] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
+    headings: list[tuple[Heading, Syntax]] = field(default_factory=list)
+    #: Inner tables come before those that hold them.
+    tables: list[Table] = field(default_factory=list)
+    #: Where backquoted text, labels and comments begin, outside code.
+    marks: set[int] = field(default_factory=set)
+
+    def pair_anonymous(self) -> None:
+        """Give each anonymous link the anonymous definition of the same rank."""
+        links = [link for link in self.links if link.anonymous]
+        definitions = [each for each in self.definitions if each.name is None]
+        if len(links) == len(definitions):
+            for link, definition in zip(links, definitions, strict=True):
+                link.uses = definition.name = f"__{definition.span.start}"
+                link.url = definition.url

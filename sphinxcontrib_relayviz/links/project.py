@@ -1,0 +1,225 @@
+"""A project as Sphinx reads it, as saved and with trial changes."""
+
+import inspect
+import pickle
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from docutils.core import publish_doctree
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.transforms import SphinxTransformer
+from sphinx.transforms.post_transforms import ReferencesResolver
+from sphinx.util.docutils import LoggingReporter, sphinx_domains
+
+from . import python
+from .catalog import Catalog
+from .labels import repeated_labels
+from .markup import Markup
+from .objects import Objects
+from .page import Page, is_html_link
+from .sandbox import PAGE_SCHEME, Sandbox
+from .source import Kind, Source
+from .urls import Site
+
+
+@dataclass(frozen=True)
+class Docstring:
+    """A docstring is read by itself too, as no page may show it."""
+
+    source: Source
+    index: int
+
+
+#: A docname, or a docstring.
+Document = str | Docstring
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which files to look at, beyond or within the project's pages."""
+
+    packages: tuple[Path, ...] = ()
+    excluded: tuple[str, ...] = ()
+
+
+class Project:
+    def __init__(self, app: Sandbox, site: Site, objects: Objects, scope: Scope) -> None:
+        self.app, self.env, self.site, self.objects = app, app.env, site, objects
+        self.source_dir = app.mirror.real(app.srcdir)
+        self.catalog = Catalog(app.env, app.mirror.real)
+        self._excluded = scope.excluded
+        self.sources_of = {name: self.catalog.sources(name) for name in sorted(app.env.found_docs)}
+        self.docnames_of: dict[Source, list[str]] = defaultdict(list)
+        for docname, sources in self.sources_of.items():
+            for source in sources:
+                self.docnames_of[source].append(docname)
+        modules = (self.catalog.source(path, Kind.MODULE) for path in self._modules(scope.packages))
+        self.modules = [source for source in modules if source.kind is Kind.MODULE]
+        everything = (*self.docnames_of, *self.modules)
+        self.sources = [source for source in everything if not self.excludes(source.path)]
+
+        self._saved: dict[Document, Page] = {}
+        self._tried: dict[Document, Page] = {}
+        self._texts: dict[Source, str] = {}
+        self._generated: dict[str, str] = {}
+        self._new_docstrings: dict[tuple[str, ...], list[str]] = {}
+        self._unresolved: set[str] = set()
+        app.connect("missing-reference", self._resolve_from_inventory, priority=900)
+        if "sphinx.ext.autodoc" in app.extensions:
+            app.connect("autodoc-process-docstring", self._swap_docstring, priority=0)
+
+    def excludes(self, path: Path) -> bool:
+        """A pattern is a file, a folder or a glob, from the working or the source folder."""
+        return any(
+            candidate.match(pattern) or candidate == (base / pattern).resolve()
+            for pattern in self._excluded
+            for base in (Path(), self.source_dir)
+            for candidate in (path, *path.parents)
+            if candidate not in self.source_dir.parents and candidate != self.source_dir
+        )
+
+    def documents(self) -> Iterator[tuple[Document, list[tuple[Source, Markup]]]]:
+        """Each document that may link to the site, with its markup."""
+        config = self.env.config
+        everywhere = self.site.may_be_in(f"{config.rst_prolog}\n{config.rst_epilog}")
+        for docname, sources in self.sources_of.items():
+            if everywhere or any(self.site.may_be_in(source.text) for source in sources):
+                yield docname, [(source, each) for source in sources for each in source.markups]
+        for source in self.modules:
+            if everywhere or self.site.may_be_in(source.text):
+                for index, markup in enumerate(source.markups):
+                    if markup.links:
+                        yield Docstring(source, index), [(source, markup)]
+
+    @cached_property
+    def repeated_labels(self) -> dict[str, list[tuple[Source, int]]]:
+        return repeated_labels(self.docnames_of)
+
+    def readers(self, source: Source) -> set[str]:
+        """The pages that a change to `source` may alter."""
+        return {*self.docnames_of.get(source, ()), *self._dependents.get(source.path, ())}
+
+    def saved(self, document: Document) -> Page:
+        """The document as it is on disk."""
+        if document not in self._saved:
+            self._saved[document] = self._read(document, {})
+        return self._saved[document]
+
+    def tried(self, document: Document) -> Page:
+        """The document under the latest `try_out`."""
+        return self._tried.get(document) or self.saved(document)
+
+    def try_out(self, texts: Mapping[Source, str]) -> list[Document]:
+        """Read the project as if its files had these texts. Return what may now differ."""
+        stale = [s for s in {*texts, *self._texts} if texts.get(s) != self._texts.get(s)]
+        docnames = sorted({docname for source in stale for docname in self.readers(source)})
+        for docname in docnames:
+            self.saved(docname)  # while it can still be had
+        self._texts = dict(texts)
+        for source in stale:
+            self.app.mirror.write(source.path, source.encode(texts.get(source, source.text)))
+        docstrings = self._note_docstrings()
+        for docname in docnames:
+            self._regenerate(docname)
+            self.app.events.emit("env-purge-doc", self.env, docname)
+            self.env.clear_doc(docname)
+            self.app.builder.read_doc(docname)
+        for document in (*docnames, *docstrings):
+            self._tried[document] = self._read(document, texts)
+        return [*sorted({name for source in texts for name in self.readers(source)}), *docstrings]
+
+    def _modules(self, packages: Iterable[Path]) -> list[Path]:
+        paths = (
+            path for each in packages for path in ([each] if each.is_file() else each.rglob("*.py"))
+        )
+        return sorted({path.resolve() for path in paths if not self.excludes(path.resolve())})
+
+    @cached_property
+    def _dependents(self) -> dict[Path, list[str]]:
+        dependents = defaultdict(list)
+        for docname in self.sources_of:
+            for path in self.catalog.dependencies(docname):
+                dependents[path].append(docname)
+        return dependents
+
+    def _regenerate(self, docname: str) -> None:
+        path, galleries = self.catalog.path(docname), self.catalog.galleries
+        if not (origins := galleries.origins(path)):
+            return
+        if docname not in self._generated:
+            self._generated[docname] = self.app.mirror.twin(path).read_text("utf-8")
+        text = self._generated[docname]
+        for source, new in self._texts.items():
+            if source.path in origins and source.path != path:
+                text = galleries.regenerated(
+                    path, text, source.path, source.saved, source.encode(new)
+                )
+        if path not in origins:
+            self.app.mirror.write(path, text.encode())
+
+    def _note_docstrings(self) -> list[Docstring]:
+        """Modules stay imported, so autodoc is handed their new docstrings."""
+        self._new_docstrings.clear()
+        changed = []
+        for source, text in self._texts.items():
+            if source.kind is Kind.MODULE:
+                values = zip(*map(python.docstring_values, (source.text, text)), strict=True)
+                for index, (old, new) in enumerate(values):
+                    if old != new:
+                        lines = [*inspect.cleandoc(new).splitlines(), ""]
+                        self._new_docstrings[tuple(old.split())] = lines
+                        changed.append(Docstring(source, index))
+        return changed
+
+    def _swap_docstring(self, app: Sphinx, *arguments: Any) -> None:
+        lines = arguments[-1]
+        lines[:] = self._new_docstrings.get(tuple(" ".join(lines).split()), lines)
+
+    def _read(self, document: Document, texts: Mapping[Source, str]) -> Page:
+        docname = document if isinstance(document, str) else "<docstring>"
+        self.env.prepare_settings(docname)
+        if isinstance(document, str):
+            # Not `get_doctree`, which would remember an earlier trial.
+            doctree = pickle.loads((self.app.doctreedir / f"{docname}.doctree").read_bytes())
+        else:
+            text = texts.get(document.source, document.source.text)
+            doctree = self._parse(python.docstring_values(text)[document.index])
+            self.env.clear_doc(docname)
+        doctree.settings.env = self.env
+        doctree.reporter = LoggingReporter(docname)
+        for link in list(doctree.findall(is_html_link)):
+            link.replace_self(nodes.reference("", "", *link.children, refuri=link["reftarget"]))
+
+        self._unresolved = set()
+        transformer = SphinxTransformer(doctree)
+        transformer.set_environment(self.env)
+        transforms = self.app.registry.get_post_transforms()
+        transformer.add_transforms([t for t in transforms if issubclass(t, ReferencesResolver)])
+        transformer.apply_transforms()
+        return Page(doctree, self._unresolved)
+
+    def _parse(self, docstring: str) -> nodes.document:
+        config = self.env.config
+        parts = (config.rst_prolog, inspect.cleandoc(docstring), config.rst_epilog)
+        settings = {**self.env.settings, "report_level": 5, "input_encoding": "unicode"}
+        with sphinx_domains(self.env):
+            doctree: nodes.document = publish_doctree(
+                "\n\n".join(filter(None, parts)), settings_overrides=settings
+            )
+        return doctree
+
+    def _resolve_from_inventory(
+        self, app: Sphinx, env: object, node: addnodes.pending_xref, text: nodes.Element
+    ) -> nodes.reference | None:
+        listed = self.objects.listed.get((node.get("refdomain", ""), node["reftarget"]))
+        if listed is None:
+            self._unresolved.add(node["reftarget"])
+            return None
+        uri = f"{PAGE_SCHEME}{listed.address.docname}#{listed.address.anchor}"
+        return nodes.reference("", "", text, internal=True, refuri=uri)
