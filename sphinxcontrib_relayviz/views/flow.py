@@ -1,0 +1,88 @@
+"""A flow: the part of a graph that is drawn, as one cell for each card of the opened picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..graph import Function, Node, Type
+
+#: The kinds of cell where data enters a picture, and where it leaves.
+SOURCES = frozenset({"input", "weight", "upstream"})
+SINKS = frozenset({"output", "downstream"})
+
+
+@dataclass(eq=False, slots=True)
+class Region:
+    """The body of a function."""
+
+    function: Function
+    #: The region that it is drawn inside, in place of its only call. None if it stands apart.
+    parent: Region | None = None
+    #: True for the functions that the author asked to see.
+    root: bool = False
+    output: Cell | None = None
+    mark: str = ""
+
+    def lineage(self) -> Iterator[Region]:
+        """This region, then each one around it."""
+        region: Region | None = self
+        while region:
+            yield region
+            region = region.parent
+
+    @property
+    def outermost(self) -> Region:
+        *_, last = self.lineage()
+        return last
+
+
+class Operand(NamedTuple):
+    role: str
+    #: The cell that computes it, or the weight or constant that is folded into its user.
+    source: Cell | Node
+    #: The member that it takes, where the source is a tuple: ``.1``.
+    member: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    node: Node
+    region: Region
+    #: The type to show: the node's, or that of the only member of it that is used.
+    type: Type | None = None
+    operands: list[Operand] = field(default_factory=list)
+    #: The function that it calls or stands for, where that is drawn apart.
+    opens: Region | None = None
+    #: ``added``, ``removed`` or ``changed``; for the last, its earlier self.
+    mark: str = ""
+    was: Cell | None = None
+    highlighted: bool = False
+    focused: bool = False
+
+    def sources(self) -> list[Cell]:
+        return [source for _, source, _ in self.operands if isinstance(source, Cell)]
+
+    def folded(self) -> list[tuple[str, Node]]:
+        return [(role, source) for role, source, _ in self.operands if isinstance(source, Node)]
+
+
+@dataclass
+class Flow:
+    #: In program order.
+    cells: list[Cell]
+    #: As ``Graph.form``.
+    form: str = "dataflow"
+
+    def users(self) -> dict[Cell, list[Cell]]:
+        users: dict[Cell, list[Cell]] = {cell: [] for cell in self.cells}
+        for cell in self.cells:
+            for source in cell.sources():
+                users[source].append(cell)
+        return users
+
+    def regions(self) -> list[Region]:
+        """Every region that holds a cell, directly or not, in order of appearance."""
+        innermost = dict.fromkeys(cell.region for cell in self.cells)
+        return list(dict.fromkeys(each for region in innermost for each in region.lineage()))

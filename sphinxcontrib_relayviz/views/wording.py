@@ -1,0 +1,123 @@
+"""How types, values and attributes are written on cards and in listings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from ..graph import Dim, Node, Type, Value
+
+#: Attributes with a short customary form. ``{}`` is the value.
+_TERSE = {
+    "kernel_size": "{}",
+    "pool_size": "{}",
+    "strides": "stride {}",
+    "padding": "pad {}",
+    "data_layout": "{}",
+    "layout": "{}",
+    "newshape": "to {}",
+    "epsilon": "eps {}",
+}
+_WINDOWS = ("kernel_size", "pool_size")
+#: Attributes that only repeat what the card's type says.
+_IN_THE_TYPE = frozenset({"channels", "units", "newshape", "output_size"})
+_SAME_ON_EACH_SIDE = frozenset({"strides", "padding", "dilation", "output_padding"})
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """Join the items, or as many as ``most`` allows and a count of the rest."""
+    if len(items) <= most:
+        return separator.join(items)
+    return separator.join([*items[: most - 1], f"{len(items) - most + 1} more"])
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which XML, DOT and terminals cannot carry."""
+    if text.isprintable():
+        return text
+    return re.sub(
+        "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]",
+        lambda match: ascii(match[0])[1:-1],
+        text,
+    )
+
+
+def shape_text(shape: Iterable[Dim]) -> str:
+    return "×".join(
+        f"({dim})" if isinstance(dim, str) and re.search(r"[\s*+/-]", dim) else str(dim)
+        for dim in shape
+    )
+
+
+@lru_cache(maxsize=4096)
+def type_text(type: Type | None, dtype: bool = True) -> str:
+    if type is None:
+        return ""
+    if type.kind == "tuple":
+        members = [type_text(member, dtype) or "?" for member in type.fields]
+        if len(members) > 1 and len(set(members)) == 1:
+            return f"{len(members)} of {members[0]}"
+        return f"({some(members, 5)})"
+    if type.kind == "shape":
+        return "shape" if type.shape is None else f"shape ({', '.join(map(str, type.shape))})"
+    if type.kind != "tensor":
+        return type.text
+    shape = "any shape" if type.shape is None else shape_text(type.shape) or "scalar"
+    return f"{shape} {type.dtype}".strip() if dtype else shape
+
+
+def value_text(value: Value) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(value_text, value))})"
+    if isinstance(value, float):
+        text = f"{value:.6g}"
+        return text if re.search(r"[.en]", text) else f"{text}.0"
+    return '""' if value == "" else str(value)
+
+
+def short_name(op: str) -> str:
+    return op.removeprefix("relax.").removeprefix("nn.")
+
+
+def title_of(node: Node) -> str:
+    if node.kind == "constant" and node.value is not None:
+        return value_text(node.value)
+    if node.kind == "getitem":
+        return f"item {node.attrs.get('index')}"
+    named = node.kind in ("input", "weight", "var", "pattern", "constant")
+    return node.label or short_name(node.op) or (named and node.name) or node.kind
+
+
+def attribute_texts(node: Node, wanted: str) -> list[str]:
+    """The attributes that the ``attrs`` option asks for: by default the unusual ones, tersely."""
+    if wanted == "none" or not node.attrs or node.kind == "getitem":
+        return []
+    if wanted:
+        names = node.attrs if wanted == "all" else wanted.replace(",", " ").split()
+        return [f"{name}={value_text(node.attrs[name])}" for name in names if name in node.attrs]
+    redundant = _IN_THE_TYPE if node.type else ()
+    unusual = [name for name in node.attrs if name not in node.defaults and name not in redundant]
+    unusual.sort(key=lambda name: name not in _WINDOWS)
+    return [_terse(name, node.attrs[name]) for name in unusual]
+
+
+def _terse(name: str, value: Value) -> str:
+    if isinstance(value, bool):
+        return name if value else f"no {name}"
+    text = value_text(value)
+    if isinstance(value, tuple) and value:
+        if name in _SAME_ON_EACH_SIDE and len(set(value)) == 1:
+            text = value_text(value[0])
+        elif name in _WINDOWS:
+            text = "×".join(map(value_text, value))
+    return _TERSE[name].format(text) if name in _TERSE else f"{name} {text}"
