@@ -1,0 +1,117 @@
+"""TVM object -> Graph. Runs in the model's interpreter: the standard library and TVM alone.
+
+Importing this package does not import TVM.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .. import saved
+from ..errors import RelayvizError
+from ..graph import Graph
+from . import relax, relay, te, tir
+from .modules import graph_ir, is_module
+from .objects import class_name, text
+from .weights import mark_weights
+
+__all__ = ["is_drawable", "read", "register_reader"]
+
+Reader = Callable[[Any], Any]
+
+_registered: dict[type, Reader] = {}
+
+
+def register_reader(cls: type, reader: Reader) -> None:
+    """Draw instances of ``cls`` and its subclasses as ``reader(instance)``.
+
+    The reader returns a `Graph`, or anything else that can be drawn, such as an IRModule.
+    """
+    if not isinstance(cls, type) or not callable(reader):
+        raise TypeError("register_reader takes a class, then a function of one of its instances")
+    _registered[cls] = reader
+
+
+def is_drawable(value: Any) -> bool:
+    """Whether `read` takes such a value. Runs no reader."""
+    if _has_params(value):
+        value = value[0]
+    return bool(_registered_reader(value) or isinstance(value, Graph) or _own_reader(value))
+
+
+def read(value: Any, params: Mapping[str, Any] | None = None) -> Graph:
+    """The graph of a drawable value. The keys of ``params`` name the inputs that are weights."""
+    program, weights = unwrap(value, params)
+    if isinstance(program, Graph):
+        try:
+            saved.check(program)
+        except (TypeError, ValueError) as error:
+            raise RelayvizError(f"this Graph cannot be drawn: {error}") from None
+        return program
+    reader = _own_reader(program)
+    if reader is None:
+        raise RelayvizError(_refusal(program))
+    graph: Graph = reader(program)
+    return mark_weights(graph, weights) if graph.ir in ("relay", "relax") else graph
+
+
+def unwrap(value: Any, params: Mapping[str, Any] | None = None) -> tuple[Any, frozenset[str]]:
+    """The program inside pairs and registered types, and the names given for its weights."""
+    names = _weight_names(params or {})
+    applied: set[Reader] = set()
+    while True:
+        # Each runs once, so a reader may return another instance of its own class.
+        if (reader := _registered_reader(value)) and reader not in applied:
+            applied.add(reader)
+            given, value = value, reader(value)
+            if not is_drawable(value):
+                raise RelayvizError(
+                    f"the reader registered for {class_name(given)} returned "
+                    f"{class_name(value)}: it must return a Graph, or a value that can be drawn"
+                )
+        elif _has_params(value):
+            value, names = value[0], names | _weight_names(value[1])
+        else:
+            return value, names
+
+
+def _registered_reader(value: Any) -> Reader | None:
+    return next(filter(None, map(_registered.get, type(value).__mro__)), None)
+
+
+def _own_reader(value: Any) -> Reader | None:
+    if ir := graph_ir(value):
+        return relay.read if ir == "relay" else relax.read
+    if tir.accepts(value):
+        return tir.read
+    return te.read if te.accepts(value) else None
+
+
+def _has_params(value: Any) -> bool:
+    """A `(mod, params)` pair, or what `export_tvm` returns: a third part lists extern modules."""
+    if not isinstance(value, tuple | list) or len(value) not in (2, 3):
+        return False
+    program, params = value[:2]
+    if isinstance(params, list):
+        is_params = all(isinstance(each, tuple) and len(each) == 2 for each in params)
+    else:
+        is_params = params is None or isinstance(params, Mapping) or class_name(params) == "Map"
+    return is_params and bool(is_module(program) or graph_ir(program))
+
+
+def _weight_names(params: Any) -> frozenset[str]:
+    names = (name for name, _ in params) if isinstance(params, list) else params or ()
+    return frozenset(map(text, names))
+
+
+def _refusal(value: Any) -> str:
+    if is_module(value):
+        return "this IRModule has no functions to draw"
+    if hasattr(value, "export_tvm"):
+        return f"cannot draw {class_name(value)} itself: draw the result of its export_tvm(spec)"
+    return (
+        f"cannot draw a value of type {class_name(value)}. Give an IRModule, a (mod, params) pair, "
+        "a Relay or Relax function or expression, a TE tensor or schedule, "
+        "or a TIR function or schedule"
+    )

@@ -1,0 +1,101 @@
+"""What an operator call says besides its operands: their roles, its attributes, their defaults."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ..graph import Value
+from .objects import StructuralCache, class_name, ffi, plain, text
+
+#: The attributes by name, and the names of those at their default.
+Attributes = tuple[Mapping[str, Value], tuple[str, ...]]
+
+_UNSET = (None, "", "void")
+
+
+class Operator:
+    def __init__(self, op: Any) -> None:
+        self.name = text(op.name)
+        self._roles = tuple(text(argument.name) for argument in op.arguments)
+        self._defaults: dict[str, Value] | None = None
+        self._cached = StructuralCache(self._convert)
+
+    def roles(self, operands: int) -> tuple[str, ...]:
+        return self._roles if len(self._roles) == operands else ()
+
+    def attributes(self, attrs: Any) -> Attributes:
+        return ({}, ()) if attrs is None else self._cached(attrs)
+
+    def _convert(self, attrs: Any) -> Attributes:
+        values = read_attrs(attrs)
+        if self._defaults is None:
+            self._defaults = _defaults(self.name, attrs)
+        defaults = dict(self._defaults)
+        if layout := values.get("data_layout") or values.get("layout"):
+            defaults["out_layout"] = layout
+        return values, tuple(
+            name
+            for name, value in values.items()
+            if value in _UNSET or (name in defaults and _means_the_same(value, defaults[name]))
+        )
+
+
+def read_attrs(attrs: Any) -> dict[str, Value]:
+    if class_name(attrs) == "DictAttrs":
+        return {text(name): plain(attrs[name]) for name in sorted(attrs.keys())}
+    return {name: plain(getattr(attrs, name)) for name in ffi().field_names(attrs)}
+
+
+def _defaults(op_name: str, attrs: Any) -> dict[str, Value]:
+    """Python's signature is what authors know, so it overrules the declaration in C++."""
+    defaults = _declared_defaults(attrs)
+    function = _python_function(op_name)
+    for name, parameter in (inspect.signature(function).parameters if function else {}).items():
+        if parameter.default is parameter.empty:
+            defaults.pop(name, None)
+        elif parameter.default is not None or name not in defaults:
+            defaults[name] = plain(parameter.default)
+    return defaults
+
+
+def _declared_defaults(attrs: Any) -> dict[str, Value]:
+    if info := getattr(type(attrs), "__tvm_ffi_type_info__", None):
+        fields = [each for each in info.fields if getattr(each, "c_has_default", False)]
+        return {each.name: plain(each.c_default) for each in fields}
+    defaults = {}
+    for field in attrs.list_field_info():
+        # Such as "Array, default=[1, 1]".
+        _, found, default = text(field.type_info).partition(", default=")
+        if found:
+            try:
+                defaults[text(field.name)] = plain(ast.literal_eval(default))
+            except (ValueError, SyntaxError):
+                defaults[text(field.name)] = None if default == "(nullptr)" else default
+    return defaults
+
+
+def _python_function(op_name: str) -> Any:
+    if op_name.startswith("relax."):
+        homes, path = ["tvm.relax.op"], op_name.removeprefix("relax.")
+    else:
+        homes, path = ["tvm.relay", "tvm.relay.op"], op_name.removeprefix("dyn.")
+    for home in homes:
+        found: Any = sys.modules.get(home)
+        for name in path.split("."):
+            found = getattr(found, name, None)
+        if inspect.isfunction(found):
+            return found
+    return None
+
+
+def _means_the_same(value: Value, default: Value) -> bool:
+    """TVM spreads one number over all axes: a padding of 0 or (0, 0) becomes (0, 0, 0, 0)."""
+    if value == default or (value == () and default is None):
+        return True
+    if not isinstance(value, tuple) or not value or default == ():
+        return False
+    return len({*value, *(default if isinstance(default, tuple) else (default,))}) == 1

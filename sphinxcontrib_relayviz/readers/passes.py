@@ -1,0 +1,186 @@
+"""Find the passes that an author names, and run them."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import difflib
+import importlib
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from . import read, tir, unwrap
+from .faults import PassError, cause
+from .modules import graph_ir, is_module, shallow_copy
+from .objects import class_name, text
+from .quiet import captured_stderr
+from .relay_types import as_module, try_to_infer_types
+
+#: A Sequential skips the passes above the context's level. This is the highest that TVM's have.
+_OPT_LEVEL = 4
+_TIR_HOMES = ("tvm.s_tir.transform", "tvm.tirx.transform", "tvm.tir.transform")
+
+
+class LabelledPass(NamedTuple):
+    label: str
+    #: A TVM pass, or any function from module to module.
+    run: Callable[[Any], Any]
+
+
+def resolve_passes(text: str, namespace: Mapping[str, Any], value: Any) -> list[LabelledPass]:
+    """The passes in a text such as ``FoldConstant, FuseOps(2)``, each labelled as it is written.
+
+    Names come from ``namespace``, else from the ``transform`` module of ``value``'s IR.
+    """
+    if not text.strip():
+        return []
+    source = f"[{text}\n]"
+    try:
+        listed = ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError):
+        listed = None
+    if not isinstance(listed, ast.List):
+        raise PassError(
+            f"cannot read the passes {text.strip()!r}: write names or calls with commas between "
+            "them, as in FoldConstant, FuseOps(2)"
+        )
+    scope = {**_stock_names(_as_module(unwrap(value)[0])), **namespace}
+    passes: list[LabelledPass] = []
+    for item in listed.elts:
+        label = " ".join((ast.get_source_segment(source, item) or "").split())
+        found = _evaluate(item, label, scope)
+        is_several = isinstance(found, list | tuple)
+        passes += label_passes(found) if is_several else [LabelledPass(label, _made(found, label))]
+    return passes
+
+
+def label_passes(passes: Any) -> list[LabelledPass]:
+    """Label one pass object, or each of several, with its own name."""
+    labelled = []
+    for each in passes if isinstance(passes, list | tuple) else [] if passes is None else [passes]:
+        if not isinstance(each, LabelledPass):
+            made = _made(each, _name(each))
+            each = LabelledPass(_name(made), made)
+        labelled.append(each)
+    return labelled
+
+
+def prepared(program: Any) -> Any:
+    """The program as a module. Relay's is typed, as most of its passes take that for granted."""
+    module = _as_module(program)
+    typed = try_to_infer_types(module) if graph_ir(module) == "relay" else None
+    return module if typed is None else typed
+
+
+def apply_pass(labelled: LabelledPass, module: Any) -> Any:
+    """The module after the pass. The one given stays as it is."""
+    from tvm import transform
+
+    run = labelled.run
+    if isinstance(run, transform.Pass):
+        run = transform.Sequential([run])  # Which runs the passes that it requires first.
+    level = max(_OPT_LEVEL, labelled.run.info.opt_level if run is not labelled.run else 0)  # type: ignore[attr-defined]
+    config = dict(transform.PassContext.current().config.items())
+    with captured_stderr() as written:
+        try:
+            with transform.PassContext(opt_level=level, config=config):
+                result = run(shallow_copy(module))
+        except Exception as error:
+            reason = cause(error, written())
+            raise PassError(f"the pass {labelled.label} failed: {reason}") from error
+    result = unwrap(result)[0]
+    if not is_module(result):
+        raise PassError(f"the pass {labelled.label} returned {class_name(result)}, not an IRModule")
+    return prepared(result)
+
+
+def _as_module(program: Any) -> Any:
+    if is_module(program):
+        return program
+    if graph_ir(program) == "relay":
+        return as_module(program)
+    if tir.accepts(program) and class_name(program) == "Schedule":
+        return program.mod
+    if class_name(program) in ("Function", "PrimFunc") and (
+        graph_ir(program) or tir.accepts(program)
+    ):
+        import tvm
+
+        return tvm.IRModule.from_expr(program)
+    read(program)  # What cannot be drawn at all has a better message.
+    raise PassError(f"passes need an IRModule or a function, not {class_name(program)}")
+
+
+def _stock_names(module: Any) -> dict[str, Any]:
+    import tvm
+
+    names: dict[str, Any] = {"tvm": tvm}
+    for home in _transform_modules(graph_ir(module)):
+        names.update((name, each) for name, each in vars(home).items() if name[0].isupper())
+    if ir := graph_ir(module):
+        names[ir] = getattr(tvm, ir)
+    return names
+
+
+def _transform_modules(ir: str) -> Iterator[Any]:
+    """Later ones overrule earlier ones. A Relax module holds TIR functions too."""
+    homes = ["tvm.transform", *(() if ir == "relay" else _TIR_HOMES)]
+    for name in [*homes, f"tvm.{ir}.transform"] if ir else homes:
+        with suppress(ImportError):
+            yield importlib.import_module(name)
+
+
+def _evaluate(item: ast.expr, label: str, scope: dict[str, Any]) -> Any:
+    if isinstance(item, ast.Name) and item.id not in scope:
+        raise PassError(f"no pass is named {item.id}{_suggestion(item.id, scope)}")
+    try:
+        return eval(compile(ast.Expression(item), "<passes>", "eval"), scope)
+    except NameError as error:
+        hint = _suggestion(error.name or "", {**vars(builtins), **scope})
+        raise PassError(f"in the pass {label}: {error}{hint}") from None
+    except AttributeError as error:
+        hint = _suggestion(error.name or "", dict.fromkeys(dir(error.obj)))
+        raise PassError(f"in the pass {label}: {error}{hint}") from None
+    except Exception as error:
+        raise PassError(f"cannot make the pass {label}: {cause(error)}") from error
+
+
+def _suggestion(wrong: str, names: Mapping[str, Any]) -> str:
+    by_lower = {name.lower(): name for name in sorted(names) if not name.startswith("_")}
+    close = difflib.get_close_matches(wrong.lower(), by_lower, n=1)
+    return f". Did you mean {by_lower[close[0]]}?" if close else ""
+
+
+def _made(found: Any, label: str) -> Any:
+    """A pass from what may be only its class or factory: `FoldConstant` for `FoldConstant()`."""
+    from tvm import transform
+
+    if not isinstance(found, transform.Pass) and callable(found) and _is_factory(found):
+        try:
+            found = found()
+        except TypeError as error:
+            raise PassError(f"the pass {label} needs arguments: {error}") from None
+        except Exception as error:
+            raise PassError(f"cannot make the pass {label}: {cause(error)}") from error
+    if not callable(found):
+        raise PassError(f"{label} is not a pass: its type is {class_name(found)}")
+    return found
+
+
+def _is_factory(function: Any) -> bool:
+    home = getattr(function, "__module__", None) or ""
+    if inspect.isclass(function) or (home.startswith("tvm.") and "transform" in home.split(".")):
+        return inspect.isclass(function) or inspect.isfunction(function)
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _name(each: Any) -> str:
+    if not inspect.isclass(each) and hasattr(info := getattr(each, "info", None), "opt_level"):
+        return text(info.name)  # type: ignore[union-attr]
+    return repr(each) if isinstance(each, str) else getattr(each, "__name__", class_name(each))
