@@ -1,0 +1,130 @@
+"""A TE schedule as a loop nest."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from ..graph import Graph, Node, Type
+from . import formula, loops, te_axes, te_stages, te_text, tir_loops, tir_text
+from . import tir_nodes as ir
+from .formula import Names
+from .loops import Nest
+from .te_stages import Program, Stage
+
+
+def read(program: Program) -> Graph:
+    outline = _Outline(program)
+    if program.fault:
+        notes = formula.wrap([program.fault])
+        card = Node("control", name="error", label="TVM cannot lower this schedule", notes=notes)
+        outline.nest.add(card, None)
+    pending: list[_Pending] = [
+        (each, 0, None, program.names) for each in outline.guests[None][::-1]
+    ]
+    while pending:
+        pending += reversed(outline.add(*pending.pop()))
+    return Graph("te", tuple(outline.nest.nodes), form="nest")
+
+
+#: A stage, how many of its loops are open, the card that encloses the rest, and the names there.
+_Pending = tuple[Stage, int, int | None, Names]
+
+
+class _Outline:
+    def __init__(self, program: Program) -> None:
+        self.program, self.nest = program, Nest()
+        #: The stages that are computed at each loop of each stage, and at the root.
+        self.guests: dict[tuple[Stage, int] | None, list[Stage]] = defaultdict(list)
+        #: Operations whose memory is the caller's or a scan's.
+        self.provided = set(program.outputs)
+        for stage in program.stages:
+            if ir.kind(stage.op) == "ScanOp":
+                self.provided.update(each.op for each in (*stage.op.init, *stage.op.update))
+            if not stage.is_placeholder:
+                self.guests[_place(stage)].append(stage)
+        if not self.guests:
+            for stage in program.stages:
+                type = formula.tensor_type(stage.op.output(0))
+                self.nest.add(Node("input", name=program.names[stage.op], type=type), None)
+
+    def add(self, stage: Stage, depth: int, parent: int | None, names: Names) -> list[_Pending]:
+        """Add a stage's next loop, or after the last its body. Return what is still to add."""
+        if depth == 0:
+            names = te_text.axis_names(stage, names)
+            if stage.inlined:
+                notes = te_text.definition(stage.op, names)
+                self.nest.add(loops.inlined(names[stage.op], notes), parent)
+                return []
+            self._allocate(stage, parent, names)
+        if depth == len(stage.loops):
+            self._add_body(stage, parent, names)
+            return []
+        axis = stage.loops[depth]
+        loop = te_axes.loop(axis, stage, self.program, names)
+        loop = replace(loop, remarks=(_origin(axis, stage, names), *loop.remarks))
+        parent = self.nest.add(loop.card(names), parent)
+        guests = [(guest, 0, parent, names) for guest in self.guests[stage, depth]]
+        return [*guests, (stage, depth + 1, parent, names)]
+
+    def _allocate(self, stage: Stage, parent: int | None, names: Names) -> None:
+        if stage.op in self.provided:
+            return
+        for tensor in te_stages.results(stage.op):
+            type = formula.tensor_type(tensor)
+            if ir.kind(stage.op) == "ComputeOp":
+                extents = (self.program.bound(axis)[1] for axis in stage.op.axis)
+                type = Type(shape=tuple(map(formula.dim, extents)), dtype=type.dtype)
+            self.nest.add(loops.allocation(names[tensor], type, stage.scope), parent)
+
+    def _add_body(self, stage: Stage, parent: int | None, names: Names) -> None:
+        is_kernel = te_text.is_kernel(stage.op)
+        notes = [] if is_kernel else te_text.definition(stage.op, names)
+        if stage.host is not None and ir.kind(stage.host.op) != "ScanOp":
+            notes.append(f"computed at {names[stage.host_loop.var]}")
+        notes += tir_text.scope_notes([stage.scope])
+        for heading, exprs in stage.remarks:
+            notes.append(formula.line([heading, " ", *formula.listed(exprs)], names).rstrip())
+        parent = self.nest.add(te_text.card(stage, self.program, notes), parent)
+        if is_kernel:
+            names = te_text.kernel_names(stage.op, names)
+            tir_loops.add_statement(self.nest, stage.op.body, parent, names)
+
+
+def _place(stage: Stage) -> tuple[Stage, int] | None:
+    """Where a stage is computed. One whose host has no such loop is shown at the root."""
+    host = stage.host
+    if host is None or host.inlined:
+        return None
+    depth = te_stages.position(stage.host_loop, host.loops)
+    return None if depth is None else (host, depth)
+
+
+def _origin(axis: Any, stage: Stage, names: Names) -> str:
+    """``split from i by 32 (outer), reordered``."""
+    words = []
+    for relation in stage.relations:
+        side = te_stages.position(axis, te_stages.products(relation))
+        listed = ", ".join(names[each.var] for each in te_stages.sources(relation))
+        if side is None or not listed:
+            continue
+        if ir.kind(relation) == "Split":
+            size = te_axes.split_size(relation, names)
+            words.append(f"split from {listed} {size} ({('outer', 'inner')[side]})")
+        else:
+            words.append(f"{'fused' if ir.kind(relation) == 'Fuse' else 'mapped'} from {listed}")
+    if te_stages.position(axis, stage.loops) != te_stages.position(axis, _natural_order(stage)):
+        words.append("reordered")
+    return ", ".join(words)
+
+
+def _natural_order(stage: Stage) -> list[Any]:
+    """The order that the loops would have without ``reorder``, of which TVM keeps no record."""
+    order = te_stages.root_axes(stage.op)
+    for relation in stage.relations:
+        places = {te_stages.position(axis, order) or 0 for axis in te_stages.sources(relation)}
+        order = [axis for place, axis in enumerate(order) if place not in places]
+        first = min(places, default=0)
+        order[first:first] = te_stages.products(relation)
+    return order

@@ -1,0 +1,203 @@
+"""One way to take TIR's expressions and statements apart, on every TVM.
+
+Its classes move between modules from release to release but keep their names, so we go by name.
+Walks use a stack: generated programs are deeper than Python's recursion limit.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+#: ``IterVar.iter_type`` of an axis that is reduced over.
+REDUCTION = 2
+
+_RENAMED = {
+    "SBlock": "Block",
+    "SBlockRealize": "BlockRealize",
+    "SizeVar": "Var",
+    "Bind": "LetStmt",
+    "AllocateConst": "Allocate",
+    **dict.fromkeys(("BufferLoad", "ProducerLoad", "TensorLoad"), "Load"),
+    **dict.fromkeys(("BufferStore", "ProducerStore"), "Store"),
+}
+
+_BINARY = (
+    *("Add", "Sub", "Mul", "Div", "Mod", "FloorDiv", "FloorMod", "Min", "Max"),
+    *("EQ", "NE", "LT", "LE", "GT", "GE", "And", "Or"),
+    *("LShift", "RShift", "BitwiseAnd", "BitwiseOr", "BitwiseXor"),
+)
+_OPERANDS = {
+    **dict.fromkeys(_BINARY, ("a", "b")),
+    **dict.fromkeys(("Not", "BitwiseNot"), ("a",)),
+    **dict.fromkeys(("Cast", "Evaluate", "LetStmt", "Return"), ("value",)),
+    **dict.fromkeys(("IfThenElse", "While"), ("condition",)),
+    "Broadcast": ("value", "lanes"),
+    "Select": ("condition", "true_value", "false_value"),
+    "Ramp": ("base", "stride", "lanes"),
+    "Let": ("value", "body"),
+    "For": ("min", "extent"),
+}
+_WITH_BODY = {
+    *("For", "While", "AttrStmt", "LetStmt", "AssertStmt"),
+    *("Allocate", "DeclBuffer", "BufferRealize", "ProducerRealize"),
+}
+
+
+def kind(node: Any) -> str:
+    """The name of a node's class. Where releases differ, it is one name for them all."""
+    name = type(node).__name__
+    if name == "Call" and called(node) == "tensor_load":
+        return "Load"
+    return _RENAMED.get(name, name)
+
+
+def called(call: Any) -> str:
+    """The name of the intrinsic or function that a call calls, without its namespace."""
+    if type(call.op).__name__ == "GlobalVar":
+        return str(call.op.name_hint)
+    return str(getattr(call.op, "name", "call")).split(".", 1)[-1]
+
+
+def dtype(expr: Any) -> str:
+    return str(expr.dtype if hasattr(expr, "dtype") else getattr(expr.ty, "dtype", "handle"))
+
+
+def integer(expr: Any) -> int | None:
+    """The value of a constant integer; None for any other expression."""
+    if isinstance(expr, int):
+        return int(expr)
+    return int(expr.value) if kind(expr) == "IntImm" else None
+
+
+def target(access: Any) -> Any:
+    """The buffer or tensor of a load, a store or a region."""
+    name = type(access).__name__
+    if name == "Call":
+        return access.args[0]
+    if name.startswith("Producer"):
+        return access.producer
+    return access.source if name.startswith("Tensor") else access.buffer
+
+
+def indices(access: Any) -> list[Any]:
+    return list(access.args)[1:] if type(access).__name__ == "Call" else list(access.indices)
+
+
+def storage(holder: Any) -> Any:
+    """What identifies the memory of a tensor, a buffer or a pointer, fit for a dictionary's key."""
+    name = kind(holder)
+    if name == "Tensor":
+        # Comparing tensors of rank 0 is an error.
+        return holder.op, int(holder.value_index)
+    if name == "Call" and called(holder) == "buffer_data":
+        return holder.args[0]
+    return holder.data if name == "Buffer" else holder
+
+
+def is_buffer(value: Any) -> bool:
+    """From 0.26 a buffer is a variable, told from others by its type."""
+    return kind(value) == "Buffer" or kind(getattr(value, "ty", None)) == "BufferType"
+
+
+def operands(node: Any) -> list[Any]:
+    """The expressions directly in an expression or a statement."""
+    match name := kind(node):
+        case "Load":
+            return indices(node)
+        case "Store":
+            return [node.value, *node.indices]
+        case "Call" | "TilePrimitiveCall":
+            return list(node.args)
+        case "Shuffle":
+            return [*node.vectors, *node.indices]
+        case "Reduce":
+            return [*node.source, *node.init, node.condition]
+        case "BlockRealize":
+            return [*node.iter_values, node.predicate]
+    return [getattr(node, field) for field in _OPERANDS.get(name, ())]
+
+
+def expressions(*roots: Any) -> Iterator[Any]:
+    """The roots and all expressions within them, left to right. A shared one comes once."""
+    seen = set()
+    stack = list(reversed(roots))
+    while stack:
+        expr = stack.pop()
+        if expr not in seen:
+            seen.add(expr)
+            yield expr
+            stack += reversed(operands(expr))
+
+
+def variables(*roots: Any) -> list[Any]:
+    return [expr for expr in expressions(*roots) if kind(expr) == "Var"]
+
+
+def substatements(stmt: Any) -> list[Any]:
+    """The statements directly in a statement, in program order."""
+    match name := kind(stmt):
+        case "SeqStmt":
+            found = list(stmt.seq)
+        case "IfThenElse":
+            found = [stmt.then_case, stmt.else_case]
+        case "BlockRealize":
+            found = [stmt.block.init, stmt.block.body]
+        case _:
+            found = [getattr(stmt, "body", None)] if name in _WITH_BODY else []
+    return [each for each in found if each is not None]
+
+
+def statements(root: Any) -> Iterator[Any]:
+    """A statement and all within it, in program order."""
+    stack = [root]
+    while stack:
+        stmt = stack.pop()
+        yield stmt
+        stack += reversed(substatements(stmt))
+
+
+def unwrapped(body: Any) -> tuple[list[Any], Any]:
+    """A function's body without its root block, and the buffers which that block allocates."""
+    if kind(body) == "BlockRealize" and body.block.name_hint == "root":
+        return list(body.block.alloc_buffers), body.block.body
+    return [], body
+
+
+def equal(one: Sequence[Any], other: Sequence[Any]) -> bool:
+    """True if two lists hold the same expressions, over the same variables."""
+    pending = [(one, other)]
+    while pending:
+        lefts, rights = pending.pop()
+        if len(lefts) != len(rights):
+            return False
+        for left, right in zip(lefts, rights, strict=True):
+            if not left.same_as(right):
+                if _head(left) != _head(right):
+                    return False
+                pending.append((operands(left), operands(right)))
+    return True
+
+
+def _head(expr: Any) -> set[Any]:
+    """All that tells one expression from another, its operands aside. A set compares safely."""
+    match name := kind(expr):
+        case "Var":
+            return {expr}
+        case "Load":
+            return {name, storage(target(expr))}
+        case "IntImm" | "FloatImm" | "StringImm":
+            return {name, expr.value}
+    return {name, called(expr) if name == "Call" else dtype(expr)}
+
+
+def parameters(function: Any) -> list[Any]:
+    """A function's parameters: buffers where they stand for one, else variables."""
+    buffers = getattr(function, "buffer_map", {})
+    return [buffers[param] if param in buffers else param for param in function.params]  # noqa: SIM401
+
+
+def is_innermost_block(stmt: Any) -> bool:
+    blocks = (each for each in statements(stmt) if kind(each) == "BlockRealize")
+    return kind(stmt) == "BlockRealize" and len(list(islice(blocks, 2))) == 1
