@@ -129,7 +129,7 @@ def _best_break(note: str) -> int:
 
 
 def dim(expr: Any) -> Dim:
-    if ir.kind(expr) == "Any":
+    if expr is None or ir.kind(expr) == "Any":
         return ANY
     return text(expr) if (size := ir.integer(expr)) is None else size
 
@@ -157,7 +157,7 @@ def listed(exprs: Iterable[Any]) -> list[Part]:
 def reduction(reducer: str, axes: Sequence[Any], names: Names) -> str:
     """``Σ_k ``, ``max_{y,x} ``."""
     over = ",".join(names[axis.var] for axis in axes)
-    return f"{reducer}_{over} " if len(axes) == 1 else f"{reducer}_{{{over}}} "
+    return f"{reducer}_{over} " if over.isalnum() else f"{reducer}_{{{over}}} "
 
 
 def domains(axes: Sequence[Any], names: Names) -> str:

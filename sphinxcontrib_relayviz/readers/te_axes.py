@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..graph import Function, Graph, Node
-from . import formula, loops, te_stages, te_text
+from . import formula, loops, te_relations, te_text
 from . import tir_nodes as ir
 from .formula import Names
 from .loops import Loop
+from .te_relations import Relation
 from .te_stages import Program, Stage
 
 #: By ``IterVar.iter_type``.
@@ -34,17 +35,10 @@ def loop(axis: Any, stage: Stage, program: Program, names: Names) -> Loop:
         return plain
     return replace(
         plain,
-        thread="" if attrs.bind_thread is None else str(attrs.bind_thread.thread_tag),
+        thread=stage.thread(axis),
         mode=_MODES.get(attrs.iter_type, ""),
         remarks=tuple(_requests(attrs, names)),
     )
-
-
-def split_size(split: Any, names: Names) -> str:
-    """``by 32`` or ``into 4 parts``."""
-    if split.factor is not None:
-        return f"by {formula.text(split.factor, names)}"
-    return f"into {formula.text(split.nparts, names)} parts"
 
 
 def _requests(attrs: Any, names: Names) -> Iterator[str]:
@@ -65,18 +59,18 @@ def _add_stage(nodes: list[Node], stage: Stage, program: Program, function: int)
 
     names = te_text.axis_names(stage, program.names)
     if stage.is_placeholder:
-        add(Node("input", name=names[stage.op]))
+        add(Node("input", name=names[stage.op], type=formula.tensor_type(stage.op.output(0))))
         return
     notes = [*te_text.definition(stage.op, names), *(["inlined"] if stage.inlined else [])]
     top = add(te_text.card(stage, program, notes))
     ids = {
         axis.var: add(_axis_card(axis, stage, program, names), top)
-        for axis in te_stages.root_axes(stage.op)
+        for axis in te_relations.root_axes(stage.op)
     }
     for relation in stage.relations:
-        parents = [ids[axis.var] for axis in te_stages.sources(relation)]
-        step = add(_relation_card(relation, names), *(parents or [top]))
-        for axis in te_stages.products(relation):
+        parents = [ids[axis.var] for axis in relation.sources]
+        step = add(_relation_card(relation), *(parents or [top]))
+        for axis in relation.products:
             ids[axis.var] = add(_axis_card(axis, stage, program, names), step)
 
 
@@ -86,14 +80,12 @@ def _axis_card(axis: Any, stage: Stage, program: Program, names: Names) -> Node:
     if ir.integer(described.start) is None:
         described = replace(described, start=None)
     card = described.card(names)
-    depth = None if stage.inlined else te_stages.position(axis, stage.loops)
+    depth = None if stage.inlined else te_relations.position(axis, stage.loops)
     place = () if depth is None else (f"loop {depth + 1} of {len(stage.loops)}",)
     family = "axis" if card.family == "loop" else card.family
     return replace(card, kind="axis", label=card.name, notes=card.notes + place, family=family)
 
 
-def _relation_card(relation: Any, names: Names) -> Node:
-    name = {"Split": "split", "Fuse": "fuse", "Singleton": "fuse"}.get(ir.kind(relation))
-    notes = (split_size(relation, names),) if name == "split" else ()
-    name = name or "transform_layout"
+def _relation_card(relation: Relation) -> Node:
+    name, notes = relation.action, formula.wrap([relation.size])
     return Node("relation", name=name, label=name, notes=notes, family="relation")

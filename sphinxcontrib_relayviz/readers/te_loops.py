@@ -7,18 +7,20 @@ from dataclasses import replace
 from typing import Any
 
 from ..graph import Graph, Node, Type
-from . import formula, loops, te_axes, te_stages, te_text, tir_loops, tir_text
+from . import formula, loops, te_axes, te_relations, te_stages, te_text, tir_loops, tir_text
 from . import tir_nodes as ir
 from .formula import Names
 from .loops import Nest
 from .te_stages import Program, Stage
+
+_FAULT = "TVM cannot lower this schedule"
 
 
 def read(program: Program) -> Graph:
     outline = _Outline(program)
     if program.fault:
         notes = formula.wrap([program.fault])
-        card = Node("control", name="error", label="TVM cannot lower this schedule", notes=notes)
+        card = Node("control", name="error", label=_FAULT, notes=notes, family="extern")
         outline.nest.add(card, None)
     pending: list[_Pending] = [
         (each, 0, None, program.names) for each in outline.guests[None][::-1]
@@ -58,7 +60,7 @@ class _Outline:
                 self.nest.add(loops.inlined(names[stage.op], notes), parent)
                 return []
             self._allocate(stage, parent, names)
-        if depth == len(stage.loops):
+        if depth == len(_loops(stage)):
             self._add_body(stage, parent, names)
             return []
         axis = stage.loops[depth]
@@ -74,7 +76,8 @@ class _Outline:
         for tensor in te_stages.results(stage.op):
             type = formula.tensor_type(tensor)
             if ir.kind(stage.op) == "ComputeOp":
-                extents = (self.program.bound(axis)[1] for axis in stage.op.axis)
+                layouts = (r.products for r in stage.relations if r.action == "transform_layout")
+                extents = (self.program.bound(axis)[1] for axis in next(layouts, stage.op.axis))
                 type = Type(shape=tuple(map(formula.dim, extents)), dtype=type.dtype)
             self.nest.add(loops.allocation(names[tensor], type, stage.scope), parent)
 
@@ -83,6 +86,8 @@ class _Outline:
         notes = [] if is_kernel else te_text.definition(stage.op, names)
         if stage.host is not None and ir.kind(stage.host.op) != "ScanOp":
             notes.append(f"computed at {names[stage.host_loop.var]}")
+        if is_kernel and (stage.relations or stage.axis_attrs):
+            notes.append("loops as written, before scheduling")
         notes += tir_text.scope_notes([stage.scope])
         for heading, exprs in stage.remarks:
             notes.append(formula.line([heading, " ", *formula.listed(exprs)], names).rstrip())
@@ -93,38 +98,32 @@ class _Outline:
 
 
 def _place(stage: Stage) -> tuple[Stage, int] | None:
-    """Where a stage is computed. One whose host has no such loop is shown at the root."""
+    """The host and the depth of its loop. None for the root, and where a schedule is at fault."""
     host = stage.host
-    if host is None or host.inlined:
+    if host is None or host.inlined or any(each is stage for each, _ in stage.hosts()):
         return None
-    depth = te_stages.position(stage.host_loop, host.loops)
+    depth = te_relations.position(stage.host_loop, _loops(host))
     return None if depth is None else (host, depth)
+
+
+def _loops(stage: Stage) -> list[Any]:
+    """A kernel's loops are in its body."""
+    return [] if te_text.is_kernel(stage.op) else stage.loops
 
 
 def _origin(axis: Any, stage: Stage, names: Names) -> str:
     """``split from i by 32 (outer), reordered``."""
     words = []
     for relation in stage.relations:
-        side = te_stages.position(axis, te_stages.products(relation))
-        listed = ", ".join(names[each.var] for each in te_stages.sources(relation))
+        side = te_relations.position(axis, relation.products)
+        listed = ", ".join(names[each.var] for each in relation.sources)
         if side is None or not listed:
             continue
-        if ir.kind(relation) == "Split":
-            size = te_axes.split_size(relation, names)
-            words.append(f"split from {listed} {size} ({('outer', 'inner')[side]})")
+        if relation.action == "split":
+            words.append(f"split from {listed} {relation.size} ({('outer', 'inner')[side]})")
         else:
-            words.append(f"{'fused' if ir.kind(relation) == 'Fuse' else 'mapped'} from {listed}")
-    if te_stages.position(axis, stage.loops) != te_stages.position(axis, _natural_order(stage)):
+            words.append(f"{'fused' if relation.action == 'fuse' else 'mapped'} from {listed}")
+    natural = te_relations.natural_order(stage.op, stage.relations)
+    if te_relations.position(axis, stage.loops) != te_relations.position(axis, natural):
         words.append("reordered")
     return ", ".join(words)
-
-
-def _natural_order(stage: Stage) -> list[Any]:
-    """The order that the loops would have without ``reorder``, of which TVM keeps no record."""
-    order = te_stages.root_axes(stage.op)
-    for relation in stage.relations:
-        places = {te_stages.position(axis, order) or 0 for axis in te_stages.sources(relation)}
-        order = [axis for place, axis in enumerate(order) if place not in places]
-        first = min(places, default=0)
-        order[first:first] = te_stages.products(relation)
-    return order

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import te_relations
 from . import tir_nodes as ir
 from .formula import Names
 from .quiet import captured_stderr
+from .te_relations import Relation
 
 #: ``Stage.attach_type``.
 _AT_ROOT, _INLINE, _INLINED, _AT_LOOP, _IN_SCAN = range(1, 6)
@@ -26,8 +28,9 @@ class Stage:
     op: Any
     #: The axes that it loops over, outermost first.
     loops: list[Any]
-    #: TVM's splits and fuses, in the order in which they were made.
-    relations: list[Any] = field(default_factory=list)
+    #: The operation's name before scheduling, where that may differ.
+    name: str = ""
+    relations: list[Relation] = field(default_factory=list)
     #: TVM's ``IterVarAttr`` for each axis that has one.
     axis_attrs: dict[Any, Any] = field(default_factory=dict)
     scope: str = ""
@@ -41,6 +44,20 @@ class Stage:
     @property
     def is_placeholder(self) -> bool:
         return ir.kind(self.op) == "PlaceholderOp"
+
+    def thread(self, axis: Any) -> str:
+        """``threadIdx.x`` or the like, if the axis is bound to one."""
+        attrs = self.axis_attrs.get(axis.var)
+        bound = None if attrs is None else attrs.bind_thread
+        return "" if bound is None else str(bound.thread_tag)
+
+    def hosts(self) -> Iterator[tuple[Stage, Any]]:
+        """The stages around this one, from the inside out, each with the loop that holds it."""
+        stage, seen = self, set()
+        while stage.host is not None and stage not in seen:
+            seen.add(stage)
+            yield stage.host, stage.host_loop
+            stage = stage.host
 
 
 @dataclass
@@ -56,7 +73,7 @@ class Program:
 
     def __post_init__(self) -> None:
         for stage in self.stages:
-            name = self.names.declare(stage.op)
+            name = self.names.declare(stage.op, stage.name)
             for index, tensor in enumerate(tensors := results(stage.op)):
                 self.names.assign(tensor, name if len(tensors) == 1 else f"{name}.v{index}")
 
@@ -71,42 +88,6 @@ def results(op: Any) -> list[Any]:
     return [op.output(index) for index in range(op.num_outputs)]
 
 
-def root_axes(op: Any) -> list[Any]:
-    """The axes that an operation loops over before any scheduling."""
-    if ir.kind(op) == "ScanOp":
-        return [op.scan_axis]
-    return [*getattr(op, "axis", ()), *getattr(op, "reduce_axis", ())]
-
-
-def position(axis: Any, axes: Iterable[Any]) -> int | None:
-    """Where an axis is among others. ``in`` and ``index`` would build a comparison in TIR."""
-    return next((index for index, each in enumerate(axes) if each.same_as(axis)), None)
-
-
-def sources(relation: Any) -> list[Any]:
-    """The axes that a relation replaces."""
-    match ir.kind(relation):
-        case "Fuse":
-            return [relation.outer, relation.inner]
-        case "Singleton":
-            return []
-        case "Split":
-            return [relation.parent]
-    return list(relation.original_variables)
-
-
-def products(relation: Any) -> list[Any]:
-    """The axes that a relation makes."""
-    match ir.kind(relation):
-        case "Fuse":
-            return [relation.fused]
-        case "Singleton":
-            return [relation.iter]
-        case "Split":
-            return [relation.outer, relation.inner]
-    return list(relation.transformed_variables)
-
-
 def of_operations(operations: Sequence[Any]) -> Program:
     """The default schedule. As in a call to ``tvm.build``, the list may hold the inputs too."""
     from tvm import te
@@ -117,7 +98,7 @@ def of_operations(operations: Sequence[Any]) -> Program:
     if outputs and hasattr(te, "create_schedule"):
         return of_schedule(te.create_schedule(outputs), inputs)
     ordered = _producers_first([*inputs, *outputs])
-    program = Program([Stage(op, root_axes(op)) for op in ordered], outputs or inputs)
+    program = Program([Stage(op, te_relations.root_axes(op)) for op in ordered], outputs or inputs)
     for stage in program.stages:
         if ir.kind(stage.op) == "ScanOp":
             _enclose_steps(stage, program)
@@ -131,11 +112,15 @@ def of_schedule(schedule: Any, inputs: Sequence[Any] = ()) -> Program:
         while scheduled.attach_type == _AT_ROOT and scheduled.group is not None:
             scheduled = scheduled.group
         stage.inlined = scheduled.attach_type in {_INLINE, _INLINED}
-        if scheduled.attach_type in {_AT_LOOP, _IN_SCAN}:
-            stage.host = host = stages.get(scheduled.attach_stage)
-            if host is not None:
-                at_loop = scheduled.attach_type == _AT_LOOP
-                stage.host_loop = _heir(scheduled.attach_ivar, host) if at_loop else host.loops[-1]
+        if scheduled.attach_type == _AT_LOOP:
+            stage.host = stages[scheduled.attach_stage]
+            stage.host_loop = te_relations.heir(scheduled.attach_ivar, stage.host.relations)
+        elif scheduled.attach_type == _IN_SCAN:
+            stage.host = stages[scheduled.attach_stage]
+            stage.host_loop = stage.host.loops[-1]
+    for scheduled, stage in stages.items():
+        if not scheduled.scope and scheduled.attach_type not in {_IN_SCAN, _INLINE, _INLINED}:
+            stage.scope = _implied_scope(stage)
     by_op = {op: Stage(op, []) for op in inputs} | {stage.op: stage for stage in stages.values()}
     # `cache_write` and `rfactor` give a stage a new operation.
     current = {each.origin_op: each.op for each in stages}
@@ -148,7 +133,8 @@ def _stage(scheduled: Any) -> Stage:
     stage = Stage(
         scheduled.op,
         list(scheduled.leaf_iter_vars),
-        list(scheduled.relations),
+        str(scheduled.origin_op.name),
+        te_relations.read(scheduled),
         {axis.var: attrs for axis, attrs in scheduled.iter_var_attrs.items()},
         "" if scheduled.scope == "global" else str(scheduled.scope),
     )
@@ -160,12 +146,13 @@ def _stage(scheduled: Any) -> Stage:
     return stage
 
 
-def _heir(axis: Any, stage: Stage) -> Any:
-    """The loop that took the place of an axis which was split or fused after ``compute_at``."""
-    for relation in stage.relations:
-        if position(axis, sources(relation)) is not None:
-            axis = products(relation)[-1]
-    return axis
+def _implied_scope(stage: Stage) -> str:
+    """Where TVM puts a stage that names no scope: it belongs to the thread or block around it."""
+    threads = set()
+    for host, loop in stage.hosts():
+        depth = te_relations.position(loop, host.loops) or 0
+        threads.update(host.thread(axis).partition(".")[0] for axis in host.loops[: depth + 1])
+    return "local" if threads - {"", "blockIdx"} else "shared" if "blockIdx" in threads else ""
 
 
 def _infer_bounds(schedule: Any, program: Program) -> None:
@@ -194,11 +181,15 @@ def _infer_bounds(schedule: Any, program: Program) -> None:
 
 
 def _cause(error: Exception) -> str:
-    """The first sentence of TVM's message, without its C++ frames or the objects that it prints."""
-    message = re.split(r"\w*Error: ", str(error))[-1]
-    message = re.sub(r"^Check failed: .*?(?: is false)? ?: ", "", message)
-    message = re.sub(r"\b(?:stage|compute|placeholder|scan|extern)\(([^,()]+),.*", r"\1", message)
-    return textwrap.shorten(re.sub(r"0x[0-9a-f]+", "", message.partition("\n")[0]), 200)
+    """TVM's message, without its C++ frames, and with names in place of whole operations."""
+    message = re.split(r"\w*Error: ", str(error))[-1].partition("\n")[0]
+    message = re.sub(r"^Check failed: .*?: ", "", message)
+    count = 1
+    while count:
+        message, count = re.subn(r"\b(?:compute|scan|extern)\(([^,()]+),[^()]*\)", r"\1", message)
+        if not count:
+            message, count = re.subn(r"\([^()]*\)", "", message, count=1)
+    return textwrap.shorten(re.sub(r"0x[0-9a-f]+", "", message), 200)
 
 
 def _producers_first(operations: Iterable[Any]) -> list[Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..graph import Node
-from . import formula, te_stages, tir_text
+from . import formula, te_relations, te_stages, tir_text
 from . import tir_nodes as ir
 from .formula import LOOSE, OR, PRODUCT, Names, Part
 from .te_stages import Program, Stage
@@ -37,7 +37,7 @@ def kernel_names(op: Any, outer: Names) -> Names:
 def definition(op: Any, names: Names) -> list[str]:
     """What the operation computes."""
     if is_kernel(op):
-        return tir_text.summary(ir.statements(op.body), kernel_names(op, names))
+        return tir_text.kernel(op.body, kernel_names(op, names))
     tensors = te_stages.results(op)
     if ir.kind(op) == "ScanOp":
         return [
@@ -61,8 +61,8 @@ def definition(op: Any, names: Names) -> list[str]:
 def axis_names(stage: Stage, outer: Names) -> Names:
     """Give each of a stage's axes a name that no other has."""
     names = Names(outer)
-    made = (axis for relation in stage.relations for axis in te_stages.products(relation))
-    for axis in (*te_stages.root_axes(stage.op), *made):
+    made = (axis for relation in stage.relations for axis in relation.products)
+    for axis in (*te_relations.root_axes(stage.op), *made):
         names.declare(axis.var)
     return names
 

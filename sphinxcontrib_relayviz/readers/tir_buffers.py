@@ -53,6 +53,15 @@ class Buffers:
             self._scan(ir.operands(stmt), access)
         return access
 
+    def outside(self, block: Any, context: Iterable[Any]) -> Access:
+        """What a block touches, apart from the storage that it allocates for itself."""
+        within = list(ir.statements(block))
+        access = self.access(within, context)
+        for holder in (holder for stmt in within for holder in ir.allocated(stmt)):
+            access.reads.pop(self.storage(holder), None)
+            access.writes.pop(self.storage(holder), None)
+        return access
+
     def _scan(self, roots: Iterable[Any], access: Access) -> None:
         pointers: dict[Any, None] = {}
         understood = set()
@@ -93,21 +102,13 @@ class Buffers:
             self.declared[key] = holder
             self.names.declare(holder)
 
-    def _allocate(self, holder: Any) -> None:
-        self._declare(holder)
-        self.local.add(self.storage(holder))
-
     def _learn(self, stmt: Any) -> None:
+        for holder in ir.allocated(stmt):
+            self.local.add(self._key(holder))
         match ir.kind(stmt):
             case "BlockRealize":
-                for buffer in stmt.block.alloc_buffers:
-                    self._allocate(buffer)
                 for match in stmt.block.match_buffers:
                     self._viewed[ir.storage(match.buffer)] = self._key(ir.target(match.source))
-            case "Allocate":
-                self._allocate(stmt.buffer_var)
-            case "AllocBuffer":
-                self._allocate(stmt.buffer)
             case "DeclBuffer":
                 viewed = self.storage(getattr(stmt, "data", stmt.buffer))
                 if viewed in self.declared and ir.is_buffer(self.declared[viewed]):

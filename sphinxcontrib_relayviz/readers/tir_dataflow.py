@@ -11,13 +11,14 @@ from . import formula, tir_text
 from . import tir_nodes as ir
 from .formula import Names
 from .tir_buffers import Access, Buffers
+from .tir_text import Guards
 
 
 @dataclass
 class _Work:
     """What one card stands for: an innermost block, or a run of statements outside any."""
 
-    statements: list[Any]
+    statements: list[tuple[Any, Guards]]
     access: Access
     block: Any = None
 
@@ -58,21 +59,20 @@ def add_function(nodes: list[Node], prim_func: Any, name: str, index: int) -> Fu
 
 def _works(function: Any, buffers: Buffers) -> Iterator[_Work]:
     # With each statement go the expressions that decide whether and how often it runs.
-    stack: list[tuple[Any, tuple[Any, ...]]] = [(ir.unwrapped(function.body)[1], ())]
+    stack: list[tuple[Any, Guards, tuple[Any, ...]]] = [(ir.unwrapped(function.body)[1], (), ())]
     while stack:
-        stmt, control = stack.pop()
+        stmt, guards, control = stack.pop()
         if tir_text.is_action(stmt):
             access = buffers.access([stmt], control)
             # A barrier or a return moves no data.
             if ir.kind(stmt) == "Store" or buffers.access([stmt]) != Access():
-                yield _Work([stmt], access)
+                yield _Work([(stmt, guards)], access)
         elif ir.is_innermost_block(stmt):
-            within = list(ir.statements(stmt))
-            yield _Work(within, buffers.access(within, control), stmt.block)
+            yield _Work([], buffers.outside(stmt, control), stmt.block)
         else:
             if ir.kind(stmt) != "LetStmt":
                 control = (*control, *ir.operands(stmt))
-            stack += ((each, control) for each in reversed(ir.substatements(stmt)))
+            stack += ((*each, control) for each in reversed(tir_text.branches(stmt, guards)))
 
 
 def _merged(works: Iterator[_Work]) -> list[_Work]:
@@ -124,12 +124,12 @@ def _card(work: _Work, buffers: Buffers, inputs: tuple[int, ...], function: int)
     if work.block is None:
         kind, name = "statement", ", ".join(names[buffer] for buffer in written) or "call"
         notes = tir_text.summary(work.statements, names)
-        family = tir_text.family(work.statements)
+        family = tir_text.family([stmt for stmt, _ in work.statements])
     else:
         kind, name = "block", str(work.block.name_hint)
         notes = _block_notes(work.block, names)
         family = tir_text.block_family(work.block)
-    if kind == "block" and family == "extern" and written:
+    if family == "extern" and written:
         notes.append("writes " + ", ".join(names[buffer] for buffer in written))
     scopes = [tir_text.scope(buffer) for buffer in written if ir.is_buffer(buffer)]
     if any(scopes):

@@ -77,7 +77,7 @@ def _fused(name: str, count: int) -> str:
 
 
 def read_bindings(body: Any) -> tuple[dict[Any, str], set[Any]]:
-    """What block bindings tell: each loop's share in its block's axes, and the loops that reduce."""
+    """What block bindings tell: each loop's share in a block's axes, and which loops reduce."""
     origins: dict[Any, str] = {}
     reducing = set()
     for stmt in ir.statements(body):

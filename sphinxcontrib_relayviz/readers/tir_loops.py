@@ -15,7 +15,6 @@ from .tir_history import History
 
 #: By ``ForKind``.
 _MODES = {1: "parallel", 2: "vectorized", 3: "unrolled"}
-_THREAD_KEYS = {"thread_extent", "virtual_thread"}
 
 
 def schedule_view(
@@ -45,20 +44,6 @@ def add_statement(
     stack = [(body, parent, names)]
     while stack:
         stack += reversed(outline.add(*stack.pop()))
-
-
-def launched_thread(stmt: Any) -> Loop | None:
-    """The loop that a ``launch_thread`` or a ``thread_extent`` attribute amounts to."""
-    if ir.kind(stmt) != "AttrStmt" or stmt.attr_key not in _THREAD_KEYS:
-        return None
-    name = str(stmt.node.var.name)
-    return Loop(name, extent=stmt.value, thread=str(stmt.node.thread_tag) or name)
-
-
-def plain_loop(stmt: Any, name: str, reduction: bool = False, remarks: Sequence[str] = ()) -> Loop:
-    thread = "" if stmt.thread_binding is None else str(stmt.thread_binding.thread_tag)
-    step, mode = getattr(stmt, "step", None), _MODES.get(int(stmt.kind), "")
-    return Loop(name, stmt.min, stmt.extent, step, thread, mode, reduction, remarks)
 
 
 #: A statement, or a card such as ``else`` with the statement under it; its parent; its names.
@@ -91,7 +76,9 @@ class _Outline:
                 card = _control("while", formula.text(stmt.condition, names))
                 parent = self.nest.add(card, parent)
             case "AttrStmt":
-                if thread := launched_thread(stmt):
+                if ir.is_thread_launch(stmt):
+                    name = names[stmt.node.var]
+                    thread = Loop(name, None, stmt.value, thread=str(stmt.node.thread_tag) or name)
                     parent = self.nest.add(thread.card(names), parent)
                 elif (key := str(stmt.attr_key)).startswith("pragma_"):
                     parent = self.nest.add(
@@ -107,7 +94,16 @@ class _Outline:
         moved = "reordered" if variable in self.history.reordered else ""
         origin = ", ".join(filter(None, (self.origins.get(variable), moved)))
         remarks = [origin, *_annotations(stmt)]
-        return plain_loop(stmt, names.declare(variable), variable in self.reducing, remarks)
+        return Loop(
+            names.declare(variable),
+            stmt.min,
+            stmt.extent,
+            getattr(stmt, "step", None),
+            thread="" if stmt.thread_binding is None else str(stmt.thread_binding.thread_tag),
+            mode=_MODES.get(int(stmt.kind), ""),
+            reduction=variable in self.reducing,
+            remarks=remarks,
+        )
 
     def _add_block(self, realize: Any, parent: int | None, names: Names) -> list[_Pending]:
         block = realize.block
@@ -147,7 +143,10 @@ def _bindings(realize: Any, names: Names) -> Iterator[str]:
 def _simple_card(stmt: Any, names: Names) -> Node | None:
     """The card of a statement that encloses nothing. Declarations and assertions have none."""
     match ir.kind(stmt):
-        case "AllocBuffer" | "BufferRealize" | "ProducerRealize":
+        case "ProducerRealize":
+            tensor, scope = stmt.producer, str(stmt.storage_scope).replace("global", "")
+            return loops.allocation(names[tensor], formula.tensor_type(tensor), scope)
+        case "AllocBuffer" | "BufferRealize":
             return _allocation(ir.target(stmt), names)
         case "Allocate":
             type = Type(shape=tuple(map(formula.dim, stmt.extents)), dtype=str(stmt.dtype))

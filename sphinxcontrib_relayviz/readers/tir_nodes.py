@@ -158,6 +158,18 @@ def statements(root: Any) -> Iterator[Any]:
         stack += reversed(substatements(stmt))
 
 
+def allocated(stmt: Any) -> list[Any]:
+    """The buffers or pointers that a statement allocates."""
+    match kind(stmt):
+        case "BlockRealize":
+            return list(stmt.block.alloc_buffers)
+        case "Allocate":
+            return [stmt.buffer_var]
+        case "AllocBuffer" | "BufferRealize":
+            return [stmt.buffer]
+    return []
+
+
 def unwrapped(body: Any) -> tuple[list[Any], Any]:
     """A function's body without its root block, and the buffers which that block allocates."""
     if kind(body) == "BlockRealize" and body.block.name_hint == "root":
@@ -196,6 +208,10 @@ def parameters(function: Any) -> list[Any]:
     """A function's parameters: buffers where they stand for one, else variables."""
     buffers = getattr(function, "buffer_map", {})
     return [buffers[param] if param in buffers else param for param in function.params]  # noqa: SIM401
+
+
+def is_thread_launch(stmt: Any) -> bool:
+    return kind(stmt) == "AttrStmt" and stmt.attr_key in {"thread_extent", "virtual_thread"}
 
 
 def is_innermost_block(stmt: Any) -> bool:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 from . import formula
 from . import tir_nodes as ir
-from .formula import LOOSE, PRODUCT, Names, Part
+from .formula import AND, ATOM, LOOSE, PRODUCT, Names, Part
 
 #: The most statements on one card.
 STATEMENTS = 5
+
+#: The tests of the ``if`` statements around a statement, each with the outcome that leads to it.
+Guards: TypeAlias = tuple[tuple[Any, bool], ...]
 
 
 def is_action(stmt: Any) -> bool:
@@ -20,7 +23,24 @@ def is_action(stmt: Any) -> bool:
     return ir.kind(stmt) in {"Store", "TilePrimitiveCall", "Return", "Break", "Continue"}
 
 
-def statement(stmt: Any, names: Names) -> str:
+def guarded(root: Any, guards: Guards = ()) -> Iterator[tuple[Any, Guards]]:
+    """A statement and all within it, each with the conditions under which it runs."""
+    stack = [(root, guards)]
+    while stack:
+        stmt, guards = stack.pop()
+        yield stmt, guards
+        stack += reversed(branches(stmt, guards))
+
+
+def branches(stmt: Any, guards: Guards) -> list[tuple[Any, Guards]]:
+    """The statements directly in a statement, with their conditions."""
+    inner = ir.substatements(stmt)
+    if ir.kind(stmt) != "IfThenElse":
+        return [(each, guards) for each in inner]
+    return [(each, (*guards, (stmt.condition, not arm))) for arm, each in enumerate(inner)]
+
+
+def statement(stmt: Any, names: Names, guards: Guards = ()) -> str:
     """An action or a ``let``."""
     parts: list[Part]
     match name := ir.kind(stmt):
@@ -36,22 +56,39 @@ def statement(stmt: Any, names: Names) -> str:
             parts = [ir.called(stmt), "(", *formula.listed(stmt.args), ")"]
         case _:
             parts = [f"{name.lower()} ", *formula.listed(ir.operands(stmt))]
-    return formula.line(parts, names).rstrip()
+    tests: list[Part] = []
+    for test, holds in guards:
+        tests += [
+            " and " if tests else "if ",
+            *([(test, AND)] if holds else ["not ", (test, ATOM)]),
+        ]
+    return formula.line([*tests, ": " if tests else "", *parts], names).rstrip()
 
 
-def summary(stmts: Iterable[Any], names: Names) -> list[str]:
+def summary(stmts: Iterable[tuple[Any, Guards]], names: Names) -> list[str]:
     """The first few actions and lets among the statements, and how many more there are."""
-    shown = [stmt for stmt in stmts if is_action(stmt) or ir.kind(stmt) == "LetStmt"]
-    if len(shown) <= STATEMENTS:
-        return [statement(stmt, names) for stmt in shown]
-    actions = [stmt for stmt in shown if is_action(stmt)][: STATEMENTS - 1]
-    more = f"… and {len(shown) - len(actions)} more statements"
-    return [*(statement(stmt, names) for stmt in actions), more]
+    every = [each for each in stmts if is_action(each[0]) or ir.kind(each[0]) == "LetStmt"]
+    shown = every
+    if len(every) > STATEMENTS:
+        shown = [each for each in every if is_action(each[0])][: STATEMENTS - 1]
+    more = [f"… and {len(every) - len(shown)} more statements"] if shown is not every else []
+    return [*(statement(stmt, names, guards) for stmt, guards in shown), *more]
+
+
+def kernel(body: Any, names: Names) -> list[str]:
+    """The summary of a hand-written body, and the threads that it launches."""
+    threads = [
+        f"{stmt.node.thread_tag or stmt.node.var.name} < {formula.text(stmt.value, names)}"
+        for stmt in ir.statements(body)
+        if ir.is_thread_launch(stmt)
+    ]
+    launches = ["over " + ", ".join(dict.fromkeys(threads))] if threads else []
+    return [*summary(guarded(body), names), *launches]
 
 
 def block_formula(block: Any, names: Names) -> list[str]:
     """A block's statements; for a plain reduction, one formula in place of start and update."""
-    body = summary(ir.statements(block.body), names)
+    body = kernel(block.body, names)
     if block.init is None:
         return body
     init, update, axes = block.init, block.body, reduced_axes(block)
@@ -59,7 +96,7 @@ def block_formula(block: Any, names: Names) -> list[str]:
         sign = formula.reduction(formula.REDUCERS[ir.kind(update.value)], axes, names)
         parts = [*_destination(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
         return [formula.line(parts, names)]
-    return [*(f"init: {line}" for line in summary(ir.statements(init), names)), *body]
+    return [*(f"init: {line}" for line in summary(guarded(init), names)), *body]
 
 
 def reduced_axes(block: Any) -> list[Any]:
@@ -69,8 +106,12 @@ def reduced_axes(block: Any) -> list[Any]:
 def block_family(block: Any) -> str:
     if reduced_axes(block):
         return "reduce"
-    actions = [stmt for stmt in ir.statements(block.body) if is_action(stmt)]
-    return family(actions)
+    within = list(ir.statements(block.body))
+    loops = (ir.kind(stmt) == "For" or ir.is_thread_launch(stmt) for stmt in within)
+    if not len(block.iter_vars) and any(loops) and "BlockRealize" not in map(ir.kind, within):
+        # This is what becomes of `te.extern`.
+        return "extern"
+    return family([stmt for stmt in within if is_action(stmt)])
 
 
 def family(actions: Sequence[Any]) -> str:
