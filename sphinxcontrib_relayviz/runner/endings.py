@@ -1,0 +1,93 @@
+"""Turn a server's account of a job into a result for each block, however the worker ended."""
+
+from __future__ import annotations
+
+import re
+import signal
+from typing import Any
+
+from .jobs import Block, Failure, Job
+from .protocol import BLOCK_MARK, STARTUP_SECONDS
+from .wording import diagnostics, shorten
+
+_FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
+_MEMORY_ADVICE = "Make the model smaller, or lower relayviz_jobs."
+
+
+def results(job: Job, reply: dict[str, Any]) -> list[Failure | dict[str, Any]]:
+    answers: list[Failure | dict[str, Any]] = []
+    for report in reply["reports"]:
+        if "failure" not in report:
+            answers.append(report)
+            continue
+        message = report["failure"]
+        if report["see_output"]:
+            message = diagnostics(_output(reply, len(answers))) or message
+        answers.append(
+            Failure(shorten(message) + report["advice"], report["line"], report["option"])
+        )
+    if not reply["finished"] and len(answers) < len(job.blocks):
+        answers.append(_death(job.blocks[len(answers)], reply, _output(reply, len(answers))))
+    skipped = Failure("not run, because an earlier :context: block on this page failed. Mend that.")
+    return answers + [skipped] * (len(job.blocks) - len(answers))
+
+
+def cannot_start(job: Job, cause: str) -> str:
+    return (
+        f"cannot start {job.python} and import TVM in it: {cause.rstrip('.')}. Check that "
+        f"relayviz_environments[{job.environment!r}] names a Python in which 'import tvm' works."
+    )
+
+
+def server_lost(cause: str) -> str:
+    return f"the process that runs the blocks ended early: {cause.rstrip('.')}. Build again."
+
+
+def last_words(status: int, output: str, too_slow: bool = False) -> str:
+    """Why a process ended."""
+    if too_slow:
+        return f"it was not ready after {STARTUP_SECONDS} s"
+    if status < 0:
+        return f"it was killed by {_signal_name(status)}"
+    return _last_line(output) or f"it exited with status {status}"
+
+
+def _death(block: Block, reply: dict[str, Any], output: str) -> Failure:
+    status, dump = reply["status"], reply["dump"]
+    # Python's fault handler writes the innermost frame first, and only in ASCII.
+    file = reply["file"].encode("ascii", "backslashreplace").decode()
+    line = next((int(number) for name, number in _FRAME.findall(dump) if name == file), None)
+    if reply["overdue"] or "Timeout (" in dump:
+        message = (
+            f"the block was stopped after {block.timeout:g} s. If it needs longer, raise its "
+            ":timeout: or relayviz_timeout."
+        )
+    elif status >= 0:
+        said = f" It last printed: {_last_line(output)}" if output.strip() else ""
+        message = f"the block ended its process, with status {status}. Let it run to its end.{said}"
+    elif _signal_name(status) == "SIGKILL":
+        message = (
+            f"the block was killed (SIGKILL), most likely for lack of memory. {_MEMORY_ADVICE}"
+        )
+    else:
+        message = (
+            f"the block crashed Python ({_signal_name(status)}). That is a fault in TVM or other "
+            "native code: run the block as a script to look into it."
+        )
+    return Failure(message, line)
+
+
+def _output(reply: dict[str, Any], index: int) -> str:
+    output: str = reply["output"]
+    return output.rpartition(BLOCK_MARK.format(index))[2].partition(BLOCK_MARK.format(index + 1))[0]
+
+
+def _last_line(output: str) -> str:
+    return shorten(output.strip().rpartition("\n")[2])
+
+
+def _signal_name(status: int) -> str:
+    try:
+        return signal.Signals(-status).name
+    except ValueError:
+        return f"signal {-status}"

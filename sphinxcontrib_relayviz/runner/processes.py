@@ -1,0 +1,79 @@
+"""End a process with all that it started. Only Linux can find those that left its group."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    session: int
+
+
+def kill_group(leader: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+    else:
+        with suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def kill_session(leader: int) -> None:
+    """For when a server was killed before it could clean up."""
+    for process in _processes():
+        if process.session == leader:
+            with suppress(OSError):
+                os.kill(process.pid, signal.SIGKILL)
+
+
+def adopt_orphans() -> None:
+    """Become the parent of any descendant whose own parent ends, for ``kill_children``."""
+    if sys.platform == "linux":
+        _libc().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    if sys.platform == "linux":
+        _libc().prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+def kill_children() -> None:
+    """Kill and reap this process's children, then those that it inherits from them."""
+    if sys.platform != "linux":
+        return
+    with suppress(ChildProcessError, PermissionError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+            children = [each.pid for each in _processes() if each.parent == os.getpid()]
+            if not children:
+                return
+            for child in children:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+
+
+def _processes() -> Iterator[Process]:
+    if sys.platform != "linux" or not os.path.isdir("/proc"):
+        return
+    for name in filter(str.isdecimal, os.listdir("/proc")):
+        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
+            _state, parent, _group, session = file.read().rpartition(b")")[2].split()[:4]
+            yield Process(int(name), int(parent), int(session))
+
+
+@cache
+def _libc() -> Any:
+    import ctypes
+
+    return ctypes.CDLL(None)

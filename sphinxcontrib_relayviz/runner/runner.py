@@ -1,0 +1,134 @@
+"""Answer each job from the cache where it can, and by running it where it must."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import RelayvizError
+from .cache import GraphCache, plain
+from .cpus import available_cpus
+from .direct import answer_directly, is_saved_graph
+from .jobs import Failure, Job, Outcome, Success
+from .store import Store
+
+if TYPE_CHECKING:
+    from .pool import Pool
+
+MODES = ("auto", "always", "cached", "skip")
+
+
+class Runner:
+    """Serves one build, from one thread. ``on_start`` and futures' callbacks run on others."""
+
+    def __init__(
+        self,
+        store: Store | None,
+        *,
+        root: Path,
+        sys_path: Iterable[str | Path] = (),
+        mode: str = "auto",
+        jobs: int | None = None,
+        on_start: Callable[[Job], object] | None = None,
+    ) -> None:
+        if mode not in MODES:
+            raise RelayvizError(f"relayviz_execute is {mode!r}, not one of {', '.join(MODES)}")
+        self._root = os.path.abspath(root)
+        self._sys_path = [os.path.abspath(os.path.join(root, each)) for each in sys_path]
+        self._cache = GraphCache(store, self._root, self._sys_path)
+        self._mode = mode
+        self._may_run = mode in ("auto", "always")
+        self._jobs = jobs
+        self._on_start = on_start
+        self._futures: dict[Job, Future[tuple[Outcome, ...]]] = {}
+        self._pool: Pool | None = None
+
+    def __enter__(self) -> Runner:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End every process that was started. Unfinished jobs fail."""
+        if self._pool:
+            self._pool.close()
+        self._pool = None
+        self._futures.clear()
+
+    def warm(self, python: str) -> None:
+        """Start importing TVM in that interpreter, ahead of its first job."""
+        if self._may_run:
+            self._started_pool().warm(python)
+
+    def keys(self, job: Job) -> tuple[str, ...]:
+        """The graph cache's entries that the job uses."""
+        blocks = tuple(block for block in job.blocks if not is_saved_graph(block.path))
+        return self._cache.keys(replace(job, blocks=blocks))
+
+    def submit(self, job: Job) -> Future[tuple[Outcome, ...]]:
+        """The future holds an outcome for each block."""
+        if job in self._futures:
+            return self._futures[job]
+        future: Future[tuple[Outcome, ...]] = Future()
+        future.set_running_or_notify_cancel()  # Equal jobs share it, so none may cancel it.
+        direct = [answer_directly(block, alone=len(job.blocks) == 1) for block in job.blocks]
+        blocks = tuple(b for b, answer in zip(job.blocks, direct, strict=True) if answer is None)
+        chain = replace(job, blocks=blocks)
+        keys = self._cache.keys(chain)
+
+        def resolve(outcomes: Iterable[Outcome]) -> None:
+            rest = iter(outcomes)
+            future.set_result(tuple(answer or next(rest) for answer in direct))
+
+        def finish(results: list[Failure | dict[str, Any]]) -> None:
+            try:
+                resolve(list(map(self._keep, keys, results)))
+            except Exception as error:
+                future.set_exception(error)
+
+        if (cached := self._look_up(chain, keys)) is not None:
+            resolve(cached)
+        else:
+            self._started_pool().submit(
+                chain,
+                effort=self._effort(chain, keys),
+                on_start=lambda: self._on_start and self._on_start(job),
+                on_finish=finish,
+            )
+        self._futures[job] = future
+        return future
+
+    def _look_up(self, job: Job, keys: tuple[str, ...]) -> list[Outcome] | None:
+        """None if the job has to run."""
+        if self._mode == "always" and keys:
+            return None
+        outcomes: list[Outcome] = []
+        for key, block in zip(keys, job.blocks, strict=True):
+            outcomes.append(self._cache.get(key, job, block, any_version=not self._may_run))
+            if self._may_run and not isinstance(outcomes[-1], Success):
+                return None
+        return outcomes
+
+    def _keep(self, key: str, result: Failure | dict[str, Any]) -> Outcome:
+        if isinstance(result, Failure):
+            return result
+        self._cache.put(key, result["inputs"], result["saved"])
+        return Success(key, result["saved"])
+
+    def _effort(self, job: Job, keys: tuple[str, ...]) -> int:
+        """A guess at how long the job takes: the size of its sources and its last graphs."""
+        files = [block.path for block in job.blocks if os.path.isfile(block.path)]
+        code = sum(len(plain(block.code)) for block in job.blocks)
+        return code + sum(map(os.path.getsize, files)) + sum(map(self._cache.size, keys))
+
+    def _started_pool(self) -> Pool:
+        if self._pool is None:
+            from .pool import Pool  # A build that runs nothing does not pay for this import.
+
+            self._pool = Pool(self._jobs or available_cpus(), self._root, self._sys_path)
+        return self._pool

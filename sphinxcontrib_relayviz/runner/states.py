@@ -1,0 +1,84 @@
+"""The state of a project's files, as the worker records it and the cache later checks it."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+import os
+import stat
+from collections.abc import Iterable
+
+ABSENT, UNREADABLE = "absent", "unreadable"
+_CHUNK = 1 << 20
+
+
+def relative(path: str, root: str) -> str:
+    """The same name on every machine."""
+    try:
+        return os.path.relpath(path, root).replace(os.sep, "/")
+    except ValueError:  # On another drive.
+        return path
+
+
+def presence(path: str) -> str:
+    try:
+        mode = os.stat(path).st_mode
+    except (OSError, ValueError):
+        return ABSENT
+    return "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "special"
+
+
+def content(path: str) -> str:
+    """A hash of the file. Text has the same one with any line ends, and with a BOM."""
+    if (kind := presence(path)) != "file":
+        return kind
+    digest = hashlib.sha256()
+    try:
+        with open(path, "rb") as file:
+            chunk = file.read(_CHUNK)
+            is_text = b"\0" not in chunk[:8000]  # Git's rule.
+            chunk = chunk.removeprefix(codecs.BOM_UTF8) if is_text else chunk
+            while chunk:
+                if is_text and b"\r" in chunk:
+                    chunk += file.read(1) if chunk.endswith(b"\r") else b""
+                    chunk = chunk.replace(b"\r\n", b"\n")
+                digest.update(chunk)
+                chunk = file.read(_CHUNK)
+    except OSError:
+        return UNREADABLE
+    return digest.hexdigest()[:32]
+
+
+def listing(path: str) -> str:
+    """A hash of a folder's names, but for those that tools leave behind."""
+    try:
+        names = os.listdir(path)
+    except (OSError, ValueError):
+        return ABSENT
+    kept = sorted(n for n in names if n[0] != "." and n not in ("__pycache__", "_build"))
+    return hashlib.sha256(os.fsencode("/".join(kept))).hexdigest()[:32]
+
+
+#: What a block can learn about a path, by the name of its section in a cache entry.
+OBSERVERS = {"files": content, "probes": presence, "folders": listing}
+
+
+def is_installed(path: str) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+
+
+def search_path(file: str, folder: str, sys_path: Iterable[str]) -> list[str]:
+    """Where a block finds modules, ahead of those that are installed."""
+    beside_script = [os.path.dirname(file)] if file.lower().endswith(".py") else []
+    return list(dict.fromkeys([*beside_script, folder, *sys_path]))
+
+
+def locate(module: str, search: Iterable[str], root: str) -> str:
+    """The project's own file or folder that ``import module`` would find."""
+    stems = [os.path.join(folder, module) for folder in search if not is_installed(folder)]
+    files = [stem + end for stem in stems for end in (f"{os.sep}__init__.py", ".py")]
+    for kind, paths in (("file", files), ("folder", stems)):
+        for path in paths:
+            if presence(path) == kind:
+                return relative(path, root)
+    return ABSENT

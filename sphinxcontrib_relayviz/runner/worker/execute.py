@@ -1,0 +1,170 @@
+"""Run one job's blocks, in a process that ends with the job."""
+
+from __future__ import annotations
+
+import ast
+import atexit
+import faulthandler
+import gc
+import io
+import os
+import random
+import sys
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+from ...errors import RelayvizError
+from .. import processes, protocol, states
+from ..jobs import Block, Job
+from . import values
+from .explain import Scene, explain
+from .preload import Tvm, preload
+from .tracking import Tracker
+
+#: Seconds past a block's time at which the server steps in, and allowed for exit handlers.
+_GRACE_SECONDS = 2
+_FOREVER_SECONDS = 1e6
+
+
+class _Chain:
+    """The blocks of a job, with the namespace that they share."""
+
+    def __init__(self, request: dict[str, Any], tvm: Tvm, channel: int) -> None:
+        blocks = tuple(Block(**block) for block in request["job"]["blocks"])
+        self._job = Job(**{**request["job"], "blocks": blocks})
+        self._root, self._sys_path = request["root"], request["sys_path"]
+        self._prefix = os.path.join(request["scratch"], f"{request['id']}-")
+        self._setup_file = f"{self._prefix}setup.py"
+        self._tvm = tvm
+        self._channel = channel
+        self._pid = os.getpid()
+        self._tracker = Tracker(self._root, request["scratch"], tvm.folder)
+        self._module = ModuleType("__main__")
+        self._broken = False
+
+    def run(self) -> None:
+        sys.modules["__main__"] = self._module
+        self._tracker.install()
+        for index, block in enumerate(self._job.blocks):
+            file = block.path or f"{self._prefix}block{index}.py"
+            seconds = block.timeout if 0 < block.timeout < _FOREVER_SECONDS else _FOREVER_SECONDS
+            self._send({"file": file, "seconds": seconds + _GRACE_SECONDS})
+            with suppress(OSError):
+                os.write(2, protocol.BLOCK_MARK.format(index).encode())
+            # This needs no GIL, so it can name the line even of a loop in native code.
+            faulthandler.dump_traceback_later(seconds, exit=True, file=self._channel)
+            report = self._report(block, file, is_first=index == 0)
+            self._leave_if_forked()
+            faulthandler.cancel_dump_traceback_later()
+            _flush_files()
+            self._send({"report": report})
+            if self._broken:
+                break
+        self._send({"seconds": _GRACE_SECONDS, "finished": self._broken})
+        atexit._run_exitfuncs()
+        self._send({"finished": True})
+
+    def _report(self, block: Block, file: str, is_first: bool) -> dict[str, Any]:
+        namespace = vars(self._module)
+        try:
+            self._broken = True
+            self._prepare(block)
+            if is_first and self._job.setup:
+                self._execute(self._setup_file, self._job.setup)
+            before = dict(namespace)
+            last = self._load(block) if block.path else self._execute(file, block.code)
+            self._broken = False  # If only the drawing fails, later blocks lack nothing.
+            saved = values.draw(block, namespace, before, last) if block.draw else ""
+        except BaseException as error:
+            scene = Scene(file, self._setup_file, self._root, self._tvm, self._tracker.is_authors)
+            with self._tracker.paused():
+                return explain(error, scene)
+        tvm = {"version": self._tvm.version, "stamp": self._tvm.stamp}
+        return {"saved": saved, "inputs": {**self._tracker.inputs(), "tvm": tvm}}
+
+    def _prepare(self, block: Block) -> None:
+        os.chdir(self._job.folder)
+        search = states.search_path(block.path, self._job.folder, self._sys_path)
+        if search != self._tracker.search:
+            sys.path[:] = dict.fromkeys([*search, *sys.path])
+            self._tracker.search = search
+        _seed()
+
+    def _load(self, block: Block) -> Any:
+        self._tracker.depend_on(block.path)
+        if block.path.lower().endswith(".py"):
+            return self._evaluate(block.path, Path(block.path).read_bytes())
+        from ...readers.files import load
+
+        value = load(Path(block.path))
+        # For the options, and for later blocks of a chain.
+        vars(self._module)["mod"] = value[0] if isinstance(value, tuple) else value
+        return value
+
+    def _execute(self, file: str, code: str) -> Any:
+        """TVMScript reads its own source, so the code has to be in a real file."""
+        try:
+            Path(file).write_text(f"{code}\n", "utf-8")
+        except OSError as error:
+            raise RelayvizError(
+                f"cannot write the block to a temporary file: {error.strerror}. Free some space, "
+                "or set TMPDIR to another folder."
+            ) from None
+        return self._evaluate(file, code)
+
+    def _evaluate(self, file: str, source: str | bytes) -> Any:
+        """Run it as a script, and give the value of its last line."""
+        self._module.__file__ = file
+        sys.argv = [file]
+        tree = ast.parse(source, file)
+        last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        exec(compile(tree, file, "exec", dont_inherit=True), vars(self._module))
+        if not isinstance(last, ast.Expr):
+            return None
+        expression = compile(ast.Expression(last.value), file, "eval", dont_inherit=True)
+        return eval(expression, vars(self._module))
+
+    def _send(self, message: dict[str, Any]) -> None:
+        protocol.send(self._channel, message)
+
+    def _leave_if_forked(self) -> None:
+        if os.getpid() != self._pid:
+            os._exit(0)
+
+
+def _seed() -> None:
+    random.seed(0)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(0)
+        # Where `default_rng()` gets its entropy when it is given no seed.
+        numpy_random.bit_generator.randbits = random.Random(0).getrandbits
+
+
+def _flush_files() -> None:
+    """As Python would at exit. The objects that were frozen with TVM are not visited."""
+    kinds = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+    for file in (sys.stdout, sys.stderr, *(o for o in gc.get_objects() if type(o) in kinds)):
+        with suppress(Exception):
+            file.flush()
+
+
+def work(request: dict[str, Any], tvm: Tvm, channel: int) -> NoReturn:
+    """Reports go to ``channel``, and all that the blocks print to descriptor 2."""
+    processes.die_with_parent()
+    os.dup2(2, 1)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    faulthandler.enable(channel)
+    _Chain(request, tvm, channel).run()
+    os._exit(0)  # Python would first free each weight in turn.
+
+
+def main() -> None:
+    """A worker that was not forked. Its request is its input, and its reports are its output."""
+    processes.die_with_parent()
+    (request,) = protocol.Decoder().feed(sys.stdin.buffer.read())
+    channel = os.dup(1)
+    os.dup2(2, 1)
+    work(request, preload(request["sys_path"]), channel)

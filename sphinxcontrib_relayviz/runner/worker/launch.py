@@ -1,0 +1,79 @@
+"""The two ways to start a worker. Each makes it the leader of a process group."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from .. import protocol
+from . import boot, execute
+from .pipes import SelectedPipes, ThreadedPipes
+from .preload import preload
+
+
+def can_fork() -> bool:
+    """On macOS, system libraries that NumPy and TVM load do not survive a fork."""
+    refused = os.environ.get("RELAYVIZ_NO_FORK", "") not in ("", "0")
+    return hasattr(os, "fork") and sys.platform != "darwin" and not refused
+
+
+#: A worker's id, and a function that gives its exit status once it has one.
+Started = tuple[int, Callable[[], int | None]]
+
+
+class Forker:
+    """Imports TVM, then forks for each job."""
+
+    def __init__(self, sys_path: list[str]) -> None:
+        self.pipes = SelectedPipes()
+        self._tvm = preload(sys_path)
+
+    def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
+        sys.stdout.flush()
+        if (pid := os.fork()) == 0:
+            try:
+                os.setpgid(0, 0)
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                self.pipes.close()
+                os.dup2(output, 2)
+                os.close(output)
+                execute.work(request, self._tvm, reports)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+        with suppress(OSError):  # On both sides, as either may run first.
+            os.setpgid(pid, pid)
+
+        def poll() -> int | None:
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            return os.waitstatus_to_exitcode(status) if ended else None
+
+        return pid, poll
+
+
+class Spawner:
+    """Starts a new interpreter for each job."""
+
+    def __init__(self) -> None:
+        self.pipes = ThreadedPipes()
+
+    def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
+        process = subprocess.Popen(
+            [sys.executable, boot.__file__, "worker", json.dumps({})],
+            stdin=subprocess.PIPE,
+            stdout=reports,
+            stderr=output,
+            start_new_session=True,
+        )
+        assert process.stdin
+        with suppress(OSError), process.stdin:
+            process.stdin.write(protocol.encode(request))
+        return process.pid, process.poll

@@ -1,0 +1,58 @@
+"""Import TVM, once for all the jobs. Nothing here may start its threads: a fork would hang."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import importlib.util
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..installs import tvm_stamp
+
+#: The same for every job, so that no block depends on which others ran before it.
+_MODULES = (
+    "numpy.random",
+    "tvm.relay",
+    "tvm.relay.testing",
+    "tvm.relax",
+    "tvm.script",
+    "tvm.te",
+    "tvm.topi",
+    "sphinxcontrib_relayviz.readers.files",
+    "sphinxcontrib_relayviz.readers.series",
+)
+
+
+@dataclass(frozen=True)
+class Tvm:
+    """The TVM of this interpreter."""
+
+    #: Empty if it has none.
+    folder: str
+    version: str
+    stamp: str
+    #: Why it cannot be imported, if it cannot.
+    error: str
+
+
+def preload(sys_path: list[str]) -> Tvm:
+    sys.path[:0] = sys_path
+    spec = importlib.util.find_spec("tvm")
+    origin = (spec and spec.origin) or ""
+    version = error = ""
+    gc.disable()
+    try:
+        version = str(getattr(importlib.import_module("tvm"), "__version__", ""))
+    except Exception as cause:
+        error = f"{type(cause).__name__}: {cause}"
+    for name in _MODULES:
+        if not (error and name.startswith("tvm")):
+            with suppress(Exception):  # A block that needs the module meets the error itself.
+                importlib.import_module(name)
+    # A collection that visited these objects would make each fork copy their pages.
+    gc.freeze()
+    gc.enable()
+    return Tvm(os.path.dirname(origin), version, tvm_stamp(origin), error)
