@@ -11,11 +11,8 @@ from pathlib import Path, PurePosixPath
 
 def available_cpus() -> int:
     """The CPUs that this process may use, within its container's quota."""
-    if hasattr(os, "sched_getaffinity"):
-        cpus = len(os.sched_getaffinity(0))
-    else:
-        cpus = os.cpu_count() or 1
-    return min([cpus, *cgroup_quotas(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cpus or 1, *cgroup_quotas(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
 
 
 def cgroup_quotas(membership: Path, mount: Path) -> Iterator[int]:

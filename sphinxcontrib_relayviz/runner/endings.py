@@ -6,26 +6,21 @@ import re
 import signal
 from typing import Any
 
+from ..readers import faults
 from .jobs import Block, Failure, Job
 from .protocol import BLOCK_MARK, STARTUP_SECONDS
-from .wording import diagnostics, shorten
 
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
-_MEMORY_ADVICE = "Make the model smaller, or lower relayviz_jobs."
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_LOG_LINE = re.compile(r"^\[\d\d:\d\d:\d\d\] .*\n", re.MULTILINE)
+_MOST_LINES, _MOST_CHARACTERS = 6, 800
 
 
 def results(job: Job, reply: dict[str, Any]) -> list[Failure | dict[str, Any]]:
-    answers: list[Failure | dict[str, Any]] = []
-    for report in reply["reports"]:
-        if "failure" not in report:
-            answers.append(report)
-            continue
-        message = report["failure"]
-        if report["see_output"]:
-            message = diagnostics(_output(reply, len(answers))) or message
-        answers.append(
-            Failure(shorten(message) + report["advice"], report["line"], report["option"])
-        )
+    answers = [
+        _failure(report, _output(reply, index)) if "failure" in report else report
+        for index, report in enumerate(reply["reports"])
+    ]
     if not reply["finished"] and len(answers) < len(job.blocks):
         answers.append(_death(job.blocks[len(answers)], reply, _output(reply, len(answers))))
     skipped = Failure("not run, because an earlier :context: block on this page failed. Mend that.")
@@ -52,6 +47,19 @@ def last_words(status: int, output: str, too_slow: bool = False) -> str:
     return _last_line(output) or f"it exited with status {status}"
 
 
+def _failure(report: dict[str, Any], output: str) -> Failure:
+    cause, line = report["failure"], report["line"]
+    if diagnostic := report["diagnostic"]:
+        printed = _LOG_LINE.sub("", _ESCAPES.sub("", output)) if "emitted" in diagnostic else ""
+        cause = faults.cause(Exception(diagnostic), printed)
+        place = re.search(rf"--> {re.escape(report['file'])}:(\d+)", diagnostic + printed)
+        line = int(place[1]) if place else line
+    cause = _shorten(cause)
+    if advice := report["advice"]:
+        cause = f"{cause.rstrip('.')}. {advice}"
+    return Failure(cause, None if report["option"] else line, report["option"])
+
+
 def _death(block: Block, reply: dict[str, Any], output: str) -> Failure:
     status, dump = reply["status"], reply["dump"]
     # Python's fault handler writes the innermost frame first, and only in ASCII.
@@ -63,18 +71,20 @@ def _death(block: Block, reply: dict[str, Any], output: str) -> Failure:
             ":timeout: or relayviz_timeout."
         )
     elif status >= 0:
-        said = f" It last printed: {_last_line(output)}" if output.strip() else ""
-        message = f"the block ended its process, with status {status}. Let it run to its end.{said}"
+        message = f"the block ended its process, with status {status}. Let it run to its end."
     elif _signal_name(status) == "SIGKILL":
         message = (
-            f"the block was killed (SIGKILL), most likely for lack of memory. {_MEMORY_ADVICE}"
+            f"the block was killed (SIGKILL), most likely for lack of memory. "
+            "Make the model smaller, or lower relayviz_jobs."
         )
     else:
         message = (
             f"the block crashed Python ({_signal_name(status)}). That is a fault in TVM or other "
             "native code: run the block as a script to look into it."
         )
-    return Failure(message, line)
+    # Native code often says why it gives up.
+    said = _last_line(output) if status >= 0 or status == -signal.SIGABRT else ""
+    return Failure(f"{message} It last printed: {said}" if said else message, line)
 
 
 def _output(reply: dict[str, Any], index: int) -> str:
@@ -83,7 +93,13 @@ def _output(reply: dict[str, Any], index: int) -> str:
 
 
 def _last_line(output: str) -> str:
-    return shorten(output.strip().rpartition("\n")[2])
+    return _shorten(output.strip().rpartition("\n")[2])
+
+
+def _shorten(text: str) -> str:
+    text = _ESCAPES.sub("", text).encode(errors="replace").decode().strip()
+    short = "\n".join(text.split("\n")[:_MOST_LINES])[:_MOST_CHARACTERS]
+    return short if short == text else f"{short} …"
 
 
 def _signal_name(status: int) -> str:

@@ -51,8 +51,9 @@ def _wheels(site: Path) -> Iterator[str]:
 def _checkout(package: Path) -> Iterator[str]:
     """A TVM built from source changes all the time, and its version does not."""
     builds = [package, package.parent.parent / "build", package.parent.parent / "build/lib"]
-    builds += filter(None, [os.environ.get("TVM_LIBRARY_PATH")])  # type: ignore[arg-type]
-    libraries = [file for folder in builds for file in Path(folder).glob("*tvm*.*")]
+    if library_path := os.environ.get("TVM_LIBRARY_PATH"):
+        builds.append(Path(library_path))
+    libraries = [file for folder in builds for file in folder.glob("*tvm*.*")]
     for file in sorted([*package.rglob("*.py"), *libraries]):
         with suppress(OSError):
             status = file.stat()

@@ -13,7 +13,7 @@ from ..errors import RelayvizError
 from .cache import GraphCache, plain
 from .cpus import available_cpus
 from .direct import answer_directly, is_saved_graph
-from .jobs import Failure, Job, Outcome, Success
+from .jobs import Block, Failure, Job, Outcome, Success
 from .store import Store
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class Runner:
     ) -> None:
         if mode not in MODES:
             raise RelayvizError(f"relayviz_execute is {mode!r}, not one of {', '.join(MODES)}")
-        self._root = os.path.abspath(root)
-        self._sys_path = [os.path.abspath(os.path.join(root, each)) for each in sys_path]
+        self._root = os.path.realpath(root)
+        self._sys_path = [os.path.realpath(os.path.join(root, each)) for each in sys_path]
         self._cache = GraphCache(store, self._root, self._sys_path)
         self._mode = mode
         self._may_run = mode in ("auto", "always")
@@ -68,7 +68,7 @@ class Runner:
     def keys(self, job: Job) -> tuple[str, ...]:
         """The graph cache's entries that the job uses."""
         blocks = tuple(block for block in job.blocks if not is_saved_graph(block.path))
-        return self._cache.keys(replace(job, blocks=blocks))
+        return self._cache.keys(_chain(job, blocks))
 
     def submit(self, job: Job) -> Future[tuple[Outcome, ...]]:
         """The future holds an outcome for each block."""
@@ -78,7 +78,7 @@ class Runner:
         future.set_running_or_notify_cancel()  # Equal jobs share it, so none may cancel it.
         direct = [answer_directly(block, alone=len(job.blocks) == 1) for block in job.blocks]
         blocks = tuple(b for b, answer in zip(job.blocks, direct, strict=True) if answer is None)
-        chain = replace(job, blocks=blocks)
+        chain = _chain(job, blocks)
         keys = self._cache.keys(chain)
 
         def resolve(outcomes: Iterable[Outcome]) -> None:
@@ -132,3 +132,13 @@ class Runner:
 
             self._pool = Pool(self._jobs or available_cpus(), self._root, self._sys_path)
         return self._pool
+
+
+def _chain(job: Job, blocks: Iterable[Block]) -> Job:
+    """The job with only these blocks, and its folders named as a process in them would."""
+
+    def resolved(block: Block) -> Block:
+        folder, name = os.path.split(block.path)
+        return replace(block, path=os.path.join(os.path.realpath(folder), name)) if name else block
+
+    return replace(job, blocks=tuple(map(resolved, blocks)), folder=os.path.realpath(job.folder))

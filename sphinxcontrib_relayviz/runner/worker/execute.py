@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ...errors import RelayvizError
+from ...readers.files import load
 from .. import processes, protocol, states
 from ..jobs import Block, Job
 from . import values
@@ -96,11 +97,10 @@ class _Chain:
         self._tracker.depend_on(block.path)
         if block.path.lower().endswith(".py"):
             return self._evaluate(block.path, Path(block.path).read_bytes())
-        from ...readers.files import load
-
         value = load(Path(block.path))
         # For the options, and for later blocks of a chain.
-        vars(self._module)["mod"] = value[0] if isinstance(value, tuple) else value
+        parts = value if isinstance(value, tuple) else (value,)
+        vars(self._module).update(zip(("mod", "params"), parts, strict=False))
         return value
 
     def _execute(self, file: str, code: str) -> Any:
@@ -145,17 +145,19 @@ def _seed() -> None:
 def _flush_files() -> None:
     """As Python would at exit. The objects that were frozen with TVM are not visited."""
     kinds = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
-    for file in (sys.stdout, sys.stderr, *(o for o in gc.get_objects() if type(o) in kinds)):
+    for file in [each for each in gc.get_objects() if type(each) in kinds]:
         with suppress(Exception):
             file.flush()
 
 
 def work(request: dict[str, Any], tvm: Tvm, channel: int) -> NoReturn:
-    """Reports go to ``channel``, and all that the blocks print to descriptor 2."""
+    """Reports go to ``channel``, and what native code prints to descriptor 2."""
     processes.die_with_parent()
     os.dup2(2, 1)
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    # So what is left is mostly TVM's, which gives the cause of some errors only there.
+    sys.stdout, sys.stderr = (os.fdopen(os.dup(nowhere), "w", errors="replace") for _ in range(2))
     faulthandler.enable(channel)
     _Chain(request, tvm, channel).run()
     os._exit(0)  # Python would first free each weight in turn.

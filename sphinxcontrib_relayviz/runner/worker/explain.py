@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import RelayvizError
+from ...readers import faults
 from ..states import relative
-from ..wording import without_frames
 from .preload import Tvm
 from .values import OptionError
 
 _LEFT_WITH_RELAY = re.compile(
     r"'tvm\.relay\b|name 'relay' from 'tvm'|'tvm' has no attribute 'relay'|'create_schedule'"
 )
+_NATIVE = re.compile(r"Traceback \(most recent|Stack trace:|Check failed: ")
 _OTHER_INTERPRETER = "name an interpreter that has it in relayviz_environments"
 
 
@@ -47,16 +48,22 @@ def explain(error: BaseException, scene: Scene) -> dict[str, Any]:
     cause, advice = _diagnose(error, scene.tvm, [file for file, _ in places])
     return {
         "failure": cause,
-        "advice": "".join(f"\n{text}" for text in (_elsewhere(places, scene), advice) if text),
-        "line": None if option else line,
+        "advice": " ".join(filter(None, (_elsewhere(places, scene), advice))),
+        "line": line,
         "option": option,
-        # TVM prints the cause of these, and raises only the news that it did.
-        "see_output": not isinstance(error, RelayvizError) and _is_diagnostic(error, cause),
+        "file": scene.file,
+        # TVM's diagnostics have their cause and place either here, or only in what it printed.
+        "diagnostic": f"{type(error).__name__}: {error}" if _is_diagnostic(error) else "",
     }
 
 
-def _is_diagnostic(error: BaseException, cause: str) -> bool:
-    return "DiagnosticError" in cause and "emitted" in cause
+def _is_diagnostic(error: BaseException) -> bool:
+    return _is_tvms(error) and "DiagnosticError" in f"{type(error).__name__}{error}"
+
+
+def _is_tvms(error: BaseException) -> bool:
+    is_native = any(isinstance(each, str) and _NATIVE.search(each) for each in error.args)
+    return is_native or type(error).__module__.startswith("tvm")
 
 
 def _elsewhere(places: list[tuple[str, int]], scene: Scene) -> str:
@@ -84,7 +91,7 @@ def _diagnose(error: BaseException, tvm: Tvm, files: list[str]) -> tuple[str, st
             f'{_OTHER_INTERPRETER}. To build from a cache, set relayviz_execute = "cached".'
         )
     if tvm.folder and tvm.error and any(file.startswith(tvm.folder) for file in files):
-        return f"TVM cannot be imported in {sys.executable}: {without_frames(tvm.error)}", (
+        return f"TVM cannot be imported in {sys.executable}: {tvm.error}", (
             f"Mend that installation, or {_OTHER_INTERPRETER}."
         )
     is_lookup = isinstance(error, ImportError | AttributeError)
@@ -109,10 +116,10 @@ def _diagnose(error: BaseException, tvm: Tvm, files: list[str]) -> tuple[str, st
 def _summary(error: BaseException) -> str:
     name = type(error).__name__
     try:
-        text = error.msg if isinstance(error, SyntaxError) else str(error)
-    except Exception:
+        if _is_tvms(error):
+            text = faults.cause(error)
+        else:
+            text = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:  # Its own `__str__` is broken.
         text = ""
-    text = without_frames(text or "").strip()
-    if re.match(r"\w*Error: ", text) and type(error).__module__.startswith("tvm"):
-        return text
     return f"{name}: {text.removeprefix(f'{name}: ')}" if text else name

@@ -10,20 +10,11 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ...readers.faults import cause
 from ..installs import tvm_stamp
 
 #: The same for every job, so that no block depends on which others ran before it.
-_MODULES = (
-    "numpy.random",
-    "tvm.relay",
-    "tvm.relay.testing",
-    "tvm.relax",
-    "tvm.script",
-    "tvm.te",
-    "tvm.topi",
-    "sphinxcontrib_relayviz.readers.files",
-    "sphinxcontrib_relayviz.readers.series",
-)
+_MODULES = ("numpy.random", "tvm.relay", "tvm.relay.testing", "tvm.relax", "tvm.script.relax")
 
 
 @dataclass(frozen=True)
@@ -46,12 +37,11 @@ def preload(sys_path: list[str]) -> Tvm:
     gc.disable()
     try:
         version = str(getattr(importlib.import_module("tvm"), "__version__", ""))
-    except Exception as cause:
-        error = f"{type(cause).__name__}: {cause}"
-    for name in _MODULES:
-        if not (error and name.startswith("tvm")):
-            with suppress(Exception):  # A block that needs the module meets the error itself.
-                importlib.import_module(name)
+    except Exception as fault:
+        error = f"{type(fault).__name__}: {cause(fault)}"
+    for name in () if error else _MODULES:
+        with suppress(Exception):  # A block that needs the module meets the error itself.
+            importlib.import_module(name)
     # A collection that visited these objects would make each fork copy their pages.
     gc.freeze()
     gc.enable()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import shutil
 import signal
 import tempfile
@@ -140,9 +141,9 @@ class _Server:
 
 
 @contextmanager
-def _ending_with(owner: int) -> Iterator[None]:
-    """Importing TVM is too long a time not to notice that the build has gone."""
-    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == owner or os._exit(1))
+def _ending_with_the_build() -> Iterator[None]:
+    """No request comes before we are ready, so input that can be read is input that has ended."""
+    signal.signal(signal.SIGALRM, lambda *_: select.select([0], [], [], 0)[0] and os._exit(1))
     signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
     try:
         yield
@@ -155,7 +156,7 @@ def main(root: str, sys_path: list[str]) -> None:
     owner = os.getppid()
     launcher: Forker | Spawner = Spawner()
     if can_fork():
-        with _ending_with(owner):
+        with _ending_with_the_build():
             forker = Forker(sys_path)
         if threading.active_count() == 1:
             launcher = forker

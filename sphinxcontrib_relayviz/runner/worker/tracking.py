@@ -35,7 +35,8 @@ class Tracker:
         self.search: Sequence[str] = ()
         self._root = root
         self._libraries = _prefixes([_STANDARD_LIBRARY, _PACKAGE, tvm_folder])
-        self._machine = (*_prefixes(_SYSTEM), os.path.join(os.path.expanduser("~"), "."))
+        machine = (*_prefixes([*_SYSTEM, sys.prefix]), os.path.join(os.path.expanduser("~"), "."))
+        self._machine = tuple(each for each in machine if not root.startswith(each))
         #: What the job has made itself is no input to it.
         self._made = {scratch}
         self._seen: dict[str, dict[str, str]] = {}
@@ -94,11 +95,7 @@ class Tracker:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            path, _, flags = arguments
-            if flags & (os.O_TRUNC | os.O_EXCL):
-                self._note_made(path)
-            elif not flags & os.O_WRONLY:
-                self._note("files", path)
+            self._note_open(*arguments)
         elif event in ("tempfile.mkdtemp", "tempfile.mkstemp"):
             self._note_made(arguments[0])
         elif event == "os.rename" and self._is_made(_absolute(arguments[0])):
@@ -107,6 +104,14 @@ class Tracker:
             self._note("folders", arguments[0] or ".")
         elif event == "import":  # It has a file's name only for an extension module.
             self._note("files", arguments[1])
+
+    def _note_open(self, given: object, mode: str | None, flags: int) -> None:
+        if flags & (os.O_TRUNC | os.O_EXCL):
+            if states.presence(_absolute(given)) != "folder":  # As `tempfile` seems to open one.
+                self._note_made(given)
+        # Without a mode it is `os.open`, whose names may be relative to a folder's descriptor.
+        elif not flags & os.O_WRONLY and (mode or states.presence(_absolute(given)) == "file"):
+            self._note("files", given)
 
     def _noting(self, probe: Callable[..., bool]) -> Callable[..., bool]:
         @functools.wraps(probe)

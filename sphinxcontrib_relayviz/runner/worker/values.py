@@ -8,6 +8,7 @@ from typing import Any
 
 from ... import readers, saved
 from ...errors import RelayvizError
+from ...readers.series import PassError, read_series, resolve_passes
 from ..jobs import Block
 
 _MAX_CANDIDATES = 10
@@ -18,38 +19,34 @@ class OptionError(Exception):
 
 
 @contextmanager
-def _blaming(option: str) -> Iterator[None]:
+def _blaming(option: str, kind: type[BaseException] = BaseException) -> Iterator[None]:
     try:
         yield
-    except (Exception, SystemExit) as error:
-        if not option:
-            raise
+    except kind as error:
         raise OptionError(option) from error
 
 
 def draw(block: Block, namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> str:
     """The saved graph. ``before`` is the namespace as the block found it."""
-    from ...readers.series import read_series, resolve_passes
-
     value = (
         _evaluate("var", block.var, namespace) if block.var else _choose(namespace, before, last)
     )
     compare = _evaluate("compare", block.compare, namespace) if block.compare else None
     with _blaming("passes"):
         passes = resolve_passes(block.passes, namespace, value) if block.passes else ()
-    params = None if block.path and value is last else _params(value, namespace)
-    with _blaming("passes" if passes else ""):
+    params = _params(value, namespace)
+    with _blaming("passes", PassError):
         return saved.dumps(read_series(value, passes=passes, compare=compare, params=params))
 
 
 def _evaluate(option: str, expression: str, namespace: dict[str, Any]) -> Any:
     with _blaming(option):
-        value = eval(compile(expression.strip(), f"<{option}>", "eval"), namespace)
+        try:
+            value = eval(compile(expression.strip(), f"<{option}>", "eval"), namespace)
+        except NameError as error:
+            raise RelayvizError(f"{error}. {_offer(namespace)}") from None
         if not readers.is_drawable(value):
-            raise RelayvizError(
-                f"{expression.strip()} is {_kind(value)}, which cannot be drawn. "
-                + _offer(_drawable_names(namespace, {}))
-            )
+            raise RelayvizError(f"{_refusal(value)}. {_offer(namespace)}")
     return value
 
 
@@ -65,10 +62,12 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
             f"the block defines several values that can be drawn: {_listed(names)}. Name one "
             "with :var:, or on the block's last line."
         )
-    ending = "" if last is None else f" (its last expression is {_kind(last)})"
+    for value in (last, namespace.get("mod")):
+        if value is not None:
+            raise RelayvizError(f"{_refusal(value)}.")
     raise RelayvizError(
-        f"the block defines nothing that can be drawn{ending}. End it with a module, function, "
-        "expression, tensor or schedule, or give it :no-graph:."
+        "the block defines nothing that can be drawn. End it with a module, function, expression, "
+        "tensor or schedule, or give it :no-graph:."
     )
 
 
@@ -87,8 +86,9 @@ def _drawable_names(namespace: Mapping[str, Any], before: Mapping[str, Any]) -> 
     ]
 
 
-def _offer(names: list[str]) -> str:
-    return f"These can: {_listed(names)}." if names else "Nor can any of the block's names."
+def _offer(namespace: Mapping[str, Any]) -> str:
+    names = _drawable_names(namespace, {})
+    return f"These can be drawn: {_listed(names)}." if names else "No name here can be drawn."
 
 
 def _listed(names: list[str]) -> str:
@@ -96,5 +96,10 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[-_MAX_CANDIDATES:]) + (f" and {more} more" if more > 0 else "")
 
 
-def _kind(value: Any) -> str:
-    return "None" if value is None else f"of type {type(value).__name__}"
+def _refusal(value: Any) -> str:
+    """The readers know best why they do not take a value."""
+    try:
+        readers.read(value)
+    except RelayvizError as error:
+        return str(error).rstrip(".")
+    return f"cannot draw a value of type {type(value).__name__}"
