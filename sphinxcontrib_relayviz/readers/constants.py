@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from ..graph import Type, Value
 from .objects import dtype_name, plain
 
 MOST_ELEMENTS = 8
+#: The small tensors that `stand_in` has made up.
+_made_up: set[Any] = set()
 
 
 def tensor_type(tensor: Any) -> Type:
@@ -18,7 +21,7 @@ def tensor_type(tensor: Any) -> Type:
 def tensor_value(tensor: Any) -> Value:
     """A number for a scalar, nested tuples for a small tensor, and otherwise None."""
     shape = tuple(tensor.shape)
-    if math.prod(size or 1 for size in shape) > MOST_ELEMENTS:
+    if math.prod(size or 1 for size in shape) > MOST_ELEMENTS or (_made_up and tensor in _made_up):
         return None
     try:
         array = tensor.numpy()
@@ -27,6 +30,20 @@ def tensor_value(tensor: Any) -> Value:
     if dtype_name(tensor.dtype) == "bfloat16" and array.dtype.kind == "u":
         return None  # Raw bits, which would read as a wrong number.
     return _elements(array[()])
+
+
+def stand_in(shape: Sequence[int], dtype: str) -> Any:
+    """A Relay constant whose data was left out of a text."""
+    import numpy
+    from tvm import relay
+
+    data = numpy.zeros(shape, dtype)
+    if data.dtype.kind == "f":
+        data[...] = math.nan  # What a pass computes from it must not look like a real value.
+    constant = relay.const(data, dtype)
+    if data.size <= MOST_ELEMENTS:
+        _made_up.add(constant.data)
+    return constant
 
 
 def _elements(array: Any) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ..errors import RelayvizError
 
@@ -11,13 +12,30 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 #: Lines that say where in TVM it happened, or that there is more to read elsewhere.
 _NOISE = re.compile(
     r"""Traceback\ \(most | Stack\ trace | \d+:\ | \[bt\] | at\ \S+:\d+ | File\ " | -{5,}
-    | note:\ run\ with | An\ error\ occurred\ during | For\ more\ information""",
+    | note:\ run\ with | An\ error\ occurred\ during | For\ more\ information
+    | -->\  | \d*\ *\|""",
     re.VERBOSE,
 )
 _PREFIX = re.compile(
     r"^(\[\d\d:\d\d:\d\d\] \S+:\d+: |(TVM|Internal|Diagnostic)Error: |[Ee]rror: "
     r"|Check failed: .*?(is false| \(.*? vs\. .*?\) ): )+"
 )
+#: What Relay's type checker adds once it has given the cause.
+_AFTERMATH = re.compile(
+    r" The (type inference pass was unable|Relay type checker is unable [\w ]+ match\. In).*"
+)
+
+
+class Span(NamedTuple):
+    line: int
+    column: int
+    end_line: int
+
+
+def reported_span(stderr: str) -> Span | None:
+    """The first place that TVM's diagnostics point at."""
+    found = re.search(r"--> \S+:(\d+):(\d+)", stderr)
+    return Span(int(found[1]), int(found[2]), int(found[1])) if found else None
 
 
 class SourceError(RelayvizError):
@@ -27,6 +45,16 @@ class SourceError(RelayvizError):
         super().__init__(message)
         #: From 1, where it is known.
         self.line = line
+
+
+class TypeFault(RelayvizError):
+    """A program that TVM refuses to type."""
+
+    def __init__(self, reason: str, operator: str = "", span: Span | None = None) -> None:
+        super().__init__(f"type error{operator and f' in {operator}'}: {reason}")
+        self.reason = reason
+        #: Where it is, if the program was parsed from Relay text.
+        self.span = span
 
 
 class PassError(RelayvizError):
@@ -43,5 +71,6 @@ def cause(error: BaseException, stderr: str = "") -> str:
         message = re.split(r"\n(?=\S)", message.rpartition("Traceback (most")[2], maxsplit=1)[-1]
     lines = (line.strip() for line in _COLOUR.sub("", message).splitlines())
     kept = (_PREFIX.sub("", line) for line in lines if not _NOISE.match(line))
-    summary = " ".join(dict.fromkeys(filter(None, kept))) or type(error).__name__
+    summary = " ".join(" ".join(dict.fromkeys(kept)).split()) or type(error).__name__
+    summary = _AFTERMATH.sub("", summary)
     return summary if len(summary) <= _MOST_CHARACTERS else summary[:_MOST_CHARACTERS] + " …"

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import codecs
-import importlib.util
+import importlib
 import json
 import os
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
 from . import is_drawable
 from .faults import SourceError, cause
+from .modules import has_relay
 from .objects import class_name
+from .onnx_file import load_onnx
 from .quiet import captured_stderr
 from .relay_text import parse_relay
 
@@ -45,15 +46,11 @@ def _text(file: Path) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
-def _has_relay() -> bool:
-    return importlib.util.find_spec("tvm.relay") is not None
-
-
 def _load_relay(file: Path) -> Any:
     import tvm
 
     text = _text(file)
-    if not _has_relay():
+    if not has_relay():
         raise SourceError(
             f"{file.name} is Relay text, but TVM {tvm.__version__} has no Relay: "
             "draw it in an environment with TVM 0.19 or earlier"
@@ -72,7 +69,7 @@ def _load_json(file: Path) -> Any:
     if not isinstance(document, dict) or not {"root", "root_index"} & set(document):
         raise SourceError(f"{file.name} was not written by tvm.ir.save_json")
     # A class must be registered before its objects are loaded.
-    importlib.import_module("tvm.relay" if _has_relay() else "tvm.relax")
+    importlib.import_module("tvm.relay" if has_relay() else "tvm.relax")
     with captured_stderr() as written:
         try:
             value = tvm.ir.load_json(text)
@@ -88,29 +85,4 @@ def _load_json(file: Path) -> Any:
     return value
 
 
-def _load_onnx(file: Path) -> Any:
-    try:
-        import onnx
-    except ImportError:
-        raise SourceError(f"{file.name} needs the onnx package: install it beside TVM") from None
-    try:
-        model = onnx.load(file)
-    except OSError:
-        raise
-    except Exception as error:
-        raise SourceError(f"cannot read {file.name} as ONNX: {cause(error)}") from None
-    if not model.graph.output:
-        raise SourceError(f"{file.name} holds no ONNX model")
-    with captured_stderr() as written, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            home = "tvm.relay.frontend" if _has_relay() else "tvm.relax.frontend.onnx"
-            return importlib.import_module(home).from_onnx(model)
-        except Exception as error:
-            reason = cause(error, written())
-            if re.search(r"onnx\.mapping|'mapping'", reason):
-                reason += '. This TVM needs an older onnx: install "onnx<1.19"'
-            raise SourceError(f"TVM cannot import {file.name}: {reason}") from None
-
-
-_LOADERS = {".relay": _load_relay, ".json": _load_json, ".onnx": _load_onnx}
+_LOADERS = {".relay": _load_relay, ".json": _load_json, ".onnx": load_onnx}

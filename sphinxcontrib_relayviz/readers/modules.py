@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import importlib.util
 import sys
 from typing import Any
 
 from .objects import class_name, variable_name
+
+
+def has_relay() -> bool:
+    return importlib.util.find_spec("tvm.relay") is not None
 
 
 def is_module(value: Any) -> bool:
@@ -41,6 +46,8 @@ def graph_ir(value: Any) -> str:
     if not hasattr(tvm.ir, "RelayExpr"):
         relax = sys.modules.get("tvm.relax")
         return "relax" if relax and isinstance(value, relax.Expr) and _is_relax(value) else ""
+    if class_name(value) == "TupleWrapper":
+        value = value.astuple()
     if not isinstance(value, tvm.ir.RelayExpr):
         return ""
     return "relax" if type(value).__module__.startswith("tvm.relax") else "relay"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -93,10 +92,6 @@ class StructuralCache(Generic[Result]):
             known = self._by_hash[digest] = (value, self._convert(value))
         self._by_identity[identity] = (value, known[1])
         return known[1]
-
-
-def is_tvm_object(value: Any) -> bool:
-    return "tvm" in sys.modules and isinstance(value, ffi().object_class)
 
 
 def class_name(value: Any) -> str:

@@ -67,7 +67,8 @@ def _declared_defaults(attrs: Any) -> dict[str, Value]:
         fields = [each for each in info.fields if getattr(each, "c_has_default", False)]
         return {each.name: plain(each.c_default) for each in fields}
     defaults = {}
-    for field in attrs.list_field_info():
+    # Not as a method: some attributes have no class of their own in Python.
+    for field in sys.modules["tvm.ir"].Attrs.list_field_info(attrs):
         # Such as "Array, default=[1, 1]".
         _, found, default = text(field.type_info).partition(", default=")
         if found:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import read, tir, unwrap
+from . import is_drawable, read, tir, unwrap
 from .faults import PassError, cause
 from .modules import graph_ir, is_module, shallow_copy
 from .objects import class_name, text
@@ -78,10 +78,11 @@ def apply_pass(labelled: LabelledPass, module: Any) -> Any:
     """The module after the pass. The one given stays as it is."""
     from tvm import transform
 
-    run = labelled.run
+    run: Any = labelled.run
+    level = _OPT_LEVEL
     if isinstance(run, transform.Pass):
-        run = transform.Sequential([run])  # Which runs the passes that it requires first.
-    level = max(_OPT_LEVEL, labelled.run.info.opt_level if run is not labelled.run else 0)  # type: ignore[attr-defined]
+        # A Sequential first runs the passes that this one requires.
+        run, level = transform.Sequential([run]), max(level, run.info.opt_level)
     config = dict(transform.PassContext.current().config.items())
     with captured_stderr() as written:
         try:
@@ -109,7 +110,8 @@ def _as_module(program: Any) -> Any:
         import tvm
 
         return tvm.IRModule.from_expr(program)
-    read(program)  # What cannot be drawn at all has a better message.
+    if not is_drawable(program):
+        read(program)  # Says what can be drawn.
     raise PassError(f"passes need an IRModule or a function, not {class_name(program)}")
 
 
@@ -126,7 +128,7 @@ def _stock_names(module: Any) -> dict[str, Any]:
 
 def _transform_modules(ir: str) -> Iterator[Any]:
     """Later ones overrule earlier ones. A Relax module holds TIR functions too."""
-    homes = ["tvm.transform", *(() if ir == "relay" else _TIR_HOMES)]
+    homes = ["tvm.ir.transform", *(() if ir == "relay" else _TIR_HOMES)]
     for name in [*homes, f"tvm.{ir}.transform"] if ir else homes:
         with suppress(ImportError):
             yield importlib.import_module(name)
@@ -181,6 +183,8 @@ def _is_factory(function: Any) -> bool:
 
 
 def _name(each: Any) -> str:
-    if not inspect.isclass(each) and hasattr(info := getattr(each, "info", None), "opt_level"):
-        return text(info.name)  # type: ignore[union-attr]
+    from tvm import transform
+
+    if isinstance(each, transform.Pass):
+        return text(each.info.name)
     return repr(each) if isinstance(each, str) else getattr(each, "__name__", class_name(each))

@@ -24,5 +24,6 @@ def captured_stderr() -> Iterator[Callable[[], str]]:
         try:
             yield written
         finally:
+            sys.stderr.flush()
             os.dup2(original, 2)
             os.close(original)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..errors import RelayvizError
-from .faults import cause
-from .objects import class_name, ffi
+from .faults import TypeFault, cause
+from .objects import class_name, ffi, text
 from .quiet import captured_stderr
 
 
@@ -88,5 +87,5 @@ class LocalInference:
                 copy = relax.Call(target, operands, call.attrs, type_args)
                 return stored_type(relax.BlockBuilder().normalize(copy))
             except Exception as error:
-                where = f" in {call.op.name}" if is_operator else ""
-                raise RelayvizError(f"type error{where}: {cause(error, written())}") from None
+                operator = text(call.op.name) if is_operator else ""
+                raise TypeFault(cause(error, written()), operator) from None

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import RelayvizError
-from ..graph import Graph
+from ..graph import Graph, Type
+from .faults import TypeFault
 from .modules import definitions, is_module
 from .objects import class_name, text, variable_name
 from .relay_types import LocalInference, as_module, infer_types, is_typed
@@ -26,10 +26,11 @@ def read(value: Any) -> Graph:
             return _named_as(value, graph)
     try:
         typed = infer_types(module)
-    except RelayvizError:
+    except TypeFault:
         sketch = SketchWalk(module)
         graph = sketch.read(definitions(module))
-        if sketch.inference.is_complete_program:
+        lacks_bodies = any(function.kind == "extern" for function in graph.functions)
+        if sketch.inference.is_fully_annotated and not lacks_bodies:
             raise
         return _named_as(value, graph)
     return _named_as(value, RelayWalk(typed).read(definitions(typed)))
@@ -90,7 +91,7 @@ class RelayWalk(Walk):
         self.remember(variable, named)
         return self.add("let", let, inputs=(named, (yield let.body)))
 
-    def bound_type(self, variable: Any, value: Any) -> Any:
+    def bound_type(self, variable: Any, value: Any) -> Type | None:
         return self.type_of(variable)
 
     def visit_match(self, match: Any) -> Visit[int]:
@@ -130,7 +131,9 @@ class RelayWalk(Walk):
         if not {"List", "Option", "Tree"} <= self._data_types:
             return False
         # The functions on tensor arrays are made in Python, for each dtype and static shape.
-        return name in _standard_names() or bool(re.match(r"tensor_\w+_(u?int|float)\d+", name))
+        return name in _standard_names() or bool(
+            re.match(r"(tensor|ta)_\w+_(u?int|float)\d+", name)
+        )
 
 
 class SketchWalk(RelayWalk):
@@ -143,7 +146,7 @@ class SketchWalk(RelayWalk):
     def tvm_type(self, expr: Any) -> Any:
         return self.inference.type_of(expr)
 
-    def bound_type(self, variable: Any, value: Any) -> Any:
+    def bound_type(self, variable: Any, value: Any) -> Type | None:
         return self.types.read(self.inference.bind(variable, value))
 
 

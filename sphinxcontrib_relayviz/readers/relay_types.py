@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..errors import RelayvizError
-from .faults import cause
+from .faults import Span, TypeFault, cause, reported_span
 from .modules import definitions, is_module, shallow_copy
-from .objects import StructuralCache, class_name, ffi
+from .objects import StructuralCache, class_name, ffi, text
 from .quiet import captured_stderr
 
 
 def as_module(value: Any) -> Any:
-    import tvm
+    import tvm.relay
 
     if is_module(value):
         return value
+    if class_name(value) == "TupleWrapper":
+        value = value.astuple()
     if class_name(value) == "Function" and (free := tvm.relay.analysis.free_vars(value)):
         params = [*value.params, *free]
         value = tvm.relay.Function(params, value.body, None, value.type_params, value.attrs)
@@ -28,7 +29,7 @@ def is_typed(module: Any) -> bool:
 
 
 def infer_types(module: Any) -> Any:
-    """A typed copy of the module, or RelayvizError with the cause. Prints nothing."""
+    """A typed copy of the module, or TypeFault with the cause. Prints nothing."""
     import tvm
 
     # A context of our own keeps the author's instruments from seeing, or skipping, this pass.
@@ -36,13 +37,14 @@ def infer_types(module: Any) -> Any:
         try:
             return tvm.relay.transform.InferType()(shallow_copy(module))
         except Exception as error:  # TVM picks the class by the message's first word.
-            raise RelayvizError(f"type error: {cause(error, written())}") from None
+            report = written()
+            raise TypeFault(cause(error, report), span=reported_span(report)) from None
 
 
 def try_to_infer_types(module: Any) -> Any:
     try:
         return infer_types(module)
-    except RelayvizError:
+    except TypeFault:
         return None
 
 
@@ -50,8 +52,8 @@ class LocalInference:
     """Types each expression from those of its operands, which must have been asked for first."""
 
     def __init__(self) -> None:
-        #: False once a parameter without a type, or a function without a body, has been met.
-        self.is_complete_program = True
+        #: False once a parameter without a type has been met.
+        self.is_fully_annotated = True
         self._identity = ffi().identity
         self._known: dict[int, tuple[Any, Any]] = {}
         self._result_type = StructuralCache(_result_type)
@@ -79,11 +81,11 @@ class LocalInference:
         match class_name(expr):
             case "Var":
                 annotation = _annotation(expr)
-                self.is_complete_program &= annotation is not None
+                self.is_fully_annotated &= annotation is not None
                 return annotation
             case "Tuple":
                 fields = [self._lookup(each) for each in expr.fields]
-                return None if None in fields else relay.TupleType(fields)
+                return None if any(each is None for each in fields) else relay.TupleType(fields)
             case "TupleGetItem":
                 source = self._lookup(expr.tuple_value)
                 fields = list(source.fields) if class_name(source) == "TupleType" else []
@@ -104,7 +106,21 @@ class LocalInference:
         if types and types[0] is None:
             return None
         params = [relay.Var("operand", each) for each in types]
-        return self._result_type(relay.Function(params, relay.Call(call.op, params, call.attrs)))
+        function = relay.Function(params, relay.Call(call.op, params, call.attrs))
+        try:
+            return self._result_type(function)
+        except TypeFault as fault:
+            if not all(map(_is_concrete, types)):
+                return None
+            at = call.span
+            span = Span(at.line, at.column, at.end_line) if class_name(at) == "Span" else None
+            raise TypeFault(fault.reason, text(call.op.name), span) from None
+
+
+def _is_concrete(tvm_type: Any) -> bool:
+    if class_name(tvm_type) == "TupleType":
+        return all(map(_is_concrete, tvm_type.fields))
+    return class_name(tvm_type) == "TensorType"
 
 
 def _annotation(variable: Any) -> Any:
@@ -113,5 +129,4 @@ def _annotation(variable: Any) -> Any:
 
 
 def _result_type(function: Any) -> Any:
-    typed = try_to_infer_types(as_module(function))
-    return None if typed is None else typed["main"].ret_type
+    return infer_types(as_module(function))["main"].ret_type

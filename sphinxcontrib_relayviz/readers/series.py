@@ -9,8 +9,7 @@ from ..errors import RelayvizError
 from ..graph import Series, Step
 from . import read, unwrap
 from .faults import PassError
-from .modules import is_module
-from .objects import ffi, is_tvm_object
+from .objects import ffi
 from .passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
 from .weights import share_weights
 
@@ -39,8 +38,9 @@ def read_series(
             first = Step(read(earlier, dict.fromkeys(earlier_names)))
         except RelayvizError as error:
             raise RelayvizError(f"compare: {error}") from None
-        same = first.graph == graph if _lacks_equality(program) else _equal(earlier, program)
-        return share_weights((first, Step(graph, unchanged=same)))
+        same = _are_equal(earlier, program)
+        last = Step(graph, unchanged=first.graph == graph if same is None else same)
+        return share_weights((first, last))
     if not passes:
         return (Step(read(program, weights)),)
 
@@ -58,10 +58,10 @@ def read_series(
     return share_weights(tuple(steps))
 
 
-def _lacks_equality(program: Any) -> bool:
-    """TVM compares modules and functions. Free variables and TE objects never equal a copy."""
-    return not (is_module(program) or (is_tvm_object(program) and hasattr(program, "params")))
-
-
-def _equal(earlier: Any, later: Any) -> bool:
-    return not _lacks_equality(earlier) and ffi().equal(prepared(earlier), prepared(later))
+def _are_equal(earlier: Any, later: Any) -> bool | None:
+    """None for what TVM cannot compare as modules, such as TE tensors."""
+    try:
+        modules = prepared(earlier), prepared(later)
+    except PassError:
+        return None
+    return ffi().equal(*modules)

@@ -42,7 +42,7 @@ def mark_weights(graph: Graph, names: Collection[str]) -> Graph:
 def share_weights(series: Series) -> Series:
     """What is a weight at one step is one at all, though lowering may hide how it is used."""
     names = {node.name for step in series for node in step.graph.nodes if node.kind == "weight"}
-    if not names:
+    if not names or any(step.graph.ir not in ("relay", "relax") for step in series):
         return series
     return tuple(replace(step, graph=mark_weights(step.graph, names)) for step in series)
 

@@ -1,0 +1,67 @@
+import json
+from dataclasses import fields
+
+import pytest
+
+from sphinxcontrib_relayviz import saved
+from sphinxcontrib_relayviz.errors import RelayvizError
+from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step, Type
+
+TYPE = Type("tuple", (1, "n"), "int8", (Type(shape=()),), "text")
+NODE = Node(
+    *("op", 1, "nn.dense", 'na"me\\ 名', "label", (0,), ("data",), TYPE),
+    *({"pads": ((0, 1), ()), "eps": 1e-5, "units": None}, ("eps",), 0, 0, ("note",), "memory"),
+)
+FUNCTION = Function("f", "fused", (0,), 1, 0, "npu.dense", "npu", True)
+GRAPH = Graph(
+    "relay", (Node("input"), NODE), (Function(), FUNCTION), (1,), "nest", {"v": Graph("te", ())}
+)
+STEP = Step(GRAPH, "FuseOps(2)", True)
+
+
+def document(graph):
+    return json.dumps({"relayviz_graph": 1, "steps": [{"graph": {"ir": "relay", **graph}}]})
+
+
+@pytest.mark.parametrize("record", [TYPE, NODE, FUNCTION, GRAPH, STEP])
+def test_the_sample_sets_every_field(record):
+    assert all(getattr(record, each.name) != each.default for each in fields(record))
+
+
+def test_round_trip():
+    text = saved.dumps((STEP,))
+    assert text.isascii() and saved.loads(text) == (STEP,)
+
+
+def test_a_file_that_an_editor_has_saved():
+    text = json.dumps(json.loads(saved.dumps((STEP,))), indent="\t", ensure_ascii=False)
+    assert saved.loads("\ufeff" + text.replace("\n", "\r\n")) == (STEP,)
+
+
+def test_format_1_stays_readable():
+    nodes = [{"kind": "input", "type": {"shape": [2]}}, {"kind": "op", "op": "exp", "inputs": [0]}]
+    expected = (Node("input", type=Type(shape=(2,))), Node("op", op="exp", inputs=(0,)))
+    assert saved.loads(document({"nodes": nodes})) == (Step(Graph("relay", expected)),)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{", "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("[]", "not a saved graph"),
+        ('{"relayviz_graph": 99}', "format 99.*Upgrade"),
+        ('{"relayviz_graph": 1, "steps": []}', "no steps"),
+        (document({}), "nodes"),
+        (document({"nodes": [{"kind": 1}]}), r"item\[0\]: kind: expected str"),
+        (document({"nodes": [{"kind": "op", "colour": ""}]}), "unknown field 'colour'"),
+        (document({"nodes": [{"kind": "op", "inputs": [0]}]}), "an input of node 0"),
+        (document({"nodes": [{"kind": "op", "callee": 1}]}), "the function of node 0"),
+        (document({"nodes": [{"kind": "op", "roles": ["a"]}]}), "one role for each input"),
+        (document({"nodes": [], "entries": [1]}), "entries refers to 1"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_damage_is_named(text, message):
+    with pytest.raises(RelayvizError, match=message):
+        saved.loads(text)
