@@ -87,7 +87,7 @@ def _warn(app: Sphinx, env: BuildEnvironment) -> None:
         for path, line, url in links:
             address = site.address(url, docname)
             if address and site.exists(address.docname):
-                advice[path, line, url] = "`relayviz links fix` makes it a cross-reference"
+                advice[path, line, url] = "`relayviz links check` shows what to write instead"
             elif address and site.has_folder_of(address.docname):
                 advice[path, line, url] = f"there is no page {address.docname}"
     for (path, line, url), text in sorted(advice.items()):

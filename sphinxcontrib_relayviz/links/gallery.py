@@ -83,5 +83,6 @@ def _text_blocks(script: bytes) -> list[str]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "script.py")
         path.write_bytes(script)
-        blocks = split_code_and_text_blocks(path)[1]
+        # Called as the gallery calls it, since some projects wrap it.
+        blocks = split_code_and_text_blocks(str(path), return_node=True)[1]
     return [_NOQA.sub("", block[1]) for block in blocks if block[0] == "text"]

@@ -21,7 +21,8 @@ class Heading:
 
     def resize(self, edits: Sequence[Edit]) -> list[Edit]:
         """The edits to the rules that `edits` call for."""
-        old, new = column_width(self.title.text), column_width(self.title.edited(edits))
+        within = [edit for edit in edits if edit.start < edit.end]  # not a label above it
+        old, new = column_width(self.title.text), column_width(self.title.edited(within))
         if not self.rules or old == new:
             return []
         length = len(self.rules[0].text)

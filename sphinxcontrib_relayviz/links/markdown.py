@@ -51,6 +51,9 @@ def scan(lines: Sequence[Line], found: Markup) -> None:
     _blocks(lines, found, prose, definitions)
     for run in prose:
         _inline(run, found, definitions)
+    titles = [heading.title for heading, _ in found.headings]
+    for link in found.links:
+        link.in_heading = any(title.start <= link.span.start < title.end for title in titles)
 
 
 def _blocks(

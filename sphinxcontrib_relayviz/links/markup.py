@@ -40,10 +40,13 @@ class Link:
     #: In reST, `` `name <url>`_ `` is a definition too.
     defines: str | None = None
     anonymous: bool = False
-    #: The space or line break between the title and the URL.
-    gap: str = " "
+    #: What a substitution shows, where the same file defines it as text.
+    shows: Span | None = None
     #: Markdown's `"tooltip"`, as written.
     tooltip: str = ""
+    in_heading: bool = False
+    #: A bare URL that was meant as `` `text <url>`_ ``, which markup in the text has broken.
+    is_remnant: bool = False
 
 
 @dataclass(eq=False)
@@ -64,9 +67,13 @@ class Markup:
     tables: list[Table] = field(default_factory=list)
     #: Where backquoted text, labels and comments begin, outside code.
     marks: set[int] = field(default_factory=set)
+    substitutions: dict[str, Span] = field(default_factory=dict)
 
-    def pair_anonymous(self) -> None:
-        """Give each anonymous link the anonymous definition of the same rank."""
+    def connect(self) -> None:
+        """Give each substitution its text, and each anonymous link the definition of its rank."""
+        for link in self.links:
+            if link.form is Form.SUBSTITUTION and not link.anonymous:
+                link.shows = self.substitutions.get(link.title)
         links = [link for link in self.links if link.anonymous]
         definitions = [each for each in self.definitions if each.name is None]
         if len(links) == len(definitions):

@@ -6,6 +6,8 @@ from pathlib import Path
 
 # Data and videos are linked to, not copied.
 _LARGEST_COPY = 1 << 20
+# Whatever their size, as a build may write them again.
+_GENERATED_KINDS = (".inc", ".ipynb", ".json", ".md", ".py", ".rst", ".txt", ".zip")
 _SIGNS_OF_NO_SOURCES = ("pyvenv.cfg", ".buildinfo", "environment.pickle")
 
 
@@ -40,12 +42,19 @@ class Mirror:
             elif entry.is_dir():
                 if _may_hold_sources(path):
                     self.copy_tree(path)
-            elif entry.is_file() and entry.stat().st_size <= _LARGEST_COPY:
-                self.copy(path)
+            else:
+                self._copy(entry)
 
-    def copy(self, real: Path) -> None:
-        if os.access(real, os.R_OK):  # otherwise Sphinx will complain, if it wants the file
-            shutil.copy2(real, self._vacate(real))
+    def copy_files(self, real: Path) -> None:
+        """Make a folder's own files private, but not its folders."""
+        for entry in self._open(real):
+            self._copy(entry)
+
+    def _copy(self, entry: os.DirEntry[str]) -> None:
+        if not entry.is_file() or not os.access(entry, os.R_OK):
+            return  # Sphinx will complain, if it wants the file
+        if entry.stat().st_size <= _LARGEST_COPY or entry.name.endswith(_GENERATED_KINDS):
+            shutil.copy2(entry, self._vacate(Path(entry.path)))
 
     def write(self, real: Path, content: bytes) -> None:
         self._vacate(real).write_bytes(content)

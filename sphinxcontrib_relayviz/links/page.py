@@ -57,14 +57,16 @@ def is_html_link(node: nodes.Node) -> bool:
 class Page:
     """Made from a doctree whose cross-references are resolved."""
 
-    def __init__(self, doctree: nodes.document, unresolved: set[str]) -> None:
+    def __init__(self, doctree: nodes.document, unresolved: set[str], logged: int) -> None:
         #: The targets of the cross-references that lead nowhere.
         self.unresolved = unresolved
         self.defined_urls = defined_urls(doctree)
         self.names = set(doctree.nameids) | set(doctree.ids)
         self.labels = {name for name, explicit in doctree.nametypes.items() if explicit}
+        #: What other Markdown pages may call the headings.
+        self.slugs = list(getattr(doctree, "myst_slugs", ()))
         messages = (*doctree.parse_messages, *doctree.transform_messages)
-        self.warnings = sum(message["level"] > 1 for message in messages)
+        self.warnings = logged + sum(message["level"] > 1 for message in messages)
         #: The text, and the tags of the blocks around it.
         self.content: list[str] = []
         self.links: list[Hyperlink] = []

@@ -12,7 +12,7 @@ from .page import plain
 from .project import Document, Project
 from .source import Source
 from .targets import Target, Targets, Unconvertible
-from .text import Edit
+from .text import Edit, Span
 from .urls import Address
 
 _URL_IN_COMMENT = re.compile(r"https?://[^\s<>`'\"]*[\w/]")
@@ -42,12 +42,16 @@ class Conversion:
     target: Target
     replacements: list[tuple[Source, Link, str]]
     removals: list[tuple[Source, Definition]]
+    #: Substitutions that become the cross-reference.
+    redefinitions: set[tuple[Source, Span, str]]
 
     def edits(self) -> Iterator[tuple[Source, Edit]]:
         for source, link, text in self.replacements:
             yield from ((source, edit) for edit in link.span.replace(text))
         for source, definition in self.removals:
             yield from ((source, edit) for edit in definition.span.replace(""))
+        for source, span, text in self.redefinitions:
+            yield from ((source, edit) for edit in span.replace(text))
         if label := self.target.new_label:
             yield label.source, label.edit
 
@@ -58,9 +62,10 @@ class Conversion:
             message += (
                 f"; it needs the label {self.target.name} at {shown(label.source.path)}:{line}"
             )
-        for source, link, text in self.replacements:
-            change = {"url": self.url, "original": link.span.text, "replacement": text}
-            yield Finding.at(source, link.span.start, "self-link", message, **change)
+        links = [(source, link.span, text) for source, link, text in self.replacements]
+        for source, span, text in (*links, *self.redefinitions):
+            change = {"url": self.url, "original": span.text, "replacement": text}
+            yield Finding.at(source, span.start, "self-link", message, **change)
         for source, definition in self.removals:
             change = {"url": self.url, "original": definition.span.text, "replacement": ""}
             message = f"definition of {self.url}; remove it with its links"
@@ -146,8 +151,17 @@ class Plan:
             self.findings.append(self._dead.finding(*group.url_place(), group.url, group.address))
             return
 
-        substitutions = [link for link in links if link.form is Form.SUBSTITUTION]
-        self._keep(links, substitutions, group.url, "a role cannot show a substitution")
+        substitutions = {
+            link: target.written_as_substitution(link, source.backslash(link.span.start))
+            for link, source in links.items()
+            if link.form is Form.SUBSTITUTION
+        }
+        unshowable = [link for link, text in substitutions.items() if text is None]
+        self._keep(links, unshowable, group.url, "a role cannot show this substitution")
+        remnants = [link for link in links if link.is_remnant]
+        self._keep(
+            links, remnants, group.url, "markup in its text has broken it, as reST cannot nest"
+        )
         needed = {link.uses for link in group.links if link not in links} - {None}
         definers = [link for link in links if link.defines in needed]
         self._keep(links, definers, group.url, "a link that stays refers to it by name")
@@ -157,11 +171,20 @@ class Plan:
             if not (needed or self._is_off_limits(source, definition))
         ]
         replacements = [
-            (source, link, target.written_for(link, source.backslash(link.span.start)))
+            (source, link, f"|{link.title}|")
+            if link.shows
+            else (source, link, target.written_for(link, source.backslash(link.span.start)))
             for link, source in links.items()
         ]
+        redefinitions = {
+            (source, link.shows, substitutions[link] or "")
+            for link, source in links.items()
+            if link.shows
+        }
         if replacements:
-            self.conversions.append(Conversion(group.url, target, replacements, removals))
+            self.conversions.append(
+                Conversion(group.url, target, replacements, removals, redefinitions)
+            )
 
     def _keep(self, links: dict[Link, Source], kept: list[Link], url: str, reason: str) -> None:
         self.findings += [_kept(links.pop(link), link, url, reason) for link in kept]

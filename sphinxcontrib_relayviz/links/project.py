@@ -23,7 +23,7 @@ from .labels import repeated_labels
 from .markup import Markup
 from .objects import Objects
 from .page import Page, is_html_link
-from .sandbox import PAGE_SCHEME, Sandbox
+from .sandbox import PAGE_SCHEME, Sandbox, logged_warnings
 from .source import Kind, Source
 from .urls import Site
 
@@ -70,6 +70,7 @@ class Project:
         self._generated: dict[str, str] = {}
         self._new_docstrings: dict[tuple[str, ...], list[str]] = {}
         self._unresolved: set[str] = set()
+        self._read_twice: set[str] = set()
         app.connect("missing-reference", self._resolve_from_inventory, priority=900)
         if "sphinx.ext.autodoc" in app.extensions:
             app.connect("autodoc-process-docstring", self._swap_docstring, priority=0)
@@ -133,6 +134,19 @@ class Project:
         for document in (*docnames, *docstrings):
             self._tried[document] = self._read(document, texts)
         return [*sorted({name for source in texts for name in self.readers(source)}), *docstrings]
+
+    def read_again(self, documents: Iterable[Document]) -> bool:
+        """Read these pages again as they are saved, once. False if there was none left to read.
+
+        A page may differ from its first reading with no edit to blame: that may have come before
+        another page's, or from an earlier build, which ran what we do not.
+        """
+        docnames = {each for each in documents if isinstance(each, str)} - self._read_twice
+        if docnames:
+            self.try_out({s: t for s, t in self._texts.items() if not self.readers(s) & docnames})
+            self._saved.update({docname: self._tried[docname] for docname in docnames})
+            self._read_twice |= docnames
+        return bool(docnames)
 
     def _modules(self, packages: Iterable[Path]) -> list[Path]:
         paths = (
@@ -201,8 +215,9 @@ class Project:
         transformer.set_environment(self.env)
         transforms = self.app.registry.get_post_transforms()
         transformer.add_transforms([t for t in transforms if issubclass(t, ReferencesResolver)])
-        transformer.apply_transforms()
-        return Page(doctree, self._unresolved)
+        with logged_warnings() as warnings:
+            transformer.apply_transforms()
+        return Page(doctree, self._unresolved, self.app.builder.warnings[docname] + len(warnings))
 
     def _parse(self, docstring: str) -> nodes.document:
         config = self.env.config

@@ -19,7 +19,8 @@ from .markup import VERBATIM, Definition, Form, Link, Markup, Syntax
 from .text import Line, Run, dedented
 
 _NAME = r"(?:(?!_)\w)+(?:[-._+:](?:(?!_)\w)+)*"
-_START = rf"(?<![^\s{punctuation.openers}{punctuation.delimiters}])"
+# A comma is not one of reST's own, but begins a cell of a csv-table.
+_START = rf"(?<![^\s,{punctuation.openers}{punctuation.delimiters}])"
 _END = rf"(?![^\s\\{punctuation.closing_delimiters}{punctuation.delimiters}{punctuation.closers}])"
 _INLINE = re.compile(
     _START
@@ -34,7 +35,7 @@ _INLINE = re.compile(
     + _END,
     re.VERBOSE | re.DOTALL,
 )
-_EMBEDDED = re.compile(r"(?:(?P<title>.+?)(?P<gap>\s+))?<(?P<url>[^<>]+)>", re.DOTALL)
+_EMBEDDED = re.compile(r"(?:(?P<title>.+?)\s+)?<(?P<url>[^<>]+)>", re.DOTALL)
 _ITEM = re.compile(r"(?:[-+*•‣⁃|]|\(?(?:\d+|#|[a-zA-Z])[.)]|\.\. +\[[^\]\s]+\])\s+")
 _FIELD = re.compile(r":(?![: ])((?:[^:`\\]|\\.|:(?![ `]))+):(?:\s+|$)")
 _TARGET = re.compile(
@@ -121,6 +122,11 @@ def _explicit(lines: list[Line], row: int, found: Markup) -> int:
     directive = _DIRECTIVE.match(first.text)
     if not directive or (directive["substitution"] and directive["name"] != "replace"):
         return end
+    if directive["substitution"] and directive.end() < len(head.text):
+        shown = head.span(
+            len(head.text) - len(head.text[directive.end() :].lstrip()), len(head.text)
+        )
+        found.substitutions[directive["substitution"].strip().strip("|")] = shown
     options = [n for n in range(row + 1, head_end) if _FIELD.match(lines[n].text.lstrip())]
     for start, stop in zip(options, [*options[1:], head_end], strict=False):
         found.marks.add(lines[start].stripped().start)
@@ -192,10 +198,10 @@ def _inline(run: Run, found: Markup) -> None:
         link = Link(run.span(*match.span()), Syntax.REST, title)
         if match["url"]:
             link.form, link.url = Form.BARE, title
+            link.is_remnant = run.text.startswith(">`_", match.end())
         elif match["phrase"] and (embedded := _EMBEDDED.fullmatch(title)):
             link.url, link.uses = _destination(embedded["url"])
             link.title = embedded["title"] or "".join(embedded["url"].split())
-            link.gap = embedded["gap"] or " "
             link.defines = _reference_name(link.title) if underscores == "_" else None
         else:
             link.form = Form.SUBSTITUTION if match["substitution"] else Form.TITLED

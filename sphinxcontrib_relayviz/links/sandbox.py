@@ -1,11 +1,15 @@
 """Have Sphinx read a project with no network, nothing run and nothing written into it."""
 
+import gc
+import logging
+import os
 import pickle
-import shutil
 import socket
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,10 +18,12 @@ from sphinx.application import ENV_PICKLE_FILENAME, Sphinx
 from sphinx.builders.dummy import DummyBuilder
 from sphinx.config import Config
 from sphinx.environment import CONFIG_CHANGED, CONFIG_OK, BuildEnvironment
+from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from ..errors import RelayvizError
 from .mirror import Mirror
+from .standins import add_stand_ins
 
 # Resolved cross-references have the URI `page:<docname>#<anchor>`.
 PAGE_SCHEME = "page:"
@@ -51,13 +57,15 @@ def read_project(
         mirror = Mirror(scratch / "mirror")
         settings = {**_RUN_NOTHING, "relayviz_cache_dir": str(scratch / "cache")}
         stack.enter_context(_offline())
+        stack.enter_context(_collecting_seldom())
         stack.enter_context(_imports_undone(mirror))
         stack.enter_context(redirect_stdout(sys.stderr))  # conf.py may print
         try:
             mirror.copy_tree(source_dir)
-            mirror.copy(conf_dir / "conf.py")
+            if conf_dir != source_dir:
+                mirror.copy_files(conf_dir)
             if doctrees:
-                shutil.copytree(doctrees, scratch / "doctrees", copy_function=shutil.copyfile)
+                _link_doctrees(doctrees.resolve(), scratch / "doctrees")
             stack.enter_context(patch_docutils(mirror.twin(conf_dir)))
             stack.enter_context(docutils_namespace())
             settings.update(overrides or {})
@@ -69,8 +77,31 @@ def read_project(
         yield app
 
 
+@contextmanager
+def logged_warnings() -> Iterator[list[logging.LogRecord]]:
+    """The warnings that Sphinx gives meanwhile, whether or not they are suppressed."""
+    handler, logger = BufferingHandler(sys.maxsize), logging.getLogger("sphinx")
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
+
+
 class _Reader(DummyBuilder):
     """Finds the pages that the HTML builder would, and names them in its URIs."""
+
+    def init(self) -> None:
+        #: How many warnings the latest reading of each page gave.
+        self.warnings: Counter[str] = Counter()
+
+    def read_doc(self, docname: str, **options: Any) -> None:
+        # An earlier build's doctree is a link to that build's file.
+        (self.doctreedir / f"{docname}.doctree").unlink(missing_ok=True)
+        with logged_warnings() as warnings:
+            super().read_doc(docname, **options)
+        self.warnings[docname] = len(warnings)
 
     def get_asset_paths(self) -> list[str]:
         return [*self.config.html_extra_path, *self.config.html_static_path]
@@ -81,6 +112,8 @@ class _Reader(DummyBuilder):
 
 class Sandbox(Sphinx):
     """A Sphinx application that lives in a mirror."""
+
+    builder: _Reader
 
     def __init__(
         self,
@@ -109,6 +142,7 @@ class Sandbox(Sphinx):
     def preload_builder(self, name: str) -> None:
         # The one step between loading the extensions and `config-inited`.
         self.add_builder(_Reader, override=True)
+        add_stand_ins(self)
         self.connect("config-inited", self._confine_gallery, priority=0)
         self.connect("config-inited", self._keep_local_inventories, priority=900)
 
@@ -122,7 +156,8 @@ class Sandbox(Sphinx):
                 self.mirror.copy_tree(real)
             return str(self.mirror.twin(real)) if Path(folder).is_absolute() else folder
 
-        gallery = config.sphinx_gallery_conf = {**config.sphinx_gallery_conf, "parallel": False}
+        gallery = config.sphinx_gallery_conf = dict(config.sphinx_gallery_conf)
+        gallery.pop("parallel", None)  # workers would not be offline, and have nothing to run
         for key in ("examples_dirs", "gallery_dirs", "backreferences_dir"):
             written = key != "examples_dirs"
             if isinstance(folders := gallery.get(key), list):
@@ -162,6 +197,13 @@ class Sandbox(Sphinx):
         return env
 
 
+def _link_doctrees(earlier: Path, ours: Path) -> None:
+    for doctree in earlier.rglob("*.doctree"):
+        link = ours / doctree.relative_to(earlier)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        os.symlink(doctree, link)
+
+
 @contextmanager
 def _offline() -> Iterator[None]:
     """Fail the name look-up with which HTTP clients begin, even for a numeric address."""
@@ -177,14 +219,27 @@ def _offline() -> Iterator[None]:
 
 
 @contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """By default, the garbage collector spends a good part of the run walking live doctrees."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
 def _imports_undone(mirror: Mirror) -> Iterator[None]:
     """Leave no `__pycache__` in the project, and no module from the mirror in this process."""
     path, no_bytecode, known = sys.path[:], sys.dont_write_bytecode, set(sys.modules)
     sys.dont_write_bytecode = True
+    ModuleAnalyzer.cache.clear()  # it tells autodoc which file a page depends on
     try:
         yield
     finally:
         sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+        ModuleAnalyzer.cache.clear()
         for name in sys.modules.keys() - known:
             file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
             if str(file).startswith(str(mirror.root)):

@@ -76,7 +76,11 @@ class Slips:
         prefixes = sorted(
             (each for each in self._reference_roles if role.startswith(each)), key=len
         )
-        likely = prefixes[-1:] or get_close_matches(role, sorted(self._known_roles), n=1)
+        likely = (
+            prefixes[-1:]
+            or get_close_matches(role, sorted(self._reference_roles), n=1)
+            or get_close_matches(role, sorted(self._known_roles), n=1)
+        )
         replacement = match[0].replace(role, likely[0], 1) if likely else None
         message = f"there is no role :{role}:"
         return _finding(source, match, "unknown-role", message, replacement=replacement)

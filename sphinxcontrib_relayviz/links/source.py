@@ -64,7 +64,7 @@ class Source:
                 markups.append(Markup())
             scan(passage, markups[-1])
         for markup in markups:
-            markup.pair_anonymous()
+            markup.connect()
         return markups
 
     @cached_property

@@ -1,10 +1,12 @@
 """Choose the cross-reference that leads where a URL does, and write it."""
 
+import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
+from pathlib import Path
 
 from docutils import nodes
 
@@ -16,6 +18,8 @@ from .text import Edit
 from .urls import BUILT_IN_PAGES, Address
 
 _LONGEST_SLUG = 6  # words
+_REFERENCE = re.compile(r"(?:ref|any)[:}]`(?:[^`<]*<)?([-\w]+)>?`")
+_SHOWABLE = re.compile(r"``(?P<code>[^`\\]+)``|[^`*|]+")
 _MARKDOWN_MARKUP = re.compile(r"[`*\[\]<>&\\{}$~|]|(?<!\w)_|_(?!\w)|^!")
 
 
@@ -36,23 +40,39 @@ class Target:
     new_label: NewLabel | None = None
     #: What the role appends to a name that stands without a title.
     parentheses: str = ""
+    #: The page's file, for a Markdown link that could not tell the label from a page's name.
+    file: str = ""
 
     def written_for(self, link: Link, backslash: str) -> str:
         """The cross-reference, with the text that `link` shows."""
+        # A line break in or before the URL stays in the role, so the lines around stay as they are.
+        gap = "\n" if link.span.text.count("\n") > link.title.count("\n") else " "
         if link.syntax is Syntax.REST:
             title = re.sub(r"(?<!\\)<|^!", lambda match: backslash + match[0], link.title)
-            return f":{self.role}:`{self._content(title, link.gap)}`"
+            return f":{self.role}:`{self._content(title, gap)}`"
         code = re.fullmatch(r"`([^`<]+)`", link.title) if ":" in self.role else None
         has_markup = link.form is Form.TITLED and _MARKDOWN_MARKUP.search(link.title)
-        if link.tooltip or (has_markup and not code):
-            # A role's text is plain, so this stays a Markdown link, to the same target.
-            destination = self.name if self.role == "doc" else f"#{self.name}"
+        if link.tooltip or link.in_heading or (has_markup and not code):
+            # A role's text is plain, and no part of a heading's slug: this stays a Markdown link.
+            destination = self.file or f"#{self.name}"
+            tooltip = link.tooltip.replace("\n", " ")
             destination = f"<{destination}>" if " " in destination else destination
-            return f"[{link.title}]({' '.join(filter(None, (destination, link.tooltip)))})"
-        return f"{{{self.role}}}`{self._content(code[1] if code else link.title, link.gap)}`"
+            return (
+                f"[{link.title}]({gap.strip(' ')}{' '.join(filter(None, (destination, tooltip)))})"
+            )
+        return f"{{{self.role}}}`{self._content(code[1] if code else link.title, gap)}`"
+
+    def written_as_substitution(self, link: Link, backslash: str) -> str | None:
+        """What the substitution of `|name|_` should be instead. None if no role can show it."""
+        shown = link.shows and _SHOWABLE.fullmatch(link.shows.text)
+        # Only an object's role is set as code.
+        if not link.shows or not shown or (shown["code"] and ":" not in self.role):
+            return None
+        plain = Link(link.shows, Syntax.REST, shown["code"] or shown[0])
+        return self.written_for(plain, backslash)
 
     def _content(self, title: str, gap: str) -> str:
-        if self.role.startswith("py:"):
+        if self.role.startswith("py:") and gap == " ":
             if title == self.name + self.parentheses:
                 return self.name
             if title == self.name.rpartition(".")[2] + self.parentheses:
@@ -80,11 +100,13 @@ class Targets:
         position = page.position(anchor)
         if position is None:
             return None
-        whole_page = Target("doc", f"/{docname}")
+        file = "/" + Path(project.env.doc2path(docname, base=False)).as_posix()
+        whole_page = Target("doc", f"/{docname}", file=file)
         if position == 0 and self._prefer_doc:
             return whole_page
         if label := self._existing_label(address, position):
-            return Target("ref", label)
+            is_ambiguous = position == 0 and label in self._page_names
+            return Target("ref", label, file=file if is_ambiguous else "")
         sections = (each for each in page.sections if page.position(each.anchor) == position)
         try:
             return self._new_label(docname, next(sections, None))
@@ -104,6 +126,10 @@ class Targets:
             and (name in page.labels or self._titles[name] < 2)
         ]
         return min(labels)[-1] if labels else None
+
+    @cached_property
+    def _page_names(self) -> set[str]:
+        return {posixpath.basename(docname) for docname in self._project.sources_of}
 
     @cached_property
     def _titles(self) -> Counter[str]:
@@ -154,8 +180,14 @@ class Targets:
             title = nodes.make_id(section.title).split("-")[:_LONGEST_SLUG]
             words += [word for word in title if word not in words]
         stem, kind = "-".join(filter(None, words)), "page" if is_title else "section"
-        taken = {*self._labels, *page.names, *(target.name for target in self._added.values())}
-        for name in (stem, f"{stem}-{kind}".strip("-")):
-            if name and name not in taken:
-                return name
-        return next(f"{name}-{n}" for n in count(2) if f"{name}-{n}" not in taken)
+        taken = {*self._labels, *self._wanted, *self._page_names, *page.names}
+        taken.update(target.name for target in self._added.values())
+        longer = f"{stem}-{kind}".strip("-")
+        names = chain((stem, longer), (f"{longer}-{n}" for n in count(2)))
+        return next(name for name in names if name and name not in taken)
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        """The labels that pages refer to. A new one must not capture a link to intersphinx."""
+        texts = (source.text for source in (*self._project.docnames_of, *self._project.modules))
+        return {label.lower() for text in texts for label in _REFERENCE.findall(text)}

@@ -17,7 +17,7 @@ BUILT_IN_PAGES = {"genindex": "genindex", "py-modindex": "modindex", "search": "
 _CURRENT = r"(?:latest|stable)"
 _PINNED = re.compile(r"(?:[a-z]{2}(?:[-_]\w+)?/)?(?:v?\d[^/]*|dev|main|master|latest|stable)/")
 _OTHER_TOOLS = re.compile(r"(?:^|/)(?:_\w+|doxygen|(?:java|js|rust|type)doc)/")
-_RELATIVE = re.compile(r"(?:<|\]\(|\]: |_ |: )\s*[^\s:<>()]+\.html\b")
+_RELATIVE = re.compile(r"(?:[<(]|[\s\]]:|\s)[^\s:<>()]+\.html\b")
 
 
 class Address(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from . import python
 from .findings import Finding
@@ -11,6 +12,8 @@ from .project import Docstring, Document, Project
 from .sandbox import PAGE_SCHEME
 from .source import Source
 from .urls import Address
+
+_LINKS_DIFFER = "a link would be lost or gained"
 
 
 def verify(
@@ -25,7 +28,17 @@ def verify(
         if not faults:
             safe.extend(batch)
         elif len(batch) == 1:
-            reasons[batch[0]] = next(iter(faults.values()))
+            reason = next(iter(faults.values()))
+            # Something that is not ours to edit, such as a docstring, may use the definition too.
+            sparing = replace(batch[0], removals=[])
+            if (
+                reason == _LINKS_DIFFER
+                and batch[0].removals
+                and not _faults(project, [*safe, sparing])
+            ):
+                safe.append(sparing)
+            else:
+                reasons[batch[0]] = reason
         else:
             suspects = [each for each in batch if any(s in faults for s, _ in each.edits())]
             if not 0 < len(suspects) < len(batch):
@@ -56,6 +69,8 @@ def _faults(project: Project, conversions: Sequence[Conversion]) -> dict[Source,
         return faults
     documents = project.try_out(texts)
     differences = {document: _difference(project, document) for document in documents}
+    if project.read_again(filter(differences.get, documents)):
+        return _faults(project, conversions)
     for source in texts:
         readers = project.readers(source)
         own = [
@@ -85,15 +100,19 @@ def _same_code(old: str, new: str) -> bool:
 
 def _difference(project: Project, document: Document) -> str | None:
     before, after = project.saved(document), project.tried(document)
-    if before.content != after.content:
+    if len(before.links) != len(after.links):
+        return _LINKS_DIFFER
+    if before.content != after.content or [a[:2] for a in before.links] != [
+        a[:2] for a in after.links
+    ]:
         return "the text of a page would change"
     for anchor, position in before.anchors.items():
         if after.anchors.get(anchor) != position and isinstance(document, str):
             return f"the published anchor {document}#{anchor} would move"
+    if before.slugs != after.slugs:
+        return "the slug of a Markdown heading would change"
     if after.warnings > before.warnings:
         return "Sphinx would give a new warning"
-    if [link[:2] for link in before.links] != [link[:2] for link in after.links]:
-        return "a link would be lost or gained"
     for old, new in zip(before.links, after.links, strict=True):
         # Links within a page are to anchors, which have not moved, or are back-links.
         if old.uri == new.uri or old.uri.startswith("#"):
