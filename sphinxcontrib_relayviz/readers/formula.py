@@ -55,8 +55,8 @@ _BREAK_BEFORE = {
     "and": 8,
     "+": 8,
     "-": 8,
-    "*": 12,
-    "/": 12,
+    "*": 18,
+    "/": 18,
 }
 REDUCERS = {"Add": "Σ", "Mul": "Π", "Max": "max", "Min": "min", "And": "all", "Or": "any"}
 
@@ -71,7 +71,7 @@ class Names:
     def declare(self, thing: Any, wanted: str = "") -> str:
         """Give a name that nothing else here has: ``compute``, then ``compute_1``."""
         if (key := ir.storage(thing)) not in self._names:
-            name = wanted = wanted or str(thing.name)
+            name = wanted = wanted or str(thing.name) or "v"
             count = 0
             while name in self._taken:
                 count += 1
@@ -113,7 +113,8 @@ def wrap(notes: Iterable[str]) -> tuple[str, ...]:
 
 def _best_break(note: str) -> int:
     """A space within few brackets and near the margin, else the first beyond it; 0 if none."""
-    costs, depth = {}, 0
+    costs: dict[int, int] = {}
+    depth = 0
     for at, character in enumerate(note):
         depth += {"(": 1, "{": 9, "[": 9, ")": -1, "}": -9, "]": -9}.get(character, 0)
         if character != " " or not note[:at].strip():
@@ -190,7 +191,7 @@ def _spell(expr: Any, names: Names, brief: bool) -> tuple[int, list[Part]]:
     """An expression's precedence, and its parts."""
     if isinstance(expr, str):
         return ATOM, [f'"{expr}"']
-    if isinstance(expr, int | float):
+    if expr is None or isinstance(expr, int | float):
         return ATOM, [str(expr)]
     name, operands = ir.kind(expr), ir.operands(expr)
     if name == "Call":
@@ -220,6 +221,10 @@ def _spell(expr: Any, names: Names, brief: bool) -> tuple[int, list[Part]]:
             return ATOM, [f'"{expr.value}"']
         case "Any":
             return ATOM, [ANY]
+        case "Array":
+            return ATOM, ["[", *listed(expr), "]"]
+        case "Map":
+            return ATOM, ["{", ", ".join(sorted(map(text, expr.keys()))), "}"]
         case "Load":
             if brief and any(map(ir.operands, operands)):
                 return ATOM, [names[ir.target(expr)], "[…]"]
@@ -245,6 +250,8 @@ def _spell(expr: Any, names: Names, brief: bool) -> tuple[int, list[Part]]:
             return SIGN, ["&", (operands[1], ATOM), *element("", start)]
         case "address_of":
             return SIGN, ["&", (operands[0], ATOM)]
+    if not operands and ir.kind(expr) != "Call":
+        return ATOM, ["…"]
     function = _FUNCTIONS.get(name, name if ir.kind(expr) == "Call" else name.lower())
     return ATOM, [function, "(", *listed(operands), ")"]
 

@@ -94,10 +94,4 @@ def inlined(name: str, notes: Sequence[str]) -> Node:
 
 
 def pragma(key: str, value: Any) -> str:
-    shown = formula.text(value) if ir.kind(value) not in {"Array", "Map"} else _collection(value)
-    return f"{key.removeprefix('pragma_')} = {shown}"
-
-
-def _collection(values: Any) -> str:
-    items = values if ir.kind(values) == "Array" else sorted(map(str, values.keys()))
-    return f"[{', '.join(map(formula.text, items))}]"
+    return f"{key.removeprefix('pragma_')} = {formula.text(value)}"

@@ -148,7 +148,7 @@ def _stage(scheduled: Any) -> Stage:
 
 def _implied_scope(stage: Stage) -> str:
     """Where TVM puts a stage that names no scope: it belongs to the thread or block around it."""
-    threads = set()
+    threads: set[str] = set()
     for host, loop in stage.hosts():
         depth = te_relations.position(loop, host.loops) or 0
         threads.update(host.thread(axis).partition(".")[0] for axis in host.loops[: depth + 1])
@@ -169,11 +169,15 @@ def _infer_bounds(schedule: Any, program: Program) -> None:
     simplify, substitute = tvm.arith.Analyzer().simplify, tvm.tir.stmt_functor.substitute
     # The copy counts each loop from zero, in a variable of its own. Formulas use the author's.
     counters: dict[Any, Any] = {}
+
+    def restated(expr: Any) -> Any:
+        used = {each: counters[each] for each in ir.variables(expr) if each in counters}
+        return simplify(substitute(expr, used) if used else expr)
+
     for stage in reversed(list(normal.stages)):
         for axis in (each for each in stage.all_iter_vars if each in bounds):
-            ends = bounds[axis].min, bounds[axis].extent
-            start, extent = (simplify(substitute(end, counters)) for end in ends)
-            program.bounds[axis.var] = start, extent
+            span = bounds[axis]
+            program.bounds[axis.var] = restated(span.min), restated(span.extent)
         for relation in stage.relations:
             if hasattr(relation, "rebased") and relation.parent.var in program.bounds:
                 variable = relation.parent.var

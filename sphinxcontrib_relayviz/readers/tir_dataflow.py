@@ -11,14 +11,14 @@ from . import formula, tir_text
 from . import tir_nodes as ir
 from .formula import Names
 from .tir_buffers import Access, Buffers
-from .tir_text import Guards
+from .tir_text import Placed
 
 
 @dataclass
 class _Work:
     """What one card stands for: an innermost block, or a run of statements outside any."""
 
-    statements: list[tuple[Any, Guards]]
+    statements: list[Placed]
     access: Access
     block: Any = None
 
@@ -59,20 +59,22 @@ def add_function(nodes: list[Node], prim_func: Any, name: str, index: int) -> Fu
 
 def _works(function: Any, buffers: Buffers) -> Iterator[_Work]:
     # With each statement go the expressions that decide whether and how often it runs.
-    stack: list[tuple[Any, Guards, tuple[Any, ...]]] = [(ir.unwrapped(function.body)[1], (), ())]
+    body = Placed(ir.unwrapped(function.body)[1], Names(buffers.names))
+    stack: list[tuple[Placed, tuple[Any, ...]]] = [(body, ())]
     while stack:
-        stmt, guards, control = stack.pop()
+        placed, control = stack.pop()
+        stmt = placed.stmt
         if tir_text.is_action(stmt):
             access = buffers.access([stmt], control)
             # A barrier or a return moves no data.
             if ir.kind(stmt) == "Store" or buffers.access([stmt]) != Access():
-                yield _Work([(stmt, guards)], access)
+                yield _Work([placed], access)
         elif ir.is_innermost_block(stmt):
             yield _Work([], buffers.outside(stmt, control), stmt.block)
         else:
             if ir.kind(stmt) != "LetStmt":
                 control = (*control, *ir.operands(stmt))
-            stack += ((*each, control) for each in reversed(tir_text.branches(stmt, guards)))
+            stack += ((each, control) for each in reversed(placed.children()))
 
 
 def _merged(works: Iterator[_Work]) -> list[_Work]:
@@ -123,8 +125,8 @@ def _card(work: _Work, buffers: Buffers, inputs: tuple[int, ...], function: int)
     }
     if work.block is None:
         kind, name = "statement", ", ".join(names[buffer] for buffer in written) or "call"
-        notes = tir_text.summary(work.statements, names)
-        family = tir_text.family([stmt for stmt, _ in work.statements])
+        notes = tir_text.summary(work.statements)
+        family = tir_text.family([each.stmt for each in work.statements])
     else:
         kind, name = "block", str(work.block.name_hint)
         notes = _block_notes(work.block, names)

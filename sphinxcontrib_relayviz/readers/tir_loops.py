@@ -60,9 +60,9 @@ class _Outline:
         """Add one statement's card, and return what is still to add within it."""
         if isinstance(stmt, tuple):
             return [(stmt[1], self.nest.add(stmt[0], parent), names)]
+        names = tir_text.declare(stmt, names)
         match ir.kind(stmt):
             case "For":
-                names = Names(names)
                 parent = self.nest.add(self._loop(stmt, names).card(names), parent)
             case "BlockRealize":
                 return self._add_block(stmt, parent, Names(names))
@@ -85,8 +85,8 @@ class _Outline:
                         _control("pragma", loops.pragma(key, stmt.value)), parent
                     )
             case _:
-                if card := _simple_card(stmt, names):
-                    self.nest.add(card, parent)
+                if simple := _simple_card(stmt, names):
+                    self.nest.add(simple, parent)
         return [(each, parent, names) for each in ir.substatements(stmt)]
 
     def _loop(self, stmt: Any, names: Names) -> Loop:
@@ -95,7 +95,7 @@ class _Outline:
         origin = ", ".join(filter(None, (self.origins.get(variable), moved)))
         remarks = [origin, *_annotations(stmt)]
         return Loop(
-            names.declare(variable),
+            names[variable],
             stmt.min,
             stmt.extent,
             getattr(stmt, "step", None),
@@ -157,7 +157,7 @@ def _simple_card(stmt: Any, names: Names) -> Node | None:
             return Node("statement", name=name, label=label, notes=notes, family="compute")
     if not tir_text.is_action(stmt):
         return None
-    line = tir_text.statement(stmt, names)
+    line = tir_text.statement(tir_text.Placed(stmt, names))
     name = names[ir.target(stmt)] if ir.kind(stmt) == "Store" else line.partition("(")[0]
     return Node("statement", name=name, notes=(line,), family=tir_text.family([stmt]))
 

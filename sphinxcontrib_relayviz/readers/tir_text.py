@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from . import formula
 from . import tir_nodes as ir
@@ -12,8 +12,44 @@ from .formula import AND, ATOM, LOOSE, PRODUCT, Names, Part
 #: The most statements on one card.
 STATEMENTS = 5
 
-#: The tests of the ``if`` statements around a statement, each with the outcome that leads to it.
-Guards: TypeAlias = tuple[tuple[Any, bool], ...]
+
+class Placed(NamedTuple):
+    """A statement, and what the statements around it decide."""
+
+    stmt: Any
+    names: Names
+    #: The tests of the enclosing ``if`` statements, each with the outcome that leads here.
+    guards: tuple[tuple[Any, bool], ...] = ()
+
+    def children(self) -> list[Placed]:
+        stmt, names, guards = self
+        names, inner = declare(stmt, names), ir.substatements(stmt)
+        if ir.kind(stmt) != "IfThenElse":
+            return [Placed(each, names, guards) for each in inner]
+        return [
+            Placed(each, names, (*guards, (stmt.condition, each is inner[0]))) for each in inner
+        ]
+
+    def walk(self) -> Iterator[Placed]:
+        stack = [self]
+        while stack:
+            placed = stack.pop()
+            stack += reversed(placed.children())
+            yield placed
+
+
+def declare(stmt: Any, names: Names) -> Names:
+    """Name the variable that a statement brings in, and return the names that hold within it."""
+    if ir.kind(stmt) == "For":
+        names = Names(names)
+        names.declare(stmt.loop_var)
+    elif ir.is_thread_launch(stmt):
+        names = Names(names)
+        names.declare(stmt.node.var, str(stmt.node.var.name or stmt.node.thread_tag))
+    elif ir.kind(stmt) == "LetStmt":
+        # From 0.25 it has no body, and holds for the statements after it.
+        names.declare(stmt.var)
+    return names
 
 
 def is_action(stmt: Any) -> bool:
@@ -23,25 +59,9 @@ def is_action(stmt: Any) -> bool:
     return ir.kind(stmt) in {"Store", "TilePrimitiveCall", "Return", "Break", "Continue"}
 
 
-def guarded(root: Any, guards: Guards = ()) -> Iterator[tuple[Any, Guards]]:
-    """A statement and all within it, each with the conditions under which it runs."""
-    stack = [(root, guards)]
-    while stack:
-        stmt, guards = stack.pop()
-        yield stmt, guards
-        stack += reversed(branches(stmt, guards))
-
-
-def branches(stmt: Any, guards: Guards) -> list[tuple[Any, Guards]]:
-    """The statements directly in a statement, with their conditions."""
-    inner = ir.substatements(stmt)
-    if ir.kind(stmt) != "IfThenElse":
-        return [(each, guards) for each in inner]
-    return [(each, (*guards, (stmt.condition, not arm))) for arm, each in enumerate(inner)]
-
-
-def statement(stmt: Any, names: Names, guards: Guards = ()) -> str:
+def statement(placed: Placed) -> str:
     """An action or a ``let``."""
+    stmt, names, guards = placed
     parts: list[Part]
     match name := ir.kind(stmt):
         case "Store":
@@ -65,14 +85,13 @@ def statement(stmt: Any, names: Names, guards: Guards = ()) -> str:
     return formula.line([*tests, ": " if tests else "", *parts], names).rstrip()
 
 
-def summary(stmts: Iterable[tuple[Any, Guards]], names: Names) -> list[str]:
+def summary(stmts: Iterable[Placed]) -> list[str]:
     """The first few actions and lets among the statements, and how many more there are."""
-    every = [each for each in stmts if is_action(each[0]) or ir.kind(each[0]) == "LetStmt"]
-    shown = every
-    if len(every) > STATEMENTS:
-        shown = [each for each in every if is_action(each[0])][: STATEMENTS - 1]
-    more = [f"… and {len(every) - len(shown)} more statements"] if shown is not every else []
-    return [*(statement(stmt, names, guards) for stmt, guards in shown), *more]
+    every = [each for each in stmts if is_action(each.stmt) or ir.kind(each.stmt) == "LetStmt"]
+    if len(every) <= STATEMENTS:
+        return list(map(statement, every))
+    shown = [each for each in every if is_action(each.stmt)][: STATEMENTS - 1]
+    return [*map(statement, shown), f"… and {len(every) - len(shown)} more statements"]
 
 
 def kernel(body: Any, names: Names) -> list[str]:
@@ -83,7 +102,7 @@ def kernel(body: Any, names: Names) -> list[str]:
         if ir.is_thread_launch(stmt)
     ]
     launches = ["over " + ", ".join(dict.fromkeys(threads))] if threads else []
-    return [*summary(guarded(body), names), *launches]
+    return [*summary(Placed(body, Names(names)).walk()), *launches]
 
 
 def block_formula(block: Any, names: Names) -> list[str]:
@@ -96,7 +115,7 @@ def block_formula(block: Any, names: Names) -> list[str]:
         sign = formula.reduction(formula.REDUCERS[ir.kind(update.value)], axes, names)
         parts = [*_destination(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
         return [formula.line(parts, names)]
-    return [*(f"init: {line}" for line in summary(guarded(init), names)), *body]
+    return [*(f"init: {line}" for line in summary(Placed(init, Names(names)).walk())), *body]
 
 
 def reduced_axes(block: Any) -> list[Any]:
