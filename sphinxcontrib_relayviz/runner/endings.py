@@ -74,7 +74,7 @@ def _death(block: Block, reply: dict[str, Any], output: str) -> Failure:
         message = f"the block ended its process, with status {status}. Let it run to its end."
     elif _signal_name(status) == "SIGKILL":
         message = (
-            f"the block was killed (SIGKILL), most likely for lack of memory. "
+            "the block was killed (SIGKILL), most likely for lack of memory. "
             "Make the model smaller, or lower relayviz_jobs."
         )
     else:

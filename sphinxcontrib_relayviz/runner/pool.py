@@ -6,6 +6,7 @@ import atexit
 import heapq
 import itertools
 import os
+import textwrap
 import threading
 import traceback
 from collections.abc import Callable, Sequence
@@ -162,4 +163,5 @@ class Pool:
 
 def _request(number: int, job: Job) -> dict[str, Any]:
     blocks = [{**vars(block), "code": plain(block.code)} for block in job.blocks]
-    return {"id": number, "job": {**vars(job), "blocks": blocks, "setup": plain(job.setup)}}
+    setup = textwrap.dedent(plain(job.setup))
+    return {"id": number, "job": {**vars(job), "blocks": blocks, "setup": setup}}

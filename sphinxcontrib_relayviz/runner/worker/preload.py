@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import importlib
 import importlib.util
+import inspect
 import os
 import sys
 from contextlib import suppress
@@ -42,7 +43,17 @@ def preload(sys_path: list[str]) -> Tvm:
     for name in () if error else _MODULES:
         with suppress(Exception):  # A block that needs the module meets the error itself.
             importlib.import_module(name)
+    _fill_lazy_tables()
     # A collection that visited these objects would make each fork copy their pages.
     gc.freeze()
     gc.enable()
     return Tvm(os.path.dirname(origin), version, tvm_stamp(origin), error)
+
+
+def _fill_lazy_tables() -> None:
+    """Each takes a tenth of a second, which every fork would otherwise spend again."""
+    # The file of each module, which TVMScript needs.
+    inspect.getmodule(_fill_lazy_tables.__code__)
+    # The native symbols, which TVM loads for its first error, even one that is caught.
+    with suppress(Exception):
+        sys.modules["tvm"].IRModule()["absent"]

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.runner.project import Project, outcome_of
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "docs")
+
+
+@pytest.fixture(params=["fork", "no-fork"])
+def either_way(request, monkeypatch):
+    monkeypatch.setenv("RELAYVIZ_NO_FORK", "1" if request.param == "no-fork" else "0")
+
+
+@pytest.fixture(scope="package")
+def shared(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("shared") / "mes modèles")
+
+
+@pytest.fixture(scope="package")
+def run(shared):
+    """Runs blocks on one Runner, so that each TVM is imported once."""
+    with shared.runner(mode="always") as runner:
+        yield lambda *blocks, **fields: outcome_of(runner, shared.job(*blocks, **fields))

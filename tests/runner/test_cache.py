@@ -1,0 +1,256 @@
+import json
+import shutil
+import subprocess
+import sys
+import venv
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from sphinxcontrib_relayviz.runner import Runner, installs
+from sphinxcontrib_relayviz.runner.jobs import Block, Job, Miss
+from sphinxcontrib_relayviz.runner.store import Store
+from tests.environments import NO_TVM, ROOT, python
+from tests.runner.project import SCRIPT, Project, name, operators, outcome_of
+
+NOWHERE = "/no/such/python"
+
+
+def test_a_hit_starts_nothing_and_imports_little(project):
+    project.build("card(1)")
+    check = """
+import sys, threading
+from tests.runner.project import Project, name
+project = Project(sys.argv[1])
+sys.addaudithook(lambda event, _: event == "subprocess.Popen" and sys.exit("started a process"))
+with project.runner() as runner:
+    assert name(runner.submit(project.job("card(1)")).result(0)[0]) == "1"
+    assert threading.active_count() == 1
+assert not {"tvm", "sphinx", "sphinxcontrib_relayviz.readers"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", check, project.root], cwd=ROOT, check=True)
+
+
+def test_always_runs_again(project):
+    project.build("card(1)")
+    assert name(project.build("card(1)", mode="always")) == "1"
+    assert project.started
+
+
+def test_what_is_part_of_the_key(project):
+    job, keys = project.job("a = 1\ncard(a)"), project.runner().keys
+    (block,) = job.blocks
+    same = [
+        replace(job, python=NOWHERE),
+        project.job(replace(block, timeout=5)),
+        project.job("\ufeffa = 1\r\ncard(a)\r\n"),
+    ]
+    assert {keys(each) for each in same} == {keys(job)}
+    changes = [{"code": "b"}, {"var": "b"}, {"compare": "b"}, {"passes": "b"}, {"draw": False}]
+    others = [project.job(replace(block, **change)) for change in changes]
+    others += [replace(job, **{field: "b"}) for field in ("setup", "environment", "folder")]
+    others += [project.job("earlier = 1", block), project.job("earlier = 2", block), job]
+    assert len({keys(each)[-1] for each in others}) == len(others)
+
+
+TRY_IMPORT = "try:\n    from {} import N\nexcept ImportError:\n    N = 1\ncard(N)"
+
+
+@pytest.mark.parametrize(
+    ("code", "before", "after", "reason"),
+    [
+        (
+            "from a import N\ncard(N)",
+            {"a.py": "from b import N", "b.py": "N = 1"},
+            {"b.py": "N = 2"},
+            "b.py has changed",
+        ),
+        ("card(open('n').read())", {"n": "1"}, {"n": "2"}, "n has changed"),
+        ("card(open('../n').read())", {"../n": "1"}, {"../n": "2"}, "../n has changed"),
+        (
+            "try: n = open('n').read()\nexcept OSError: n = 1\ncard(n)",
+            {},
+            {"n": "2"},
+            "n has appeared",
+        ),
+        ("import os\ncard(1 + os.path.exists('n'))", {}, {"n": ""}, "n has appeared"),
+        (
+            "from pathlib import Path\ncard(1 + Path('n').is_file())",
+            {},
+            {"n": ""},
+            "n has appeared",
+        ),
+        ("import glob\ncard(len(glob.glob('d/*')))", {"d/a": ""}, {"d/b": ""}, "d has changed"),
+        (TRY_IMPORT.format("a"), {}, {"a.py": "N = 2"}, "'import a' finds another file"),
+        (
+            TRY_IMPORT.format("p.a"),
+            {"p/__init__.py": ""},
+            {"p/a.py": "N = 2"},
+            "p/a.py has appeared",
+        ),
+        (
+            TRY_IMPORT.format("a"),
+            {"lib/a.py": "N = 1"},
+            {"a.py": "N = 2"},
+            "'import a' finds another file",
+        ),
+        (
+            "import tempfile\ntempfile.TemporaryFile(dir='.')\ncard(open('n').read())",
+            {"n": "1"},
+            {"n": "2"},
+            "n has changed",
+        ),
+    ],
+)
+def test_a_change_to_what_a_block_read_makes_it_stale(project, code, before, after, reason):
+    for file, text in before.items():
+        project.write(file, text)
+    assert name(project.build(code, sys_path=["lib"])) == "1"
+    assert name(project.build(code, sys_path=["lib"], mode="cached")) == "1"
+    for file, text in after.items():
+        project.write(file, text)
+    assert project.build(code, sys_path=["lib"], mode="cached") == Miss(f"is stale: {reason}")
+    assert name(project.build(code, sys_path=["lib"])) == "2"
+
+
+def test_a_helpers_bytecode_is_not_trusted(project):
+    helper = project.write("helper.py", "N = 1")
+    compile_it = [NO_TVM, "-m", "compileall", "--invalidation-mode=unchecked-hash", helper]
+    subprocess.run(compile_it, check=True, capture_output=True)
+    project.write("helper.py", "N = 2")
+    assert name(project.build("from helper import N\ncard(N)")) == "2"
+
+
+def test_what_a_block_wrote_or_the_system_holds_is_no_input(project):
+    code = """
+import os, pathlib, tempfile, email.message
+pathlib.Path("out").write_text("1")
+with tempfile.TemporaryDirectory() as folder:
+    os.system(f"mkdir {folder}/sub; echo 2 > {folder}/sub/file")
+    n = open("out").read() + open(f"{folder}/sub/file").read().strip()
+open("/etc/passwd").read()
+card(n)
+"""
+    outcome = project.build(code)
+    assert name(outcome) == "12"
+    header = project.store.read("graphs", outcome.key).partition("\n")[0]
+    assert set(json.loads(header)) == {"readers", "tvm"}
+
+
+def test_a_later_block_depends_on_what_an_earlier_one_read(project):
+    project.write("n", "1")
+    job = project.job("card(0)", Block("n = open('n').read()", draw=False), "card(n)")
+    project.build(job)
+    project.write("n", "2")
+    first, *rest = project.build(job, mode="cached")
+    assert (name(first), rest) == ("0", [Miss("is stale: n has changed")] * 2)
+    assert name(project.build(job)[2]) == "2"
+
+
+@pytest.mark.parametrize("mode", ["auto", "cached", "skip"])
+def test_a_cache_serves_a_windows_checkout_in_another_folder(project, tmp_path, mode):
+    project.write("helper.py", "N = 1\nM = 2\n")
+    project.build(Block(path=project.write("net.py", "import helper\ncard(helper.M)\n")))
+    shutil.copytree(project.root, tmp_path / "autre dépôt")
+    for file in filter(Path.is_file, (tmp_path / "autre dépôt").rglob("*")):
+        file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+    (tmp_path / "link").symlink_to(tmp_path / "autre dépôt")
+    copy = Project(tmp_path / "link")
+    assert name(copy.build(Block(path=str(tmp_path / "link/net.py")), mode=mode)) == "2"
+    assert not copy.started
+
+
+def test_cached_does_without_a_download_from_outside_the_project(project, tmp_path):
+    code = f"card(open({project.write('../downloads/n', '1')!r}).read())"
+    project.build(code)
+    (tmp_path / "downloads/n").unlink()
+    assert project.build(code, mode="cached") == Miss("is stale: ../downloads/n is missing")
+    (tmp_path / "downloads").rmdir()
+    assert name(project.build(code, mode="cached")) == "1"
+
+
+@pytest.mark.parametrize("mode", ["cached", "skip"])
+def test_a_miss_starts_no_interpreter(project, mode):
+    with project.runner(mode=mode) as runner:
+        runner.warm(NOWHERE)
+        assert outcome_of(runner, project.job("card(1)")) == Miss("is not in the cache")
+    assert not project.started
+
+
+def test_upgrading_tvm_in_place_makes_entries_stale(project, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    site.rmdir()
+    job = project.job(SCRIPT, python=str(tmp_path / "env/bin/python"))
+    for version in ("0.25", "0.26"):
+        site.unlink(missing_ok=True)
+        site.symlink_to(next(Path(python(f"tvm-{version}")).parents[1].glob("lib/*/site-packages")))
+        key = project.build(job).key
+        assert project.started
+        assert f'"version": "{version}' in project.store.read("graphs", key)
+        project.build(job)
+        assert not project.started
+
+    # Nothing about a wrapper's place says where its TVM is.
+    wrapper = project.write("wrapper", f'#!/bin/sh\nexec "{job.python}" "$@"\n')
+    Path(wrapper).chmod(0o755)
+    assert project.build(replace(job, python=wrapper)).key == key
+    assert not project.started
+    assert project.build(replace(job, python=NOWHERE), mode="cached").key == key
+
+
+def test_an_edit_to_a_tvm_checkout_changes_its_stamp(project):
+    origin = project.write("python/tvm/__init__.py", "")
+    stamps = {installs.tvm_stamp(origin)}
+    for file in ("python/tvm/relay/op.py", "build/libtvm.so"):
+        project.write(file, "")
+        stamps.add(installs.tvm_stamp(origin))
+    assert len(stamps) == 3
+
+
+def test_new_readers_make_entries_stale_only_where_they_can_run(project, monkeypatch):
+    project.build("card(1)")
+    monkeypatch.setattr(installs, "readers_stamp", lambda: "newer")
+    assert name(project.build("card(1)", mode="cached")) == "1"
+    project.build("card(1)")
+    assert project.started
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        (lambda data: data[:100], "truncated"),
+        (lambda data: data.replace(b'"name":"1"', b'"name":"2"'), "garbled"),
+        (lambda data: data.replace(b"cache 1", b"cache 2"), "newer format 2"),
+    ],
+)
+def test_a_damaged_entry_is_a_miss_and_is_made_again(project, damage, reason):
+    entry = project.store.path("graphs", project.build("card(1)").key)
+    whole = entry.read_bytes()
+    entry.write_bytes(damage(whole))
+    assert reason in project.build("card(1)", mode="cached").reason
+    assert name(project.build("card(1)")) == "1"
+    assert entry.read_bytes() == whole
+
+
+@pytest.mark.parametrize("header", ["", "[]", '{"files": 3}', '{"modules": {"a": 1}}'])
+def test_a_wrong_header_with_a_right_checksum_is_a_miss(project, header):
+    (key,) = project.runner().keys(project.job("card(1)"))
+    project.store.put("graphs", key, f"{header}\n")
+    assert project.build("card(1)", mode="cached") == Miss("has a garbled cache entry")
+
+
+def test_a_build_is_right_with_no_cache_or_one_that_cannot_be_written(project):
+    with Runner(None, root=project.root) as runner:
+        assert name(outcome_of(runner, project.job("card(1)"))) == "1"
+    project.write("cache", "a file in the way")
+    assert name(project.build("card(1)")) == "1"
+    assert len(project.store.problems) == 1
+
+
+def test_a_cache_of_format_1_opens():
+    root = ROOT / "tests/fixtures/format1"
+    job = Job((Block(path=str(root / "model.py")),), str(root), NOWHERE)
+    with Runner(Store(root / "cache"), root=root, mode="cached") as runner:
+        assert operators(outcome_of(runner, job)) == ["nn.dense", "nn.relu"]
