@@ -12,7 +12,7 @@ from typing import Any
 
 from . import is_drawable
 from .faults import SourceError, cause
-from .modules import has_relay
+from .modules import has_relay, is_module
 from .objects import class_name
 from .onnx_file import load_onnx
 from .quiet import captured_stderr
@@ -80,6 +80,8 @@ def _load_json(file: Path) -> Any:
             raise SourceError(
                 f"TVM {tvm.__version__} cannot load {file.name}{origin}: {cause(error, written())}"
             ) from None
+    if is_module(value) and value.functions is None:
+        raise SourceError(f"{file.name} is damaged: its module has no table of functions")
     if not is_drawable(value):
         raise SourceError(f"{file.name} holds {class_name(value)}, not a program to draw")
     return value

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..graph import Value
@@ -15,6 +15,7 @@ from .objects import StructuralCache, class_name, ffi, plain, text
 Attributes = tuple[Mapping[str, Value], tuple[str, ...]]
 
 _UNSET = (None, "", "void")
+_SPELLED_DEFAULTS = {"(nullptr)": None, "T.bool(False)": False, "T.bool(True)": True}
 
 
 class Operator:
@@ -22,6 +23,8 @@ class Operator:
         self.name = text(op.name)
         self._roles = tuple(text(argument.name) for argument in op.arguments)
         self._defaults: dict[str, Value] | None = None
+        #: The booleans, which 0.19 gives as numbers.
+        self._flags: set[str] = set()
         self._cached = StructuralCache(self._convert)
 
     def roles(self, operands: int) -> tuple[str, ...]:
@@ -31,12 +34,15 @@ class Operator:
         return ({}, ()) if attrs is None else self._cached(attrs)
 
     def _convert(self, attrs: Any) -> Attributes:
-        values = read_attrs(attrs)
         if self._defaults is None:
             self._defaults = _defaults(self.name, attrs)
+            self._flags = {name for name, said in _declarations(attrs) if said.startswith("bool")}
+        values = _read_attrs(attrs, self._flags)
         defaults = dict(self._defaults)
         if layout := values.get("data_layout") or values.get("layout"):
             defaults["out_layout"] = layout
+        if "roi" in values:  # Python's None, by the time it reaches a resize.
+            defaults["roi"] = 0
         return values, tuple(
             name
             for name, value in values.items()
@@ -44,10 +50,25 @@ class Operator:
         )
 
 
-def read_attrs(attrs: Any) -> dict[str, Value]:
+def _read_attrs(attrs: Any, flags: Collection[str]) -> dict[str, Value]:
     if class_name(attrs) == "DictAttrs":
         return {text(name): plain(attrs[name]) for name in sorted(attrs.keys())}
-    return {name: plain(getattr(attrs, name)) for name in ffi().field_names(attrs)}
+    values = {name: getattr(attrs, name) for name in ffi().field_names(attrs)}
+    return {
+        name: bool(value) if name in flags else plain(value)
+        for name, value in values.items()
+        # Such as the bounds of `arange`, which are its operands too.
+        if not any(base.__name__ == "RelayExpr" for base in type(value).__mro__)
+    }
+
+
+def _declarations(attrs: Any) -> list[tuple[str, str]]:
+    """On 0.19, each field's name with a text such as "Array, default=[1, 1]"."""
+    if hasattr(type(attrs), "__tvm_ffi_type_info__"):
+        return []
+    # Not as a method: some attributes have no class of their own in Python.
+    fields = sys.modules["tvm.ir"].Attrs.list_field_info(attrs)
+    return [(text(field.name), text(field.type_info)) for field in fields]
 
 
 def _defaults(op_name: str, attrs: Any) -> dict[str, Value]:
@@ -67,15 +88,13 @@ def _declared_defaults(attrs: Any) -> dict[str, Value]:
         fields = [each for each in info.fields if getattr(each, "c_has_default", False)]
         return {each.name: plain(each.c_default) for each in fields}
     defaults = {}
-    # Not as a method: some attributes have no class of their own in Python.
-    for field in sys.modules["tvm.ir"].Attrs.list_field_info(attrs):
-        # Such as "Array, default=[1, 1]".
-        _, found, default = text(field.type_info).partition(", default=")
+    for name, declaration in _declarations(attrs):
+        _, found, default = declaration.partition(", default=")
         if found:
             try:
-                defaults[text(field.name)] = plain(ast.literal_eval(default))
+                defaults[name] = plain(ast.literal_eval(default))
             except (ValueError, SyntaxError):
-                defaults[text(field.name)] = None if default == "(nullptr)" else default
+                defaults[name] = _SPELLED_DEFAULTS.get(default, default)
     return defaults
 
 

@@ -32,6 +32,8 @@ def infer_types(module: Any) -> Any:
     """A typed copy of the module, or TypeFault with the cause. Prints nothing."""
     import tvm
 
+    if _has_no_types(module):  # Nothing could come of it, and some operators crash TVM on it.
+        raise TypeFault("no parameter has a type")
     # A context of our own keeps the author's instruments from seeing, or skipping, this pass.
     with captured_stderr() as written, tvm.transform.PassContext():
         try:
@@ -39,6 +41,15 @@ def infer_types(module: Any) -> Any:
         except Exception as error:  # TVM picks the class by the message's first word.
             report = written()
             raise TypeFault(cause(error, report), span=reported_span(report)) from None
+
+
+def _has_no_types(module: Any) -> bool:
+    return all(
+        class_name(function) == "Function"
+        and len(function.params)
+        and all(_annotation(each) is None for each in function.params)
+        for _, function in definitions(module)
+    )
 
 
 def try_to_infer_types(module: Any) -> Any:

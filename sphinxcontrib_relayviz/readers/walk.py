@@ -243,7 +243,9 @@ class Walk:
     def _entries(self) -> tuple[int, ...]:
         if "main" in self._globals:
             return (self._globals["main"],)
-        return roots(self.nodes, self.functions)
+        found = roots(self.nodes, self.functions)
+        # Such as the `_initialize_effect` that `export_tvm` adds.
+        return tuple(each for each in found if self.functions[each].name[:1] != "_") or found
 
 
 def roots(nodes: Iterable[Node], functions: list[Function]) -> tuple[int, ...]:

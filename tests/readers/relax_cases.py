@@ -85,6 +85,8 @@ def case_an_exported_module_agrees_with_tvm():
     assert named(graph, "input") == {"x"}
     assert [graph.functions[each].name for each in graph.entries] == ["forward"]
     assert read(module) == read(exported(allow_extern=True)) == graph
+    with_effects = read(exported(debug=True))
+    assert [with_effects.functions[each].name for each in with_effects.entries] == ["forward"]
 
 
 def case_attributes_roles_and_defaults():
@@ -104,6 +106,7 @@ def case_attributes_roles_and_defaults():
         (relax.op.nn.max_pool2d(x, (2, 2)), {"pool_size": (2, 2)}),
         (relax.op.nn.leakyrelu(x, 0.2), {"alpha": 0.2}),
         (relax.op.matmul(x, x), {}),
+        (relax.op.image.resize2d(x, (8, 8)), {}),
     ]:
         node = only(read(call), kind="op")
         assert {k: v for k, v in node.attrs.items() if k not in node.defaults} == changed, node
@@ -266,6 +269,8 @@ def case_a_sketch_draws_and_a_type_error_does_not():
     assert [(node.kind, node.type) for node in graph.nodes] == [("input", None), ("op", None)]
     with raises(RelayvizError, r"^type error in relax\.matmul: .*3.*4"):
         readers.read(relax.op.matmul(tensor("x", 2, 3), tensor("w", 4, 5)))
+    with raises(RelayvizError, r"^type error in relax\.nn\.conv2d: [^=]* 4-dim"):
+        readers.read(relax.op.nn.conv2d(tensor("x", 2), tensor("w", 2)))
 
 
 def case_a_call_bound_twice_is_computed_twice():

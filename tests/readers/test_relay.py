@@ -126,6 +126,8 @@ X = relay.var("x", shape=(1, 2, 8, 8))
         (relay.nn.softmax(X), {}),
         (relay.nn.softmax(X, 1), {"axis": 1}),
         (relay.sum(X), {}),
+        (relay.cumsum(X), {}),
+        (relay.arange(relay.const(4.0)), {}),
         (relay.sum(X, 0), {"axis": (0,)}),
         (relay.cast(X, "int8"), {"dtype": "int8"}),
         (relay.clip(X, 0, float("inf")), {"a_min": 0, "a_max": "inf"}),
@@ -153,6 +155,10 @@ def test_attributes_that_differ_from_the_default(call, changed):
 def test_only_small_constants_have_a_value(data, value):
     node = only(read(relay.const(numpy.asarray(data))), kind="constant")
     assert (node.value, node.shape) == (value, data.shape)
+
+
+def test_flags_are_booleans():
+    assert only(read(relay.sum(X, keepdims=True)), kind="op").attrs["keepdims"] is True
 
 
 def test_any_and_symbolic_sizes():
@@ -280,6 +286,7 @@ def test_a_sketch_has_what_types_it_can(capfd):
     graph = read(relay.exp(X) + relay.tanh(relay.var("free")))
     shapes = {node.op: node.shape for node in graph.nodes if node.op}
     assert shapes == {"exp": (1, 2, 8, 8), "tanh": None, "add": None}
+    assert operators(read(relay.collapse_sum_to(relay.var("free"), (1,)))) == ["collapse_sum_to"]
     assert read(relay.GlobalVar("elsewhere")(X)).functions[1].kind == "extern"
     assert capfd.readouterr() == ("", "")
 
