@@ -60,6 +60,8 @@ class Cell:
     was: Cell | None = None
     highlighted: bool = False
     focused: bool = False
+    #: The states of the cells in the function that it opens, where those are out of sight.
+    holds: tuple[str, ...] = ()
 
     def sources(self) -> list[Cell]:
         return [source for _, source, _ in self.operands if isinstance(source, Cell)]

@@ -10,6 +10,8 @@ from .flow import Cell, Flow, Operand, Region
 
 _PLUMBING = frozenset({"tuple", "getitem", "let", "var"})
 _FOLDED = frozenset({"weight", "constant"})
+#: Frames within frames stop being readable long before they stop being drawable.
+_DEEPEST = 10
 
 
 def functions_named(graph: Graph, name: str) -> list[int]:
@@ -94,7 +96,7 @@ class _Folder:
 
     def _can_inline(self, call_id: int, callee: int) -> bool:
         call, region = self.nodes[call_id], self.regions[callee]
-        function = region.function
+        function, around = region.function, list(self.regions[call.function].lineage())
         return (
             not self.full
             and not region.root
@@ -102,7 +104,8 @@ class _Folder:
             and function.kind != "tir"
             and function.result is not None
             and len(function.params) == len(call.inputs)
-            and region not in self.regions[call.function].lineage()
+            and region not in around
+            and len(around) < _DEEPEST
             # A body with no card of its own would leave no trace of the call.
             and any(
                 self.nodes[index].kind not in {"input", *_PLUMBING, *_FOLDED}

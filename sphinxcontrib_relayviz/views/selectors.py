@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from .flow import Cell
 
 _BRACKET = r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]"
-_SELECTOR = rf'\s*(?:"(?P<quoted>[^"]*)"|(?P<name>[^\[\],]*))(?P<tests>(?:\s*{_BRACKET})*)\s*(?:,|\Z)'
+_SELECTOR = (
+    rf'\s*(?:"(?P<quoted>[^"]*)"|(?P<name>[^\[\],]*))(?P<tests>(?:\s*{_BRACKET})*)\s*(?:,|\Z)'
+)
 
 
 class Selector(NamedTuple):

@@ -21,12 +21,13 @@ _TERSE = {
 }
 _WINDOWS = ("kernel_size", "pool_size")
 #: Attributes that only repeat what the card's type says.
-_IN_THE_TYPE = frozenset({"channels", "units", "newshape", "output_size"})
+_IN_THE_TYPE = frozenset({"channels", "units", "newshape", "output_size", "shape", "dtype"})
 _SAME_ON_EACH_SIDE = frozenset({"strides", "padding", "dilation", "output_padding"})
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = "axes" if noun == "axis" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def ordinal(number: int) -> str:

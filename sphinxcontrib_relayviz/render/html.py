@@ -1,0 +1,63 @@
+"""A drawing as HTML. It is whole without the script: steps stand in a row, and blocks fold out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from html import escape
+
+from ..drawing import Drawing, Sheet
+from .markup import adjusted, for_page
+
+_SIGNS = {"added": "+", "removed": "−", "changed": "~"}
+
+
+def to_html(
+    drawing: Drawing,
+    prefix: str,
+    links: Mapping[str, str],
+    *,
+    alt: str = "",
+    width: str = "",
+    scale: int = 100,
+) -> str:
+    """``prefix`` is unique on the page. ``links`` has the URL of each operator that has one."""
+    parts = []
+    for index, sheet in enumerate(drawing.sheets):
+        pictures = [for_page(each.body, f"{prefix}-{index}", links) for each in sheet.pictures]
+        pictures[0] = adjusted(pictures[0], alt * (index == 0), width, scale)
+        parts += _sheet(sheet, f"{prefix}-{index}", pictures)
+    return f'<div class="rv-viewer">{"".join(parts)}</div>'
+
+
+def legend(sheet: Sheet) -> list[tuple[str, str]]:
+    """Each mark that the sheet has, with its words."""
+    return [(mark, f"{sheet.marks[mark]:,} {mark}") for mark in _SIGNS if sheet.marks.get(mark)]
+
+
+def heading(sheet: Sheet) -> str:
+    """What stands above a sheet, as plain text."""
+    marks = ", ".join(f"{_SIGNS[mark]} {words}" for mark, words in legend(sheet))
+    label = "" if sheet.summary.startswith(f"{sheet.label} ") else sheet.label
+    return ": ".join(filter(None, (label, sheet.summary))) + (f" ({marks})" if marks else "")
+
+
+def _sheet(sheet: Sheet, prefix: str, pictures: list[str]) -> Iterator[str]:
+    yield '<div class="rv-sheet">'
+    if sheet.label or sheet.summary:
+        step = f'<strong class="rv-step">{escape(sheet.label)}</strong> ' if sheet.label else ""
+        keys = "".join(
+            f' <span class="rv-key rv-key-{mark}"><b>{_SIGNS[mark]}</b> {words}</span>'
+            for mark, words in legend(sheet)
+        )
+        yield f'<p class="rv-summary">{step}<span>{escape(sheet.summary)}</span>{keys}</p>'
+    first, *blocks = pictures
+    yield f'<div class="rv-canvas" id="{prefix}-0">{first}</div>'
+    if blocks:
+        yield f'<details class="rv-blocks"><summary>Inside the blocks ({len(blocks)})</summary>'
+        for number, svg in enumerate(blocks, 1):
+            yield f"<details><summary>[{number}] {escape(sheet.pictures[number].title)}</summary>"
+            yield f'<div class="rv-canvas" id="{prefix}-{number}">{svg}</div></details>'
+        yield "</details>"
+    # In JSON, "<" only occurs inside strings, where this spelling means the same.
+    details = sheet.details.replace("<", "\\u003c")
+    yield f'<script type="application/json">{details}</script></div>'
