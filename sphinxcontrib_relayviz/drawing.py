@@ -45,7 +45,7 @@ class Drawing(NamedTuple):
         return json.dumps(self, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
-    def loads(cls, text: str, inline_svg: bool) -> Drawing | None:
+    def loads(cls, text: str, target: str) -> Drawing | None:
         """None for anything but a well-formed drawing that is safe to put in a page."""
         try:
             alt, sheets, warnings, *lists = json.loads(text)
@@ -58,7 +58,8 @@ class Drawing(NamedTuple):
         except (ValueError, TypeError, AttributeError, RecursionError):
             return None
         bodies = [picture.body for sheet in drawing.sheets for picture in sheet.pictures]
-        return drawing if bodies and (not inline_svg or all(map(is_inert, bodies))) else None
+        safe = target not in ("html", "svg") or all(is_inert(b, target == "svg") for b in bodies)
+        return drawing if bodies and safe else None
 
 
 def _sheet(label: Any, summary: Any, marks: Any, pictures: Any, details: Any) -> Sheet:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -88,3 +89,25 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     option.name: option.metadata["parse"] for option in fields(ViewOptions)
 }
 HELP: dict[str, str] = {option.name: option.metadata["help"] for option in fields(ViewOptions)}
+
+
+def _length(text: str) -> str:
+    if not (match := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(em|ex|px|in|cm|mm|pt|pc|%|)\s*", text)):
+        raise ValueError(f"{text!r} is not a length, such as 400px, 8cm or 60%")
+    return match[1] + match[2]
+
+
+def _percentage(text: str) -> int:
+    digits = text.strip().removesuffix("%").strip()
+    if not digits.isdecimal() or not int(digits):
+        raise ValueError(f"{text!r} is not a percentage, such as 75")
+    return int(digits)
+
+
+#: The options that a diagram shares with ``figure``.
+FIGURE_PARSERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(("name", "caption", "alt", "class"), _words),
+    "align": _choice("left", "center", "right"),
+    "width": _length,
+    "scale": _percentage,
+}

@@ -25,6 +25,7 @@ from .views.scene import Scene
 from .views.selectors import parse_selectors
 from .views.steps import Stage, stages
 from .views.stubs import cut_long_edges, ranks
+from .views.wording import printable
 
 if TYPE_CHECKING:
     from .runner.store import Store
@@ -198,7 +199,7 @@ class _Draughtsman:
         in_diff = bool(stage.marks)
         for number, (title, scene) in enumerate(zip(atlas.titles, atlas.scenes, strict=True)):
             if self.target == "text":
-                yield Picture(title, to_text(scene))
+                yield Picture(printable(title), to_text(scene))
                 continue
             try:
                 scene, geometry, hasty = self._place(scene)
@@ -219,7 +220,7 @@ class _Draughtsman:
                     anchors=anchors[number] if self.target == "html" else None,
                     standalone=self.target == "svg",
                 )
-            yield Picture(title, body)
+            yield Picture(printable(title), body)
 
     def _warn_of(self, error: LayoutGaveUp, remedy: str) -> None:
         self.warnings.append(("layout", f"{error}, so {remedy}. {_ADVICE}"))

@@ -60,7 +60,7 @@ class Engine:
     def run(self, source: str, format: str) -> bytes:
         if not self._package:
             return self._run_program([f"-T{format}"], source.encode())[0]
-        process = self.warm()
+        process = self._own_process()
         assert process.stdin and process.stdout
         timer = threading.Timer(self.timeout, process.kill)
         timer.daemon = True
@@ -80,8 +80,12 @@ class Engine:
             raise LayoutError(f"Graphviz failed: {_first_line(data)}")
         return bytes(data)
 
-    def warm(self) -> subprocess.Popen[bytes]:
-        """This thread's process, started now if need be."""
+    def warm(self) -> None:
+        """Start loading Graphviz for this thread."""
+        if self._package:
+            self._own_process()
+
+    def _own_process(self) -> subprocess.Popen[bytes]:
         process: subprocess.Popen[bytes] | None = getattr(self._own, "process", None)
         if process is None or process.poll() is not None:
             process = self._own.process = self._start([sys.executable, "-c", _BOOT, _WORKER])

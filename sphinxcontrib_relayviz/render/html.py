@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 from html import escape
 
 from ..drawing import Drawing, Sheet
+from .headings import SIGNS, legend
 from .markup import adjusted, for_page
-
-_SIGNS = {"added": "+", "removed": "−", "changed": "~"}
 
 
 def to_html(
@@ -29,24 +28,12 @@ def to_html(
     return f'<div class="rv-viewer">{"".join(parts)}</div>'
 
 
-def legend(sheet: Sheet) -> list[tuple[str, str]]:
-    """Each mark that the sheet has, with its words."""
-    return [(mark, f"{sheet.marks[mark]:,} {mark}") for mark in _SIGNS if sheet.marks.get(mark)]
-
-
-def heading(sheet: Sheet) -> str:
-    """What stands above a sheet, as plain text."""
-    marks = ", ".join(f"{_SIGNS[mark]} {words}" for mark, words in legend(sheet))
-    label = "" if sheet.summary.startswith(f"{sheet.label} ") else sheet.label
-    return ": ".join(filter(None, (label, sheet.summary))) + (f" ({marks})" if marks else "")
-
-
 def _sheet(sheet: Sheet, prefix: str, pictures: list[str]) -> Iterator[str]:
     yield '<div class="rv-sheet">'
     if sheet.label or sheet.summary:
         step = f'<strong class="rv-step">{escape(sheet.label)}</strong> ' if sheet.label else ""
         keys = "".join(
-            f' <span class="rv-key rv-key-{mark}"><b>{_SIGNS[mark]}</b> {words}</span>'
+            f' <span class="rv-key rv-key-{mark}"><b>{SIGNS[mark]}</b> {words}</span>'
             for mark, words in legend(sheet)
         )
         yield f'<p class="rv-summary">{step}<span>{escape(sheet.summary)}</span>{keys}</p>'

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from html import escape, unescape
 
+from .palette import standalone_css
+
 _ATTRIBUTE = (
     r"(?:class|id|role|aria-label|viewBox|width|height|[xyrd]|[rc][xy]|data-[a-z]+)="
     r'"[^"<>]*"|href="#rv-ID-\d+"|xmlns="http://www\.w3\.org/2000/svg"'
@@ -15,8 +17,10 @@ _FOREIGN = re.compile(rf"<(?!/(?:{_ELEMENT})>|(?:{_ELEMENT})(?: (?:{_ATTRIBUTE})
 _DOCS_LINK = re.compile(r'<a data-docs="([^"]*)">(.*?)</a>')
 
 
-def is_inert(svg: str) -> bool:
+def is_inert(svg: str, standalone: bool) -> bool:
     """Whether it holds nothing but the shapes and text that we write. A cache may be tampered with."""
+    if standalone:
+        svg = svg.replace(f"<style>{standalone_css()}</style>", "", 1)
     return svg.startswith("<svg ") and svg.endswith("</svg>") and not _FOREIGN.search(svg)
 
 

@@ -1,0 +1,150 @@
+"""Drawings from the cache, or else from the pipeline, several at once."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..drawing import Drawing
+from ..options import PARSERS, ViewOptions
+from ..render.engine import Engine
+from ..runner import available_cpus
+from ..runner.store import Store, key_of
+
+if TYPE_CHECKING:
+    from ..pipeline import Target
+    from .config import Settings
+
+#: With a size, so that a tall picture leaves room for its caption on the page.
+_LARGEST_ON_PAPER = "8.4,10.6"
+
+
+class Order(NamedTuple):
+    """All that a drawing depends on, the style callback aside."""
+
+    saved: str
+    options: Mapping[str, Any]
+    anchors: Mapping[str, str]
+    target: Target
+
+
+class Finished(NamedTuple):
+    drawing: Drawing
+    #: Changes whenever the drawing does.
+    digest: str
+    #: For builders that take image files: one for each picture of each sheet.
+    files: list[list[Path]]
+
+
+class Studio:
+    def __init__(self, settings: Settings, store: Store, image_dir: Path) -> None:
+        self._settings, self._store, self._image_dir = settings, store, image_dir
+        self._engine = Engine(settings.dot, settings.layout_timeout)
+        self._pool: ThreadPoolExecutor | None = None
+        self._futures: dict[str, Future[Finished]] = {}
+
+    def key(self, order: Order) -> str:
+        view = {name: value for name, value in order.options.items() if name in PARSERS}
+        graphviz = "" if order.target == "text" else self._engine.version
+        rest = json.dumps([view, order.anchors, order.target], sort_keys=True)
+        return key_of(order.saved, rest, graphviz, own_version())
+
+    def warm(self, target: Target) -> None:
+        """Load the pipeline and Graphviz while models are still running."""
+
+        def load() -> None:
+            if target != "text":
+                self._engine.warm()
+            from .. import pipeline  # noqa: F401
+
+        self._started_pool().submit(load)
+
+    def submit(self, order: Order) -> Future[Finished]:
+        """The future may raise RelayvizError, and so may this."""
+        key = self.key(order)
+        if key not in self._futures:
+            # What a callback would do cannot be known without calling it.
+            text = None if self._settings.node_style else self._store.get("drawings", key)
+            drawing = text and Drawing.loads(text, order.target)
+            if text and drawing and order.target in ("html", "text"):
+                self._futures[key] = Future()
+                self._futures[key].set_result(Finished(drawing, key_of(text), []))
+            else:
+                work = self._started_pool().submit(self._finish, key, order, drawing or None)
+                self._futures[key] = work
+        return self._futures[key]
+
+    def close(self) -> None:
+        self._engine.close()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def _started_pool(self) -> ThreadPoolExecutor:
+        if self._pool is None:
+            self._pool = ThreadPoolExecutor(self._settings.jobs or available_cpus())
+        return self._pool
+
+    def _finish(self, key: str, order: Order, drawing: Drawing | None) -> Finished:
+        if drawing is None:
+            from .. import pipeline, saved
+
+            drawing = pipeline.draw(
+                saved.loads(order.saved),
+                ViewOptions.parse(order.options),
+                order.target,
+                self._engine,
+                store=self._store,
+                style=self._settings.node_style,
+                anchors=order.anchors,
+            )
+            # A layout that ran out of time may not on the next build.
+            if all(subtype != "layout" for subtype, _ in drawing.warnings):
+                # A styled drawing is kept only to tell `cache prune` which layouts are in use.
+                styled = drawing._replace(sheets=[]) if self._settings.node_style else drawing
+                self._store.put("drawings", key, styled.dumps())
+        return Finished(drawing, key_of(drawing.dumps()), self._files(drawing, order.target))
+
+    def _files(self, drawing: Drawing, target: Target) -> list[list[Path]]:
+        if target not in ("svg", "dot"):
+            return []
+        return [
+            [
+                self._file(picture.body, f"[{number}] {picture.title}" * (number > 0), target)
+                for number, picture in enumerate(sheet.pictures)
+            ]
+            for sheet in drawing.sheets
+        ]
+
+    def _file(self, body: str, title: str, target: Target) -> Path:
+        from ..errors import RelayvizError
+        from ..render.dot import on_paper
+        from ..runner.store import write_atomically
+
+        name = key_of(body, title, self._engine.version)[:16]
+        path = self._image_dir / f"relayviz-{name}.{'pdf' if target == 'dot' else 'svg'}"
+        if not path.is_file():
+            data = body.encode()
+            if target == "dot":
+                data = self._engine.run(on_paper(body, title, _LARGEST_ON_PAPER), "pdf")
+            try:
+                write_atomically(path, data)
+            except OSError as error:
+                raise RelayvizError(f"cannot write {path}: {error.strerror}") from None
+        return path
+
+
+@cache
+def own_version() -> str:
+    """Changes with the code that draws, so that no drawing outlives the release that made it."""
+    package = Path(__file__).parent.parent
+    files = [package / name for name in ("pipeline.py", "drawing.py", "options.py")]
+    for folder in ("views", "render", "static"):
+        files += sorted(path for path in (package / folder).iterdir() if path.suffix in _SOURCES)
+    return key_of(*(path.read_text(encoding="utf-8") for path in files))
+
+
+_SOURCES = (".py", ".css", ".js")

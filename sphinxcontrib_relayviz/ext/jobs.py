@@ -1,0 +1,58 @@
+"""Turns a page's requests into the runner's jobs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from ..runner.jobs import Block, Job
+from .config import Settings
+from .requests import Request
+
+
+def mistake_in(request: Request, settings: Settings) -> str:
+    name = request.options.get("env", "default")
+    if request.mistake or name in settings.environments:
+        return request.mistake
+    known = ", ".join(sorted(settings.environments))
+    return f"option env: {name!r} is not a key of relayviz_environments, which has {known}"
+
+
+def jobs_of(
+    requests: Sequence[Request], folder: str, settings: Settings
+) -> Iterator[tuple[Job, list[Request]]]:
+    """A job for each block, or for each chain of ``context`` blocks in one environment."""
+    groups: list[list[Request]] = []
+    chains: dict[str, list[Request]] = {}
+    for request in requests:
+        name, context = request.options.get("env", "default"), request.options.get("context")
+        # A block with a wrong option still runs if later blocks may need what it defines.
+        runs = bool(context and request.code) or not request.mistake
+        if not runs or name not in settings.environments:
+            continue
+        if context == "share" and name in chains:
+            chains[name].append(request)
+            continue
+        groups.append([request])
+        if context:
+            chains[name] = groups[-1]
+    for group in groups:
+        name = group[0].options.get("env", "default")
+        blocks = tuple(_block(request, settings) for request in group)
+        yield (
+            Job(blocks, os.fspath(folder), settings.environments[name], name, settings.setup),
+            group,
+        )
+
+
+def _block(request: Request, settings: Settings) -> Block:
+    options = request.options
+    return Block(
+        request.code,
+        "" if request.code.strip() else request.path,
+        options.get("var", ""),
+        options.get("compare", ""),
+        options.get("passes", ""),
+        draw=not options.get("no-graph") and not request.mistake,
+        timeout=options.get("timeout", settings.timeout),
+    )
