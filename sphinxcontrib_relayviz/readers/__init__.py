@@ -81,11 +81,12 @@ def _registered_reader(value: Any) -> Reader | None:
 
 
 def _own_reader(value: Any) -> Reader | None:
+    # First, since on TVM 0.27 a TE tensor is an expression too.
+    if te.accepts(value):
+        return te.read
     if ir := graph_ir(value):
         return relay.read if ir == "relay" else relax.read
-    if tir.accepts(value):
-        return tir.read
-    return te.read if te.accepts(value) else None
+    return tir.read if tir.accepts(value) else None
 
 
 def _has_params(value: Any) -> bool:
