@@ -6,6 +6,7 @@ An entry is a line of JSON with all that the graph depends on, then the saved gr
 from __future__ import annotations
 
 import json
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -16,6 +17,8 @@ from .jobs import Block, Job, Miss, Success
 from .store import Store, Unusable, key_of
 
 KIND = "graphs"
+#: Making this many random weights takes about as long as one character of a saved graph.
+_WEIGHTS_PER_CHARACTER = 100
 
 
 def plain(source: str) -> str:
@@ -63,12 +66,16 @@ class GraphCache:
             return Miss("has a garbled cache entry")
         return Miss(f"is stale: {change}") if change else Success(key, saved)
 
-    def size(self, key: str) -> int:
-        """Of the entry, even a stale one."""
+    def effort(self, key: str) -> int:
+        """How much work the entry was, even if it is stale, in characters of its graph."""
+        entry = (self._store and self._store.get(KIND, key)) or ""
         try:
-            return self._store.path(KIND, key).stat().st_size if self._store else 0
-        except OSError:
-            return 0
+            nodes = json.loads(entry.partition("\n")[2])["steps"][0]["graph"]["nodes"]
+            shapes = [n.get("type", {}).get("shape", ()) for n in nodes if n["kind"] == "weight"]
+            weights = sum(math.prod(d for d in shape if isinstance(d, int)) for shape in shapes)
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            weights = 0
+        return len(entry) + weights // _WEIGHTS_PER_CHARACTER
 
     def _changes(self, inputs: Any, job: Job, block: Block, any_version: bool) -> Iterator[str]:
         for section, observe in self._observers.items():

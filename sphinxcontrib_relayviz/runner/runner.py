@@ -124,7 +124,7 @@ class Runner:
         """A guess at how long the job takes: the size of its sources and its last graphs."""
         files = [block.path for block in job.blocks if os.path.isfile(block.path)]
         code = sum(len(plain(block.code)) for block in job.blocks)
-        return code + sum(map(os.path.getsize, files)) + sum(map(self._cache.size, keys))
+        return code + sum(map(os.path.getsize, files)) + sum(map(self._cache.effort, keys))
 
     def _started_pool(self) -> Pool:
         if self._pool is None:

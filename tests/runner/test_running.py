@@ -7,7 +7,16 @@ import pytest
 
 from sphinxcontrib_relayviz.runner.jobs import Block, Failure
 from tests.environments import EVERY_TVM, RELAY, python
-from tests.runner.project import RELAY_CODE, SCRIPT, Project, name, operators, outcome_of, series
+from tests.runner.project import (
+    RELAY_CODE,
+    SCRIPT,
+    Project,
+    eventually,
+    name,
+    operators,
+    outcome_of,
+    series,
+)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +117,22 @@ def test_jobs_are_bounded_and_the_longest_goes_first(project):
         futures = [runner.submit(job) for job in jobs]
         project.write("go", "")
         assert [len(name(future.result()[0])) for future in futures] == [1, 30, 9]
+    assert project.started[1:] == [jobs[1], jobs[2], jobs[0]]
+
+
+def test_the_model_that_last_had_the_most_weights_goes_first(project):
+    code = "from sphinxcontrib_relayviz.graph import Type\n"
+    code += "Graph('test', (Node('weight', type=Type(shape=({}, 4096))),))"
+    jobs = [project.job(code.format(rows)) for rows in (1000, 9000, 4000)]
+    for job in jobs:
+        project.build(job)
+    wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)"
+    with project.runner(mode="always", jobs=1) as runner:
+        runner.submit(project.job(Block(wait, draw=False)))
+        eventually(lambda: project.started)
+        futures = [runner.submit(job) for job in jobs]
+        project.write("go", "")
+        assert all(series(future.result()[0]) for future in futures)
     assert project.started[1:] == [jobs[1], jobs[2], jobs[0]]
 
 

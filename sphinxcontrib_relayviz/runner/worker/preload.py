@@ -10,6 +10,7 @@ import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from ...readers.faults import cause
 from ..installs import tvm_stamp
@@ -43,17 +44,18 @@ def preload(sys_path: list[str]) -> Tvm:
     for name in () if error else _MODULES:
         with suppress(Exception):  # A block that needs the module meets the error itself.
             importlib.import_module(name)
-    _fill_lazy_tables()
     # A collection that visited these objects would make each fork copy their pages.
     gc.freeze()
     gc.enable()
     return Tvm(os.path.dirname(origin), version, tvm_stamp(origin), error)
 
 
-def _fill_lazy_tables() -> None:
+@cache
+def fill_lazy_tables() -> None:
     """Each takes a tenth of a second, which every fork would otherwise spend again."""
     # The file of each module, which TVMScript needs.
-    inspect.getmodule(_fill_lazy_tables.__code__)
+    inspect.getmodule(preload.__code__)
     # The native symbols, which TVM loads for its first error, even one that is caught.
     with suppress(Exception):
         sys.modules["tvm"].IRModule()["absent"]
+    gc.freeze()
