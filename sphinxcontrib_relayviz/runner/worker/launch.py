@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -17,10 +16,6 @@ from .. import protocol
 from . import boot, execute
 from .pipes import SelectedPipes, ThreadedPipes
 from .preload import fill_lazy_tables, preload
-
-#: A few Relay blocks are done sooner without TVM's lazy tables. Any others are likely to need them.
-_FEW_JOBS = 20
-_NEEDS_TABLES = re.compile(r"relax|script")
 
 
 def can_fork() -> bool:
@@ -39,12 +34,9 @@ class Forker:
     def __init__(self, sys_path: list[str]) -> None:
         self.pipes = SelectedPipes()
         self._tvm = preload(sys_path)
-        self._jobs = 0
+        fill_lazy_tables()
 
     def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
-        self._jobs += 1
-        if self._jobs > _FEW_JOBS or _NEEDS_TABLES.search(_code(request)):
-            fill_lazy_tables()
         sys.stdout.flush()
         if (pid := os.fork()) == 0:
             try:
@@ -86,8 +78,3 @@ class Spawner:
         with suppress(OSError), process.stdin:
             process.stdin.write(protocol.encode(request))
         return process.pid, process.poll
-
-
-def _code(request: dict[str, Any]) -> str:
-    job = request["job"]
-    return "\n".join([job["setup"], *(block["code"] for block in job["blocks"])])

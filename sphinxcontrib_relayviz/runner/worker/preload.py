@@ -10,7 +10,6 @@ import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 
 from ...readers.faults import cause
 from ..installs import tvm_stamp
@@ -50,7 +49,6 @@ def preload(sys_path: list[str]) -> Tvm:
     return Tvm(os.path.dirname(origin), version, tvm_stamp(origin), error)
 
 
-@cache
 def fill_lazy_tables() -> None:
     """Each takes a tenth of a second, which every fork would otherwise spend again."""
     # The file of each module, which TVMScript needs.
