@@ -40,7 +40,7 @@ class Mirror:
                 self.twin(path).unlink()
                 self.twin(path).symlink_to(self.twin(Path(os.path.realpath(path))))
             elif entry.is_dir():
-                if _may_hold_sources(path):
+                if _may_hold_sources(path) and path != self.root.parent:
                     self.copy_tree(path)
             else:
                 self._copy(entry)

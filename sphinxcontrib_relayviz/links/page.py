@@ -45,13 +45,9 @@ def defined_urls(doctree: nodes.document) -> dict[str, str]:
     }
 
 
-def is_html_link(node: nodes.Node) -> bool:
+def is_html_link(node: addnodes.pending_xref) -> bool:
     """MyST takes `[text](page.html)` for a cross-reference, which it will fail to resolve."""
-    return (
-        isinstance(node, addnodes.pending_xref)
-        and node["reftype"] == "myst"
-        and ".html" in node["reftarget"]
-    )
+    return node["reftype"] == "myst" and ".html" in node["reftarget"]
 
 
 class Page:
@@ -98,6 +94,9 @@ class Page:
             self._has_preamble |= not (self.sections or conditional)
         elif isinstance(node, nodes.comment | nodes.raw):
             self.content.append(node.astext())
+            if isinstance(node, nodes.raw):
+                self.anchors.update(dict.fromkeys(node["ids"], self._position))
+                self._position += 1
         elif isinstance(node, nodes.Element) and not isinstance(node, _UNSEEN):
             self._visit_element(node, conditional or isinstance(node, addnodes.only))
 
@@ -111,7 +110,8 @@ class Page:
         is_block = not isinstance(node, nodes.Inline)
         if is_block:
             self._end_text(f"<{node.tagname}>")
-        self._position += isinstance(node, nodes.image)
+        # An image, a toctree or a diagram takes room, though it has no text yet.
+        self._position += not (node.children or isinstance(node, nodes.Invisible))
         for child in node.children:
             self._visit(child, conditional)
         if is_block:

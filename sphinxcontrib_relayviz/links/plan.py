@@ -29,10 +29,9 @@ class _Group:
 
     def url_place(self) -> tuple[Source, int]:
         """Where the URL itself is written."""
-        written = [(source, each) for each, source in self.definitions.items() if each.url]
-        written_too = [(source, each) for each, source in self.links.items() if each.url]
-        link, source = next(iter(self.links.items()))
-        source, first = next(iter([*written, *written_too]), (source, link))
+        written: list[tuple[Definition | Link, Source]]
+        written = [*self.definitions.items(), *self.links.items()]
+        first, source = min(written, key=lambda pair: not pair[0].url)
         return source, first.span.start
 
 
@@ -114,6 +113,12 @@ class Plan:
                 if url := each.url or page.defined_urls.get(each.name or ""):
                     definitions[plain(url)].append((source, each))
 
+        for url, places in definitions.items():
+            for source, each in places:
+                if each.name is None and url in page.urls and self._is_ours(source, each, on_page):
+                    reason = "its anonymous reference cannot be told from the page's others"
+                    self.findings.append(_kept(source, each, each.url or url, reason))
+
         for source, link in links:
             url = link.url or page.defined_urls.get(link.uses or "", "")
             if plain(url) not in (page.bare_urls if link.form is Form.BARE else page.urls):
@@ -192,6 +197,10 @@ class Plan:
     def _is_off_limits(self, source: Source, written: Link | Definition) -> bool:
         return self._project.excludes(source.path) or source.opts_out(written.span)
 
+    def _is_ours(self, source: Source, definition: Definition, on_page: str | None) -> bool:
+        address = self._project.site.address(definition.url or "", on_page)
+        return bool(address) and not self._is_off_limits(source, definition)
+
     def _check_comments(self, source: Source) -> None:
         """A URL in a comment must stay a URL, but it can still be dead."""
         for comment in source.code_comments:
@@ -214,7 +223,7 @@ def _is_named(definition: Definition) -> bool:
     return bool(definition.name) and not str(definition.name).startswith("__")
 
 
-def _kept(source: Source, link: Link, url: str, reason: str) -> Finding:
+def _kept(source: Source, link: Link | Definition, url: str, reason: str) -> Finding:
     message = f"the link to {url} is left as it is: {reason}"
     return Finding.at(
         source, link.span.start, "unconvertible", message, url=url, original=link.span.text

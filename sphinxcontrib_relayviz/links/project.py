@@ -1,11 +1,10 @@
 """A project as Sphinx reads it, as saved and with trial changes."""
 
 import inspect
-import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +22,12 @@ from .labels import repeated_labels
 from .markup import Markup
 from .objects import Objects
 from .page import Page, is_html_link
-from .sandbox import PAGE_SCHEME, Sandbox, logged_warnings
+from .reader import PAGE_SCHEME, logged_warnings
+from .sandbox import Sandbox
 from .source import Kind, Source
 from .urls import Site
+
+_NO_PAGE = "<docstring>"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Project:
         self._generated: dict[str, str] = {}
         self._new_docstrings: dict[tuple[str, ...], list[str]] = {}
         self._unresolved: set[str] = set()
+        self._docstring_values = cache(python.docstring_values)
         self._read_twice: set[str] = set()
         app.connect("missing-reference", self._resolve_from_inventory, priority=900)
         if "sphinx.ext.autodoc" in app.extensions:
@@ -109,7 +112,11 @@ class Project:
     def saved(self, document: Document) -> Page:
         """The document as it is on disk."""
         if document not in self._saved:
-            self._saved[document] = self._read(document, {})
+            if isinstance(document, Docstring):
+                doctree = self._parse(document, document.source.text)
+            else:
+                doctree = self.env.get_doctree(document)
+            self._saved[document] = self._resolved(document, doctree)
         return self._saved[document]
 
     def tried(self, document: Document) -> Page:
@@ -121,18 +128,20 @@ class Project:
         stale = [s for s in {*texts, *self._texts} if texts.get(s) != self._texts.get(s)]
         docnames = sorted({docname for source in stale for docname in self.readers(source)})
         for docname in docnames:
-            self.saved(docname)  # while it can still be had
+            self.saved(docname)  # while the labels are those on disk
         self._texts = dict(texts)
         for source in stale:
             self.app.mirror.write(source.path, source.encode(texts.get(source, source.text)))
         docstrings = self._note_docstrings()
         for docname in docnames:
             self._regenerate(docname)
-            self.app.events.emit("env-purge-doc", self.env, docname)
-            self.env.clear_doc(docname)
-            self.app.builder.read_doc(docname)
-        for document in (*docnames, *docstrings):
-            self._tried[document] = self._read(document, texts)
+        # Resolve only when all are read, as one may refer to another's new label.
+        doctrees: dict[Document, nodes.document] = {
+            **{docname: self.app.builder.try_doc(docname) for docname in docnames},
+            **{each: self._parse(each, texts[each.source]) for each in docstrings},
+        }
+        for document, doctree in doctrees.items():
+            self._tried[document] = self._resolved(document, doctree)
         return [*sorted({name for source in texts for name in self.readers(source)}), *docstrings]
 
     def read_again(self, documents: Iterable[Document]) -> bool:
@@ -183,7 +192,7 @@ class Project:
         changed = []
         for source, text in self._texts.items():
             if source.kind is Kind.MODULE:
-                values = zip(*map(python.docstring_values, (source.text, text)), strict=True)
+                values = zip(*map(self._docstring_values, (source.text, text)), strict=True)
                 for index, (old, new) in enumerate(values):
                     if old != new:
                         lines = [*inspect.cleandoc(new).splitlines(), ""]
@@ -195,19 +204,12 @@ class Project:
         lines = arguments[-1]
         lines[:] = self._new_docstrings.get(tuple(" ".join(lines).split()), lines)
 
-    def _read(self, document: Document, texts: Mapping[Source, str]) -> Page:
-        docname = document if isinstance(document, str) else "<docstring>"
+    def _resolved(self, document: Document, doctree: nodes.document) -> Page:
+        docname = document if isinstance(document, str) else _NO_PAGE
         self.env.prepare_settings(docname)
-        if isinstance(document, str):
-            # Not `get_doctree`, which would remember an earlier trial.
-            doctree = pickle.loads((self.app.doctreedir / f"{docname}.doctree").read_bytes())
-        else:
-            text = texts.get(document.source, document.source.text)
-            doctree = self._parse(python.docstring_values(text)[document.index])
-            self.env.clear_doc(docname)
         doctree.settings.env = self.env
         doctree.reporter = LoggingReporter(docname)
-        for link in list(doctree.findall(is_html_link)):
+        for link in list(filter(is_html_link, doctree.findall(addnodes.pending_xref))):
             link.replace_self(nodes.reference("", "", *link.children, refuri=link["reftarget"]))
 
         self._unresolved = set()
@@ -219,14 +221,16 @@ class Project:
             transformer.apply_transforms()
         return Page(doctree, self._unresolved, self.app.builder.warnings[docname] + len(warnings))
 
-    def _parse(self, docstring: str) -> nodes.document:
-        config = self.env.config
-        parts = (config.rst_prolog, inspect.cleandoc(docstring), config.rst_epilog)
+    def _parse(self, docstring: Docstring, module_text: str) -> nodes.document:
+        self.env.prepare_settings(_NO_PAGE)
+        config, value = self.env.config, self._docstring_values(module_text)[docstring.index]
+        parts = (config.rst_prolog, inspect.cleandoc(value), config.rst_epilog)
         settings = {**self.env.settings, "report_level": 5, "input_encoding": "unicode"}
         with sphinx_domains(self.env):
             doctree: nodes.document = publish_doctree(
                 "\n\n".join(filter(None, parts)), settings_overrides=settings
             )
+        self.env.clear_doc(_NO_PAGE)
         return doctree
 
     def _resolve_from_inventory(

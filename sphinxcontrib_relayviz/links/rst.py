@@ -7,6 +7,7 @@ edit. This scanner only proposes: Sphinx's reading decides what is a link.
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from docutils.nodes import fully_normalize_name
 from docutils.parsers.rst.tableparser import GridTableParser, TableMarkupError
@@ -164,7 +165,8 @@ def _grid_table(rows: list[Line]) -> Table | None:
         parser.parse(StringList([text.rstrip() for text in flat]))
     except (TableMarkupError, IndexError):
         return None
-    cells = [Cell(top + 1, bottom, left + 1, right) for top, left, bottom, right, _ in parser.cells]
+    found: list[Any] = parser.cells  # its type stubs have them wrong
+    cells = [Cell(top + 1, bottom, left + 1, right) for top, left, bottom, right, _ in found]
     return Table(tuple(rows), tuple(sorted(cells)))
 
 

@@ -1,21 +1,17 @@
 """Have Sphinx read a project with no network, nothing run and nothing written into it."""
 
 import gc
-import logging
 import os
 import pickle
 import socket
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from sphinx.application import ENV_PICKLE_FILENAME, Sphinx
-from sphinx.builders.dummy import DummyBuilder
 from sphinx.config import Config
 from sphinx.environment import CONFIG_CHANGED, CONFIG_OK, BuildEnvironment
 from sphinx.pycode import ModuleAnalyzer
@@ -23,10 +19,8 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from ..errors import RelayvizError
 from .mirror import Mirror
+from .reader import Reader
 from .standins import add_stand_ins
-
-# Resolved cross-references have the URI `page:<docname>#<anchor>`.
-PAGE_SCHEME = "page:"
 
 _RUN_NOTHING = {
     "relayviz_execute": "skip",
@@ -77,43 +71,10 @@ def read_project(
         yield app
 
 
-@contextmanager
-def logged_warnings() -> Iterator[list[logging.LogRecord]]:
-    """The warnings that Sphinx gives meanwhile, whether or not they are suppressed."""
-    handler, logger = BufferingHandler(sys.maxsize), logging.getLogger("sphinx")
-    handler.setLevel(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        logger.removeHandler(handler)
-
-
-class _Reader(DummyBuilder):
-    """Finds the pages that the HTML builder would, and names them in its URIs."""
-
-    def init(self) -> None:
-        #: How many warnings the latest reading of each page gave.
-        self.warnings: Counter[str] = Counter()
-
-    def read_doc(self, docname: str, **options: Any) -> None:
-        # An earlier build's doctree is a link to that build's file.
-        (self.doctreedir / f"{docname}.doctree").unlink(missing_ok=True)
-        with logged_warnings() as warnings:
-            super().read_doc(docname, **options)
-        self.warnings[docname] = len(warnings)
-
-    def get_asset_paths(self) -> list[str]:
-        return [*self.config.html_extra_path, *self.config.html_static_path]
-
-    def get_relative_uri(self, from_: str, to: str, typ: str | None = None) -> str:
-        return PAGE_SCHEME + to
-
-
 class Sandbox(Sphinx):
     """A Sphinx application that lives in a mirror."""
 
-    builder: _Reader
+    builder: Reader
 
     def __init__(
         self,
@@ -133,7 +94,7 @@ class Sandbox(Sphinx):
             mirror.twin(conf_dir),
             scratch / "out",
             scratch / "doctrees",
-            _Reader.name,
+            Reader.name,
             overrides,
             status=None,
             warning=None,
@@ -141,7 +102,7 @@ class Sandbox(Sphinx):
 
     def preload_builder(self, name: str) -> None:
         # The one step between loading the extensions and `config-inited`.
-        self.add_builder(_Reader, override=True)
+        self.add_builder(Reader, override=True)
         add_stand_ins(self)
         self.connect("config-inited", self._confine_gallery, priority=0)
         self.connect("config-inited", self._keep_local_inventories, priority=900)

@@ -57,7 +57,7 @@ class Source:
         if self.kind is Kind.MARKDOWN:
             from .markdown import scan  # its parser comes with MyST, which is optional
         else:
-            scan = rst.scan  # type: ignore[assignment]
+            scan = rst.scan
         markups = [] if self.kind is Kind.MODULE else [Markup()]
         for passage in self._passages:
             if self.kind is Kind.MODULE:

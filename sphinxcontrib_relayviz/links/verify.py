@@ -9,7 +9,7 @@ from .findings import Finding
 from .page import Page, plain
 from .plan import Conversion, rewritten
 from .project import Docstring, Document, Project
-from .sandbox import PAGE_SCHEME
+from .reader import PAGE_SCHEME
 from .source import Source
 from .urls import Address
 
@@ -117,8 +117,10 @@ def _difference(project: Project, document: Document) -> str | None:
         # Links within a page are to anchors, which have not moved, or are back-links.
         if old.uri == new.uri or old.uri.startswith("#"):
             continue
-        was = _destination(project, project.saved, document, old.uri)
-        if was != _destination(project, project.tried, document, new.uri):
+        was, now = (_address(project, document, link.uri) for link in (old, new))
+        if was == now:
+            continue
+        if _place(project, project.saved, was) != _place(project, project.tried, now):
             return "a link would lead elsewhere"
     if isinstance(document, str):
         for label in after.labels - before.labels:
@@ -132,19 +134,18 @@ def _is_shared(project: Project, docname: str, label: str) -> bool:
     return any(label in project.tried(name).labels for name in others - {docname})
 
 
-def _destination(
-    project: Project, read: Callable[[Document], Page], document: Document, uri: str
-) -> object:
-    """A value that is equal for two URIs that take the reader to the same place."""
+def _address(project: Project, document: Document, uri: str) -> Address | str:
+    """The URI itself, if it leads out of the project."""
     on_page = document if isinstance(document, str) else None
     if uri.startswith((PAGE_SCHEME, "#")):
         docname, _, anchor = uri.removeprefix(PAGE_SCHEME).partition("#")
-        address = Address(docname or on_page or "", anchor)
-    elif found := project.site.address(uri, on_page):
-        address = found
-    else:
-        return uri
-    if address.docname not in project.sources_of:
+        return Address(docname or on_page or "", anchor)
+    return project.site.address(uri, on_page) or uri
+
+
+def _place(project: Project, read: Callable[[Document], Page], address: Address | str) -> object:
+    """A value that is equal for two addresses that take the reader to the same place."""
+    if isinstance(address, str) or address.docname not in project.sources_of:
         return address
     position = read(address.docname).position(address.anchor)
     return address if position is None else (address.docname, position)

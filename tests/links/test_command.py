@@ -12,7 +12,7 @@ from sphinxcontrib_relayviz.cli import main
 from ..environments import NO_TVM, ROOT
 from .projects import SITE, findings, links, project, snapshot
 
-PAGES = {name: "P\n=\n\nSee `a <@/guide.html>`_.\n" for name in ("one.rst", "two, 50%.rst")}
+PAGES = dict.fromkeys(("one.rst", "two, 50%.rst"), "P\n=\n\nSee `a <@/guide.html>`_.\n")
 
 
 @pytest.fixture
@@ -114,7 +114,8 @@ def test_a_failed_write_changes_nothing(docs, monkeypatch, failure):
     if isinstance(failure, OSError):
         assert "No space left on device. No file was changed." in links("fix", docs).err
     else:
-        pytest.raises(KeyboardInterrupt, links, "fix", docs)
+        with pytest.raises(KeyboardInterrupt):
+            links("fix", docs)
     assert snapshot(docs) == saved
 
 

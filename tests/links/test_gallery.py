@@ -5,7 +5,12 @@ import pytest
 from .projects import Fixed, build, findings, links, project, snapshot, text, write
 
 CONF = """
-sphinx_gallery_conf = {"examples_dirs": "../examples", "gallery_dirs": "auto", "image_scrapers": ()}
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto",
+    "image_scrapers": (),
+    "min_reported_time": 1000,
+}
 """
 RULE = "#" * 30
 
@@ -134,6 +139,24 @@ def test_a_dead_url_in_a_comment_is_reported_at_the_script_s_line(fixed):
 
 
 def test_safe(fixed):
+    fixed.assert_safe()
+
+
+def test_sections_that_share_the_gallery_s_index(tmp_path):
+    docs = gallery(tmp_path, conf=CONF + "sphinx_gallery_conf['nested_sections'] = False")
+    write(docs, {"links.rst": "Links\n=====\n\n`a <@/auto/index.html#more>`_\n"})
+    fixed = Fixed(docs)
+    assert ":ref:`a <" in fixed["links.rst"]
+    assert ":ref:`the guide <guide>`" in fixed["../examples/more/GALLERY_HEADER.rst"]
+    fixed.assert_safe()
+
+
+def test_a_section_s_heading_on_the_gallery_s_index(tmp_path):
+    docs = gallery(tmp_path)
+    page = "`a <@/auto/index.html#more>`_ `b <@/auto/more/index.html#more>`_"
+    fixed = Fixed(write(docs, {"links.rst": f"Links\n=====\n\n{page}\n"}))
+    assert fixed["links.rst"].endswith(":ref:`b <sphx_glr_auto_more>`\n")
+    assert "links.rst:4:1: the link to" in fixed.outcome.out
     fixed.assert_safe()
 
 

@@ -15,8 +15,8 @@ CONVERTED = {
     "split-before-url": ("- A `title\n  <@/guide.html>`_.", "- A :ref:`title\n  <guide>`."),
     "split-url": ("A `title <@/guide.html\n#setup>`_ here.", "A :ref:`title\n<setup>` here."),
     "target": (
-        "Read Guide_ or `the\nguide <Guide_>`_, then `guide`_.\n\n.. _Guide: @/guide.html\n\nEnd.",
-        "Read :ref:`Guide <guide>` or :ref:`the\nguide <guide>`, then :ref:`guide <guide>`.\n\nEnd.",
+        "Read Guide_ or `the\nguide <Guide_>`_, then `guide`_.\n\n.. _Guide: @/guide.html\n\nZ",
+        "Read :ref:`Guide <guide>` or :ref:`the\nguide <guide>`, then :ref:`guide <guide>`.\n\nZ",
     ),
     "target-among-others": (
         "a_ b_ c_\n\n.. _a: https://example.com\n.. _b:\n   @/guide.html\n.. _c: https://example.net",
@@ -155,6 +155,27 @@ CONVERTED = {
         "`Down <@/own-page.html#below>`_\n\nBelow\n-----",
         ":ref:`Down <own-page-below>`\n\n.. _own-page-below:\n\nBelow\n-----",
     ),
+    "label-of-a-video": (
+        "`a <@/label-of-a-video.html#next>`_ `b <@/label-of-a-video.html#video>`_\n\n"
+        ".. _video:\n\n.. raw:: html\n\n   <video></video>\n\nNext\n----",
+        ":ref:`a <label-of-a-video-next>` :ref:`b <video>`\n\n"
+        ".. _video:\n\n.. raw:: html\n\n   <video></video>\n\n"
+        ".. _label-of-a-video-next:\n\nNext\n----",
+    ),
+    "label-of-a-toctree": (
+        "`a <@/label-of-a-toctree.html#next>`_\n\n.. _toc:\n.. toctree::\n\n   api\n\nNext\n----",
+        ":ref:`a <label-of-a-toctree-next>`\n\n.. _toc:\n.. toctree::\n\n   api\n\n"
+        ".. _label-of-a-toctree-next:\n\nNext\n----",
+    ),
+    "heading-like-a-module": (
+        "`a <@/heading-like-a-module.html#module-kit>`_\n\n.. _mk:\n\nModule kit\n----------",
+        ":ref:`a <mk>`\n\n.. _mk:\n\nModule kit\n----------",
+    ),
+    "label-and-link": (
+        "`a <@/label-and-link.html#doc-x>`_\n\nDoc_ x\n------\n\n.. _Doc: @/guide.html",
+        ":ref:`a <label-and-link-doc-x>`\n\n"
+        ".. _label-and-link-doc-x:\n\n:ref:`Doc <guide>` x\n--------------------",
+    ),
     "definition-still-used": (
         "Doc_\n\n.. parsed-literal::\n\n   Doc_\n\n.. _Doc: @/guide.html",
         ":ref:`Doc <guide>`\n\n.. parsed-literal::\n\n   Doc_\n\n.. _Doc: @/guide.html",
@@ -200,6 +221,14 @@ REPORTED = {
         "a role cannot show this substitution",
     ),
     "nested-markup": ("`Use ``x`` here <@/guide.html>`_", "markup in its text has broken it"),
+    "unpaired": (
+        "__ @/guide.html\n__ https://example.com\n\na__\n\n.. parsed-literal::\n\n   b__",
+        "its anonymous reference cannot be told",
+    ),
+    "copied-into-contents": (
+        "A `b <@/guide.html>`__\n" + "-" * 60 + "\n\n.. contents::",
+        "a link would be lost or gained",
+    ),
     "footnote": (
         "[#note]_ `a <@/footnote.html#note>`_\n\n.. [#note] Text.",
         "its anchor is neither a section nor an object",

@@ -1,0 +1,64 @@
+"""The builder with which a project is read, and read again after a trial change."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
+from typing import Any
+
+from docutils import nodes
+from sphinx.builders.dummy import DummyBuilder
+
+# Resolved cross-references have the URI `page:<docname>#<anchor>`.
+PAGE_SCHEME = "page:"
+
+
+@contextmanager
+def logged_warnings() -> Iterator[list[logging.LogRecord]]:
+    """The warnings that Sphinx gives meanwhile, whether or not they are suppressed."""
+    handler, logger = BufferingHandler(sys.maxsize), logging.getLogger("sphinx")
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
+
+
+class Reader(DummyBuilder):
+    """Finds the pages that the HTML builder would, and names them in its URIs."""
+
+    def init(self) -> None:
+        #: How many warnings the latest reading of each page gave.
+        self.warnings: Counter[str] = Counter()
+        self._trial: list[nodes.document] | None = None
+
+    def try_doc(self, docname: str) -> nodes.document:
+        """Read a page again, and give its doctree instead of saving it."""
+        self.events.emit("env-purge-doc", self.env, docname)
+        self.env.clear_doc(docname)
+        self._trial = []
+        self.read_doc(docname)
+        return self._trial.pop()
+
+    # Sphinx marks these two as final, but has no event that brackets a page's reading.
+    def read_doc(self, docname: str, **options: Any) -> None:  # type: ignore[misc]
+        with logged_warnings() as warnings:
+            super().read_doc(docname, **options)
+        self.warnings[docname] = len(warnings)
+
+    def write_doctree(self, docname: str, doctree: nodes.document, **options: Any) -> None:  # type: ignore[misc]
+        if self._trial is not None:
+            self._trial.append(doctree)
+            return
+        # An earlier build's doctree is a link to that build's file.
+        (self.doctreedir / f"{docname}.doctree").unlink(missing_ok=True)
+        super().write_doctree(docname, doctree, _cache=False)
+
+    def get_asset_paths(self) -> list[str]:
+        return [*self.config.html_extra_path, *self.config.html_static_path]
+
+    def get_relative_uri(self, from_: str, to: str, typ: str | None = None) -> str:
+        return PAGE_SCHEME + to
