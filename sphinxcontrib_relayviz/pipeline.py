@@ -109,7 +109,7 @@ class _Draughtsman:
         detail, note = self.options.detail, ""
         if flow.form != "dataflow":
             return self._compose(flow, None), ""
-        cards = sum(cell.region.outermost.function.kind != "tir" for cell in flow.cells)
+        cards = sum(not cell.in_kernel for cell in flow.cells)
         if detail in ("ops", "full") and cards > MOST_CARDS:
             note = f"An overview, as {cards:,} cards are too many for one picture"
         elif detail in ("ops", "full") or (detail == "auto" and cards <= _MOST_CARDS_ON_A_PAGE):

@@ -64,7 +64,8 @@ def to_dot(
         if outline:
             attributes["pos"] = outline.position(index)
         frames.get(card.group, graph).node(f"n{index}", _attributes=attributes)
-    for index in reversed(range(len(frames) - 1)):
+    # Innermost first, since a subgraph is copied into its parent as text.
+    for index in sorted(range(len(frames) - 1), key=lambda frame: -len(scene.around(frame))):
         frames[scene.groups[index].parent].subgraph(frames[index])
 
     for index, edge in enumerate(scene.edges):
@@ -90,19 +91,12 @@ def _steering(scene: Scene, edge: Edge) -> dict[str, str]:
     if edge.kind == "loop":
         return {"constraint": "false"}
     if edge.kind == "call":
-        frame = _outermost_frame(scene, edge.target)
-        if frame == _outermost_frame(scene, edge.source):
+        frame = scene.around(scene.cards[edge.target].group)[0]
+        if frame in scene.around(scene.cards[edge.source].group):
             return {"constraint": "false"}
         return {"lhead": f"cluster_{frame}", "minlen": "2"}
     # Keeps the main path straight, and sends skips round it.
     return {"weight": "4"} if edge.target == edge.source + 1 else {}
-
-
-def _outermost_frame(scene: Scene, card: int) -> int | None:
-    frame = scene.cards[card].group
-    while frame is not None and (parent := scene.groups[frame].parent) is not None:
-        frame = parent
-    return frame
 
 
 def _blank(width: int, height: int) -> str:

@@ -39,8 +39,13 @@ def adjusted(svg: str, alt: str, width: str, scale: int) -> str:
     tag, _, rest = svg.partition(">")
     if alt:
         tag = re.sub(r' aria-label="[^"]*"', "", tag) + f' aria-label="{escape(alt)}"'
-    natural = re.search(r' width="(\d+)"', tag)
-    length = re.fullmatch(r"([\d.]+)([a-zA-Z%]*)", width or (natural[1] if natural else ""))
-    if length and (width or scale != 100):
-        tag += f' style="width:{float(length[1]) * scale / 100:g}{length[2] or "px"}"'
+    if width or scale != 100:
+        tag += f' style="width:{scaled_width(tag, width, scale)}"'
     return f"{tag}>{rest}"
+
+
+def scaled_width(svg: str, width: str, scale: int) -> str:
+    """``width``, or else the picture's own, times ``scale`` per cent."""
+    natural = re.search(r' width="(\d+)"', svg)
+    length = re.fullmatch(r"([\d.]+)(.*)", width or (natural[1] if natural else ""))
+    return f"{float(length[1]) * scale / 100:g}{length[2] or 'px'}" if length else "100%"

@@ -12,11 +12,7 @@ _INDENT, _GAP, _STEM = 26, 7, 12
 
 def nesting(scene: Scene) -> list[tuple[int, int]]:
     """Each card with its depth, from the top down."""
-    parent: dict[int, int] = {}
-    for edge in scene.edges:
-        # In a comparison a card may hang from a removed loop too. It goes where it is now.
-        if edge.target not in parent or edge.kind != "removed":
-            parent[edge.target] = edge.source
+    parent = {edge.target: edge.source for edge in scene.edges}
     children: dict[int | None, list[int]] = defaultdict(list)
     for card in range(len(scene.cards)):
         children[parent.get(card)].append(card)

@@ -45,7 +45,7 @@ def _listing(scene: Scene) -> Iterator[tuple[str, str, str]]:
     around: list[int] = []
     for index in order:
         card = scene.cards[index]
-        frames = _frames(scene, card)
+        frames = scene.around(card.group)
         for depth, frame in enumerate(frames):
             if around[depth : depth + 1] != [frame]:
                 group = scene.groups[frame]
@@ -60,14 +60,6 @@ def _listing(scene: Scene) -> Iterator[tuple[str, str, str]]:
 def _operand(edge: Edge, source: str) -> str:
     note = {"loop": "previous", "removed": "was"}.get(edge.kind, "")
     return f"{source} [{label}]" if (label := f"{note} {edge.label}".strip()) else source
-
-
-def _frames(scene: Scene, card: Card) -> list[int]:
-    frames, frame = [], card.group
-    while frame is not None:
-        frames.append(frame)
-        frame = scene.groups[frame].parent
-    return frames[::-1]
 
 
 def _sign(card: Card) -> str:

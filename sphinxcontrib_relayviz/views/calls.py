@@ -44,7 +44,7 @@ def _card(
 ) -> Node:
     params = [graph.nodes[index] for index in function.params]
     inputs = [
-        f"{param.name} {type_text(param.type, False)}".strip()
+        ": ".join(filter(None, (param.name, type_text(param.type, False))))
         for param in params
         if param.kind != "weight"
     ]

@@ -43,8 +43,8 @@ def cell_card(cell: Cell, attrs: str, named: bool) -> Card:
     if cell.was:
         lines += [Line(f"was {text}", "was") for text in _wrap(_differences(cell.was, cell))[:3]]
     aside = attributes[0] if beside else ""
-    if node.op and node.label:
-        aside = ", ".join(filter(None, (short_name(node.op), aside)))
+    if node.label and (node.op or node.callee is not None):
+        aside = ", ".join(filter(None, (short_name(node.op) or node.kind, aside)))
     return Card(
         node.kind,
         title,
@@ -59,7 +59,8 @@ def cell_card(cell: Cell, attrs: str, named: bool) -> Card:
 
 def states_of(cell: Cell) -> tuple[str, ...]:
     own = (cell.mark, "highlight" * cell.highlighted, "focus" * cell.focused)
-    return tuple(dict.fromkeys(filter(None, (*own, *cell.holds))))
+    held = (state for state in cell.holds if state != "differs" or not cell.mark)
+    return tuple(dict.fromkeys(filter(None, (*own, *held))))
 
 
 def region_title(region: Region) -> str:

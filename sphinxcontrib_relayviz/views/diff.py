@@ -29,9 +29,9 @@ def diff(before: Flow, after: Flow) -> Flow:
     for cell in before.cells:
         if cell in successor:
             survivor = successor[cell]
-            survivor.operands += [
-                Operand("", source) for source in cell.sources() if source not in successor
-            ]
+            # In a nest, an edge says where a card stands, and it stands in one place.
+            if after.form != "nest":
+                survivor.operands += [Operand("", s) for s in cell.sources() if s not in successor]
             continue
         cell.mark = "removed"
         cell.region = regions.get(cell.region, cell.region)

@@ -63,6 +63,11 @@ class Cell:
     #: The states of the cells in the function that it opens, where those are out of sight.
     holds: tuple[str, ...] = ()
 
+    @property
+    def in_kernel(self) -> bool:
+        """Whether it is in a TIR function that is only seen by opening a call."""
+        return self.region.function.kind == "tir" and not self.region.root
+
     def sources(self) -> list[Cell]:
         return [source for _, source, _ in self.operands if isinstance(source, Cell)]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..graph import Graph, Node
 from .flow import Cell, Flow, Operand, Region
@@ -126,6 +127,9 @@ class _Folder:
 
     def _add(self, node_id: int, region: Region) -> Cell:
         node = self.nodes[node_id]
+        if node.callee is not None and not node.label:
+            callee = self.graph.functions[node.callee]
+            node = replace(node, label=callee.name or callee.composite)
         cell = self.cells[node_id] = Cell(node, region, node.type)
         if node.callee is not None and self.bodies[node.callee]:
             cell.opens = self.regions.get(node.callee)

@@ -79,6 +79,10 @@ class Scene:
     #: As ``Graph.form``.
     form: str = "dataflow"
 
+    def around(self, group: int | None) -> list[int]:
+        """That group and those that hold it, outermost first."""
+        return [] if group is None else [*self.around(self.groups[group].parent), group]
+
     def spans(self) -> list[Span]:
         parts: tuple[Card | Group, ...] = (*self.cards, *self.groups)
         return [part.span for part in parts if part.span]

@@ -100,7 +100,7 @@ class Sketch:
         for source in self._needs(cell)[sum(map(len, positions.values())) :]:
             positions.setdefault((self._card_of[source], self._kind(source, cell, leaf)), [])
         for (card, kind), each in positions.items():
-            if (card != target or kind == "loop") and (card, target, kind) not in edges:
+            if (card != target or kind == "loop" or leaf) and (card, target, kind) not in edges:
                 label = edge_label(cell, each, self._form) if leaf and each else ""
                 edges[card, target, kind] = label if kind != "removed" else ""
         if cell.opens and self._tied(cell):

@@ -51,7 +51,7 @@ def stages(series: Series, options: ViewOptions) -> Iterator[Stage]:
             before = _flow(graphs[index - 1], options)
             summary = f"{tally(before, noun)[0]:,} → {count(number, noun)}"
             flow = diff(before, flow)
-        marks = Counter(cell.mark for cell in flow.cells if cell.mark)
+        marks = _count_marks(flow)
         if index and not marks:
             summary = _unmarked(series[index].label, series[index].unchanged, flow, summary)
         label = ("Before", "Changes")[index] if comparison else series[index].label or "Input"
@@ -90,6 +90,12 @@ def _refuse_if_huge(operators: int) -> None:
             f"this graph has {operators:,} operators, and a diagram holds {MOST_OPERATORS:,} at "
             "most. Draw a part of it with the option focus or function."
         )
+
+
+def _count_marks(flow: Flow) -> Counter[str]:
+    """A new ``call_tir`` counts once, not again for each card of the function that it opens."""
+    marked = [cell for cell in flow.cells if cell.mark]
+    return Counter(cell.mark for cell in [c for c in marked if not c.in_kernel] or marked)
 
 
 def _unmarked(label: str, unchanged: bool, flow: Flow, counts: str) -> str:

@@ -84,7 +84,7 @@ def states_within(cells: Iterable[Cell]) -> tuple[str, ...]:
 
 def _shape_of(block: Block | Cell, bodies: Bodies) -> str:
     """A name for a block whose weights give none."""
-    cells = cells_of(block)
+    cells = _live(cells_of(block))
     if isinstance(block, Block) and block.kind == "branches":
         joins = [cell for cell in cells if len(set(cell.sources())) > 1]
         if joins and len(cells) - cells.index(joins[-1]) <= 2:
@@ -100,13 +100,17 @@ def _shape_of(block: Block | Cell, bodies: Bodies) -> str:
     return count(len(cells), "operator")
 
 
+def _live(cells: Sequence[Cell]) -> Sequence[Cell]:
+    return [cell for cell in cells if cell.mark != "removed"] or cells
+
+
 def _listed(cells: Sequence[Cell]) -> str:
     text = " · ".join(title_of(cell.node) for cell in cells[:_LIST_WIDTH])
     return text if len(text) <= _LIST_WIDTH else ""
 
 
 def _contents(block: Block, title: str) -> str:
-    cells = [cell for cell in block.cells if cell.mark != "removed"] or block.cells
+    cells = _live(block.cells)
     if listed := _listed(cells):
         return "" if listed == title else listed
     heavy = [cell for cell in cells if family_of(cell.node) == "linear"]

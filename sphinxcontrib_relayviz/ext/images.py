@@ -1,0 +1,92 @@
+"""A diagram as image files, for LaTeX and EPUB: the first picture, then each block and step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+from ..drawing import Sheet
+from .directive import diagram
+from .drawings import Finished
+from .requests import Request
+
+#: Graphviz's points are a browser's pixels, which are 3/4 of a point. Blocks go smaller still.
+_PRINT_SCALE, _PRINT_SCALE_OF_BLOCKS = 0.75, 0.6
+
+
+class unfloated(nodes.General, nodes.Element):
+    """Figures that LaTeX must keep in their place, because they are read in order."""
+
+
+def _visit_unfloated(writer: Any, node: unfloated) -> None:
+    writer.no_latex_floats += 1
+
+
+def _depart_unfloated(writer: Any, node: unfloated) -> None:
+    writer.no_latex_floats -= 1
+
+
+def place(app: Sphinx, node: diagram, finished: Finished, request: Request) -> None:
+    for path in (path for paths in finished.files for path in paths):
+        app.env.images.add_file(request.docname, str(path))
+    on_paper = app.builder.format == "latex"
+    options = {"alt": finished.drawing.alt} | request.options
+    figure, following = node.parent, list[nodes.Element]()
+    for index, (sheet, paths) in enumerate(zip(finished.drawing.sheets, finished.files, strict=True)):
+        # In one figure, so that no page ends between a step's heading and its picture.
+        step = [*_heading(sheet), _image(paths[0], options, on_paper)]
+        if index:
+            following.append(nodes.figure("", *step, align="center"))
+        else:
+            node.replace_self(step)
+        following += _blocks(sheet, paths, options.get("scale", 100), on_paper)
+    if following:
+        parent, at = figure.parent, figure.parent.index(figure)
+        whole = [figure, *following]
+        parent[at : at + 1] = [unfloated("", *whole)] if on_paper else whole
+
+
+def _heading(sheet: Sheet) -> Iterator[nodes.Element]:
+    from ..render.headings import heading
+
+    # pdflatex has no minus sign in text.
+    if words := heading(sheet).replace("−", "–"):
+        yield nodes.paragraph("", "", nodes.strong(words, words))
+
+
+def _blocks(sheet: Sheet, paths: list[Path], scale: int, on_paper: bool) -> Iterator[nodes.Element]:
+    row = nodes.paragraph()
+    for number, path in enumerate(paths[1:], 1):
+        title = f"[{number}] {sheet.pictures[number].title}"
+        if on_paper:
+            # The PDF has its own title, so that several can stand in a row.
+            size = round(scale * _PRINT_SCALE_OF_BLOCKS)
+            row.extend([_file(path, title, scale=size), nodes.Text(" ")])
+        else:
+            image = _image(path, {"alt": title, "scale": scale}, on_paper)
+            yield nodes.figure("", nodes.paragraph(title, title), image, align="center")
+    if row.children:
+        yield row
+
+
+def _image(path: Path, options: dict[str, Any], on_paper: bool) -> nodes.image:
+    width, scale = options.get("width", ""), options.get("scale", 100)
+    if on_paper and not width:
+        return _file(path, options["alt"], scale=round(scale * _PRINT_SCALE))
+    if not width and scale == 100:
+        return _file(path, options["alt"])
+    from ..render.markup import scaled_width
+
+    return _file(path, options["alt"], width=scaled_width("" if width else path.read_text("utf-8"), width, scale))
+
+
+def _file(path: Path, alt: str, **size: Any) -> nodes.image:
+    return nodes.image(uri=str(path), candidates={"*": str(path)}, alt=alt, **size)
+
+
+def setup(app: Sphinx) -> None:
+    app.add_node(unfloated, latex=(_visit_unfloated, _depart_unfloated))
