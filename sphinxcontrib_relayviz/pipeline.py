@@ -84,7 +84,7 @@ class _Draughtsman:
         self.warnings: list[tuple[str, str]] = []
 
     def draw(self, anchors: dict[str, str]) -> Drawing:
-        sheets, operators, found = [], set(), []
+        sheets, operators, found = [], set[str](), list[str]()
         every = list(stages(self.series, self.options))
         for stage in every:
             atlas, note = self._choose(stage.flow)

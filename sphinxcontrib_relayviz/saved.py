@@ -131,7 +131,7 @@ def _records(record: type) -> Callable[[Any], Any]:
 
 
 def _value(value: Any) -> Value:
-    return tuple(map(_value, value)) if isinstance(value, list) else _scalar(value)  # type: ignore[no-any-return]
+    return tuple(map(_value, value)) if isinstance(value, list) else _scalar(value)
 
 
 _mapping, _sequence = _one_of(dict), _one_of(list)

@@ -144,4 +144,4 @@ def _checked(config: Config) -> dict[str, Any]:
 
 def setup(app: Sphinx) -> None:
     for name, setting in _SETTINGS.items():
-        app.add_config_value(f"relayviz_{name}", setting.default, setting.rebuild, types=Any)  # type: ignore[arg-type]
+        app.add_config_value(f"relayviz_{name}", setting.default, setting.rebuild, types=Any)

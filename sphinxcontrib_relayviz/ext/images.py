@@ -34,9 +34,10 @@ def place(app: Sphinx, node: diagram, finished: Finished, request: Request) -> N
     for path in (path for paths in finished.files for path in paths):
         app.env.images.add_file(request.docname, str(path))
     on_paper = app.builder.format == "latex"
-    options = {"alt": finished.drawing.alt} | request.options
+    options: dict[str, Any] = {"alt": finished.drawing.alt, **request.options}
     figure, following = node.parent, list[nodes.Element]()
-    for index, (sheet, paths) in enumerate(zip(finished.drawing.sheets, finished.files, strict=True)):
+    sheets = zip(finished.drawing.sheets, finished.files, strict=True)
+    for index, (sheet, paths) in enumerate(sheets):
         # In one figure, so that no page ends between a step's heading and its picture.
         step = [*_heading(sheet), _image(paths[0], options, on_paper)]
         if index:
@@ -81,7 +82,8 @@ def _image(path: Path, options: dict[str, Any], on_paper: bool) -> nodes.image:
         return _file(path, options["alt"])
     from ..render.markup import scaled_width
 
-    return _file(path, options["alt"], width=scaled_width("" if width else path.read_text("utf-8"), width, scale))
+    svg = "" if width else path.read_text("utf-8")
+    return _file(path, options["alt"], width=scaled_width(svg, width, scale))
 
 
 def _file(path: Path, alt: str, **size: Any) -> nodes.image:

@@ -41,7 +41,7 @@ def _find_directive(lines: list[str], request: Request, exact: bool) -> int | No
         index
         for index, text in enumerate(lines)
         if "relay-graph" in text
-        and (request.path and Path(request.path).name in text or not request.path)
+        and Path(request.path).name in text
         and (
             not request.code
             or [t.split() for t in lines[index + offset :][: len(body)]]

@@ -123,8 +123,8 @@ class Engine:
                 )
             except OSError as error:
                 raise LayoutError(
-                    f"cannot run Graphviz as {command[0]!r}: {error.strerror}. Install pygraphviz 2 "
-                    "or Graphviz, or set relayviz_dot to the path of a dot program."
+                    f"cannot run Graphviz as {command[0]!r}: {error.strerror}. Install "
+                    "pygraphviz 2 or Graphviz, or set relayviz_dot to the path of a dot program."
                 ) from None
             self._processes.add(process)
         return process

@@ -20,7 +20,7 @@ def to_html(
     scale: int = 100,
 ) -> str:
     """``prefix`` is unique on the page. ``links`` has the URL of each operator that has one."""
-    parts = []
+    parts: list[str] = []
     for index, sheet in enumerate(drawing.sheets):
         pictures = [for_page(each.body, f"{prefix}-{index}", links) for each in sheet.pictures]
         pictures[0] = adjusted(pictures[0], alt * (index == 0), width, scale)

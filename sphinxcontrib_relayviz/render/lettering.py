@@ -66,7 +66,7 @@ def group_attributes(group: Group, tints: Mapping[str, str]) -> dict[str, str]:
 
 
 def text(words: str) -> str:
-    """Words as an HTML-like label must have them. Graphviz reads ``\\N`` and its like even there."""
+    """Words for an HTML-like label. Graphviz reads ``\\N`` and its like even there."""
     spelled = escape(shown(words)).replace("&#x27;", "&#39;").replace("\\", "\\\\")
     return spelled.replace("]", "&#93;") if "]]" in spelled or spelled == "]" else spelled or " "
 

@@ -18,14 +18,14 @@ _DOCS_LINK = re.compile(r'<a data-docs="([^"]*)">(.*?)</a>')
 
 
 def is_inert(svg: str, standalone: bool) -> bool:
-    """Whether it holds nothing but the shapes and text that we write. A cache may be tampered with."""
+    """Whether it holds only the shapes and text that we write. A cache may be tampered with."""
     if standalone:
         svg = svg.replace(f"<style>{standalone_css()}</style>", "", 1)
     return svg.startswith("<svg ") and svg.endswith("</svg>") and not _FOREIGN.search(svg)
 
 
 def for_page(svg: str, prefix: str, links: Mapping[str, str]) -> str:
-    """``prefix`` starts the ids of this diagram's blocks. ``links`` has a URL for some operators."""
+    """``prefix`` starts the ids of this diagram's blocks. ``links`` has operators' URLs."""
 
     def link(match: re.Match[str]) -> str:
         url = links.get(unescape(match[1]))

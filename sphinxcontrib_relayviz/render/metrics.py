@@ -1,4 +1,4 @@
-"""The sizes of text and cards. We measure them ourselves, so that no installed font changes a page."""
+"""The sizes of text and cards. We measure them, so that no installed font changes a page."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def opens(card: Card | Group) -> int | None:
 
 def card_size(card: Card) -> tuple[int, int]:
     if is_slight(card):
-        head = text_width(card.title) + (card.aside and text_width(f"  {card.aside}") or 0)
+        head = text_width(card.title) + (text_width(f"  {card.aside}") if card.aside else 0)
     else:
         size = TITLE_SIZE if card.kind == "repeat" else TEXT_SIZE
         aside = text_width(f"  {card.aside}", size, card.kind == "repeat") if card.aside else 0

@@ -1,4 +1,4 @@
-"""The light colours, for pictures that stand outside a page. The style sheet is their one source."""
+"""The light colours, for pictures outside a page. The style sheet is their one source."""
 
 from __future__ import annotations
 

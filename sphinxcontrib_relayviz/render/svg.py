@@ -1,4 +1,4 @@
-"""A scene and its geometry as SVG. Classes carry the look, so that themes and readers can change it.
+"""A scene and its geometry as SVG. Classes carry the look, so that themes can change it.
 
 The markup holds no id or URL of its own. ``markup.py`` puts those in for each page.
 """

@@ -1,4 +1,4 @@
-"""All that is known of each cell, for the viewer to show and search, and a sentence on the whole."""
+"""All that the viewer shows and searches of each cell, and a sentence on the whole."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from .flow import Cell
 
@@ -19,9 +19,14 @@ def weight_names(cell: Cell) -> list[str]:
     return [node.name for _, node in cell.folded() if node.kind == "weight" and node.name]
 
 
+def _shared_start(sequences: Iterable[Sequence[str]]) -> list[str]:
+    columns = zip(*sequences, strict=False)
+    return [column[0] for column in takewhile(lambda each: len(set(each)) == 1, columns)]
+
+
 def stem(names: Iterable[str]) -> str:
     """The whole words that all the names start with. A lone name loses its last word."""
-    return re.sub(rf"[{_SEPARATORS}]*[^{_SEPARATORS}]*\Z", "", commonprefix(list(names)))
+    return re.sub(rf"[{_SEPARATORS}]*[^{_SEPARATORS}]*\Z", "", "".join(_shared_start(names)))
 
 
 def starts_with(name: str, prefix: str) -> bool:
@@ -75,7 +80,7 @@ class Names:
     def _alternatives(self, names: list[str]) -> str:
         """``block_6–11`` or ``attn.{q,k,v}``, if that names these weights and no others."""
         tokens = [_TOKEN.findall(name) for name in names]
-        shared = commonprefix(tokens)
+        shared = _shared_start(tokens)
         start = "".join(shared)
         words = list(dict.fromkeys("".join(each[len(shared) :][:1]) for each in tokens))
         if not start or sum(self._sharing[start + word] for word in words) != len(names):

@@ -39,7 +39,8 @@ class Selector(NamedTuple):
 
 def parse_selectors(text: str) -> list[Selector]:
     """Split at the commas outside brackets and quotes. Raises ValueError on bad syntax."""
-    selectors, position, text = [], 0, text.strip()
+    selectors: list[Selector] = []
+    position, text = 0, text.strip()
     while position < len(text) or not selectors:
         match = re.compile(_SELECTOR).match(text, position)
         if not match or not (written := match[0].strip(" \t\n,")):
