@@ -5,14 +5,19 @@ from the parsed arguments to the exit status, which imports whatever is slow to 
 """
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 
 from . import __version__
+from .commands import cache, render
 from .errors import RelayvizError
 from .links import command as links_command
 
-COMMAND_GROUPS = (links_command,)
+COMMAND_GROUPS = (render, links_command, cache)
+#: What a shell reports for a program that SIGINT or SIGPIPE has ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,12 +30,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     for group in COMMAND_GROUPS:
         group.add_parser(subparsers)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A listing has × in it, and a terminal may not.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = parser.parse_args(argv)
         status: int = arguments.run(arguments)
+        sys.stdout.flush()
     except SystemExit as stop:  # --help, --version, or a wrong call: see `ArgumentParser.error`
         return int(stop.code or 0)
     except RelayvizError as error:
         print(f"relayviz: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # As after `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
     return status

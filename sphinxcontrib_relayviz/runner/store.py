@@ -102,7 +102,7 @@ class Store:
                 if not dry_run:
                     path.unlink(missing_ok=True)
             except OSError as error:
-                self._note(error)
+                self._report(f"cannot remove entries from {path.parent}: {error.strerror}")
             else:
                 removed.append(path)
         return removed
@@ -121,11 +121,13 @@ class Store:
             cause, advice = "it is read-only", "Make it writable"
         else:
             cause, advice = error.strerror or type(error).__name__, "Mend that"
-        message = (
+        self._report(
             f"cannot write to the cache in {self.root}: {cause}. The diagrams are right, but the "
             f"next build will have to make them again. {advice}, or set relayviz_cache_dir to "
             "another folder."
         )
+
+    def _report(self, message: str) -> None:
         with self._lock:
             if message not in self.problems:
                 self.problems.append(message)

@@ -1,0 +1,1 @@
+"""`relayviz render` and `relayviz cache prune`."""

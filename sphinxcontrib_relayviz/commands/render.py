@@ -1,0 +1,164 @@
+"""The arguments of `relayviz render`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from functools import partial
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from ..options import HELP, PARSERS
+
+INPUTS = (".py", ".relay", ".onnx", ".json")
+OUTPUTS = (".svg", ".pdf", ".png", ".dot", ".json", ".txt")
+
+_DESCRIPTION = """\
+Draw a model file, with no Sphinx project.
+
+A .py file is run as a script. What is drawn is --var; else its last expression;
+else its name `mod`; else the one drawable value that it defines.
+OUT holds every step of --passes and the inside of every block.
+"""
+_EXAMPLES = """\
+examples:
+  relayviz render model.py
+  relayviz render model.onnx -o model.svg --detail ops --highlight nn.conv2d
+  relayviz render model.relay -o steps.pdf --passes "FoldConstant, FuseOps(2)"
+  relayviz render kernel.py -o loops.png --view schedule --python tvm/bin/python
+
+exit status: 0 drawn, 1 the model failed or cannot be drawn, 2 a wrong call
+"""
+
+
+def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    parser = subparsers.add_parser(
+        "render",
+        help="draw a model file, with no Sphinx project",
+        usage="%(prog)s FILE [-o OUT] [options]",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(run=partial(_run, parser))
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        type=_input,
+        help="a .py, .relay or .onnx file, or .json: a saved graph, or from TVM's save_json",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        type=_output,
+        help=f"a {_either(OUTPUTS)} file (default: print the text listing)",
+    )
+
+    add = parser.add_argument_group("the model").add_argument
+    add("--var", metavar="EXPR", default="", help="a Python expression: the value to draw")
+    add("--passes", metavar="LIST", default="", help="passes to apply one by one, with commas")
+    add("--compare", metavar="EXPR", default="", help="the earlier value to compare with")
+    add(
+        "--python",
+        metavar="PATH",
+        type=_program,
+        default=sys.executable,
+        help="the interpreter that runs the model; it needs only TVM (default: this one)",
+    )
+    add(
+        "--timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        default=120.0,
+        help="time allowed for the model (default: %(default)g)",
+    )
+
+    add = parser.add_argument_group("the view").add_argument
+    for name, parse in PARSERS.items():
+        add(f"--{name}", type=_explained(parse), help=HELP[name].replace("%", "%%"))
+
+    add = parser.add_argument_group("the picture").add_argument
+    add("--no-blocks", action="store_true", help="leave out the inside of closed blocks")
+    add(
+        "--node-style",
+        metavar="CALLBACK",
+        help="FILE.py:FUNCTION or a dotted name: given a node, it returns Graphviz attributes",
+    )
+    add("--dot", metavar="PATH", type=_program, help="a dot program to use, not the bundled one")
+    add(
+        "--layout-timeout",
+        metavar="SECONDS",
+        type=_seconds,
+        default=20.0,
+        help="time allowed for each run of Graphviz (default: %(default)g)",
+    )
+
+
+def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+    from .callback import load_callback
+    from .rendering import render
+
+    if options.passes and options.compare:
+        parser.error("--passes and --compare cannot go together")
+    if options.output and options.output.exists() and options.output.samefile(options.file):
+        parser.error(f"{options.output} is the file to draw; name another with -o")
+    try:
+        style = load_callback(options.node_style) if options.node_style else None
+    except ValueError as error:
+        parser.error(f"argument --node-style: {error}")
+    render(options, style)
+    return 0
+
+
+def _explained(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Argparse hides the message of a ValueError."""
+
+    def checked(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked
+
+
+def _either(suffixes: tuple[str, ...]) -> str:
+    return f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+
+
+def _named(text: str, suffixes: tuple[str, ...]) -> Path:
+    if Path(text).suffix.lower() not in suffixes:
+        raise argparse.ArgumentTypeError(f"{text} is not a {_either(suffixes)} file")
+    if os.path.exists(text) and not os.path.isfile(text):
+        raise argparse.ArgumentTypeError(f"{text} is not a plain file")
+    return Path(text)
+
+
+def _input(text: str) -> Path:
+    if not os.path.exists(text):
+        raise argparse.ArgumentTypeError(f"there is no file {text}")
+    return _named(text, INPUTS)
+
+
+def _output(text: str) -> Path:
+    return _named(text, OUTPUTS)
+
+
+def _program(text: str) -> str:
+    if (found := shutil.which(os.path.expanduser(text))) is None:
+        raise argparse.ArgumentTypeError(f"{text} is not a program that can be run")
+    return os.path.abspath(found)  # Not resolved: a virtual environment's Python is a link.
+
+
+def _seconds(text: str) -> float:
+    try:
+        if isfinite(number := float(text)) and number > 0:
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")

@@ -1,0 +1,115 @@
+"""What `relayviz render` does: runs the file, draws its graph, and writes the result."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from .. import saved
+from ..errors import RelayvizError
+from ..graph import Series
+from ..options import PARSERS, ViewOptions
+from ..pipeline import StyleCallback, Target, draw
+from ..render.engine import Engine
+from ..render.headings import listing
+from ..runner import Runner
+from ..runner.jobs import Block, Failure, Job, Success
+from ..runner.store import write_atomically
+from .advice import for_the_command_line
+from .poster_dot import dot_graphs, printed_poster
+from .poster_svg import svg_poster
+
+_TARGETS: dict[str, Target] = {
+    "svg": "svg",
+    "pdf": "dot",
+    "png": "dot",
+    "dot": "dot",
+    "txt": "text",
+}
+
+
+def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
+    """Raises RelayvizError, and then the output file is as it was."""
+    series = _read(options)
+    format = options.output.suffix.lower()[1:] if options.output else "txt"
+    try:
+        with redirect_stdout(sys.stderr):  # The callback may print.
+            result = (
+                _as_json(series, options)
+                if format == "json"
+                else _drawn(series, options, format, style)
+            )
+    except RelayvizError as error:
+        raise RelayvizError(f"{options.file}: {for_the_command_line(str(error))}") from error
+    if options.output:
+        _write(options.output, result)
+    else:
+        sys.stdout.write(result.decode())
+
+
+def _read(options: argparse.Namespace) -> Series:
+    block = Block(
+        path=os.path.abspath(options.file),
+        var=options.var,
+        compare=options.compare,
+        passes=options.passes,
+        timeout=options.timeout,
+    )
+    with Runner(None, root=Path.cwd(), jobs=1) as runner:
+        (outcome,) = runner.submit(Job((block,), os.getcwd(), options.python)).result()
+    if isinstance(outcome, Failure):
+        line = f":{outcome.line}" if outcome.line else ""
+        flag = f"--{outcome.option}: " if outcome.option else ""
+        message = outcome.message.removeprefix(f"{options.file.name}: ")
+        raise RelayvizError(f"{options.file}{line}: {flag}{for_the_command_line(message)}")
+    assert isinstance(outcome, Success)  # A miss needs a cache.
+    return saved.loads(outcome.saved)
+
+
+def _as_json(series: Series, options: argparse.Namespace) -> bytes:
+    given = [name for name in (*PARSERS, "node_style", "no_blocks") if getattr(options, name)]
+    if flags := ", ".join(f"--{name.replace('_', '-')}" for name in given):
+        _warn(options, f"a saved graph is always whole. Give {flags} when you draw it.")
+    return f"{saved.dumps(series)}\n".encode()
+
+
+def _drawn(
+    series: Series, options: argparse.Namespace, format: str, style: StyleCallback | None
+) -> bytes:
+    with Engine(options.dot, options.layout_timeout) as engine:
+        view = ViewOptions.parse(vars(options))
+        drawing = draw(series, view, _TARGETS[format], engine, style=style)
+        for subtype, message in drawing.warnings:
+            flag = "--" * (subtype == "option" and message.partition(" ")[0] in PARSERS)
+            _warn(options, flag + for_the_command_line(message))
+        if options.no_blocks:
+            sheets = [sheet._replace(pictures=sheet.pictures[:1]) for sheet in drawing.sheets]
+            drawing = drawing._replace(sheets=sheets)
+        if format == "txt":
+            return f"{listing(drawing)}\n".encode()
+        if format in ("svg", "dot"):
+            return (svg_poster if format == "svg" else dot_graphs)(drawing).encode()
+        data, legible = printed_poster(drawing, format, engine)
+    if not legible:
+        _warn(
+            options,
+            "the picture is too large for a PNG, and was shrunk until its text is hard to read. "
+            "Write an SVG or a PDF, or draw less with --detail overview or --focus.",
+        )
+    return data
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        write_atomically(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        is_blocked = isinstance(error, FileExistsError | NotADirectoryError)
+        cause = "a file stands where its folder should" if is_blocked else error.strerror
+        raise RelayvizError(f"cannot write {path}: {cause}") from None
+
+
+def _warn(options: argparse.Namespace, message: str) -> None:
+    print(f"relayviz: {options.file}: warning: {message}", file=sys.stderr)
