@@ -1,3 +1,5 @@
+from sphinx_gallery.sorting import ExplicitOrder
+
 from sphinxcontrib_relayviz import __version__
 
 project = "sphinxcontrib-relayviz"
@@ -5,7 +7,7 @@ author = "The sphinxcontrib-relayviz authors"
 copyright = f"2026, {author}"
 version = release = __version__
 
-extensions = ["sphinxcontrib_relayviz"]
+extensions = ["sphinx_gallery.gen_gallery", "sphinxcontrib_relayviz"]
 exclude_patterns = ["_build", "tutorials"]
 numfig = True
 
@@ -14,3 +16,22 @@ html_title = "relayviz"
 
 # Sphinx itself runs beside TVM 0.19, which has Relay. The Makefile sets up both environments.
 relayviz_environments = {"relax": "../.venv/relax/bin/python"}
+
+sphinx_gallery_conf = {
+    "examples_dirs": "tutorials",
+    "gallery_dirs": "gallery",
+    "filename_pattern": r"\.py$",
+    "image_scrapers": ("matplotlib", "sphinxcontrib_relayviz"),
+    "within_subsection_order": ExplicitOrder(
+        [
+            "first_model.py",
+            "optimisation_passes.py",
+            "partitioning.py",
+            "scheduling_a_mean.py",
+            "memory_bandwidth.py",
+        ]
+    ),
+    "remove_config_comments": True,
+    "write_computation_times": False,
+    "min_reported_time": 60,
+}

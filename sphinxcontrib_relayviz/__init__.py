@@ -2,13 +2,37 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.util.typing import ExtensionMetadata
 
+    from .gallery.call import show, snapshot
+    from .readers import register_reader
+
+__all__ = ["register_reader", "setup", "show", "snapshot"]
 __version__ = "0.1.0"
+
+_HOMES = {"show": ".gallery.call", "snapshot": ".gallery.call", "register_reader": ".readers"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]
+
+
+def _get_sg_image_scraper() -> Any:
+    """What sphinx-gallery calls when ``image_scrapers`` names this package."""
+    from .gallery.scraper import scrape
+
+    return scrape
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

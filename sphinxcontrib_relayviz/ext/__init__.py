@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def setup(app: Sphinx) -> None:
-    from . import build, config, directive, requests, role, selflinks, writers
+    from . import build, config, directive, gallery, notebooks, requests, role, selflinks, writers
 
-    for feature in (config, requests, directive, role, build, writers, selflinks):
+    for feature in (config, requests, directive, role, build, writers, selflinks, gallery, notebooks):
         feature.setup(app)
