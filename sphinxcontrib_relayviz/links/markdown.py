@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference, unescapeAll
 from markdown_it.token import Token
 from mdit_py_plugins.colon_fence import colon_fence_plugin
+from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
@@ -39,8 +40,8 @@ _INLINE = re.compile(
 @cache
 def _block_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
-    for plugin in (colon_fence_plugin, dollarmath_plugin, front_matter_plugin, myst_block_plugin):
-        parser.use(plugin)
+    parser.use(colon_fence_plugin).use(deflist_plugin).use(dollarmath_plugin)
+    parser.use(front_matter_plugin).use(myst_block_plugin)
     return parser.use(footnote_plugin, inline=False, move_to_end=False).disable("inline")
 
 
@@ -66,6 +67,8 @@ def _blocks(
         block = lines[slice(*token.map)]
         if token.type == "paragraph_open":
             prose.append(Run(map(_unquoted, block)))
+        elif token.type == "dt_open":  # a term is one line, but its map is empty
+            prose.append(Run([_unquoted(lines[token.map[0]])]))
         elif token.type == "heading_open":
             prose.append(Run(map(_unquoted, block)))
             found.headings.append((_heading(block, tokens[index + 1].content), Syntax.MARKDOWN))

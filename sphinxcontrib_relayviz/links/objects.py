@@ -16,7 +16,8 @@ from sphinx.util.inventory import InventoryFile
 from ..errors import RelayvizError
 from .urls import Address, Site
 
-_NOT_OBJECTS = ("label", "doc")
+# In C and C++, a parameter is listed at the anchor of its function.
+_NOT_OBJECTS = ("label", "doc", "functionParam", "templateParam")
 
 
 class Object(NamedTuple):

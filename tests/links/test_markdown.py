@@ -43,6 +43,10 @@ CONVERTED = {
         "1. [a](@/guide.html)\n   - [b](@/guide.html)[^n]\n\n[^n]: [c](@/guide.html)",
         "1. {ref}`a <guide>`\n   - {ref}`b <guide>`[^n]\n\n[^n]: {ref}`c <guide>`",
     ),
+    "definition-list": (
+        "[a](@/guide.html)\n: [b](@/guide.html)\n\n    [c](@/guide.html)",
+        "{ref}`a <guide>`\n: {ref}`b <guide>`\n\n    {ref}`c <guide>`",
+    ),
     "directives": (
         "```{note}\n[a](@/guide.html)\n```\n\n:::{tip}\n:class: x\n[b](@/guide.html)\n:::",
         "```{note}\n{ref}`a <guide>`\n```\n\n:::{tip}\n:class: x\n{ref}`b <guide>`\n:::",
@@ -84,7 +88,7 @@ def page(body):
 def fixed(tmp_path_factory):
     bodies = {name: before for name, (before, _) in CONVERTED.items()} | LEFT
     files = {f"{name}.md": page(body) for name, body in bodies.items()}
-    conf = "myst_enable_extensions = ['colon_fence']\nmyst_heading_anchors = 2"
+    conf = "myst_enable_extensions = ['colon_fence', 'deflist']\nmyst_heading_anchors = 2"
     return Fixed(project(tmp_path_factory.mktemp("myst"), files, conf, ["myst_parser"]))
 
 

@@ -4,6 +4,11 @@ import pytest
 
 from .projects import Fixed, project, text
 
+OTHER_DOMAINS = (
+    "\n\n.. c:function:: int f(int x)\n.. cpp:function:: template<class T> void g(T x)\n"
+    ".. program:: tool\n.. option:: -v"
+)
+
 CONVERTED = {
     "named": ("See `the guide <@/guide.html>`_.", "See :ref:`the guide <guide>`."),
     "anonymous": ("(`Set up <@/guide.html#setting-up>`__)", "(:ref:`Set up <setup>`)"),
@@ -63,6 +68,11 @@ CONVERTED = {
         ":py:func:`kit.build` :py:func:`build <kit.build>`\n"
         ":py:attr:`~kit.Pass.level` :py:exc:`~kit.Failure`\n"
         ":py:mod:`kit` :term:`tensors <tensor>`",
+    ),
+    "other-domains": (
+        "`a <@/other-domains.html#c.f>`_ `b <@/other-domains.html#_CPPv4I0E1gv1T>`_\n"
+        "`c <@/other-domains.html#cmdoption-tool-v>`_" + OTHER_DOMAINS,
+        ":c:func:`a <f>` :cpp:func:`b <g>`\n:option:`c <tool -v>`" + OTHER_DOMAINS,
     ),
     "generated-page": ("`Index <@/genindex.html>`_", ":ref:`Index <genindex>`"),
     "heading": (
