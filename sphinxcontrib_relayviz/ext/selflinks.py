@@ -18,11 +18,11 @@ logger = logging.getLogger(__name__)
 
 
 class _Found:
-    """Each page's self-links, as (file, line, URL), and the base URLs that made them so."""
+    """Each page's self-links, as (file, line, URL, remedy), and the base URLs behind them."""
 
     def __init__(self, bases: list[str]) -> None:
         self.bases = bases
-        self.by_page: dict[str, list[tuple[str, int, str]]] = {}
+        self.by_page: dict[str, list[tuple[str, int, str, str]]] = {}
 
 
 def setup(app: Sphinx) -> None:
@@ -84,10 +84,10 @@ def _warn(app: Sphinx, env: BuildEnvironment) -> None:
         return
     site, advice = Site(env, found.bases), {}
     for docname, links in found.by_page.items():
-        for path, line, url in links:
+        for path, line, url, remedy in links:
             address = site.address(url, docname)
             if address and site.exists(address.docname):
-                advice[path, line, url] = "`relayviz links check` shows what to write instead"
+                advice[path, line, url] = remedy
             elif address and site.has_folder_of(address.docname):
                 advice[path, line, url] = f"there is no page {address.docname}"
     for (path, line, url), text in sorted(advice.items()):

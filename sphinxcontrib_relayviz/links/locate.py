@@ -13,11 +13,14 @@ from .markup import Form
 from .page import defined_urls, plain
 from .source import Kind
 
+_ASK_CHECK = "`relayviz links check{}` shows what to write instead"
+_MADE_FOR_US = "a role, a directive or conf.py makes it, so write a cross-reference in its place"
+
 
 def locate(
     env: BuildEnvironment, doctree: nodes.document, links: list[tuple[nodes.Element, str]]
-) -> Iterator[tuple[str, int, str]]:
-    """The file, line and URL of each of `links` that has not opted out.
+) -> Iterator[tuple[str, int, str, str]]:
+    """The file, line, URL and remedy of each of `links` that has not opted out.
 
     A node knows only its paragraph's line, and in a gallery only the generated page.
     """
@@ -40,13 +43,17 @@ def locate(
         if source.opts_out(definition.span)
     } - {None}
     for source, markup in markups:
+        remedy = _ASK_CHECK.format(" --docstrings PACKAGE" if source.kind is Kind.MODULE else "")
         for link in markup.links:
             url = link.url or defined.get(link.uses or "", "")
             if plain(url) in (bare if link.form is Form.BARE else urls):
                 found.add(plain(url))
                 if not source.opts_out(link.span) and link.uses not in spared:
-                    yield str(source.path), source.row(link.span.start) + 1, url
+                    yield str(source.path), source.row(link.span.start) + 1, url, remedy
+    opted_out = {(source.path, row + 1) for source, _ in markups for row in source.opted_out}
     for node, url in links:
-        if plain(url) not in found:  # made by a directive, or by a substitution in conf.py
+        if plain(url) not in found:
             path, line = get_source_line(node)
-            yield str(path or env.doc2path(env.docname)), line or 1, url
+            path = str(path or env.doc2path(env.docname))
+            if (Path(path).resolve(), line) not in opted_out:
+                yield path, line or 1, url, _MADE_FOR_US

@@ -101,10 +101,10 @@ class Source:
 
     def opts_out(self, where: Span | Line) -> bool:
         pieces = where.pieces if isinstance(where, Span) else [where]
-        return any(self.row(piece.start) in self._opted_out for piece in pieces)
+        return any(self.row(piece.start) in self.opted_out for piece in pieces)
 
     @cached_property
-    def _opted_out(self) -> set[int]:
+    def opted_out(self) -> set[int]:
         """A comment covers its line or, when it stands alone, the next lines up to a blank one."""
         rows = set()
         for comment in _OPT_OUT.finditer(self.text):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ..links.projects import build, project, write
+from ..links.projects import SITE, build, project, write
 
 EXTENSIONS = [
     "sphinxcontrib_relayviz",
@@ -98,3 +98,29 @@ def test_a_build_that_reads_nothing_loads_no_scanner(tmp_path):
     assert "relayviz.links.rst" in first.stdout
     assert "there is no page gone" in run.stderr
     assert re.findall(r"relayviz\.links\.(\w+)", run.stdout) == ["urls"]
+
+
+def test_the_remedy_fits_where_the_link_comes_from(tmp_path):
+    write(tmp_path, {"kit4.py": OUTSIDE["kit4.py"]})
+    page = """
+        P
+        =
+
+        :site:`guide.html`
+
+        .. relayviz: ignore
+
+        :site:`guide.html`
+
+        `a <@/api.html>`_
+
+        .. autofunction:: kit4.f
+        """
+    conf = CONF + f"extlinks = {{'site': ('{SITE}/%s', None)}}"
+    docs = project(tmp_path, {"p.rst": page}, conf, [*EXTENSIONS[:3], "sphinx.ext.extlinks"])
+    warnings = "\n".join(build(docs, tmp_path / "out", "dummy"))
+    assert re.findall(r"([\w.]+:\d+): WARNING: hard-coded .*?; (a role|`.*?`)", warnings) == [
+        ("p.rst:4", "a role"),
+        ("p.rst:10", "`relayviz links check`"),
+        ("kit4.py:7", "`relayviz links check --docstrings PACKAGE`"),
+    ]

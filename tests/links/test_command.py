@@ -114,8 +114,7 @@ def test_a_failed_write_changes_nothing(docs, monkeypatch, failure):
     if isinstance(failure, OSError):
         assert "No space left on device. No file was changed." in links("fix", docs).err
     else:
-        with pytest.raises(KeyboardInterrupt):
-            links("fix", docs)
+        assert links("fix", docs).status == 130
     assert snapshot(docs) == saved
 
 

@@ -186,6 +186,28 @@ def test_a_jupytext_cell_is_not_rest(tmp_path):
     assert (tmp_path / "examples/cells.py").read_text() == text(script)
 
 
+def test_opting_out_in_a_script(tmp_path):
+    script = """
+        '''
+        T
+        =
+        .. relayviz: ignore
+
+        `a <@/guide.html>`__
+        '''
+        x = 1  # @/gone.html  # relayviz: ignore
+
+        # %%
+        # .. relayviz: ignore
+        #
+        # `b <@/guide.html>`__
+        #
+        # `c <@/guide.html>`__
+        """
+    docs = gallery(tmp_path, EXAMPLES | {"kept.py": script})
+    assert [each["line"] for each in findings(docs) if "kept" in each["path"]] == [15]
+
+
 def test_line_ends_stay(tmp_path):
     def saved(script):
         return text(script).replace("\n", "\r\n").encode()

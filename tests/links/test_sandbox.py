@@ -3,6 +3,8 @@
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pytest
+
 from sphinxcontrib_relayviz.links.sandbox import read_project
 
 from .projects import build, findings, links, project, snapshot, write
@@ -54,6 +56,28 @@ def test_no_model_or_plot_runs(tmp_path):
         replacements = [each["replacement"] for each in findings(docs)]
         assert replacements == [":ref:`a <guide>`", ":ref:`b <net>`"]
         assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("ours", [[], ["sphinxcontrib_relayviz"]])
+def test_diagrams_give_their_labels_and_leave_no_cache(tmp_path, ours):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    files = {
+        "p.rst": f"P\n=\n\n.. relay-graph::\n   :name: My net\n   :caption: A net\n\n   {code}\n",
+        "m.md": f"# M\n\n```{{relay-graph}}\n:name: quiet\n:no-graph:\n\n{code}\n```\n\n"
+        "{relay-node}`my net:add` {ref}`my net` [a](@/p.html#my-net)\n",
+        "q.rst": "Q\n=\n\n:relay-node:`it <my net:add>` :ref:`b <quiet>` `c <@/m.html#quiet>`_\n"
+        ":ref:`d <loud>`\n",
+    }
+    conf = "relayviz_execute = 'always'\nrelayviz_cache_dir = '../cache'"
+    docs = project(tmp_path, files, conf, ["myst_parser", *ours])
+    saved = snapshot(tmp_path)
+    assert [each["replacement"] or each["message"] for each in findings(docs)] == [
+        "{ref}`a <my net>`",
+        ":ref:`c <quiet>`",
+        "there is no label loud",
+    ]
+    assert snapshot(tmp_path) == saved
+    assert not (tmp_path / "cache").exists()
 
 
 def test_no_network(tmp_path):

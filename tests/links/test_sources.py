@@ -31,6 +31,14 @@ def test_includes(tmp_path):
     fixed.assert_safe()
 
 
+def test_includes_in_markdown(tmp_path):
+    write(tmp_path, {"README.md": "## Start\n\n[a](@/guide.html)\n"})
+    files = {"one.md": "# One\n\n[s](@/one.html#start)\n\n```{include} ../README.md\n```\n"}
+    fixed = Fixed(project(tmp_path, files, extensions=["myst_parser"]))
+    assert fixed["../README.md"] == "(one-start)=\n## Start\n\n{ref}`a <guide>`\n"
+    fixed.assert_safe()
+
+
 def test_a_shared_include_takes_no_label(tmp_path):
     files = {name: page(".. include:: part.inc") for name in ("one.rst", "two.rst")}
     files |= {"part.inc": "Part\n----\n", "three.rst": page("`a <@/one.html#part>`_")}
