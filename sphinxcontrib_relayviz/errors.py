@@ -7,3 +7,8 @@ class RelayvizError(Exception):
 
 class OptionError(RelayvizError):
     """The options ask for something that this graph cannot give."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        #: The option to blame, if it is one alone.
+        self.option = option

@@ -246,4 +246,5 @@ def _checked(geometry: Geometry, scene: Scene) -> Geometry:
 
 
 def _compact(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return text.encode("utf-8", "backslashreplace").decode()  # No page can hold half a character.

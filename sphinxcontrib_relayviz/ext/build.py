@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
@@ -23,6 +24,7 @@ from ..runner import Runner
 from ..runner.jobs import Failure, Job, Miss, Outcome
 from ..runner.store import Store, key_of
 from ..views.selectors import parse_selectors
+from . import gallery
 from .config import Settings
 from .drawings import Finished, Order, Studio, own_version
 from .importpath import added_by_conf
@@ -156,8 +158,8 @@ class Build:
             draw(future)
         for request in requests:
             if mistake := mistake_in(request, self.settings):
-                option = mistake.removeprefix("option ").partition(":")[0]
-                self._fail(request, "option", mistake, option=option * option.isidentifier())
+                named = re.match(r"(?:unknown )?option '?([\w-]+)", mistake)
+                self._fail(request, "option", mistake, option=named[1] if named else "")
         return drawing
 
     def _submit(self, order: Order) -> Future[Finished]:
@@ -170,8 +172,11 @@ class Build:
 
     def _accept(self, request: Request, outcome: Outcome) -> str:
         """The saved graph, if there is one to draw."""
-        if isinstance(outcome, Failure):
-            self._fail(request, "exec", outcome.message, outcome.line, outcome.option)
+        if gallery.was_not_run(request):
+            self.results[request.key] = Absent("This diagram's tutorial was not run in this build.")
+        elif isinstance(outcome, Failure):
+            message = gallery.explain(self.app, request, outcome.message)
+            self._fail(request, "exec", message, outcome.line, outcome.option)
         elif not isinstance(outcome, Miss):
             return outcome.saved
         elif self.mode == "skip" or request.options.get("no-graph"):
@@ -194,7 +199,7 @@ class Build:
 
             kinds = {"option": OptionError, "layout": LayoutError, "exec": RelayvizError}
             subtype = next(name for name, kind in kinds.items() if isinstance(error, kind))
-            self._fail(request, subtype, str(error))
+            self._fail(request, subtype, str(error), option=getattr(error, "option", ""))
         else:
             for subtype, message in finished.drawing.warnings:
                 self._warn(request, subtype, message, option=message.partition(" ")[0])

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from ..pipeline import Target
     from .config import Settings
 
-#: With a size, so that a tall picture leaves room for its caption on the page.
-_LARGEST_ON_PAPER = "8.4,10.6"
+#: In inches, before ``images.py`` scales it. A tall picture must leave room for its caption.
+_LARGEST_ON_PAPER, _LARGEST_BLOCK_ON_PAPER = "8.4,10.4", "10,13.5"
 
 
 class Order(NamedTuple):
@@ -124,12 +124,13 @@ class Studio:
         from ..render.dot import on_paper
         from ..runner.store import write_atomically
 
-        name = key_of(body, title, self._engine.version)[:16]
+        name = key_of(body, title, self._engine.version, own_version())[:16]
         path = self._image_dir / f"relayviz-{name}.{'pdf' if target == 'dot' else 'svg'}"
         if not path.is_file():
             data = body.encode()
             if target == "dot":
-                data = self._engine.run(on_paper(body, title, _LARGEST_ON_PAPER), "pdf")
+                size = _LARGEST_BLOCK_ON_PAPER if title else _LARGEST_ON_PAPER
+                data = self._engine.run(on_paper(body, title, size), "pdf")
             try:
                 write_atomically(path, data)
             except OSError as error:

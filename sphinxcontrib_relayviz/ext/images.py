@@ -16,6 +16,8 @@ from .requests import Request
 
 #: Graphviz's points are a browser's pixels, which are 3/4 of a point. Blocks go smaller still.
 _PRINT_SCALE, _PRINT_SCALE_OF_BLOCKS = 0.75, 0.6
+#: Each line is a row of pictures, so a page may end after any of them.
+_START_ROWS = r"\begin{center}\clubpenalty=0 \widowpenalty=0 \lineskip=1.5em "
 
 
 class unfloated(nodes.General, nodes.Element):
@@ -24,6 +26,8 @@ class unfloated(nodes.General, nodes.Element):
 
 def _visit_unfloated(writer: Any, node: unfloated) -> None:
     writer.no_latex_floats += 1
+    # A heading allows no break after it, and would push a tall picture off its page.
+    writer.body.append("\n\\par\\penalty0\n")
 
 
 def _depart_unfloated(writer: Any, node: unfloated) -> None:
@@ -39,9 +43,9 @@ def place(app: Sphinx, node: diagram, finished: Finished, request: Request) -> N
     sheets = zip(finished.drawing.sheets, finished.files, strict=True)
     for index, (sheet, paths) in enumerate(sheets):
         # In one figure, so that no page ends between a step's heading and its picture.
-        step = [*_heading(sheet), _image(paths[0], options, on_paper)]
+        step = _together(*_heading(sheet), _image(paths[0], options, on_paper))
         if index:
-            following.append(nodes.figure("", *step, align="center"))
+            following.append(nodes.figure("", step, align="center"))
         else:
             node.replace_self(step)
         following += _blocks(sheet, paths, options.get("scale", 100), on_paper)
@@ -49,6 +53,11 @@ def place(app: Sphinx, node: diagram, finished: Finished, request: Request) -> N
         parent, at = figure.parent, figure.parent.index(figure)
         whole = [figure, *following]
         parent[at : at + 1] = [unfloated("", *whole)] if on_paper else whole
+
+
+def _together(*parts: nodes.Element) -> nodes.Element:
+    """Docutils takes the second child of a figure for its caption."""
+    return nodes.container("", *parts) if len(parts) > 1 else parts[0]
 
 
 def _heading(sheet: Sheet) -> Iterator[nodes.Element]:
@@ -60,18 +69,22 @@ def _heading(sheet: Sheet) -> Iterator[nodes.Element]:
 
 
 def _blocks(sheet: Sheet, paths: list[Path], scale: int, on_paper: bool) -> Iterator[nodes.Element]:
-    row = nodes.paragraph()
+    row: list[nodes.Element] = []
     for number, path in enumerate(paths[1:], 1):
         title = f"[{number}] {sheet.pictures[number].title}"
         if on_paper:
             # The PDF has its own title, so that several can stand in a row.
-            size = round(scale * _PRINT_SCALE_OF_BLOCKS)
-            row.extend([_file(path, title, scale=size), nodes.Text(" ")])
+            image = _file(path, title, scale=round(scale * _PRINT_SCALE_OF_BLOCKS))
+            row += [_latex(r"\raisebox{-\height}{"), image, _latex("}\\quad\n")]
         else:
             image = _image(path, {"alt": title, "scale": scale}, on_paper)
-            yield nodes.figure("", nodes.paragraph(title, title), image, align="center")
-    if row.children:
-        yield row
+            yield nodes.figure("", _together(nodes.paragraph(title, title), image), align="center")
+    if row:
+        yield nodes.paragraph("", "", _latex(_START_ROWS), *row, _latex(r"\end{center}"))
+
+
+def _latex(code: str) -> nodes.raw:
+    return nodes.raw("", code, format="latex")
 
 
 def _image(path: Path, options: dict[str, Any], on_paper: bool) -> nodes.image:

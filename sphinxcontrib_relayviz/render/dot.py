@@ -10,10 +10,13 @@ from . import lettering
 from .metrics import TEXT_SIZE, card_size, frame_title_size, label_size
 from .outline import Outline
 from .palette import colour
+from .strokes import BACKSLASH
 
 #: Graphviz gives an edge label a rank of its own, which doubles the cost of a large layout.
 _MOST_CARDS_WITH_ROOMY_LABELS = 120
 _MOST_CARDS_WITHOUT_HASTE = 150
+#: With no Helvetica to hand, Graphviz letters in DejaVu Sans, which is this much wider.
+_WIDEST_FONT = 1.15
 
 
 def to_dot(
@@ -44,7 +47,7 @@ def to_dot(
     if lettered:
         graph.graph_attr.update(font, fontcolor=colour("muted"))
         graph.edge_attr.update(font, color=colour("edge"), fontcolor=colour("muted"))
-    outline = Outline(scene) if scene.form == "nest" else None
+    outline = Outline(scene, _WIDEST_FONT if lettered else 1) if scene.form == "nest" else None
     if outline:
         graph.graph_attr["layout"] = "nop2"
 
@@ -55,11 +58,14 @@ def to_dot(
             attributes |= lettering.group_attributes(group, tints)
         frames[index] = Digraph(f"cluster_{index}", graph_attr=attributes)
     for index, card in enumerate(scene.cards):
-        width, height = (f"{length / 72:.4f}" for length in card_size(card))
+        size = outline.size(index) if outline else card_size(card)
+        width, height = (f"{length / 72:.4f}" for length in size)
         attributes = {"width": width, "height": height}
         if lettered or card.style:
             painted = lettering.card_attributes(card, tints, in_diff)
-            fixed = attributes | {"fixedsize": "shape"} if outline else {}
+            if not lettered:
+                painted["label"] = painted["label"].replace("\\\\", BACKSLASH)
+            fixed = attributes | {"fixedsize": "true", "margin": "0"} if outline else {}
             attributes = painted | fixed | dict(card.style)
         if outline:
             attributes["pos"] = outline.position(index)
@@ -107,7 +113,7 @@ def _blank(width: int, height: int) -> str:
 
 def on_paper(source: str, title: str = "", size: str = "") -> str:
     """Lettered DOT with a title above the picture, and shrunk to ``size``: inches, as "6,8"."""
-    settings = [f'size="{size}"'] if size else []
+    settings = ["margin=0", f'size="{size}"'] if size else ["margin=0"]
     if title:
         settings.append(f"label=<<b>{lettering.text(title)}</b>> labelloc=t")
     # At the end, or frames would inherit the label.

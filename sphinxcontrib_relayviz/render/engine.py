@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -58,8 +59,13 @@ class Engine:
         return self._run_program(["-V"], b"")[1].decode(errors="replace").strip()
 
     def run(self, source: str, format: str) -> bytes:
-        if not self._package:
-            return self._run_program([f"-T{format}"], source.encode())[0]
+        if self._package:
+            data = self._run_bundled(source, format)
+        else:
+            data = self._run_program([f"-T{format}"], source.encode())[0]
+        return _undated(data) if format == "pdf" else data
+
+    def _run_bundled(self, source: str, format: str) -> bytes:
         process = self._own_process()
         assert process.stdin and process.stdout
         timer = threading.Timer(self.timeout, process.kill)
@@ -112,7 +118,7 @@ class Engine:
 
     def _start(self, command: list[str]) -> subprocess.Popen[bytes]:
         # A fixed date keeps PDF files the same from one build to the next.
-        environment = {"SOURCE_DATE_EPOCH": "0", **os.environ}
+        environment = {"SOURCE_DATE_EPOCH": "0", **os.environ, "TZ": "UTC"}
         pipe = subprocess.PIPE
         with self._lock:
             if self._closed:
@@ -142,6 +148,11 @@ class Engine:
         for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
             with suppress(OSError):
                 stream.close()
+
+
+def _undated(pdf: bytes) -> bytes:
+    """An older cairo ignores SOURCE_DATE_EPOCH. Blanks keep the file's offsets right."""
+    return re.sub(rb"/CreationDate \(D:[^)]*\)", lambda date: b" " * len(date[0]), pdf)
 
 
 def _first_line(said: bytes) -> str:

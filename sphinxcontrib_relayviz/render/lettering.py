@@ -10,7 +10,7 @@ from ..views.summary import MARK_SIGNS
 from .metrics import TEXT_SIZE, TITLE_SIZE, frame_title, is_slight, opens, shown
 from .palette import colour
 
-FONT = "Helvetica"
+FONT = "Helvetica,Arial,Liberation Sans,Nimbus Sans"
 
 
 def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict[str, str]:

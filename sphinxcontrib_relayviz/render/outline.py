@@ -28,16 +28,19 @@ def nesting(scene: Scene) -> list[tuple[int, int]]:
 
 
 class Outline:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, stretch: float) -> None:
         #: Left, top, width and height, with y growing upwards as in Graphviz.
         self._boxes: dict[int, tuple[int, int, int, int]] = {}
         top = 0
         for card, depth in nesting(scene):
             width, height = card_size(scene.cards[card])
             top -= _GAP if depth else 2 * _GAP
-            self._boxes[card] = depth * _INDENT, top, width, height
+            self._boxes[card] = depth * _INDENT, top, round(width * stretch), height
             top -= height
         self._bottom = top
+
+    def size(self, card: int) -> tuple[int, int]:
+        return self._boxes[card][2:]
 
     def position(self, card: int) -> str:
         left, top, width, height = self._boxes[card]

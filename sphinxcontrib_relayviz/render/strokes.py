@@ -8,6 +8,8 @@ from typing import Any
 
 from .geometry import Geometry, number
 
+#: Stands for a backslash, which some versions of Graphviz double in their JSON.
+BACKSLASH = "\ue05c"
 _DASHES = {"dashed": "5 3", "dotted": "1 3"}
 _ANCHORS = {"l": "start", "c": "middle", "r": "end"}
 
@@ -49,4 +51,5 @@ def strokes_svg(operations: list[dict[str, Any]], geometry: Geometry) -> Iterato
                 f"fill:{pen};font-size:{number(size)}px;text-anchor:{_ANCHORS[operation['align']]}"
             )
             style += ";font-weight:bold" * (flags & 1) + ";font-style:italic" * (flags >> 1 & 1)
-            yield f'<text x="{x}" y="{y}" style="{style}">{escape(operation["text"])}</text>'
+            text = escape(operation["text"].replace(BACKSLASH, "\\"))
+            yield f'<text x="{x}" y="{y}" style="{style}">{text}</text>'

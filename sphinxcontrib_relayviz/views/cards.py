@@ -85,13 +85,14 @@ def _places(cell: Cell, positions: Sequence[int], operands: list[Operand], form:
     if roles and (node.kind not in ("op", "call") or roles == ["callee"] or form != "dataflow"):
         return some(list(dict.fromkeys(roles)), 3)
     # Edges from removed cells are no operands of a cell that is still there.
+    first = int(cell.operands[0].role == "callee")
     live = [
         position
-        for position, (_, source, _) in enumerate(cell.operands)
+        for position, (_, source, _) in enumerate(cell.operands[first:], first)
         if isinstance(source, Cell) and (source.mark != "removed" or cell.mark == "removed")
     ]
-    places = [position + 1 for position in positions if position <= live[-1]] if live else []
-    if not order_matters(node) or live == [0]:
+    places = [at + 1 - first for at in positions if first <= at <= live[-1]] if live else []
+    if not order_matters(node) or live == [first]:
         return f"×{len(places)}" if len(places) > 1 else ""
     if len(places) > 2 and places[-1] - places[0] == len(places) - 1:
         return f"{ordinal(places[0])}–{ordinal(places[-1])}"

@@ -53,7 +53,11 @@ def _kind(cell: Cell) -> tuple[Any, ...]:
 
 def tally(flow: Flow, noun: str = "") -> tuple[int, str]:
     """How many operators it has, or else how many of whatever it is made of."""
-    kinds = Counter(_NOUNS.get(cell.node.kind) for cell in flow.cells)
+    # Relax keeps one copy of equal fused functions, which removes no work.
+    calls = Counter(c.opens for c in flow.cells if c.opens and c.opens.function.kind == "fused")
+    kinds: Counter[str | None] = Counter()
+    for cell in flow.cells:
+        kinds[_NOUNS.get(cell.node.kind)] += calls.get(cell.region.outermost, 1) if calls else 1
     noun = noun or next((noun for noun in _NOUNS.values() if kinds[noun]), "operator")
     return kinds[noun], noun
 

@@ -51,7 +51,9 @@ def _identity(cell: Cell) -> Hashable:
     """What must be equal for two cells to be the same thing, changed or not."""
     node = cell.node
     kind = "input" if node.kind == "weight" else node.kind
-    return kind, node.op, node.label, cell.region.outermost.function.kind == "tir"
+    # An edge cannot pass between functions that stand apart, so neither may a match.
+    home = cell.region.outermost
+    return kind, node.op, node.label, home.function.kind == "tir", home.root or home.function.name
 
 
 def _appearance(cell: Cell) -> Hashable:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from ..graph import Graph, Node
 from .flow import Cell, Flow, Operand, Region
@@ -60,7 +61,20 @@ class _Folder:
         for cell, result in outputs:
             cell.operands += self._operands("", result, cell)
         self._narrow_tuples()
+        if self.graph.form == "nest" and len(self.regions) > 1:
+            self._head_nests()
         return Flow(self.order, self.graph.form)
+
+    def _head_nests(self) -> None:
+        """An outline has no frames, so each function's name stands above its loops."""
+        cells, self.order = self.order, []
+        for region, body in groupby(cells, lambda cell: cell.region):
+            name = region.function.name
+            head = Cell(Node("definition", name=name, label=name, family="call"), region)
+            self.order.append(head)
+            for cell in body:
+                cell.operands = cell.operands or [Operand("", head)]
+                self.order.append(cell)
 
     def _plumbing(self) -> set[int]:
         """The nodes that get no card, function values that are only ever called among them."""

@@ -41,7 +41,8 @@ def stages(series: Series, options: ViewOptions) -> Iterator[Stage]:
     if options.function and not any(functions_named(g, options.function) for g in graphs):
         names = [each.name for each in graphs[-1].functions if each.name and not each.library]
         known = f"Its functions are {some(names, 12)}" if names else "It has no named functions"
-        raise OptionError(f"there is no function {options.function!r} to draw. {known}.")
+        message = f"there is no function {options.function!r} to draw. {known}."
+        raise OptionError(message, "function")
     comparison = len(series) == 2 and not series[1].label
     for index in (1, 0) if comparison else range(len(series)):
         flow = _flow(graphs[index], options)
@@ -66,7 +67,8 @@ def _view(graph: Graph, options: ViewOptions) -> Graph:
         return graph
     if options.view not in graph.views:
         needs = "a TE schedule" if options.view == "itervars" else "TE or TIR code"
-        raise OptionError(f"the view {options.view!r} needs {needs}, and this value has none.")
+        message = f"the view {options.view!r} needs {needs}, and this value has none."
+        raise OptionError(message, "view")
     return graph.views[options.view]
 
 

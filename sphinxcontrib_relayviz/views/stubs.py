@@ -39,9 +39,10 @@ def cut_long_edges(scene: Scene, allowance: int) -> Scene:
         for edge in scene.edges
         if edge.kind == "data" and (length := rank[edge.target] - rank[edge.source] - 1) > _SHORT
     }
-    excess, longest_kept = sum(passed.values()) - allowance, 0
-    if excess <= 0:
+    if sum(passed.values()) <= allowance:
         return scene
+    # Well below it, since a thicket of edges beside stubs is harder to read than either.
+    excess, longest_kept = sum(passed.values()) - allowance // 4, 0
     # Edges of one length go together, so that like blocks stay alike.
     for length, run in groupby(sorted(passed.values(), reverse=True)):
         if excess <= 0:

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tvm import relay
+
+from sphinxcontrib_relayviz.views.diff import diff
+from sphinxcontrib_relayviz.views.fold import fold
+from tests.graphs import cards, chain, drawn, listed, networks, picture, zoo
+
+
+def marks(before, after):
+    return sorted((c.mark, c.node.op) for c in diff(fold(before), fold(after)).cells if c.mark)
+
+
+def edited(graph, index, **fields):
+    nodes = list(graph.nodes)
+    nodes[index] = replace(nodes[index], **fields)
+    return replace(graph, nodes=tuple(nodes))
+
+
+def calls(graph, op=None):
+    return [i for i, n in enumerate(graph.nodes) if n.kind == "op" and op in (None, n.op)]
+
+
+@given(networks())
+def test_equal_graphs_have_no_marks(graph):
+    assert marks(graph, graph) == []
+
+
+@given(networks(), st.data())
+def test_replacing_one_operator_marks_that_one_alone(graph, data):
+    index = data.draw(st.sampled_from(calls(graph)))
+    found = marks(graph, edited(graph, index, op="tanh"))
+    assert found == [("added", "tanh"), ("removed", graph.nodes[index].op)]
+
+
+@given(networks(), networks())
+def test_a_diff_holds_all_of_both_sides(before, after):
+    cells = [cell for cell in diff(fold(before), fold(after)).cells if cell.node.kind == "op"]
+    for graph, absent in ((before, "added"), (after, "removed")):
+        ops = sorted(graph.nodes[index].op for index in calls(graph))
+        assert sorted(cell.node.op for cell in cells if cell.mark != absent) == ops
+
+
+@pytest.mark.parametrize("which", [0, 20, -1])
+def test_one_new_attribute_in_a_deep_model_is_one_change(which):
+    graph = zoo("resnet50")[1]
+    index = calls(graph, "nn.conv2d")[which]
+    after = edited(graph, index, attrs={**graph.nodes[index].attrs, "groups": 2})
+    assert marks(graph, after) == [("changed", "nn.conv2d")]
+    assert len(cards(picture(drawn(graph, after)), "differs")) == 1
+
+
+def test_an_insertion_in_a_run_of_equal_operators_is_one_mark():
+    assert marks(chain(*"aaaaaa"), chain(*"aaabaaa")) == [("added", "b")]
+    assert marks(chain(*"ababab"), chain(*"abaab")) == [("removed", "b")]
+
+
+def test_fusing_changes_no_operator():
+    assert marks(zoo("resnet50")[1], zoo("fused")[1]) == []
+
+
+def test_a_changed_card_says_what_it_was():
+    x = relay.var("x", shape=(2, 3))
+    lines = listed(relay.sum(x, axis=0), relay.sum(x, axis=1))
+    assert lines[0] == "Changes: 1 → 1 operator (~ 1 changed)"
+    assert lines[2] == "~ %1 = sum(%0) 2 float32; axis (1); was axis=(0), 3 float32"
+
+
+def test_marks_are_classes_on_cards():
+    svg = picture(drawn(chain("a", "b", "c"), chain("a", "z", "c")))
+    found = {mark: [c.get("data-op") for c in cards(svg, mark)] for mark in ("added", "removed")}
+    assert found == {"added": ["z"], "removed": ["b"]}

@@ -1,0 +1,103 @@
+"""Collapsing tells no lies, on any graph."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sphinxcontrib_relayviz.errors import OptionError
+from sphinxcontrib_relayviz.views.atlas import compose
+from sphinxcontrib_relayviz.views.fold import fold
+from sphinxcontrib_relayviz.views.steps import MOST_OPERATORS
+from sphinxcontrib_relayviz.views.wording import type_text
+from tests.graphs import Builder, chain, listed, networks
+
+BUDGETS = st.sampled_from([None, 4, 7, 23])
+
+
+def units_of(part, base):
+    span = part.span
+    return [base + span.at + turn * span.size for turn in range(span.times)]
+
+
+def opened(atlas, number=0, base=0):
+    """Open every block. Yields each scene as it is met, with the cells of each of its cards."""
+    scene, held = atlas.scenes[number], []
+    for card in scene.cards:
+        starts = units_of(card, base) if card.span else []
+        if card.span and card.span.opens is not None:
+            for start in starts:
+                yield from opened(atlas, card.span.opens, start)
+        # A card in a repeat that stands open is there for each of its units.
+        for frame in (scene.groups[index] for index in scene.around(card.group)):
+            if frame.span:
+                starts = [s + t * frame.span.size for s in starts for t in range(frame.span.times)]
+        held.append([atlas.cells[s + i] for s in starts for i in range(card.span.size)])
+    yield scene, held
+
+
+@given(networks(), BUDGETS)
+def test_every_operator_is_reached_once_on_a_card_that_is_true_of_it(graph, budget):
+    flow = fold(graph)
+    reached = []
+    for scene, held in opened(compose(flow, "all", budget)):
+        for card, cells in zip(scene.cards, held, strict=True):
+            for cell in cells if card.kind == "op" else ():
+                assert (card.op, card.lines[-1].text) == (cell.node.op, type_text(cell.type))
+                assert card.aside == f"axis={cell.node.attrs['axis']}"
+                reached.append(cell)
+    assert len(reached) == len(set(reached)) == sum(node.kind == "op" for node in graph.nodes)
+
+
+@given(networks(), BUDGETS)
+def test_cards_are_joined_where_their_cells_are_and_nowhere_else(graph, budget):
+    *_, (scene, held) = opened(compose(fold(graph), "", budget))
+    card_of = {cell: index for index, cells in enumerate(held) for cell in cells}
+    true = {(card_of[source], card_of[cell]) for cell in card_of for source in cell.sources()}
+    drawn = {(edge.source, edge.target) for edge in scene.edges}
+    assert drawn <= true
+    # Within a card, or from one unit of an open repeat to the next, which its "×n" tells.
+    for source, target in true - drawn:
+        frames = [set(scene.around(scene.cards[end].group)) for end in (source, target)]
+        assert source == target or frames[0] & frames[1]
+
+
+@given(networks(), BUDGETS.filter(bool))
+def test_each_distinct_block_has_one_picture(graph, budget):
+    scenes = compose(fold(graph), "", budget).scenes
+    assert len(set(scenes)) == len(scenes)
+
+
+def stack(odd_one):
+    """A stem, eight residual units of which the fifth has these fields, and a head."""
+    builder = Builder()
+    last = builder.add("input", name="x")
+    for op in "abcdefghi":
+        last = builder.op(op, last)
+    for unit in range(8):
+        weight = builder.add("weight", name=f"body.{unit}.w", shape=(4, 4))
+        inner = builder.op("nn.dense", last, weight, **(odd_one if unit == 4 else {}))
+        last = builder.op("add", builder.op("nn.relu", inner), last)
+    builder.op("nn.softmax", last)
+    return builder.graph()
+
+
+@pytest.mark.parametrize(
+    ("odd_one", "caveat"),
+    [({}, None), ({"shape": (5,)}, "shapes vary"), ({"attrs": {"axis": 1}}, "attributes vary")],
+)
+def test_a_repeat_says_what_varies(odd_one, caveat):
+    [line] = [line for line in listed(stack(odd_one), detail="overview")[:20] if "×8" in line][:1]
+    assert caveat in line if caveat else "vary" not in line
+
+
+def test_a_chain_of_20000_calls_is_one_repeat():
+    lines = listed(chain(*["nn.relu", "exp"] * 10_000))
+    assert any("×10,000" in line for line in lines)
+    assert len(lines) < 20
+
+
+def test_a_huge_graph_is_refused_unless_it_is_cropped():
+    graph = chain("first", *["exp"] * MOST_OPERATORS)
+    with pytest.raises(OptionError, match=r"50,001 operators.*focus or function"):
+        listed(graph)
+    assert len(listed(graph, focus="first", radius=1)) == 5
