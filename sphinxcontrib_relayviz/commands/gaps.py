@@ -29,8 +29,7 @@ def gaps_in(app: Sandbox, settings: Settings) -> Iterator[str]:
         with logged_warnings() as records:
             app.builder.try_doc(docname)
         for record in filter(_loses_content, records):
-            cause = " ".join(record.getMessage().partition("\n\n")[0].split("\n")[:2])
-            yield f"{_place(record) or app.env.doc2path(docname)}: {cause}"
+            yield f"{_place(record) or app.env.doc2path(docname)}: {_cause(record)}"
     # A diagram with a wrong option has no key, but will want its entry once it is mended.
     for _, page in sorted(pages(app.env).items()):
         for request in page.requests:
@@ -41,6 +40,13 @@ def gaps_in(app: Sandbox, settings: Settings) -> Iterator[str]:
 def _loses_content(record: logging.LogRecord) -> bool:
     kind = f"{getattr(record, 'type', '')}.{getattr(record, 'subtype', '')}"
     return record.levelno >= logging.ERROR or kind.startswith(_LOSSES)
+
+
+def _cause(record: logging.LogRecord) -> str:
+    """Without Sphinx's prefix, the quoted source, or the middle of a traceback."""
+    message = logging.LogRecord.getMessage(record).partition("\n\n")[0]
+    first, *others = message.strip().split("\n")
+    return " ".join([first, *others[-1:]])
 
 
 def _place(record: logging.LogRecord) -> str | None:

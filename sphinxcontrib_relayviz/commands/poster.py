@@ -20,6 +20,8 @@ _BETWEEN_BLOCKS, _BETWEEN_STEPS, _BELOW_TITLE = 24, 48, 6
 #: Steps stand side by side up to this width.
 _WIDEST_ROW = 2400
 _SHORTEST_TITLE_LINE, _LONGEST_TITLE_LINE = 40, 70
+#: Graphviz letters with whichever font it finds.
+_WIDER_FONT = 1.15
 
 
 class Panel(NamedTuple):
@@ -68,7 +70,8 @@ def arrange(drawing: Drawing, sizes: Sequence[Size]) -> Poster:
 
 def _titled_picture(title: str, size: Size) -> Poster:
     lines = title_lines(title, size[0])
-    width = ceil(max([size[0], *(text_width(line, TITLE_SIZE, bold=True) for line in lines)]))
+    widths = (_WIDER_FONT * text_width(line, TITLE_SIZE, bold=True) for line in lines)
+    width = ceil(max([size[0], *widths]))
     top = TITLE_HEIGHT * len(lines) + _BELOW_TITLE * bool(lines)
     panel = Panel(0, 0, lines, width, ((width - size[0]) // 2, top))
     return Poster(width, top + ceil(size[1]), [panel])
