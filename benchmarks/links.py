@@ -12,8 +12,10 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import NamedTuple
 
 SITE = "https://docs.example.org"
@@ -72,6 +74,34 @@ def cost(module: str, *arguments: object) -> Cost:
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
 
 
+def warning_share(source: Path, scratch: Path) -> float:
+    """The part of a dummy build's CPU time that goes to the `relayviz.selflink` warning.
+
+    It is timed within one build, as it is smaller than the difference between any two.
+    """
+    # Imported late, or its memory would count toward that of each command.
+    from sphinx.application import Sphinx
+
+    from sphinxcontrib_relayviz.ext import selflinks
+
+    spent = []
+
+    def connect_timed(event: str, handler: Callable[..., object], priority: int = 500) -> None:
+        def timed(*arguments: object) -> object:
+            start = time.process_time()
+            result = handler(*arguments)
+            spent.append(time.process_time() - start)
+            return result
+
+        app.connect(event, timed, priority)
+
+    app = Sphinx(source, source, scratch / "out", scratch / "doctrees", "dummy", None, None, None)
+    selflinks.setup(SimpleNamespace(connect=connect_timed))  # type: ignore[arg-type]
+    start = time.process_time()
+    app.build()
+    return sum(spent) / (time.process_time() - start)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source_dir", nargs="?", type=Path, metavar="SOURCEDIR")
@@ -101,6 +131,7 @@ def main() -> None:
         }
         cost(*html)
         rounds = [[cost(*each) for each in commands.values()] for _ in range(options.runs)]
+        share = None if options.source_dir else warning_share(source, scratch / "warning")
 
     best = [Cost(*map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
     print(f"{'':24}{'wall s':>8}{'CPU s':>8}{'MB':>6}")
@@ -113,6 +144,8 @@ def main() -> None:
             f"{titles[row]} / {titles[row - 1]}: {ours.wall / theirs.wall:.2f} wall,"
             f" {ours.cpu / theirs.cpu:.2f} CPU (target: at most {target})"
         )
+    if share is not None:
+        print(f"the self-link warning: {share:.1%} of a dummy build's CPU time")
 
 
 if __name__ == "__main__":
