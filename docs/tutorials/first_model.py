@@ -8,6 +8,7 @@ A Relay program is a graph of operators on tensors. Nothing is computed while yo
 needs no data and no trained weights: shapes are enough.
 """
 
+import tvm
 from tvm import relay
 
 from sphinxcontrib_relayviz import show
@@ -47,8 +48,6 @@ show(block, highlight="add", caption="The two paths meet in ``add``")
 # --------------------
 # Average each channel over the image, then score ten classes. A function lists its parameters, and
 # a module holds functions: it is what TVM optimises and compiles.
-
-import tvm
 
 features = relay.mean(block, axis=(2, 3))
 scores = relay.nn.softmax(relay.nn.dense(features, relay.var("head_weight"), units=10))

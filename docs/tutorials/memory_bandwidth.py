@@ -63,8 +63,8 @@ show(coalesced, view="schedule", compare=strided, caption="One index differs")
 # The kernel is a tensor like any other, so an ordinary reduction can finish the sum.
 
 b, t = te.reduce_axis((0, BLOCKS), name="b"), te.reduce_axis((0, THREADS), name="t")
-checksum = te.compute((1,), lambda _: te.sum(coalesced[b, t], axis=[b, t]), name="checksum")
-show(checksum, highlight="sums", caption="The kernel between its input and a reduction")
+total = te.compute((), lambda: te.sum(coalesced[b, t], axis=[b, t]), name="total")
+show(total, highlight="sums", caption="The kernel between its input and a reduction")
 
 # %%
 # On a GPU, time the kernel and divide its traffic by the seconds that it took:

@@ -81,3 +81,5 @@ show(relu_to_relu6(mod), compare=mod, caption="Only the activation differs")
 
 # %%
 # :ref:`passes` has the rules by which passes are run and cards are matched.
+
+# sphinx_gallery_thumbnail_number = 4

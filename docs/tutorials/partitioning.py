@@ -32,7 +32,7 @@ y = layer(relay.var("image", shape=(1, 3, 32, 32)), 16, "first")
 y = relay.nn.max_pool2d(y, pool_size=(2, 2), strides=2)
 y = layer(relay.nn.lrn(y), 32, "second")
 mod = transform.InferType()(tvm.IRModule.from_expr(relay.mean(y, axis=(2, 3))))
-show(mod, highlight="nn.lrn, mean", caption="The NPU cannot run the highlighted operators")
+show(mod, highlight="nn.lrn, mean", caption="What the NPU cannot run")
 
 # %%
 # Find the instructions
@@ -50,7 +50,7 @@ show(merged, caption="Three matches")
 # %%
 # Cut the graph
 # -------------
-# ``AnnotateTarget`` gives the NPU every function whose name starts with ``npu.``.
+# ``AnnotateTarget`` gives the NPU every match whose name has the prefix ``npu``.
 # ``MergeCompilerRegions`` joins neighbours, so that data can stay on the device between them, and
 # ``PartitionGraph`` moves each region into a function of its own.
 

@@ -39,9 +39,9 @@ show(s, view="schedule", caption="Before scheduling")
 # %%
 # A thread for each row
 # ---------------------
-# A GPU runs blocks of threads. ``split`` cuts the loop over rows in two, and ``bind`` hands one part
-# to the blocks and the other to their threads. A schedule changes in place, so take a ``snapshot``
-# to compare with.
+# A GPU runs blocks of threads. ``split`` cuts the loop over rows in two, and ``bind`` hands one
+# part to the blocks and the other to their threads. A schedule changes in place, so take a
+# ``snapshot`` to compare with.
 
 
 def spread(stage, axis, threads):
@@ -53,7 +53,7 @@ def spread(stage, axis, threads):
 
 before = snapshot(s)
 thread = spread(s[mean], mean.op.axis[0], threads=64)
-show(s, view="schedule", compare=before, caption="16 blocks of 64 threads")
+show(s, view="schedule", compare=before, caption="Sixteen blocks of 64 threads")
 
 # %%
 # Sum where the sum is needed

@@ -11,5 +11,15 @@ if TYPE_CHECKING:
 def setup(app: Sphinx) -> None:
     from . import build, config, directive, gallery, notebooks, requests, role, selflinks, writers
 
-    for feature in (config, requests, directive, role, build, writers, selflinks, gallery, notebooks):
+    for feature in (
+        config,
+        requests,
+        directive,
+        role,
+        build,
+        writers,
+        selflinks,
+        gallery,
+        notebooks,
+    ):
         feature.setup(app)

@@ -50,7 +50,9 @@ def _announce(app: Sphinx) -> None:
     if gallery := getattr(app.config, "sphinx_gallery_conf", None):
         scrapers = gallery.get("image_scrapers", ())
         listed = scrapers if isinstance(scrapers, list | tuple) else [scrapers]
-        homes = (each if isinstance(each, str) else getattr(each, "__module__", "") for each in listed)
+        homes = (
+            each if isinstance(each, str) else getattr(each, "__module__", "") for each in listed
+        )
         scrapes = any(home.partition(".")[0] == "sphinxcontrib_relayviz" for home in homes)
         settings = Settings.of(app)
         run.begin(run.Run(scrapes, settings.dot, settings.layout_timeout))

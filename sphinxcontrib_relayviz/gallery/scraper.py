@@ -39,7 +39,9 @@ _held: list[_Held] = []
 def hold(figure: Figure) -> None:
     """Keep it until the cell ends."""
     script = vars(sys.modules["__main__"])
-    lines = (line for frame, line in traceback.walk_stack(sys._getframe()) if frame.f_globals is script)
+    lines = (
+        line for frame, line in traceback.walk_stack(sys._getframe()) if frame.f_globals is script
+    )
     _held.append(_Held(figure, script, next(lines, None)))
 
 

@@ -28,6 +28,7 @@ _MARGIN = 8
 _MOST_CHARACTERS = 24
 _MOST_CARDS, _OVERVIEW_CARDS = 60, 11
 _EDGE_ALLOWANCE = 200
+_CLOSE_SET = "graph [ranksep=0.22 nodesep=0.18]"
 
 
 def thumbnail(figure: Figure, engine: Engine) -> str:
@@ -58,7 +59,8 @@ def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
     scene = _titles_only(compose(flow, "none", budget, None).scenes[0])
     scene = cut_long_edges(scene, _EDGE_ALLOWANCE)
     tints = backend_tints({f.backend for step in figure.series for f in step.graph.functions})
-    geometry = Geometry(engine.run(to_dot(scene, "TB", tints, lettered=False), "json0").decode())
+    source = to_dot(scene, "TB", tints, lettered=False).rstrip().removesuffix("}")
+    geometry = Geometry(engine.run(f"{source}{_CLOSE_SET}}}", "json0").decode())
     picture = to_svg(
         scene, geometry, stage.description, tints, in_diff=bool(stage.marks), standalone=True
     )
