@@ -406,7 +406,8 @@
     }
 
     addTools() {
-      this.query = attribute(make("input"), { type: "search", placeholder: "Find a name, operator or shape", "aria-label": "Find in the diagram" });
+      const placeholder = this.element.clientWidth < 440 ? "Find" : "Find a name, operator or shape";
+      this.query = attribute(make("input"), { type: "search", placeholder, "aria-label": "Find in the diagram" });
       this.count = attribute(make("span", "rv-count"), { role: "status" });
       this.query.oninput = () => this.search();
       this.query.onkeydown = (event) => {
