@@ -14,8 +14,8 @@ def read(program):
     tile = Type(shape=program.shape, dtype="int8")
     nodes = [Node("input", name="tile", type=tile)]
     for name, attrs in program.instructions:
-        previous = len(nodes) - 1
-        nodes.append(Node("op", op=f"npu.{name}", inputs=(previous,), type=tile, attrs=attrs))
+        op, inputs = f"npu.{name}", (len(nodes) - 1,)
+        nodes.append(Node("op", op=op, inputs=inputs, type=tile, attrs=attrs))
     main = Function("main", params=(0,), result=len(nodes) - 1)
     return Graph("npu", tuple(nodes), (main,))
 

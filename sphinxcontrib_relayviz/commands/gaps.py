@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 
 from docutils import nodes
@@ -43,9 +44,9 @@ def _loses_content(record: logging.LogRecord) -> bool:
 
 
 def _cause(record: logging.LogRecord) -> str:
-    """Without Sphinx's prefix, the quoted source, or the middle of a traceback."""
-    message = logging.LogRecord.getMessage(record).partition("\n\n")[0]
-    first, *others = message.strip().split("\n")
+    """Without Sphinx's prefix and suffix, the quoted source, or the middle of a traceback."""
+    message = re.sub(r" \[[\w.]+\]$", "", logging.LogRecord.getMessage(record))
+    first, *others = message.partition("\n\n")[0].strip().split("\n")
     return " ".join([first, *others[-1:]])
 
 

@@ -85,7 +85,7 @@ def _step(first: Poster, *blocks: Poster) -> Poster:
     choices = (
         _rows([first, _rows(blocks, width, _BETWEEN_BLOCKS)], beside, _BETWEEN_BLOCKS)
         for beside in (inf, 0)
-        for width in (first.width, side, 1.25 * side, 1.5 * side, 2 * side, 3 * side)
+        for width in (first.width, *(side * tenths / 10 for tenths in range(10, 31)))
     )
     return min(choices, key=lambda poster: poster.width + 2 * poster.height)
 

@@ -20,6 +20,8 @@ from .poster import Panel, Poster, arrange, title_lines, titled
 _PIXELS_PER_POINT = 2
 _LONGEST_SIDE, _MOST_PIXELS = 32_000, 80_000_000
 _SMALLEST_LEGIBLE_SCALE = 0.75
+#: PDF readers need not show a page of over 200 inches, or 14,400 points.
+_LONGEST_PAGE = 14_000
 _INVISIBLE = 'shape=point width=0 style=invis label=""'
 
 # Graphviz starts a line for each statement, and no label can hold a bare quote after "pos=".
@@ -46,7 +48,7 @@ def printed_poster(drawing: Drawing, format: str, engine: Engine) -> tuple[bytes
     placed = [engine.run(body, "dot").decode() for _, body in titled(drawing)]
     boxes = [_bounds(source) for source in placed]
     poster = arrange(drawing, [(right - left, top - bottom) for left, bottom, right, top in boxes])
-    scale = _png_scale(poster) if format == "png" else 1
+    scale = _png_scale(poster) if format == "png" else _pdf_scale(poster)
     parts = [
         "digraph {",
         f'graph [layout=nop2 notranslate=true pad=0 margin=0 dpi="{72 * scale:.3f}"]',
@@ -57,12 +59,17 @@ def printed_poster(drawing: Drawing, format: str, engine: Engine) -> tuple[bytes
     for index, (panel, source, box) in enumerate(zip(poster.panels, placed, boxes, strict=True)):
         x, y = panel.x + panel.inset[0] - box[0], -panel.y - panel.inset[1] - box[3]
         parts += [*_title(panel, index), _subgraph(source, index, x, y)]
-    return engine.run("\n".join([*parts, "}"]), format), scale >= _SMALLEST_LEGIBLE_SCALE
+    legible = format != "png" or scale >= _SMALLEST_LEGIBLE_SCALE
+    return engine.run("\n".join([*parts, "}"]), format), legible
 
 
 def _png_scale(poster: Poster) -> float:
     longest, area = max(poster.width, poster.height), poster.width * poster.height
     return min(_PIXELS_PER_POINT, _LONGEST_SIDE / longest, sqrt(_MOST_PIXELS / area))
+
+
+def _pdf_scale(poster: Poster) -> float:
+    return min(1, _LONGEST_PAGE / max(poster.width, poster.height))
 
 
 def _bounds(placed: str) -> list[float]:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from .. import saved
 from ..errors import RelayvizError
-from ..graph import Series
 from ..options import PARSERS, ViewOptions
 from ..pipeline import StyleCallback, Target, draw
 from ..render.engine import Engine
@@ -33,14 +32,14 @@ _TARGETS: dict[str, Target] = {
 
 def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
     """Raises RelayvizError, and then the output file is as it was."""
-    series = _read(options)
+    graph = _read(options)
     format = options.output.suffix.lower()[1:] if options.output else "txt"
     try:
         with redirect_stdout(sys.stderr):  # The callback may print.
             result = (
-                _as_json(series, options)
+                _as_json(graph, options)
                 if format == "json"
-                else _drawn(series, options, format, style)
+                else _drawn(graph, options, format, style)
             )
     except RelayvizError as error:
         raise RelayvizError(f"{options.file}: {for_the_command_line(str(error))}") from error
@@ -50,7 +49,8 @@ def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
         sys.stdout.write(result.decode())
 
 
-def _read(options: argparse.Namespace) -> Series:
+def _read(options: argparse.Namespace) -> str:
+    """The saved graph."""
     block = Block(
         path=os.path.abspath(options.file),
         var=options.var,
@@ -66,22 +66,22 @@ def _read(options: argparse.Namespace) -> Series:
         message = outcome.message.removeprefix(f"{options.file.name}: ")
         raise RelayvizError(f"{options.file}{line}: {flag}{for_the_command_line(message)}")
     assert isinstance(outcome, Success)  # A miss needs a cache.
-    return saved.loads(outcome.saved)
+    return outcome.saved
 
 
-def _as_json(series: Series, options: argparse.Namespace) -> bytes:
+def _as_json(graph: str, options: argparse.Namespace) -> bytes:
     given = [name for name in (*PARSERS, "node_style", "no_blocks") if getattr(options, name)]
     if flags := ", ".join(f"--{name.replace('_', '-')}" for name in given):
         _warn(options, f"a saved graph is always whole. Give {flags} when you draw it.")
-    return f"{saved.dumps(series)}\n".encode()
+    return f"{graph}\n".encode()
 
 
 def _drawn(
-    series: Series, options: argparse.Namespace, format: str, style: StyleCallback | None
+    graph: str, options: argparse.Namespace, format: str, style: StyleCallback | None
 ) -> bytes:
     with Engine(options.dot, options.layout_timeout) as engine:
         view = ViewOptions.parse(vars(options))
-        drawing = draw(series, view, _TARGETS[format], engine, style=style)
+        drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
         for subtype, message in drawing.warnings:
             flag = "--" * (subtype == "option" and message.partition(" ")[0] in PARSERS)
             _warn(options, flag + for_the_command_line(message))

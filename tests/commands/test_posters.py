@@ -143,11 +143,13 @@ def test_the_png_is_the_pdf_at_twice_the_size():
     assert png_size() == pytest.approx((2 * box.width, 2 * box.height), abs=3)
 
 
-def test_a_png_that_has_to_shrink_warns():
+def test_a_long_picture_is_shrunk_to_what_its_format_allows():
     file = save(Step(chain(*["exp"] * 1200)))
     called = relayviz("render", file, "-o", "out.png", "--detail", "ops")
     assert called.status == 0 and "too large for a PNG" in called.errors
     assert png_size()[1] == pytest.approx(32_000, abs=100)
+    render(file, "-o", "out.pdf", "--detail", "ops")
+    assert 13_000 < PdfReader("out.pdf").pages[0].mediabox.height <= 14_400
 
 
 @pytest.mark.parametrize("suffix", ["svg", "pdf"])

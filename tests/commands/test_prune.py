@@ -1,5 +1,6 @@
 """`relayviz cache prune`, against the caches of real builds."""
 
+import errno
 import os
 import shutil
 from collections import Counter
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from sphinxcontrib_relayviz.cli import main
 from sphinxcontrib_relayviz.runner.store import Store, key_of
 from tests.commands.calls import relayviz
 from tests.environments import NO_TVM, RELAX, ROOT
@@ -123,6 +125,22 @@ def test_other_files_stay(site):
     add_unused(site.source / "cache")
     assert prune(site.source).errors.startswith("Removed 1 graph from")
     assert files(site.source / "cache") == others
+
+
+def test_an_entry_that_cannot_be_removed_is_reported(site, monkeypatch, capsys):
+    site.page("index", "Text.\n")
+    unused, unlink = add_unused(site.source / "cache"), Path.unlink
+
+    # Permissions do not hold for root, whom tests may run as.
+    def refuse(path, **options):
+        if path == unused:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", refuse)
+    assert main(["cache", "prune", str(site.source)]) == 1
+    said = capsys.readouterr().err
+    assert f"cannot remove entries from {unused.parent}: Permission denied" in said
 
 
 def test_a_stale_graph_stays(site):

@@ -98,6 +98,12 @@ def test_a_selector_that_matches_nothing_warns():
     assert "warning: --highlight 'nn.rlu' matches nothing" in called.errors
 
 
+def test_a_saved_graph_from_another_program_is_copied_as_it_is():
+    text = (ROOT / "docs/models/scale.json").read_text().replace("0.5", "NaN")
+    render(write("m.json", text), "-o", "out.json")
+    assert Path("out.json").read_text() == text
+
+
 def test_a_saved_graph_says_that_it_ignores_view_options():
     called = relayviz("render", SAVED, "-o", "out.json", "--detail", "full")
     assert called.status == 0 and "Give --detail when you draw it" in called.errors
