@@ -76,7 +76,10 @@ def edge_label(cell: Cell, positions: Sequence[int], form: str) -> str:
     """The label of the one edge that brings these operands."""
     operands = [cell.operands[position] for position in positions]
     members = some(list(dict.fromkeys(each.member for each in operands if each.member)), 3)
-    return " → ".join(filter(None, (members, _places(cell, positions, operands, form))))
+    places = _places(cell, positions, operands, form)
+    if members and places.startswith("×"):
+        return members
+    return " → ".join(filter(None, (members, places)))
 
 
 def _places(cell: Cell, positions: Sequence[int], operands: list[Operand], form: str) -> str:

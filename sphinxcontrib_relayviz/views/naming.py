@@ -11,8 +11,8 @@ from .flow import Cell
 
 _SEPARATORS = "_./:"
 _TOKEN = re.compile(rf"\d+|[{_SEPARATORS}]|[^\d{_SEPARATORS}]+")
-#: What importers and passes call a weight that has no name of its own.
-_GENERATED = re.compile(r"(p|v_?param_?|param_?|arg|x_?|_param_|const_?)\d+")
+#: What importers, passes and authors call a weight that has no name of its own.
+_GENERATED = re.compile(r"(p|v_?param_?|param_?|arg|x_?|_param_|const_?)\d+|w|weights?|kernel")
 
 
 def weight_names(cell: Cell) -> list[str]:

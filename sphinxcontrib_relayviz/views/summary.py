@@ -89,15 +89,20 @@ def _shape_of(block: Block | Cell, bodies: Bodies) -> str:
         joins = [cell for cell in cells if len(set(cell.sources())) > 1]
         if joins and len(cells) - cells.index(joins[-1]) <= 2:
             ways, title = len(set(joins[-1].sources())), title_of(joins[-1].node)
-            if title == "add":
+            if title == "add" and any(_skips(s, joins[-1], cells) for s in joins[-1].sources()):
                 return "residual block"
-            if "concat" in title:
+            if title == "add" or "concat" in title:
                 return f"{ways}-way {title}"
     if listed := _listed(cells):
         return listed
     if isinstance(block, Block) and block.region:
         return region_title(block.region)
     return count(len(cells), "operator")
+
+
+def _skips(source: Cell, join: Cell, cells: Sequence[Cell]) -> bool:
+    """Whether the value comes straight from before the block's other branch."""
+    return source not in cells or any(source in c.sources() for c in cells if c is not join)
 
 
 def _live(cells: Sequence[Cell]) -> Sequence[Cell]:

@@ -101,3 +101,14 @@ def test_a_huge_graph_is_refused_unless_it_is_cropped():
     with pytest.raises(OptionError, match=r"50,001 operators.*focus or function"):
         listed(graph)
     assert len(listed(graph, focus="first", radius=1)) == 5
+
+
+@pytest.mark.parametrize(("has_skip", "title"), [(True, "residual block"), (False, "2-way add")])
+def test_only_a_block_with_a_skip_is_called_residual(has_skip, title):
+    builder = Builder()
+    last = builder.add("input", name="x")
+    for op in "abcdefgh":
+        last = builder.op(op, last)
+    other = last if has_skip else builder.op("log", last)
+    builder.op("tanh", builder.op("add", builder.op("exp", builder.op("abs", last)), other))
+    assert any(title in line for line in listed(builder.graph(), detail="overview"))

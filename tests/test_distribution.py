@@ -1,0 +1,66 @@
+"""The package as users get it: installed outside the checkout, and used as the manual says."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.environments import RELAX, ROOT
+from tests.sites import Site, directive, program
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """What is in the working tree now, committed in a repository of its own."""
+    copy = tmp_path / "repository"
+    package = "sphinxcontrib_relayviz"
+    shutil.copytree(ROOT / package, copy / package, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "setup.cfg", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, copy)
+    git = program("git", "git"), "-C", copy, "-c", "user.name=Test", "-c", "user.email=test@invalid"
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]):
+        run(*git, *arguments)
+    return copy
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_an_installed_copy_draws(repository, tmp_path, kind):
+    source = f"git+{repository.as_uri()}"
+    if kind == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", repository)
+        [source] = tmp_path.glob("dist/*.whl")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    python = str(tmp_path / "venv/bin/python")
+    run(python, "-m", "pip", "install", source)
+    shutil.rmtree(repository)
+
+    site = Site(tmp_path / "site", f"relayviz_environments = {{'default': {sys.executable!r}}}")
+    site.page("index", directive("from tvm import relay\nrelay.exp(relay.var('x', shape=(2,)))"))
+    built = site.clean_build(python=python)
+    assert built.ops() == [["exp"]]
+    assert "rv-viewer" in built.read("_static/relayviz.js")
+    site.write("text.relay", "def @main(%x: float32) { log(%x) }")
+    command = tmp_path / "venv/bin/relayviz", "render", "text.relay", "--python", sys.executable
+    assert "log(%0)" in run(*command, cwd=site.source)
+
+
+def test_the_readmes_example_builds_with_the_workflows_commands(tmp_path):
+    site = Site(tmp_path, "relayviz_cache_dir = 'relayviz-cache'\nhtml_baseurl = 'https://a.test/'")
+    site.page("index", re.search(r"```rst\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1])
+    workflow = (ROOT / "docs/recipes/github.yml").read_text()
+    commands = re.findall(r"- run: (?!pip)(.*)", workflow)
+    assert len(commands) == 3
+    path = f"{Path(RELAX).parent}{os.pathsep}{os.environ['PATH']}"
+    for command in commands:
+        run(*command.split(), cwd=tmp_path, env=os.environ | {"PATH": path})
+    assert 'data-op="relax.matmul"' in (tmp_path / "build/html/index.html").read_text()
