@@ -1,5 +1,6 @@
 """Sphinx projects for the benchmarks, and the cost of building one in a new process."""
 
+import compileall
 import json
 import shutil
 import subprocess
@@ -8,6 +9,9 @@ import time
 from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
+
+# As pip does when it installs. An editable install may have no bytecode.
+compileall.compile_dir(Path(__file__).parent.parent / "sphinxcontrib_relayviz", quiet=1)
 
 _REPORT = """
 import atexit, json, resource, sys
