@@ -10,13 +10,14 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
+from docutils import nodes
 from sphinx.application import Sphinx
 
 from ..errors import RelayvizError
 from ..gallery import run
 from .config import Settings
 from .origins import script_of, shown_at
-from .requests import Request
+from .requests import Request, pages
 
 #: Stands for the saved graph of a tutorial that was not run. There is no such file.
 _NOT_RUN = "sphx_glr_not_run.json"
@@ -56,6 +57,15 @@ def _announce(app: Sphinx) -> None:
         scrapes = any(home.partition(".")[0] == "sphinxcontrib_relayviz" for home in homes)
         settings = Settings.of(app)
         run.begin(run.Run(scrapes, settings.dot, settings.layout_timeout))
+
+
+def _drop_defaults_for_code(app: Sphinx, doctree: nodes.document) -> None:
+    """``relayviz_options`` may have options that a saved graph would refuse."""
+    page = pages(app.env).get(app.env.docname)
+    for request in page.requests if page else ():
+        if os.path.basename(request.path).startswith("sphx_glr_") and shown_at(request):
+            for name in ("var", "passes", "compare"):
+                request.options.pop(name, None)
 
 
 def _keep_names(app: Sphinx, docname: str, source: list[str]) -> None:
@@ -103,3 +113,4 @@ def setup(app: Sphinx) -> None:
     app.connect("builder-inited", _announce, priority=400)
     app.connect("builder-inited", lambda app: run.end(), priority=600)
     app.connect("source-read", _keep_names)
+    app.connect("doctree-read", _drop_defaults_for_code, priority=400)  # before its jobs start

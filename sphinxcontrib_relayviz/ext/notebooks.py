@@ -81,7 +81,14 @@ def _links(app: Sphinx, docname: str, base: str) -> Iterator[tuple[str, str]]:
         text = " ".join(found.astext().split())
         is_code = found.next_node(nodes.literal) and "`" not in text
         text = f"`{text}`" if is_code else re.sub(r"[\\`*_\[\]<>$]", r"\\\g<0>", text)
-        yield " ".join(node.rawsource.replace(":ref:`", "`").split()), f"[{text}]({url})"
+        for spelling in _spellings(" ".join(node.rawsource.split())):
+            yield spelling, f"[{text}]({url})"
+
+
+def _spellings(role: str) -> tuple[str, str]:
+    """As the gallery's own converter writes it, and as pandoc does."""
+    name, _, body = role.partition("`")
+    return role.replace(":ref:`", "`"), f'`{body}{{.interpreted-text role="{name.strip(":")}"}}'
 
 
 def _resolve(app: Sphinx, docname: str, node: pending_xref) -> nodes.Element | None:
@@ -92,7 +99,9 @@ def _resolve(app: Sphinx, docname: str, node: pending_xref) -> nodes.Element | N
     with logging.suppress_logging():
         try:
             found = None
-            if node.get("refdomain") and not node.get("intersphinx"):
+            if node["reftype"] == "any":
+                found = next(_any(app, docname, node, text), None)
+            elif node.get("refdomain") and not node.get("intersphinx"):
                 found = env.get_domain(node["refdomain"]).resolve_xref(
                     env, docname, app.builder, node["reftype"], node["reftarget"], node, text
                 )
@@ -101,6 +110,19 @@ def _resolve(app: Sphinx, docname: str, node: pending_xref) -> nodes.Element | N
             )
         except NoUri:
             return None
+
+
+def _any(
+    app: Sphinx, docname: str, node: pending_xref, text: nodes.TextElement
+) -> Iterator[nodes.Element]:
+    """What ``:any:`` may mean, in Sphinx's order: a page, a label, a Python object."""
+    env, builder, target = app.env, app.builder, node["reftarget"]
+    standard = env.get_domain("std")
+    if page := standard.resolve_xref(env, docname, builder, "doc", target, node, text):
+        yield page
+    for domain in (standard, env.get_domain("py")):
+        for _, found in domain.resolve_any_xref(env, docname, builder, target, node, text):
+            yield found
 
 
 def _with_links(notebook: bytes, links: dict[str, str]) -> bytes:

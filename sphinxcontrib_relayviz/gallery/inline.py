@@ -19,6 +19,13 @@ from .figure import Figure
 if TYPE_CHECKING:
     from ..pipeline import Target
 
+#: With those that keep Jupyter from reading a name with dollar signs as mathematics.
+_CLASSES = "relay-graph rv-notebook tex2jax_ignore mathjax_ignore"
+#: An output clips what hangs out of it, as a card's details do from a short diagram.
+_STYLE = (
+    ".rv-notebook:has(.rv-details) { min-height: 580px; }"
+    ".rv-notebook figcaption { margin-top: 0.5em; text-align: center; }"
+)
 #: The inline reST that captions commonly hold. Each group is named for its HTML element.
 _MARKUP = re.compile(
     r"``(?P<code>.+?)``"
@@ -73,16 +80,18 @@ def _html(figure: Figure, drawing: Drawing) -> str:
     sizing = {name: options[name] for name in ("alt", "width", "scale") if name in options}
     # A counter would start again with the kernel, beside the outputs of the last one.
     viewer = to_html(drawing, f"rv{uuid4().hex[:12]}", {}, **sizing)
-    classes = ["relay-graph", f"align-{options.get('align', 'default')}", options.get("class", "")]
+    # JupyterLab would take a block's link for a file to open. The script needs none.
+    viewer = re.sub(r"<a [^>]*>|</a>", "", viewer)
+    classes = [_CLASSES, f"align-{options.get('align', 'default')}", options.get("class", "")]
     caption = "".join(
         f"<{tag}>{escape(text)}</{tag}>" if tag else escape(text) for tag, text in _caption(figure)
     )
     if caption:
-        caption = f'<figcaption style="margin-top:0.5em;text-align:center">{caption}</figcaption>'
+        caption = f"<figcaption>{caption}</figcaption>"
     style, script = ((STATIC / f"relayviz.{kind}").read_text("utf-8") for kind in ("css", "js"))
     return (
-        f'<style>{style}</style><figure class="{escape(" ".join(classes).strip())}">{viewer}'
-        f"{caption}</figure><script>{script}</script>"
+        f'<style>{style}{_STYLE}</style><figure class="{escape(" ".join(classes).strip())}">'
+        f"{viewer}{caption}</figure><script>{script}</script>"
     )
 
 

@@ -12,10 +12,11 @@ from ..errors import RelayvizError
 from ..render.dot import to_dot
 from ..render.engine import Engine
 from ..render.geometry import Box, Geometry
+from ..render.metrics import frame_title_size
 from ..render.palette import backend_tints, colour
 from ..render.svg import to_svg
 from ..views.atlas import compose
-from ..views.scene import Card, Scene
+from ..views.scene import Card, Group, Scene
 from ..views.steps import stages
 from ..views.stubs import cut_long_edges
 from .figure import Figure
@@ -28,6 +29,8 @@ _MARGIN = 8
 _MOST_CHARACTERS = 24
 _MOST_CARDS, _OVERVIEW_CARDS = 60, 11
 _EDGE_ALLOWANCE = 200
+#: The worth of what is marked or offloaded. An ordinary card's is 2.
+_TELLING = 6
 _CLOSE_SET = "graph [ranksep=0.22 nodesep=0.18]"
 
 
@@ -69,22 +72,31 @@ def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
 
 def _titles_only(scene: Scene) -> Scene:
     def brief(card: Card) -> Card:
-        title, aside = card.title, card.aside * (card.kind == "repeat")
-        if len(title) > _MOST_CHARACTERS:
-            title = f"{title[: _MOST_CHARACTERS - 1]}…"
-        return replace(card, title=title, aside=aside, lines=(), span=None)
+        aside = card.aside * (card.kind == "repeat")
+        return replace(card, title=_short(card.title), aside=aside, lines=(), span=None)
+
+    def plain(group: Group) -> Group:
+        title = f"on {group.backend}" if group.backend else group.title
+        return replace(group, title=_short(title), span=None)
 
     return replace(
         scene,
         cards=tuple(map(brief, scene.cards)),
         edges=tuple(edge._replace(label="") for edge in scene.edges),
-        groups=tuple(replace(group, span=None) for group in scene.groups),
+        groups=tuple(map(plain, scene.groups)),
     )
+
+
+def _short(title: str) -> str:
+    return title if len(title) <= _MOST_CHARACTERS else f"{title[: _MOST_CHARACTERS - 1]}…"
 
 
 def _best_window(scene: Scene, geometry: Geometry) -> Box:
     """The one whose whole cards are worth most, centred on those."""
     worth = [(geometry.cards[index], _worth(card)) for index, card in enumerate(scene.cards)]
+    for index, frame in geometry.frames.items():
+        if (group := scene.groups[index]).backend:
+            worth.append((Box(frame.x, frame.y, *frame_title_size(group)), _TELLING))
     width, height = (length - 2 * _MARGIN for length in _WINDOW)
 
     def contents() -> Iterator[list[tuple[Box, int]]]:
@@ -102,5 +114,5 @@ def _best_window(scene: Scene, geometry: Geometry) -> Box:
 
 def _worth(card: Card) -> int:
     if card.states or card.backend:
-        return 6
+        return _TELLING
     return 1 if card.kind in ("input", "weight", "constant", "port", "stub") else 2

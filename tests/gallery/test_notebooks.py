@@ -28,7 +28,7 @@ PROSE = """
     # %%
     # See :ref:`setup`, :ref:`these
     # steps <setup>`, :doc:`/guide`, :py:func:`~kit.run`, :py:func:`kit.gone`,
-    # :ref:`here` and :ref:`far`. Not ``setup``, nor :samp:`setup`.
+    # :any:`here` and :ref:`far`. Not ``setup``, nor :samp:`setup`.
     #
     # .. code-block:: rst
     #
@@ -111,6 +111,9 @@ def test_the_downloaded_notebook_draws_in_a_kernel(gallery, tab):
         # %%
         for _ in range(2):
             show(relay.tanh(x), compare=relay.exp(x))
+        # %%
+        from tvm.relay import testing
+        show(testing.resnet.get_net(1, 10, 18))
         """,
     )
     notebook = nbformat.reads(downloads(gallery.clean_build(), "a.ipynb")[0], 4)
@@ -118,18 +121,22 @@ def test_the_downloaded_notebook_draws_in_a_kernel(gallery, tab):
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     NotebookClient(notebook, km=manager, timeout=300).execute(cleanup_kc=True)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert [output.output_type for output in outputs] == ["display_data"] * 3
+    assert [output.output_type for output in outputs] == ["display_data"] * 4
     assert "= exp(" in outputs[0].data["text/plain"]
 
     pages = [output.data["text/html"] for output in outputs]
-    ids = [each["id"] for each in BeautifulSoup("".join(pages), "html.parser").select("[id]")]
+    soup = BeautifulSoup("".join(pages), "html.parser")
+    assert not soup.select("a")  # JupyterLab would try to open them as files.
+    ids = [each["id"] for each in soup.select("[id]")]
     assert len(ids) == len(set(ids)) >= 3
     tab.set_content("".join(pages))
     assert tab.locator("figcaption").inner_html() == (
         "<code>exp</code> of &lt;x&gt; &amp; <em>more</em>"
     )
-    assert tab.locator(".rv-live").count() == 3
+    assert tab.locator(".rv-live").count() == 4
     assert tab.locator(".rv-tabs").count() == 2
+    tab.locator(".rv-repeat").first.click()
+    assert tab.locator(".rv-panel").is_visible()
 
     # An output needs none of the others.
     tab.set_content(pages[2])

@@ -187,3 +187,10 @@ def test_with_execution_off_names_still_resolve_and_a_later_run_draws(gallery):
     assert [each.suffix for each in thumbnails(built)] == [".svg"]
     # What has been run stays, when execution is off again.
     assert len(gallery.clean_build("html", "-D", "plot_gallery=0").ops("auto/a.html")) == 3
+
+
+def test_the_projects_defaults_apply_unless_they_need_code(gallery):
+    gallery.settle("relayviz_options = {'highlight': 'b', 'var': 'mod', 'context': True}")
+    gallery.tutorial("a", CHAIN, "show(chain('a', 'b'))\nshow(chain('a', 'b'), highlight='a')\n")
+    cards = gallery.clean_build().soup("auto/a.html").select(".rv-highlight")
+    assert [card["data-op"] for card in cards] == ["b", "a"]
