@@ -112,7 +112,8 @@ class RelayGraph(SphinxDirective):
             line or 0,
             self._body_line(line or 0),
             code,
-            os.fspath(path),
+            # Not every Sphinx resolves links, and a cache must serve them all.
+            path and os.path.realpath(path),
             options,
             "; ".join(mistakes),
         )

@@ -43,8 +43,10 @@ def _card(
     graph: Graph, function: Function, callers: list[tuple[int, str]], work: Counter[str]
 ) -> Node:
     params = [graph.nodes[index] for index in function.params]
+    # The parameters of a function that a pass made have names that say nothing.
+    by_hand = not (function.backend or function.composite or function.kind == "fused")
     inputs = [
-        ": ".join(filter(None, (param.name, type_text(param.type, False))))
+        ": ".join(filter(None, (param.name * by_hand, type_text(param.type, False))))
         for param in params
         if param.kind != "weight"
     ]

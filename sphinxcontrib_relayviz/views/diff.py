@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
+from operator import eq
 
 from .flow import Cell, Flow, Operand, Region
 from .ordering import post_order
 
 Key = Callable[[Cell], Hashable]
+#: Whether so many old cells and so many new ones, all of one key, can be paired in order.
+Sure = Callable[[int, int], bool]
 
 
 def diff(before: Flow, after: Flow) -> Flow:
@@ -75,6 +78,10 @@ def _by_name(cell: Cell) -> Hashable:
     return (_identity(cell), weights) if weights else None
 
 
+def _one_each(old: int, new: int) -> bool:
+    return old == new == 1
+
+
 def _differs(old: Cell, new: Cell) -> bool:
     if old.node.type is None or new.node.type is None:
         # A type that has only now been inferred is no change.
@@ -99,8 +106,12 @@ class _Matcher:
 
     def run(self) -> None:
         before, after = self.flows
-        self._pair(before.cells, after.cells, _by_name, only_unique=True)
-        self._pair(before.cells, after.cells, self._histories().get)
+        self._pair(before.cells, after.cells, _by_name, _one_each)
+        # Where one of two equal branches was edited, only their far ends tell which.
+        history = self._histories().get
+        self._pair(before.cells, after.cells, history, eq)
+        self._grow(_with_operands, eq)
+        self._pair(before.cells, after.cells, history)
         for key in (_with_operands, _appearance, _identity):
             self._grow(key)
             # Cells cut off by a change on both sides still share their nearest matched ancestor.
@@ -130,19 +141,19 @@ class _Matcher:
                 anchor[cell] = next(filter(None, map(anchor.get, self.sources[cell])), None)
         return anchor
 
-    def _grow(self, key: Key) -> None:
+    def _grow(self, key: Key, sure: Sure | None = None) -> None:
         pending = deque(self.successor)
         while pending:
             old = pending.popleft()
             new = self.successor[old]
-            pending += self._pair(self.sources[old], self.sources[new], key)
-            pending += self._pair(self.users[old], self.users[new], key)
+            pending += self._pair(self.sources[old], self.sources[new], key, sure)
+            pending += self._pair(self.users[old], self.users[new], key, sure)
 
     def _matched(self, cell: Cell) -> bool:
         return cell in self.successor or cell in self.earlier
 
     def _pair(
-        self, olds: Iterable[Cell], news: Iterable[Cell], key: Key, only_unique: bool = False
+        self, olds: Iterable[Cell], news: Iterable[Cell], key: Key, sure: Sure | None = None
     ) -> list[Cell]:
         """Pair unmatched cells of equal key, in order. Returns the old cell of each new pair."""
         groups: dict[Hashable, tuple[list[Cell], list[Cell]]] = defaultdict(lambda: ([], []))
@@ -152,7 +163,7 @@ class _Matcher:
                     groups[value][side].append(cell)
         paired = []
         for old_cells, new_cells in groups.values():
-            if only_unique and (len(old_cells), len(new_cells)) != (1, 1):
+            if sure and not sure(len(old_cells), len(new_cells)):
                 continue
             for old, new in zip(old_cells, new_cells, strict=False):
                 self.successor[old], self.earlier[new] = new, old

@@ -52,7 +52,7 @@ class Cell:
     region: Region
     #: The type to show: the node's, or that of the only member of it that is used.
     type: Type | None = None
-    operands: list[Operand] = field(default_factory=list)
+    operands: list[Operand] = field(default_factory=list, repr=False)
     #: The function that it calls or stands for, where that is drawn apart.
     opens: Region | None = None
     #: ``added``, ``removed`` or ``changed``; for the last, its earlier self.

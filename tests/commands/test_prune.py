@@ -100,7 +100,10 @@ def test_what_stays_is_what_a_fresh_build_of_each_target_makes(site):
     assert "3 graphs" in prune(site.source).errors
     assert files(cache) == files(fresh)
     again = site.clean_build("html", "-D", "relayviz_execute=cached", out="again", python=NO_TVM)
-    assert pages(again) == pages(html) and again.ops("part/page.html")[0] == ["new", "b"]
+    # The figures alone, since that interpreter may have another Sphinx.
+    for page in ("index.html", "part/page.html"):
+        assert again.soup(page).select("figure") == html.soup(page).select("figure")
+    assert again.ops("part/page.html")[0] == ["new", "b"]
     assert prune(site.source).errors.startswith("Nothing removed")
 
 

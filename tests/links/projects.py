@@ -172,6 +172,8 @@ class Published:
         self._links[page] = [(a.get_text().split(), a["href"]) for a in body("a", href=True)]
 
     def _destination(self, page, href):
+        if href.startswith("#guide.html"):  # as MyST 4 garbles a relative link
+            href = href[1:]
         url = urlsplit(urljoin(f"{SITE}/{page}", href))
         path = unquote(url.path).lstrip("/").removeprefix("en/latest/").removeprefix("stable/")
         names = (path, f"{path}index.html", f"{path.rstrip('/')}.html", f"{path}/index.html")

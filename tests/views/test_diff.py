@@ -7,7 +7,7 @@ from tvm import relay
 
 from sphinxcontrib_relayviz.views.diff import diff
 from sphinxcontrib_relayviz.views.fold import fold
-from tests.graphs import cards, chain, drawn, listed, networks, picture, zoo
+from tests.graphs import Builder, cards, chain, drawn, listed, networks, picture, zoo
 
 
 def marks(before, after):
@@ -56,6 +56,17 @@ def test_one_new_attribute_in_a_deep_model_is_one_change(which):
 def test_an_insertion_in_a_run_of_equal_operators_is_one_mark():
     assert marks(chain(*"aaaaaa"), chain(*"aaabaaa")) == [("added", "b")]
     assert marks(chain(*"ababab"), chain(*"abaab")) == [("removed", "b")]
+
+
+@pytest.mark.parametrize("index", range(1, 9))
+def test_an_edit_to_one_of_two_equal_branches_marks_that_one(index):
+    builder = Builder()
+    ends = [builder.add("input", name="x")] * 2
+    for _ in range(4):
+        ends = [builder.op("exp", end) for end in ends]
+    builder.op("subtract", *ends)
+    graph = builder.graph()
+    assert marks(graph, edited(graph, index, op="log")) == [("added", "log"), ("removed", "exp")]
 
 
 def test_fusing_changes_no_operator():

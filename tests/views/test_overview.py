@@ -24,13 +24,13 @@ def opened(atlas, number=0, base=0):
     scene, held = atlas.scenes[number], []
     for card in scene.cards:
         starts = units_of(card, base) if card.span else []
-        if card.span and card.span.opens is not None:
-            for start in starts:
-                yield from opened(atlas, card.span.opens, start)
         # A card in a repeat that stands open is there for each of its units.
         for frame in (scene.groups[index] for index in scene.around(card.group)):
             if frame.span:
                 starts = [s + t * frame.span.size for s in starts for t in range(frame.span.times)]
+        if card.span and card.span.opens is not None:
+            for start in starts:
+                yield from opened(atlas, card.span.opens, start)
         held.append([atlas.cells[s + i] for s in starts for i in range(card.span.size)])
     yield scene, held
 
