@@ -40,8 +40,8 @@ class RelayGraph(Directive):
 
         names = {}
         exec("\\n".join(self.content), names)
-        plotter = relay_viz.DotPlotter()
-        relay_viz.RelayVisualizer(names["mod"], names.get("params"), plotter, relay_viz.DotVizParser())
+        plotter, parser = relay_viz.DotPlotter(), relay_viz.DotVizParser()
+        relay_viz.RelayVisualizer(names["mod"], names.get("params"), plotter, parser)
         return [graphviz(code=plotter._name_to_graph["main"].digraph.source, options={})]
 
 def setup(app):

@@ -17,6 +17,8 @@ from .graph import Function, Graph, Node, Series, Step, Type, Value
 FORMAT = 1
 MARKER = "relayviz_graph"
 
+_types: dict[str, Type] = {}
+
 
 def dumps(series: Series) -> str:
     """One line of ASCII JSON, the same for equal graphs. Fields at their default are left out."""
@@ -130,6 +132,13 @@ def _records(record: type) -> Callable[[Any], Any]:
     return lambda items: _each("item", items, lambda data: _build(record, data))
 
 
+def _type(data: Any) -> Any:
+    """A graph has many nodes and few types, so each is checked and made once."""
+    if (key := repr(data)) not in _types:
+        _types[key] = _build(Type, data)
+    return _types[key]
+
+
 def _value(value: Any) -> Value:
     return tuple(map(_value, value)) if isinstance(value, list) else _scalar(value)
 
@@ -159,7 +168,7 @@ _PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
         "function": _number,
         "callee": _optional(_number),
         "inputs": _list_of(_number),
-        "type": _optional(lambda data: _build(Type, data)),
+        "type": _optional(_type),
         "attrs": lambda attrs: {name: _value(v) for name, v in _mapping(attrs).items()},
         "value": _value,
     },

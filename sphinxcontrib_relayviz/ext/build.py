@@ -19,6 +19,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.display import status_iterator
 
+from ..collector import collecting_seldom
 from ..errors import OptionError, RelayvizError
 from ..runner import Runner
 from ..runner.jobs import Failure, Job, Miss, Outcome
@@ -111,8 +112,9 @@ class Build:
         app = self.app
         requests = [r for _, page in sorted(pages(app.env).items()) for r in page.requests]
         try:
-            for request, future in self._draw_as_they_come(requests):
-                self._collect(request, future)
+            with collecting_seldom():
+                for request, future in self._draw_as_they_come(requests):
+                    self._collect(request, future)
         finally:
             self.close()
         self._check_card_links()

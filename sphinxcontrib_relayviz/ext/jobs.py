@@ -55,4 +55,5 @@ def _block(request: Request, settings: Settings) -> Block:
         options.get("passes", ""),
         draw=not options.get("no-graph") and not request.mistake,
         timeout=options.get("timeout", settings.timeout),
+        whole=options.get("view") != "calls" and not options.keys() & {"focus", "function"},
     )

@@ -1,6 +1,5 @@
 """Have Sphinx read a project with no network, nothing run and nothing written into it."""
 
-import gc
 import os
 import pickle
 import socket
@@ -17,6 +16,7 @@ from sphinx.environment import CONFIG_CHANGED, CONFIG_OK, BuildEnvironment
 from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
+from ..collector import collecting_seldom
 from ..errors import RelayvizError
 from .mirror import Mirror
 from .reader import Reader
@@ -51,7 +51,7 @@ def read_project(
         mirror = Mirror(scratch / "mirror")
         settings = {**_RUN_NOTHING, "relayviz_cache_dir": str(scratch / "cache")}
         stack.enter_context(_offline())
-        stack.enter_context(_collecting_seldom())
+        stack.enter_context(collecting_seldom())
         stack.enter_context(_imports_undone(mirror))
         stack.enter_context(redirect_stdout(sys.stderr))  # conf.py may print
         try:
@@ -177,17 +177,6 @@ def _offline() -> Iterator[None]:
         yield
     finally:
         socket.getaddrinfo = look_up
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """By default, the garbage collector spends a good part of the run walking live doctrees."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 from ..graph import ANY, Dim, Value
+from .packed import quick
 
 Result = TypeVar("Result")
 
@@ -19,6 +20,7 @@ class Ffi:
     #: A number that no other live object has. `==` won't do: on expressions it builds more IR.
     identity: Callable[[Any], int]
     members: Callable[[Any], list[Any]]
+    field: Callable[[Any, str], Any]
     field_names: Callable[[Any], list[str]]
     hash: Callable[[Any], int]
     equal: Callable[[Any, Any], bool]
@@ -45,12 +47,14 @@ class Ffi:
 
         self.identity = self.object_class.__chandle__
         self.members = list
+        self.field = getattr
         self.field_names = field_names
         self.hash = tvm_ffi.structural_hash
         self.equal = tvm_ffi.structural_equal
 
     def _use_packed_functions(self, function: Callable[[str], Any]) -> None:
-        size, item = function("runtime.ArraySize"), function("runtime.ArrayGetItem")
+        size = quick(function("runtime.ArraySize"))
+        item = quick(function("runtime.ArrayGetItem"), int)
         list_names = function("node.NodeListAttrNames")
         hash_of, equal = function("node.StructuralHash"), function("node.StructuralEqual")
 
@@ -61,6 +65,7 @@ class Ffi:
         self.identity = lambda value: value.handle.value
         # Iterating asks for the size again at each step.
         self.members = lambda array: [item(array, index) for index in range(size(array))]
+        self.field = quick(function("node.NodeGetAttr"), str)
         self.field_names = field_names
         self.hash = lambda value: hash_of(value, False)
         self.equal = lambda left, right: bool(equal(left, right, False, False))
@@ -152,7 +157,8 @@ def plain(value: Any) -> Value:
 
 
 def _is_boolean(number: Any) -> bool:
-    return dtype_name(getattr(number, "ty", None) or number.dtype) == "bool"
+    # Asked of the class: a missing field is a native error, and the first of those is slow.
+    return dtype_name(number.ty if hasattr(type(number), "ty") else number.dtype) == "bool"
 
 
 def _describe(value: Any) -> str:

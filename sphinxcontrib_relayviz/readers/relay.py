@@ -36,6 +36,19 @@ def read(value: Any) -> Graph:
     return _named_as(value, RelayWalk(typed).read(definitions(typed)))
 
 
+def count_operators(value: Any) -> int:
+    """The calls in `main`, in a hundredth of the time that reading takes. 0 if TVM cannot tell."""
+    from tvm import IRModule, relay
+
+    name, main = definitions(value)[0]
+    body = main.body if class_name(main) == "Function" else main
+    # TVM's counter recurses at each let, and a long run of them would crash it.
+    if name not in ("", "main") or class_name(body) not in ("Call", "Tuple", "TupleGetItem"):
+        return 0
+    module = IRModule({"main": relay.Function([], body)})
+    return sum(map(int, relay.analysis.list_op_freqs(module).values()))
+
+
 def _named_as(value: Any, graph: Graph) -> Graph:
     """A lone function is called `main` only in the module that we made for it."""
     if is_module(value):
@@ -52,7 +65,7 @@ class RelayWalk(Walk):
         self._data_types = {variable_name(each) for each in module.get_global_type_vars()}
 
     def tvm_type(self, expr: Any) -> Any:
-        checked = expr._checked_type_
+        checked = self.field(expr, "_checked_type_")
         if checked is None and class_name(expr) in ("Var", "Call"):
             self.all_typed = False
         return checked
@@ -71,7 +84,7 @@ class RelayWalk(Walk):
         return self.add_tensor(constant.data)
 
     def visit_call(self, call: Any) -> Visit[int]:
-        target, arguments = call.op, self.members(call.args)
+        target, arguments = self.field(call, "op"), self.members(self.field(call, "args"))
         if class_name(target) == "Op":
             return self.add_operator_call(call, target, (yield from self.each(arguments)))
         if class_name(target) == "Constructor":

@@ -28,7 +28,7 @@ class Walk:
         self.nodes: list[Node] = []
         self.functions: list[Function] = []
         self.types = Types()
-        self.identity, self.members = ffi().identity, ffi().members
+        self.identity, self.members, self.field = ffi().identity, ffi().members, ffi().field
         #: The function being read, and the one at the top of the module that holds it.
         self.scope = self.top = 0
         #: Variables that are known to stand for a function, by identity.
@@ -101,7 +101,7 @@ class Walk:
 
     def add_operator_call(self, call: Any, op: Any, inputs: tuple[int, ...], **fields: Any) -> int:
         operator = self.operator(op)
-        attrs, defaults = operator.attributes(call.attrs)
+        attrs, defaults = operator.attributes(self.field(call, "attrs"))
         fields.setdefault("roles", operator.roles(len(inputs)))
         return self.add(
             "op", call, op=operator.name, inputs=inputs, attrs=attrs, defaults=defaults, **fields

@@ -16,6 +16,8 @@ from . import endings, processes, protocol
 _BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "worker", "boot.py")
 #: The same graphs whatever the caller's hash seed and locale.
 _FIXED_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"}
+#: Huge pages spare a model with large weights most of its page faults.
+_DEFAULT_ENVIRONMENT = {"MPLBACKEND": "agg", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 _SECONDS_TO_STOP = 5
 
 # A server ends when its input does, so a fork of this process must not hold that pipe open.
@@ -61,7 +63,7 @@ class Connection:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                env={"MPLBACKEND": "agg", **os.environ, **_FIXED_ENVIRONMENT},
+                env={**_DEFAULT_ENVIRONMENT, **os.environ, **_FIXED_ENVIRONMENT},
                 # Out of reach of signals to our group, so that it lives to clean up after us.
                 start_new_session=True,
             )

@@ -22,6 +22,8 @@ class Block:
     draw: bool = True
     #: Seconds allowed. No part of the cache key.
     timeout: float = 120.0
+    #: True if all of it will be drawn, so that one too large need not be read. No part of the key.
+    whole: bool = False
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeVar
@@ -160,7 +160,7 @@ class _Composer:
             self.runs.update((run, [run]) for run in runs if run.kind == "repeat")
         return self.runs[repeat]
 
-    def _look(self, unit: Block) -> Hashable:
+    def _look(self, unit: Block) -> object:
         return likeness(unit), self.style and tuple(self.style(c.node) for c in unit.cells)
 
     def _uniform(self, block: Block) -> bool:

@@ -58,6 +58,8 @@ def cell_card(cell: Cell, attrs: str, named: bool) -> Card:
 
 
 def states_of(cell: Cell) -> tuple[str, ...]:
+    if not (cell.mark or cell.highlighted or cell.focused or cell.holds):
+        return ()
     own = (cell.mark, "highlight" * cell.highlighted, "focus" * cell.focused)
     held = (state for state in cell.holds if state != "differs" or not cell.mark)
     return tuple(dict.fromkeys(filter(None, (*own, *held))))

@@ -34,8 +34,11 @@ class Region:
 
     @property
     def outermost(self) -> Region:
-        *_, last = self.lineage()
-        return last
+        return self.parent.outermost if self.parent else self
+
+    @property
+    def backend(self) -> str:
+        return self.function.backend or (self.parent.backend if self.parent else "")
 
 
 class Operand(NamedTuple):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import OptionError
 from ..graph import Graph, Series
+from ..limits import refuse_if_huge
 from .calls import call_graph
 from .crop import crop
 from .details import describe, tally
@@ -20,9 +21,6 @@ from .wording import count, some
 
 if TYPE_CHECKING:
     from ..options import ViewOptions
-
-#: Thirty times ResNet-152's operators would still be far below it.
-MOST_OPERATORS = 50_000
 
 
 class Stage(NamedTuple):
@@ -80,18 +78,10 @@ def _flow(graph: Graph, options: ViewOptions) -> Flow:
     if options.view == "calls":
         return fold(call_graph(graph, roots))
     if not roots and not options.focus:
-        _refuse_if_huge(
+        refuse_if_huge(
             sum(node.kind == "op" for node in graph.nodes if node.function in graph.entries)
         )
     return fold(graph, roots, full=options.detail == "full")
-
-
-def _refuse_if_huge(operators: int) -> None:
-    if operators > MOST_OPERATORS:
-        raise OptionError(
-            f"this graph has {operators:,} operators, and a diagram holds {MOST_OPERATORS:,} at "
-            "most. Draw a part of it with the option focus or function."
-        )
 
 
 def _count_marks(flow: Flow) -> Counter[str]:
@@ -126,7 +116,7 @@ def _select(flow: Flow, options: ViewOptions) -> tuple[Flow, dict[str, str]]:
         cell.highlighted = True
     if centres := select("focus", options.focus):
         flow = crop(flow, centres, options.radius)
-    _refuse_if_huge(sum(cell.node.kind == "op" and cell.mark != "removed" for cell in flow.cells))
+    refuse_if_huge(sum(cell.node.kind == "op" and cell.mark != "removed" for cell in flow.cells))
     return flow, unmatched
 
 

@@ -19,11 +19,11 @@ _LONGEST_LAYER = 8
 _LIST_WIDTH = 52
 
 _ASPECTS: dict[str, Callable[[Cell], Hashable]] = {
-    "shapes": lambda cell: (cell.type, *(node.type for _, node in cell.folded())),
+    "shapes": lambda cell: (cell.type, *[node.type for _, node in cell.folded()]),
     "attributes": lambda cell: (
         *cell.node.attrs.items(),
         *cell.node.notes,
-        *(node.value for _, node in cell.folded()),
+        *[node.value for _, node in cell.folded()],
     ),
 }
 
@@ -73,8 +73,7 @@ def block_title(block: Block, bodies: Bodies, names: Names) -> str:
 
 
 def backend_of(cell: Cell) -> str:
-    regions = (*cell.region.lineage(), *filter(None, [cell.opens]))
-    return next(filter(None, (region.function.backend for region in regions)), "")
+    return cell.region.backend or (cell.opens.function.backend if cell.opens else "")
 
 
 def states_within(cells: Iterable[Cell]) -> tuple[str, ...]:
@@ -188,13 +187,14 @@ def wiring(cells: Sequence[Cell]) -> Hashable:
     )
 
 
-def likeness(unit: Block) -> Hashable:
+def likeness(unit: Block) -> object:
     """Equal for the units that one picture can stand for."""
     around = unit.region or unit.cells[0].region
     return wiring(unit.cells), tuple(
         (
-            *(aspect(cell) for aspect in _ASPECTS.values()),
-            *(source.type for source in cell.sources()),
+            _ASPECTS["shapes"](cell),
+            _ASPECTS["attributes"](cell),
+            [source.type for source in cell.sources()],
             states_of(cell),
             cell.opens,
             cell.was and _ASPECTS["shapes"](cell.was),

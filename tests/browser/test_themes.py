@@ -10,7 +10,8 @@ MEASURE = """() => [...document.querySelectorAll(".rv-board .rv-card text")]
   .map((text) => {
     const box = text.closest(".rv-card").querySelector(".rv-box"), style = getComputedStyle(text);
     const size = parseFloat(style.fontSize) * text.getScreenCTM().a;
-    return [style.fill, getComputedStyle(box).fill, size, text.getBBox().width < box.getBBox().width];
+    const fits = text.getBBox().width < box.getBBox().width;
+    return [style.fill, getComputedStyle(box).fill, size, fits];
   })"""
 
 

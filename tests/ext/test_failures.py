@@ -128,3 +128,13 @@ def test_a_missing_dot_program_is_a_warning(plain):
     [(where, message)] = plain.build().warnings
     assert where == "index.rst:4"
     assert "cannot run Graphviz" in message
+
+
+def test_a_huge_graph_is_refused_before_it_is_read(site):
+    # Reading would end in the type error.
+    code = f"{X}for _ in range(50_000):\n    x = relay.exp(x)\nx + relay.var('y', shape=(2, 5))"
+    site.page("index", directive(code))
+    [(where, message)] = site.build().warnings
+    assert where == "index.rst:4"
+    assert "50,001 operators" in message
+    assert "focus or function" in message

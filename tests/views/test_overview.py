@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sphinxcontrib_relayviz.errors import OptionError
+from sphinxcontrib_relayviz.limits import MOST_OPERATORS
 from sphinxcontrib_relayviz.views.atlas import compose
 from sphinxcontrib_relayviz.views.fold import fold
-from sphinxcontrib_relayviz.views.steps import MOST_OPERATORS
 from sphinxcontrib_relayviz.views.wording import type_text
 from tests.graphs import Builder, chain, listed, networks
 

@@ -34,9 +34,12 @@ class Forker:
     def __init__(self, sys_path: list[str]) -> None:
         self.pipes = SelectedPipes()
         self._tvm = preload(sys_path)
-        fill_lazy_tables()
 
     def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
+        job = request["job"]
+        # Relay code has no use for them. A wrong guess costs only time.
+        if not any("relay" in job["setup"] + block["code"] for block in job["blocks"]):
+            fill_lazy_tables()
         sys.stdout.flush()
         if (pid := os.fork()) == 0:
             try:

@@ -10,6 +10,7 @@ import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from ...readers.faults import cause
 from ..installs import tvm_stamp
@@ -49,8 +50,9 @@ def preload(sys_path: list[str]) -> Tvm:
     return Tvm(os.path.dirname(origin), version, tvm_stamp(origin), error)
 
 
+@cache
 def fill_lazy_tables() -> None:
-    """Each takes a tenth of a second, which every fork would otherwise spend again."""
+    """Each takes a tenth of a second or more, which every fork would otherwise spend again."""
     # The file of each module, which TVMScript needs.
     inspect.getmodule(preload.__code__)
     # The native symbols, which TVM loads for its first error, even one that is caught.

@@ -7,7 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from ... import readers, saved
+from ...collector import collecting_seldom
 from ...errors import RelayvizError
+from ...limits import refuse_if_huge
+from ...readers.modules import graph_ir
+from ...readers.relay import count_operators
 from ...readers.series import PassError, read_series, resolve_passes
 from ..jobs import Block
 
@@ -31,11 +35,13 @@ def draw(block: Block, namespace: dict[str, Any], before: Mapping[str, Any], las
     value = (
         _evaluate("var", block.var, namespace) if block.var else _choose(namespace, before, last)
     )
+    if block.whole and graph_ir(program := value[0] if type(value) is tuple else value) == "relay":
+        refuse_if_huge(count_operators(program))
     compare = _evaluate("compare", block.compare, namespace) if block.compare else None
     with _blaming("passes"):
         passes = resolve_passes(block.passes, namespace, value) if block.passes else ()
     params = _params(value, namespace)
-    with _blaming("passes", PassError):
+    with _blaming("passes", PassError), collecting_seldom():
         return saved.dumps(read_series(value, passes=passes, compare=compare, params=params))
 
 

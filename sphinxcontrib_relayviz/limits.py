@@ -1,0 +1,14 @@
+"""The largest graph that a diagram holds."""
+
+from .errors import OptionError
+
+#: Thirty times ResNet-152's operators would still be far below it.
+MOST_OPERATORS = 50_000
+
+
+def refuse_if_huge(operators: int) -> None:
+    if operators > MOST_OPERATORS:
+        raise OptionError(
+            f"this graph has {operators:,} operators, and a diagram holds {MOST_OPERATORS:,} at "
+            "most. Draw a part of it with the option focus or function."
+        )
