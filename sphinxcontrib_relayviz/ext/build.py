@@ -29,7 +29,7 @@ from . import gallery
 from .config import Settings
 from .drawings import Finished, Order, Studio, own_version
 from .importpath import added_by_conf
-from .jobs import jobs_of, mistake_in
+from .jobs import jobs_of, mistake_in, sharing_advice
 from .oplinks import operator_links
 from .requests import Request, pages
 from .role import anchor_id, normal_name, split_target
@@ -178,6 +178,7 @@ class Build:
             self.results[request.key] = Absent("This diagram's tutorial was not run in this build.")
         elif isinstance(outcome, Failure):
             message = gallery.explain(self.app, request, outcome.message)
+            message += sharing_advice(message, request, pages(self.app.env)[request.docname])
             self._fail(request, "exec", message, outcome.line, outcome.option)
         elif not isinstance(outcome, Miss):
             return outcome.saved

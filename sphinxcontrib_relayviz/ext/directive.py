@@ -73,7 +73,7 @@ def _parse(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         if name not in _PARSERS:
             from difflib import get_close_matches
 
-            close = get_close_matches(name, _PARSERS, n=1)
+            close = get_close_matches(name, _PARSERS, n=1, cutoff=0.75)
             mistakes.append(f"unknown option {name!r}" + "".join(f"; is it {c!r}?" for c in close))
             continue
         if isinstance(value, list | tuple):

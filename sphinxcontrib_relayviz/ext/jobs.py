@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from ..runner.jobs import Block, Job
 from .config import Settings
-from .requests import Request
+from .requests import Page, Request
 
 
 def mistake_in(request: Request, settings: Settings) -> str:
@@ -16,6 +17,15 @@ def mistake_in(request: Request, settings: Settings) -> str:
         return request.mistake
     known = ", ".join(sorted(settings.environments))
     return f"option env: {name!r} is not a key of relayviz_environments, which has {known}"
+
+
+def sharing_advice(message: str, request: Request, page: Page) -> str:
+    """For a block that lacks a name which an earlier block of its page has."""
+    missing = re.search(r"name '(\w+)' is not defined", message)
+    earlier = (each.code for each in page.requests[: request.serial])
+    if missing and any(re.search(rf"\b{missing[1]}\b", code) for code in earlier):
+        return " To use an earlier block's names, give both :context: and the same :env:."
+    return ""
 
 
 def jobs_of(

@@ -49,10 +49,15 @@ def _as_viewer(
     node: diagram, finished: Finished, request: Request, number: int, links: dict[str, str]
 ) -> None:
     from ..render.html import to_html
+    from ..render.markup import scaled_width
 
     sizing = {
         name: request.options[name] for name in ("alt", "width", "scale") if name in request.options
     }
+    if "width" in sizing and request.options.get("align") in ("left", "right"):
+        # A float is as wide as its content, so a percentage must be the figure's own.
+        node.parent["width"] = scaled_width("", sizing["width"], sizing.pop("scale", 100))
+        sizing["width"] = "100%"
     node.replace_self(viewer(html=to_html(finished.drawing, f"rv{number}", links, **sizing)))
 
 

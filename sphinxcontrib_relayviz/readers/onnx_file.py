@@ -15,6 +15,9 @@ from .faults import SourceError, cause
 from .modules import has_relay
 from .quiet import captured_stderr
 
+#: The operators whose later operands are weights, however small.
+_LAYER = re.compile(r"Conv(Transpose)?|Gemm|MatMul|PRelu|\w+Normalization")
+
 
 def load_onnx(file: Path) -> Any:
     model = _parse(file)
@@ -58,10 +61,11 @@ def _make_weights_inputs(model: Any) -> list[str]:
     graph, types = model.graph, onnx.TensorProto
     real = (types.FLOAT, types.FLOAT16, types.DOUBLE, types.BFLOAT16)
     declared = {each.name for each in graph.input}
+    learned = {name for n in graph.node if _LAYER.fullmatch(n.op_type) for name in n.input[1:]}
     weights = [
         (index, each.name, each.data_type, list(each.dims))
         for index, each in enumerate(graph.initializer)
-        if each.data_type in real and math.prod(each.dims) > MOST_ELEMENTS
+        if each.data_type in real and (math.prod(each.dims) > MOST_ELEMENTS or each.name in learned)
     ]
     for _, name, dtype, shape in weights:
         if name not in declared:

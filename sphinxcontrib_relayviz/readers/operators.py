@@ -22,12 +22,16 @@ class Operator:
     def __init__(self, op: Any) -> None:
         self.name = text(op.name)
         self._roles = tuple(text(argument.name) for argument in op.arguments)
+        # The names that qnn registers are incomplete, or out of order. Its signatures are right.
+        self._required = _required_parameters(self.name) if self.name.startswith("qnn.") else ()
         self._defaults: dict[str, Value] | None = None
         #: The booleans, which 0.19 gives as numbers.
         self._flags: set[str] = set()
         self._cached = StructuralCache(self._convert)
 
     def roles(self, operands: int) -> tuple[str, ...]:
+        if len(self._required) >= operands:
+            return self._required[:operands]
         return self._roles if len(self._roles) == operands else ()
 
     def attributes(self, attrs: Any) -> Attributes:
@@ -96,6 +100,12 @@ def _declared_defaults(attrs: Any) -> dict[str, Value]:
             except (ValueError, SyntaxError):
                 defaults[name] = _SPELLED_DEFAULTS.get(default, default)
     return defaults
+
+
+def _required_parameters(op_name: str) -> tuple[str, ...]:
+    function = _python_function(op_name)
+    parameters = inspect.signature(function).parameters.values() if function else ()
+    return tuple(each.name for each in parameters if each.default is each.empty)
 
 
 def _python_function(op_name: str) -> Any:

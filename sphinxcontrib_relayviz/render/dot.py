@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from .strokes import BACKSLASH
 #: Graphviz gives an edge label a rank of its own, which doubles the cost of a large layout.
 _MOST_CARDS_WITH_ROOMY_LABELS = 120
 _MOST_CARDS_WITHOUT_HASTE = 150
+_MOST_IN_A_ROW = 4
 #: With no Helvetica to hand, Graphviz letters in DejaVu Sans, which is this much wider.
 _WIDEST_FONT = 1.15
 
@@ -74,6 +76,7 @@ def to_dot(
     for index in sorted(range(len(frames) - 1), key=lambda frame: -len(scene.around(frame))):
         frames[scene.groups[index].parent].subgraph(frames[index])
 
+    stagger = _stagger(scene, direction)
     for index, edge in enumerate(scene.edges):
         if edge.kind == "cut":
             continue
@@ -81,7 +84,7 @@ def to_dot(
         if outline:
             attributes |= {"pos": outline.route(edge), "arrowhead": "none"}
         else:
-            attributes |= _steering(scene, edge)
+            attributes |= _steering(scene, edge, stagger)
         if edge.label and not outline:
             label = (
                 f"<{lettering.text(f' {edge.label} ')}>"
@@ -93,7 +96,23 @@ def to_dot(
     return str(graph.source)
 
 
-def _steering(scene: Scene, edge: Edge) -> dict[str, str]:
+def _stagger(scene: Scene, direction: str) -> dict[int, int]:
+    """Many callees of one function go in several rows, where one would be too wide."""
+    if scene.form != "relations" or direction not in ("TB", "BT"):
+        return {}
+    callers = {edge.source for edge in scene.edges}
+    leaves: dict[int, list[int]] = defaultdict(list)
+    for edge in scene.edges:
+        leaves[edge.source] += [edge.target] * (edge.target not in callers)
+    return {
+        leaf: 1 + index // _MOST_IN_A_ROW
+        for each in leaves.values()
+        for index, leaf in enumerate(each)
+        if len(each) > _MOST_IN_A_ROW
+    }
+
+
+def _steering(scene: Scene, edge: Edge, stagger: Mapping[int, int]) -> dict[str, str]:
     if edge.kind == "loop":
         return {"constraint": "false"}
     if edge.kind == "call":
@@ -101,6 +120,8 @@ def _steering(scene: Scene, edge: Edge) -> dict[str, str]:
         if frame in scene.around(scene.cards[edge.source].group):
             return {"constraint": "false"}
         return {"lhead": f"cluster_{frame}", "minlen": "2"}
+    if edge.target in stagger:
+        return {"minlen": str(stagger[edge.target])}
     # Keeps the main path straight, and sends skips round it.
     return {"weight": "4"} if edge.target == edge.source + 1 else {}
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from ..graph import Type
-from .bodies import Bodies, Item
+from .bodies import Block, Bodies, Item, cells_of
 from .naming import Names, starts_with, weight_names
 from .repeats import Tandem, tandems
 from .stretch import Part, Stretch
@@ -31,6 +31,12 @@ def split(items: Sequence[Item], budget: int, bodies: Bodies, names: Names) -> l
     """
     if len(items) < 2:
         return list(items)
+    if (gone := _removed_run(items)) is not None:
+        # Otherwise it would hide in the block of whichever live operator stands next to it.
+        rest = items[: gone.start], items[gone.stop :]
+        total = sum(map(len, rest))
+        before, after = (split(e, (budget - 1) * len(e) // total, bodies, names) for e in rest)
+        return [*before, Block.of("run", items[gone.start : gone.stop]), *after]
     stretch = Stretch(items, bodies)
     parts = _absorb_lead_ins(stretch, _segments(stretch), names)
     parts = _join_alike(stretch, _layers(stretch, _repeats(stretch, parts)))
@@ -40,6 +46,17 @@ def split(items: Sequence[Item], budget: int, bodies: Bodies, names: Names) -> l
     if len(parts) > 2 * budget:
         budget = min(budget, len(stretch.cells) // _CHUNK + 2)
     return [stretch.item(part) for part in _chunks(stretch, parts, max(budget, 2))]
+
+
+def _removed_run(items: Sequence[Item]) -> Part | None:
+    """A long run of items that a pass removed, as when it lowers every operator."""
+    start = 0
+    for gone, run in groupby(items, lambda item: all(c.mark == "removed" for c in cells_of(item))):
+        stop = start + len(list(run))
+        if gone and max(_SMALLEST_REPEAT, len(items) // 5) <= stop - start < len(items):
+            return Part(start, stop)
+        start = stop
+    return None
 
 
 def _segments(stretch: Stretch) -> list[Part]:

@@ -44,7 +44,7 @@ def _card(
 ) -> Node:
     params = [graph.nodes[index] for index in function.params]
     # The parameters of a function that a pass made have names that say nothing.
-    by_hand = not (function.backend or function.composite or function.kind == "fused")
+    by_hand = not (function.backend or function.composite or function.kind != "function")
     inputs = [
         ": ".join(filter(None, (param.name * by_hand, type_text(param.type, False))))
         for param in params
@@ -66,9 +66,16 @@ def _card(
         inputs=tuple(caller for caller, _ in callers),
         roles=tuple(role for _, role in callers),
         type=None if function.result is None else graph.nodes[function.result].type,
-        notes=tuple(filter(None, (", ".join(filter(None, facts)), some(inputs, 4)))),
+        notes=tuple(filter(None, (", ".join(filter(None, facts)), *_in_lines(inputs)))),
         family="norm" if function.backend else "linear" if function.kind == "tir" else "call",
     )
 
 
+def _in_lines(inputs: list[str]) -> list[str]:
+    """Callees stand side by side, so their cards must be narrow."""
+    text = some(inputs, 4)
+    return [text] if len(text) <= _LINE_WIDTH else some(inputs, 4, "\n").split("\n")
+
+
+_LINE_WIDTH = 24
 _COUNTED = {"op": "operator", "block": "block", "stage": "stage"}

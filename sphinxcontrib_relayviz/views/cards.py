@@ -23,7 +23,7 @@ from .wording import (
 )
 
 _ASIDE_WIDTH, _LINE_WIDTH = 34, 44
-_MOST_OPERAND_LINES = 5
+_MOST_OPERAND_LINES = 6
 _GENERATED_NAME = re.compile(r"(lv|gv|x_?|_)?[\d_]*")
 
 
@@ -115,7 +115,9 @@ def _operand_lines(cell: Cell, named: bool) -> list[Line]:
     for position, (role, source, _) in enumerate(cell.operands):
         if not isinstance(source, Node) or _only_gives_shape(source, cell):
             continue
-        if source.value is not None:
+        if source.value is not None and (
+            len(value_text(source.value)) <= _ASIDE_WIDTH or not source.shape
+        ):
             place = role if role and cell.node.roles.count(role) == 1 else ordinal(position + 1)
             lines.append(Line(f"{place} = {value_text(source.value)}"))
         else:

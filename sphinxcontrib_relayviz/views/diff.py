@@ -47,7 +47,7 @@ def diff(before: Flow, after: Flow) -> Flow:
     cells = removed_after[None]
     for cell in after.cells:
         cells += (cell, *removed_after[cell])
-    return Flow(cells, after.form)
+    return Flow(cells, after.form, successor)
 
 
 def _identity(cell: Cell) -> Hashable:

@@ -84,6 +84,8 @@ class Flow:
     cells: list[Cell]
     #: As ``Graph.form``.
     form: str = "dataflow"
+    #: In a diff, what each cell of the earlier flow became, if it is still there.
+    successors: dict[Cell, Cell] = field(default_factory=dict)
 
     def users(self) -> dict[Cell, list[Cell]]:
         users: dict[Cell, list[Cell]] = {cell: [] for cell in self.cells}

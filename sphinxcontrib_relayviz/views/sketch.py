@@ -54,9 +54,14 @@ class Sketch:
         for cell in inside:
             self._add_edges(cell, edges)
         for cell, port in self._ports([c for c in results if not self._captured(c)], "out").items():
-            edges[self._card_of[cell], port, "data"] = ""
+            kinds = {self._kind(cell, u) for u in users[cell] if u not in self._card_of}
+            edges[self._card_of[cell], port, "data" if "data" in kinds else "removed"] = ""
         self._drop_plain_loops(edges)
-        listed = tuple(Edge(s, t, label, kind) for (s, t, kind), label in edges.items())
+        listed = tuple(
+            Edge(source, target, label, kind)
+            for (source, target, kind), label in edges.items()
+            if kind != "removed" or (source, target, "data") not in edges
+        )
         return Scene(tuple(self._cards), listed, tuple(self._groups), self._form)
 
     def _drop_plain_loops(self, edges: dict[tuple[int, int, str], str]) -> None:
@@ -96,9 +101,9 @@ class Sketch:
         positions: dict[tuple[int, str], list[int]] = defaultdict(list)
         for position, (_, source, _) in enumerate(cell.operands):
             if isinstance(source, Cell):
-                positions[self._card_of[source], self._kind(source, cell, leaf)].append(position)
+                positions[self._card_of[source], self._kind(source, cell)].append(position)
         for source in self._needs(cell)[sum(map(len, positions.values())) :]:
-            positions.setdefault((self._card_of[source], self._kind(source, cell, leaf)), [])
+            positions.setdefault((self._card_of[source], self._kind(source, cell)), [])
         for (card, kind), each in positions.items():
             if (card != target or kind == "loop" or leaf) and (card, target, kind) not in edges:
                 label = edge_label(cell, each, self._form) if leaf and each else ""
@@ -108,13 +113,11 @@ class Sketch:
             inner = (index for index in range(len(self._cards)) if self._within(index, frame))
             edges[target, next(inner), "call"] = ""
 
-    def _kind(self, source: Cell, user: Cell, leaf: bool) -> str:
+    def _kind(self, source: Cell, user: Cell) -> str:
         for turn in self._turns:
             if source in turn and user in turn and turn[source] != turn[user]:
                 return "loop"
-        source_is_leaf = self._card_of[source] in self._leaves
-        gone = (leaf and user.mark == "removed") or (source_is_leaf and source.mark == "removed")
-        return "removed" if gone else "data"
+        return "removed" if "removed" in (source.mark, user.mark) else "data"
 
     def _within(self, card: int, frame: int) -> bool:
         group = self._cards[card].group

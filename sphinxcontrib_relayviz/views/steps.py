@@ -11,12 +11,13 @@ from ..errors import OptionError
 from ..graph import Graph, Series
 from ..limits import refuse_if_huge
 from .calls import call_graph
-from .crop import crop
+from .crop import STUBS, crop
 from .details import describe, tally
 from .diff import diff
 from .flow import Cell, Flow
+from .focus import Focus
 from .fold import fold, functions_named
-from .selectors import names_of, parse_selectors
+from .selectors import Selector, names_of, parse_selectors
 from .wording import count, some
 
 if TYPE_CHECKING:
@@ -42,22 +43,31 @@ def stages(series: Series, options: ViewOptions) -> Iterator[Stage]:
         message = f"there is no function {options.function!r} to draw. {known}."
         raise OptionError(message, "function")
     comparison = len(series) == 2 and not series[1].label
+    focus = Focus(options.focus)
     for index in (1, 0) if comparison else range(len(series)):
         flow = _flow(graphs[index], options)
+        own, earlier = flow.cells, list[Cell]()
         number, noun = tally(flow)
         description = summary = describe(flow)
         if index:
             before = _flow(graphs[index - 1], options)
             summary = f"{tally(before, noun)[0]:,} → {count(number, noun)}"
-            flow = diff(before, flow)
-        marks = _count_marks(flow)
-        if index and not marks:
+            flow, earlier = diff(before, flow), before.cells
+        if index and not _count_marks(flow):
             summary = _unmarked(series[index].label, series[index].unchanged, flow, summary)
         label = ("Before", "Changes")[index] if comparison else series[index].label or "Input"
-        flow, unmatched = _select(flow, options)
+        unmatched = dict(_unmatched(flow, options))
+        for selector in parse_selectors(options.highlight) if options.highlight else ():
+            for cell in selector.select(flow.cells):
+                cell.highlighted = True
+        if centres := focus.centres(flow, own, earlier):
+            flow = crop(flow, centres, options.radius)
+        elif options.focus:
+            summary = f"{summary.rstrip('.')}. The focus is not in this step"
+        refuse_if_huge(sum(c.node.kind == "op" and c.mark != "removed" for c in flow.cells))
         if len(series) == 1:
             label = summary = ""
-        yield Stage(label, summary, description, dict(marks), flow, unmatched)
+        yield Stage(label, summary, description, dict(_count_marks(flow)), flow, unmatched)
 
 
 def _view(graph: Graph, options: ViewOptions) -> Graph:
@@ -86,7 +96,7 @@ def _flow(graph: Graph, options: ViewOptions) -> Flow:
 
 def _count_marks(flow: Flow) -> Counter[str]:
     """A new ``call_tir`` counts once, not again for each card of the function that it opens."""
-    marked = [cell for cell in flow.cells if cell.mark]
+    marked = [cell for cell in flow.cells if cell.mark and cell.node.kind not in STUBS]
     return Counter(cell.mark for cell in [c for c in marked if not c.in_kernel] or marked)
 
 
@@ -99,42 +109,36 @@ def _unmarked(label: str, unchanged: bool, flow: Flow, counts: str) -> str:
     return f"{counts}. No card here {'changed' if label else 'differs'}."
 
 
-def _select(flow: Flow, options: ViewOptions) -> tuple[Flow, dict[str, str]]:
-    unmatched: dict[str, str] = {}
-
-    def select(option: str, text: str) -> list[Cell]:
-        cells = []
+def _unmatched(flow: Flow, options: ViewOptions) -> Iterator[tuple[str, str]]:
+    for option, text in (("highlight", options.highlight), ("focus", options.focus)):
         for selector in parse_selectors(text) if text else ():
-            if not (found := selector.select(flow.cells)):
-                unmatched[f"{option} {selector.text}"] = (
-                    f"{option} {no_match(selector.text, flow.cells)}"
+            if not selector.select(flow.cells):
+                hint = _why_not(selector, flow.cells)
+                yield (
+                    f"{option} {selector.text}",
+                    f"{option} {selector.text!r} matches nothing.{hint}",
                 )
-            cells += found
-        return cells
-
-    for cell in select("highlight", options.highlight):
-        cell.highlighted = True
-    if centres := select("focus", options.focus):
-        flow = crop(flow, centres, options.radius)
-    refuse_if_huge(sum(cell.node.kind == "op" and cell.mark != "removed" for cell in flow.cells))
-    return flow, unmatched
+    if options.attrs not in ("", "none", "all"):
+        known = dict.fromkeys(name for cell in flow.cells for name in cell.node.attrs)
+        for name in options.attrs.replace(",", " ").split():
+            # A project's default may list attributes that only some diagrams have.
+            if name not in known and (hint := _did_you_mean(name, known, cutoff=0.85)):
+                yield f"attrs {name}", f"attrs {name!r} is on no card.{hint}"
 
 
-def no_match(text: str, cells: Sequence[Cell]) -> str:
-    """Says that a selector matches nothing, and gives the likeliest reason."""
-    selector = parse_selectors(text)[0]
-    if untested := selector._replace(tests=(), nth=None).select(cells):
-        passing = selector._replace(nth=None).select(cells)
-        hint = (
-            f" The last index is {len(passing) - 1}."
-            if passing
-            else f" None of the {count(len(untested), 'card')} of that name passes its tests."
-        )
-    else:
-        hint = _did_you_mean(text.partition("[")[0], (n for cell in cells for n in names_of(cell)))
-    return f"{text!r} matches nothing.{hint}"
+def _why_not(selector: Selector, cells: Sequence[Cell]) -> str:
+    if not (named := selector._replace(tests=(), nth=None).select(cells)):
+        names = (name for cell in cells for name in names_of(cell))
+        return _did_you_mean(selector.text.partition("[")[0], names)
+    if passing := selector._replace(nth=None).select(cells):
+        return f" The last index is {len(passing) - 1}."
+    known = dict.fromkeys(["shape", "dtype", *(n for cell in named for n in cell.node.attrs)])
+    hints = (_did_you_mean(name, known) for name, _, _ in selector.tests if name not in known)
+    return (
+        f" None of the {count(len(named), 'card')} of that name passes its tests.{''.join(hints)}"
+    )
 
 
-def _did_you_mean(name: str, names: Iterable[str]) -> str:
-    close = get_close_matches(name, list(dict.fromkeys(names))[:2000], n=1)
+def _did_you_mean(name: str, names: Iterable[str], cutoff: float = 0.6) -> str:
+    close = get_close_matches(name, list(dict.fromkeys(names))[:2000], n=1, cutoff=cutoff)
     return f" Did you mean {close[0]!r}?" if close else ""

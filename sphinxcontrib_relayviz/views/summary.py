@@ -49,7 +49,7 @@ def block_card(block: Block, bodies: Bodies, names: Names, varies: bool) -> Card
         f"×{len(block.items):,}" if block.kind == "repeat" else "fused" * fused,
         tuple(lines),
         _main_family(unit),
-        states=states_within(block.cells),
+        states=_block_states(block.cells, marks),
         swatches=_swatches(unit.cells),
         backend=backends.pop() if len(backends) == 1 else "",
     )
@@ -79,6 +79,12 @@ def backend_of(cell: Cell) -> str:
 def states_within(cells: Iterable[Cell]) -> tuple[str, ...]:
     found = {state for cell in cells for state in states_of(cell)}
     return tuple(sorted({"differs" if state in MARK_SIGNS else state for state in found}))
+
+
+def _block_states(cells: Sequence[Cell], marks: Counter[str]) -> tuple[str, ...]:
+    """A block that came or went as a whole looks like a card that did."""
+    whole = next((mark for mark in ("added", "removed") if marks[mark] == len(cells)), "differs")
+    return tuple(whole if state == "differs" else state for state in states_within(cells))
 
 
 def _shape_of(block: Block | Cell, bodies: Bodies) -> str:

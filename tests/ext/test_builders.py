@@ -60,7 +60,7 @@ def test_figure_options_and_odd_names_in_html(book):
     built = book.clean_build()
     first, second = built.soup().select("figure.relay-graph")
     assert {"align-right", "mine"} <= set(first["class"])
-    assert "width:50%" in first.select_one("[style]")["style"]
+    assert "width: 50%" in first["style"]
     assert f"width:{2 * int(second.svg['width'])}px" in second.select_one("[style]")["style"]
     assert first.select_one(".rv-input text").text == ODD
     assert "relayviz.js" in built.read("index.html")

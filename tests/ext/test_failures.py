@@ -13,6 +13,7 @@ FAULTS = [
     (directive("import ctypes\nctypes.string_at(0)"), "ctypes.string_at(0)", "SIGSEGV"),
     (directive("a = 1\nexit(3)"), "exit(3)", "exit"),
     (directive("a = 1\nwhile True: pass", timeout=1), "while True: pass", ":timeout:"),
+    (directive("print(a)"), "print(a)", "give both :context:"),
     (directive("input()"), "input()", "input"),
     (directive("import tvm.ir", env="bare"), "import tvm.ir", "TVM"),
     (directive("from tvm import relay as r", env="relax"), "from tvm import relay as r", "0.19"),

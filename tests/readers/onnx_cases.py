@@ -25,12 +25,13 @@ def save(nodes, sizes, **weights):
 
 def case_weights_keep_their_names_and_shapes_are_static():
     nodes = [
-        helper.make_node("Conv", ["x", "stem.weight"], ["features"], kernel_shape=[3, 3]),
+        helper.make_node("Conv", ["x", "stem.weight", "b"], ["features"], kernel_shape=[3, 3]),
         helper.make_node("Reshape", ["features", "shape"], ["y"]),
     ]
     weights = {"stem.weight": numpy.ones((4, 3, 3, 3), "float32"), "shape": numpy.array([1, -1])}
+    weights["b"] = numpy.ones(4, "float32")
     graph = readers.read(files.load(save(nodes, [1, 3, 8, 8], **weights)))
-    assert (named(graph, "input"), named(graph, "weight")) == ({"x"}, {"stem.weight"})
+    assert (named(graph, "input"), named(graph, "weight")) == ({"x"}, {"stem.weight", "b"})
     assert graph.nodes[graph.functions[0].result].shape == (1, 144)
 
 

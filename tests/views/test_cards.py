@@ -39,6 +39,13 @@ def test_operand_order_shows_only_where_it_matters():
     assert "subtract(%0 [2nd]) 2 float32; lhs = 1.0" in listed(relay.const(1.0) - a)[2]
 
 
+def test_quantisation_parameters_have_their_true_names():
+    x, w = (relay.var(name, shape=(4, 4), dtype="int8") for name in "xw")
+    scales = map(relay.const, (3, 0, 0.5, 0.25))
+    card = listed(relay.qnn.op.dense(x, w, *scales, units=4))[2]
+    assert "input_zero_point = 3; kernel_zero_point = 0; input_scale = 0.5; kernel_scale" in card
+
+
 def test_branches_are_labelled():
     module = parse("def @main(%c: bool, %x: float32) { if (%c) { exp(%x) } else { log(%x) } }")
     labels = [label.text for label in cards(picture(drawn(module)), "label")]

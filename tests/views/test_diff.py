@@ -1,13 +1,14 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from tvm import relay
 
+from sphinxcontrib_relayviz.views.atlas import compose
 from sphinxcontrib_relayviz.views.diff import diff
 from sphinxcontrib_relayviz.views.fold import fold
-from tests.graphs import Builder, cards, chain, drawn, listed, networks, picture, zoo
+from tests.graphs import Builder, cards, chain, drawn, listed, networks, picture, words, zoo
 
 
 def marks(before, after):
@@ -78,6 +79,24 @@ def test_a_changed_card_says_what_it_was():
     lines = listed(relay.sum(x, axis=0), relay.sum(x, axis=1))
     assert lines[0] == "Changes: 1 → 1 operator (~ 1 changed)"
     assert lines[2] == "~ %1 = sum(%0) 2 float32; axis (1); was axis=(0), 3 float32"
+
+
+@given(networks(), networks(), st.sampled_from([None, 7, 23]))
+@settings(max_examples=40)
+def test_a_solid_edge_is_one_that_the_later_graph_has(before, after, budget):
+    atlas = compose(diff(fold(before), fold(after)), "", budget)
+    scene = atlas.scenes[0]
+    held = [atlas.cells[c.span.at :][: c.span.size * c.span.times] for c in scene.cards]
+    for edge in scene.edges:
+        if edge.kind == "data":
+            assert all(any(c.mark != "removed" for c in held[end]) for end in edge[:2])
+
+
+def test_what_a_pass_removed_wholesale_is_a_block_of_its_own():
+    svg = picture(drawn(chain(*"abcdefghijklmnopqrst"), chain(*"ABCDEFGHIJ"), detail="overview"))
+    [block] = cards(svg, "removed")
+    assert "−20" in words(block)
+    assert len(cards(svg, "edge-removed")) == 2
 
 
 def test_marks_are_classes_on_cards():

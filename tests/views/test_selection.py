@@ -2,6 +2,9 @@ import pytest
 from tvm import relay
 
 from sphinxcontrib_relayviz.errors import RelayvizError
+from sphinxcontrib_relayviz.graph import Step
+from sphinxcontrib_relayviz.options import ViewOptions
+from sphinxcontrib_relayviz.views.steps import stages
 from tests.graphs import Builder, cards, chain, drawn, listed, picture, words, zoo
 
 
@@ -44,6 +47,7 @@ def test_selectors(selector, lit):
     [
         ("nn.conv2d[3]", "The last index is 2."),
         ("nn.conv2d[groups=2]", "None of the 3 cards of that name passes its tests."),
+        ("nn.conv2d[kernel=3]", "passes its tests. Did you mean 'kernel_size'?"),
         ("nn.relu, nn.con2d", "Did you mean 'nn.conv2d'?"),
     ],
 )
@@ -56,6 +60,27 @@ def test_a_selector_that_matches_nothing_says_why(selector, hint):
 def test_a_selector_that_cannot_be_read(selector):
     with pytest.raises(RelayvizError, match="option focus"):
         drawn(convolutions(), focus=selector)
+
+
+def test_a_misspelt_attribute_warns_and_an_absent_one_does_not():
+    [(_, message)] = drawn(convolutions(), target="text", attrs="kernel_sizes, axis").warnings
+    assert message == "attrs 'kernel_sizes' is on no card. Did you mean 'kernel_size'?"
+
+
+def test_a_focus_follows_its_card_through_passes_and_shows_what_replaces_it():
+    programs = "n a b n c d n e", "a b n c d n e", "a b y z c d e", "a b y z c d"
+    series = tuple(Step(chain(*ops.split()), "Pass") for ops in programs)
+    steps = list(stages(series, ViewOptions(focus="n[1]", radius=0)))
+    shown = [[(c.node.op, c.mark) for c in step.flow.cells if c.node.op] for step in steps]
+    assert shown[:2] == [[("n", "")], [("n", "")]]
+    assert shown[2] == [("n", "removed"), ("y", "added"), ("z", "added")]
+    assert shown[3] == [("y", ""), ("z", "")]
+    assert [step.flow.cells[0].node.label for step in steps] == ["from b"] * 4
+
+
+def test_an_edge_from_a_removed_card_outside_a_crop_is_no_operand():
+    lines = listed(chain(*"abcd"), chain(*"acd"), focus="c", radius=0)
+    assert "* %2 = c(%0, %1 [was]) 4 float32" in lines
 
 
 def test_a_crop_shows_where_edges_leave_it():
