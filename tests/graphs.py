@@ -50,7 +50,7 @@ def dense_net(layers):
 
 
 @st.composite
-def networks(draw):
+def networks(draw, dead_ends=True):
     """Motifs with skips inside them, each repeated, sometimes with a flaw or a long skip."""
     builder = Builder()
     values = [builder.add("input", name=f"x{i}") for i in range(draw(st.integers(1, 6)))]
@@ -69,6 +69,9 @@ def networks(draw):
                     inputs.append(builder.add("weight", name=name, shape=(4, 4)))
                 fields = {"shape": (4 + (flaw == "s"),), "attrs": {"axis": int(flaw == "a")}}
                 values.append(builder.op(op, *inputs, **fields))
+    if not dead_ends:
+        used = {source for node in builder.nodes for source in node.inputs}
+        builder.op("stack", *(value for value in values if value not in used))
     return builder.graph()
 
 

@@ -49,4 +49,5 @@ class Transformer(nn.Module):
         return self.head(self.norm(x))
 
 
-mod, params = Transformer().export_tvm({"forward": {"tokens": nn.spec.Tensor([1, "n"], "int32")}})
+tokens = nn.spec.Tensor([1, "n"], "int32")
+mod, params = Transformer().export_tvm({"forward": {"tokens": tokens}})

@@ -64,6 +64,8 @@ def _read(options: argparse.Namespace) -> str:
         line = f":{outcome.line}" if outcome.line else ""
         flag = f"--{outcome.option}: " if outcome.option else ""
         message = outcome.message.removeprefix(f"{options.file.name}: ")
+        if message.startswith(f"{options.file.name} "):
+            message = f"it{message.removeprefix(options.file.name)}"
         raise RelayvizError(f"{options.file}{line}: {flag}{for_the_command_line(message)}")
     assert isinstance(outcome, Success)  # A miss needs a cache.
     return outcome.saved

@@ -16,6 +16,8 @@ from .requests import Request
 
 #: Graphviz's points are a browser's pixels, which are 3/4 of a point. Blocks go smaller still.
 _PRINT_SCALE, _PRINT_SCALE_OF_BLOCKS = 0.75, 0.6
+#: Sphinx shrinks an image to the page's whole height, whatever else its figure holds.
+_ROOM_FOR_CAPTION = r"\csname spx@image@maxheight\endcsname=0.85\textheight\relax"
 #: Each line is a row of pictures, so a page may end after any of them.
 _START_ROWS = r"\begin{center}\clubpenalty=0 \widowpenalty=0 \lineskip=1.5em "
 
@@ -43,9 +45,11 @@ def place(app: Sphinx, node: diagram, finished: Finished, request: Request) -> N
     sheets = zip(finished.drawing.sheets, finished.files, strict=True)
     for index, (sheet, paths) in enumerate(sheets):
         # In one figure, so that no page ends between a step's heading and its picture.
-        step = _together(*_heading(sheet), _image(paths[0], options, on_paper))
+        step = [_together(*_heading(sheet), _image(paths[0], options, on_paper))]
+        if on_paper and options.keys() & {"width", "scale"}:
+            step.insert(0, _latex(_ROOM_FOR_CAPTION))
         if index:
-            following.append(nodes.figure("", step, align="center"))
+            following.append(nodes.figure("", *step, align="center"))
         else:
             node.replace_self(step)
         following += _blocks(sheet, paths, options.get("scale", 100), on_paper)

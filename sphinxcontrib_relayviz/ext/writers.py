@@ -9,6 +9,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from ..render.markup import scaled_width
 from . import images
 from .build import Absent, build_of
 from .directive import diagram
@@ -37,27 +38,32 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if isinstance(result, Absent):
             node.replace_self(nodes.paragraph(result.text, result.text, classes=["rv-placeholder"]))
         elif build.target == "html":
-            _as_viewer(node, result, known[page].requests[serial], number, build.links[page])
+            request = _floated(node, known[page].requests[serial])
+            _as_viewer(node, result, request, number, build.links[page])
         elif build.target == "text":
             _as_listing(node, result)
         else:
-            images.place(app, node, result, known[page].requests[serial])
+            images.place(app, node, result, _floated(node, known[page].requests[serial]))
         doctree["relayviz_assets"] = True
+
+
+def _floated(node: diagram, request: Request) -> Request:
+    """A figure that text flows round takes the width itself, and its picture fills it."""
+    options = request.options
+    if "width" not in options or options.get("align") not in ("left", "right"):
+        return request
+    node.parent["width"] = scaled_width("", options["width"], options.get("scale", 100))
+    return request._replace(options=options | {"width": "100%", "scale": 100})
 
 
 def _as_viewer(
     node: diagram, finished: Finished, request: Request, number: int, links: dict[str, str]
 ) -> None:
     from ..render.html import to_html
-    from ..render.markup import scaled_width
 
     sizing = {
         name: request.options[name] for name in ("alt", "width", "scale") if name in request.options
     }
-    if "width" in sizing and request.options.get("align") in ("left", "right"):
-        # A float is as wide as its content, so a percentage must be the figure's own.
-        node.parent["width"] = scaled_width("", sizing["width"], sizing.pop("scale", 100))
-        sizing["width"] = "100%"
     node.replace_self(viewer(html=to_html(finished.drawing, f"rv{number}", links, **sizing)))
 
 

@@ -20,6 +20,7 @@ _PREFIX = re.compile(
     r"^(\[\d\d:\d\d:\d\d\] \S+:\d+: |(TVM|Internal|Diagnostic)Error: |[Ee]rror: "
     r"|Check failed: .*?(is false| \(.*? vs\. .*?\) ): )+"
 )
+_LOG_STAMP = re.compile(r"\[\d\d:\d\d:\d\d\] \S+:\d+: ")
 _OPERATOR = re.compile(r'ir\.Op\(.*?name="([^"]+)".*?support_level=\d+\)')
 #: What Relay's type checker adds once it has given the cause.
 _AFTERMATH = re.compile(
@@ -73,5 +74,5 @@ def cause(error: BaseException, stderr: str = "") -> str:
     lines = (line.strip() for line in _COLOUR.sub("", message).splitlines())
     kept = (_PREFIX.sub("", line) for line in lines if not _NOISE.match(line))
     summary = " ".join(" ".join(dict.fromkeys(kept)).split()) or type(error).__name__
-    summary = _OPERATOR.sub(r"\1", _AFTERMATH.sub("", summary))
+    summary = _OPERATOR.sub(r"\1", _AFTERMATH.sub("", _LOG_STAMP.sub("", summary)))
     return summary if len(summary) <= _MOST_CHARACTERS else summary[:_MOST_CHARACTERS] + " …"

@@ -51,7 +51,7 @@ def to_svg(
         parts += _edge(edge, geometry.routes.get(index))
     for index, box in sorted(geometry.frames.items()):
         y = geometry.frame_titles[index][1]
-        parts.append(_heading(scene.groups[index], box.x + 9, y, standalone))
+        parts.append(_heading(scene.groups[index], box.x + 9, y, tints, standalone))
     for index, card in enumerate(scene.cards):
         box = geometry.cards[index]
         if card.style:
@@ -160,9 +160,14 @@ def _frame(group: Group, box: Box, tints: Mapping[str, str]) -> str:
     return f'<g class="{classes}"><rect class="rv-box" {_place(box)} rx="10"/></g>'
 
 
-def _heading(group: Group, x: float, y: float, standalone: bool) -> str:
+def _heading(group: Group, x: float, y: float, tints: Mapping[str, str], standalone: bool) -> str:
     title = metrics.frame_title(group)
-    face = f'<text x="{n(x)}" y="{n(y + 5)}">{escape(shown(title))}</text>'
+    # In the frame's colour, so that an edge passes behind the title.
+    width = metrics.text_width(title, bold=True) + metrics.TOGGLE_WIDTH * (opens(group) is not None)
+    tint = f" rv-{tints[group.backend]}" if group.backend else ""
+    backing = f'<rect class="rv-box" {_place(Box(x - 1, y - 6, width + 1, 14))}/>'
+    face = f'<g class="rv-frame rv-backing{tint}">{backing}</g>'
+    face += f'<text x="{n(x)}" y="{n(y + 5)}">{escape(shown(title))}</text>'
     face += _toggle(group, x + metrics.text_width(title, bold=True) + 10, y + 1)
     if group.span is None or standalone:
         return f'<g class="rv-heading">{face}</g>'

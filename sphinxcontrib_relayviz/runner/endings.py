@@ -12,6 +12,7 @@ from .protocol import BLOCK_MARK, STARTUP_SECONDS
 
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_ILL_FORMED = re.compile(r"This IR is not well formed: (.*)")
 _LOG_LINE = re.compile(r"^\[\d\d:\d\d:\d\d\] .*\n", re.MULTILINE)
 _MOST_LINES, _MOST_CHARACTERS = 6, 800
 
@@ -54,6 +55,8 @@ def _failure(report: dict[str, Any], output: str) -> Failure:
         cause = faults.cause(Exception(diagnostic), printed)
         place = re.search(rf"--> {re.escape(report['file'])}:(\d+)", diagnostic + printed)
         line = int(place[1]) if place else line
+    if "not well-formed" in cause and (why := _ILL_FORMED.findall(_ESCAPES.sub("", output))):
+        cause = f"the program is not well formed: {why[-1]}"
     cause = _shorten(cause)
     if advice := report["advice"]:
         cause = f"{cause.rstrip('.')}. {advice}"

@@ -51,8 +51,9 @@ def _card(
         if param.kind != "weight"
     ]
     weights = len(params) - len(inputs)
+    kind = "" if function.backend else function.kind
     facts = [
-        {"fused": "fused", "tir": "TIR", "extern": "external"}.get(function.kind, ""),
+        {"fused": "fused", "tir": "TIR", "extern": "external"}.get(kind, ""),
         function.backend and f"on {function.backend}",
         function.composite if function.name else "",
         *(count(work[kind], noun) for kind, noun in _COUNTED.items() if work[kind]),
@@ -67,7 +68,9 @@ def _card(
         roles=tuple(role for _, role in callers),
         type=None if function.result is None else graph.nodes[function.result].type,
         notes=tuple(filter(None, (", ".join(filter(None, facts)), *_in_lines(inputs)))),
-        family="norm" if function.backend else "linear" if function.kind == "tir" else "call",
+        attrs={"backend": function.backend} if function.backend else {},
+        defaults=("backend",),
+        family="linear" if function.kind == "tir" else "call",
     )
 
 

@@ -37,11 +37,12 @@ def cell_card(cell: Cell, attrs: str, named: bool) -> Card:
         *map(Line, node.notes),
         *_operand_lines(cell, named),
     ]
-    name = node.name if named and _worth_showing(node, title) else ""
+    name = cell.name if named and _worth_showing(node, title) else ""
     if result := ": ".join(filter(None, (name, type_text(cell.type)))):
         lines.append(Line(result, "type"))
     if cell.was:
-        lines += [Line(f"was {text}", "was") for text in _wrap(_differences(cell.was, cell))[:3]]
+        differences = _wrap(_differences(cell.was, cell)) or _old_operands(cell.was)
+        lines += [Line(f"was {text}", "was") for text in differences[:3]]
     aside = attributes[0] if beside else ""
     if node.label and (node.op or node.callee is not None):
         aside = ", ".join(filter(None, (short_name(node.op) or node.kind, aside)))
@@ -53,8 +54,14 @@ def cell_card(cell: Cell, attrs: str, named: bool) -> Card:
         family_of(node),
         node.op if node.kind == "op" else "",
         states_of(cell),
-        backend=cell.opens.function.backend if cell.opens else "",
+        backend=_backend(cell),
     )
+
+
+def _backend(cell: Cell) -> str:
+    if cell.node.kind == "definition":
+        return str(cell.node.attrs.get("backend", ""))
+    return cell.opens.function.backend if cell.opens else ""
 
 
 def states_of(cell: Cell) -> tuple[str, ...]:
@@ -151,6 +158,11 @@ def _differences(old: Cell, new: Cell) -> Iterator[str]:
     yield from (note.strip() for note in old.node.notes if note not in new.node.notes)
     if old.type and old.type != new.type:
         yield type_text(old.type)
+
+
+def _old_operands(old: Cell) -> list[str]:
+    titles = [title_of(source.node) for source in old.sources()]
+    return [f"{title_of(old.node)}({some(titles, 3)})"] if titles else []
 
 
 def _wrap(texts: Iterator[str] | Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from .flow import Cell, Flow
 from .wording import count, ordinal, printable, some, title_of, type_text, value_text
 
 _NOUNS = {"op": "operator", "loop": "loop", "stage": "stage", "block": "block"}
-_NOUNS |= {"axis": "axis", "definition": "function", "call": "call"}
+_NOUNS |= {"axis": "axis", "definition": "function", "call": "call", "statement": "statement"}
 
 
 def table(atlas: Atlas) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from operator import eq
 
+from .families import order_matters
 from .flow import Cell, Flow, Operand, Region
 from .ordering import post_order
 
@@ -22,7 +23,7 @@ def diff(before: Flow, after: Flow) -> Flow:
     for cell in after.cells:
         if cell not in earlier:
             cell.mark = "added"
-        elif _differs(earlier[cell], cell):
+        elif _differs(earlier[cell], cell) or _rewired(earlier[cell], cell, successor, earlier):
             cell.mark, cell.was = "changed", earlier[cell]
     regions = _match_regions(before, after, successor)
 
@@ -94,6 +95,14 @@ def _differs(old: Cell, new: Cell) -> bool:
     return looks_changed or (len(old_values) == len(new_values) and old_values != new_values)
 
 
+def _rewired(old: Cell, new: Cell, successor: dict[Cell, Cell], earlier: dict[Cell, Cell]) -> bool:
+    """Whether it takes other operands, though none of them came or went."""
+    had, has = [successor.get(source) for source in old.sources()], new.sources()
+    if len(had) != len(has) or None in had or not all(source in earlier for source in has):
+        return False
+    return had != has if order_matters(new.node) else Counter(had) != Counter(has)
+
+
 class _Matcher:
     """Pairs the surest cells first, and grows the match outwards along the edges."""
 
@@ -114,14 +123,7 @@ class _Matcher:
         self._pair(before.cells, after.cells, history)
         for key in (_with_operands, _appearance, _identity):
             self._grow(key)
-            # Cells cut off by a change on both sides still share their nearest matched ancestor.
-            anchor = self._anchors()
-            self._pair(
-                before.cells,
-                after.cells,
-                lambda cell: (anchor[cell], key(cell)),  # noqa: B023 - used at once
-            )
-            self._grow(key)
+            self._pair_stranded(key)
 
     def _histories(self) -> dict[Cell, int]:
         """A number that two cells share if all that lies upstream of them is the same too."""
@@ -132,14 +134,23 @@ class _Matcher:
             history[cell] = numbers.setdefault(key, len(numbers))
         return history
 
-    def _anchors(self) -> dict[Cell, Cell | None]:
+    def _pair_stranded(self, key: Key) -> None:
+        """Cells cut off by changes on both sides still share their nearest matched ancestor."""
+        before, after = self.flows
         anchor: dict[Cell, Cell | None] = {}
+        distance: dict[Cell, int] = defaultdict(int)
         for cell in post_order(self.sources, self.sources):
             if self._matched(cell):
                 anchor[cell] = self.successor.get(cell, cell)
-            else:
-                anchor[cell] = next(filter(None, map(anchor.get, self.sources[cell])), None)
-        return anchor
+            elif source := next(filter(anchor.get, self.sources[cell]), None):
+                anchor[cell], distance[cell] = anchor[source], distance[source] + 1
+        # As many on each side are the same ones, shifted. Otherwise one was replaced in place.
+        self._pair(before.cells, after.cells, lambda c: (anchor.get(c), key(c)), eq)
+        self._grow(key)
+        self._pair(before.cells, after.cells, lambda c: (anchor.get(c), distance[c], key(c)))
+        self._grow(key)
+        self._pair(before.cells, after.cells, lambda c: (anchor.get(c), key(c)))
+        self._grow(key)
 
     def _grow(self, key: Key, sure: Sure | None = None) -> None:
         pending = deque(self.successor)

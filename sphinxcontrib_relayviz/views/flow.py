@@ -71,6 +71,16 @@ class Cell:
         """Whether it is in a TIR function that is only seen by opening a call."""
         return self.region.function.kind == "tir" and not self.region.root
 
+    @property
+    def name(self) -> str:
+        """Its value's name, unless that is an operand's operator: nn.Module names a bias so."""
+        name = self.node.name
+        if name and self.node.op:
+            bare = name.rstrip("0123456789_")
+            if any(source.node.op.rpartition(".")[2] == bare for source in self.sources()):
+                return ""
+        return name
+
     def sources(self) -> list[Cell]:
         return [source for _, source, _ in self.operands if isinstance(source, Cell)]
 

@@ -81,7 +81,7 @@ def names_of(cell: Cell) -> Iterator[str]:
         yield bare.removeprefix("nn.")
     elif node.kind not in ("input", "weight"):
         yield node.kind
-    yield from filter(None, (node.name, node.label))
+    yield from filter(None, (cell.name, node.label))
     yield from (folded.name for _, folded in cell.folded() if folded.name)
     for region in cell.region.lineage():
         if not region.root:

@@ -32,7 +32,7 @@ def block_card(block: Block, bodies: Bodies, names: Names, varies: bool) -> Card
     unit = block.items[-1] if block.kind == "repeat" else block
     assert isinstance(unit, Block)
     title = block_title(block, bodies, names)
-    lines = [Line(text) for text in (_contents(unit, title), _fused(unit)) if text]
+    lines = [Line(text) for text in (_contents(unit, title, _size(block)), _fused(unit)) if text]
     if block.kind == "repeat":
         caveats = (varies and _what_varies(block), _side_by_side(block, bodies) and "side by side")
         lines += [Line(text, "caveat") for text in caveats if text]
@@ -119,7 +119,14 @@ def _listed(cells: Sequence[Cell]) -> str:
     return text if len(text) <= _LIST_WIDTH else ""
 
 
-def _contents(block: Block, title: str) -> str:
+def _size(block: Block) -> str:
+    if block.kind != "repeat":
+        return count(len(_live(block.cells)), "operator")
+    sizes = sorted(len(_live(cells_of(unit))) for unit in block.items)
+    return f"{sizes[0]:,}–" * (sizes[0] < sizes[-1]) + f"{count(sizes[-1], 'operator')} each"
+
+
+def _contents(block: Block, title: str, size: str) -> str:
     cells = _live(block.cells)
     if listed := _listed(cells):
         return "" if listed == title else listed
@@ -130,9 +137,7 @@ def _contents(block: Block, title: str) -> str:
         del facts[1:]
     if title.endswith(" operators"):
         return ", ".join(facts)
-    return f"{len(cells):,} operators: {', '.join(facts)}" + ", …" * (
-        len(facts) < len(set(map(_title, cells)))
-    )
+    return f"{size}: {', '.join(facts)}" + ", …" * (len(facts) < len(set(map(_title, cells))))
 
 
 def _title(cell: Cell) -> str:

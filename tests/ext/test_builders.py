@@ -23,7 +23,7 @@ def book(tmp_path_factory):
     site.page(
         "part/models",
         directive(argument="/resnet.json", name="resnet", caption="A *deep* net"),
-        directive(argument="/resnet.json", detail="ops", alt="Tall"),
+        directive(argument="/resnet.json", detail="ops", alt="Tall", width="100%", caption="Wide"),
         directive(passes, passes="FoldConstant, FoldConstant", caption="Folding"),
     )
     site.page("prose", "No diagram.\n")

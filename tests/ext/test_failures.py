@@ -1,5 +1,7 @@
 """Each mistake gives one short warning at the author's line, on every build."""
 
+import re
+
 import pytest
 
 from tests.environments import NO_TVM, RELAX
@@ -14,6 +16,8 @@ FAULTS = [
     (directive("a = 1\nexit(3)"), "exit(3)", "exit"),
     (directive("a = 1\nwhile True: pass", timeout=1), "while True: pass", ":timeout:"),
     (directive("print(a)"), "print(a)", "give both :context:"),
+    (directive(X, var="[x + x, x * x]"), ":var: [x + x, x * x]", "of type list"),
+    (directive(f"{X}relay.transform.FuseOps(x)"), "relay.transform.FuseOps(x)", ": expected int"),
     (directive("input()"), "input()", "input"),
     (directive("import tvm.ir", env="bare"), "import tvm.ir", "TVM"),
     (directive("from tvm import relay as r", env="relax"), "from tvm import relay as r", "0.19"),
@@ -42,6 +46,7 @@ def test_each_fault_warns_at_its_line_on_every_build_and_harms_no_other(site):
     for (_, _, words), (_, message) in zip(FAULTS, first.warnings, strict=True):
         assert words in message
         assert len(message) < 500
+        assert not re.search(r"\d\d:\d\d:\d\d|\.(h|cc):\d", message)
     assert second.ops() == [[]] * len(FAULTS) + [["exp"]]
     assert len(second.soup().select("figure .rv-placeholder")) == len(FAULTS)
 
@@ -52,6 +57,15 @@ def test_a_type_error_gives_its_cause_and_no_native_frames(site):
     assert where.startswith("index.rst:")
     assert "broadcast" in message.lower()
     assert "tvm::" not in message
+
+
+def test_an_input_is_not_drawn_in_place_of_what_a_block_ends_in(site):
+    endings = "x + x, x * x", "{'sum': x + x}", "def net(): return x + x\nnet"
+    site.page("index", *(directive(X + ending) for ending in endings))
+    built = site.build()
+    assert built.ops() == [[]] * 3
+    for (_, message), kind in zip(built.warnings, ("tuple", "dict", "function"), strict=True):
+        assert kind in message
 
 
 def test_a_broken_block_leaves_no_old_picture_and_mends(plain):

@@ -30,7 +30,8 @@ def test_equal_graphs_have_no_marks(graph):
     assert marks(graph, graph) == []
 
 
-@given(networks(), st.data())
+# Two equal branches that both lead nowhere cannot be told apart.
+@given(networks(dead_ends=False), st.data())
 def test_replacing_one_operator_marks_that_one_alone(graph, data):
     index = data.draw(st.sampled_from(calls(graph)))
     found = marks(graph, edited(graph, index, op="tanh"))
@@ -70,6 +71,11 @@ def test_an_edit_to_one_of_two_equal_branches_marks_that_one(index):
     assert marks(graph, edited(graph, index, op="log")) == [("added", "log"), ("removed", "exp")]
 
 
+def test_what_lies_between_two_edits_is_not_marked():
+    found = marks(chain(*"ababababc"), chain(*"xbabababy"))
+    assert found == [("added", "x"), ("added", "y"), ("removed", "a"), ("removed", "c")]
+
+
 def test_fusing_changes_no_operator():
     assert marks(zoo("resnet50")[1], zoo("fused")[1]) == []
 
@@ -97,6 +103,12 @@ def test_what_a_pass_removed_wholesale_is_a_block_of_its_own():
     [block] = cards(svg, "removed")
     assert "−20" in words(block)
     assert len(cards(svg, "edge-removed")) == 2
+
+
+def test_other_wiring_is_a_change_where_it_matters():
+    x, y = relay.var("x", shape=(2,)), relay.var("y", shape=(2,))
+    assert listed(x - y, y - x)[3].endswith("was subtract(x, y)")
+    assert "changed" not in listed(x + y, y + x)[0]
 
 
 def test_marks_are_classes_on_cards():

@@ -62,6 +62,13 @@ def test_a_selector_that_cannot_be_read(selector):
         drawn(convolutions(), focus=selector)
 
 
+def test_a_bias_that_is_named_after_its_convolution_is_not_one():
+    builder = Builder()
+    builder.op("relax.add", builder.op("relax.nn.conv2d", builder.add("input")), name="conv2d")
+    [card] = cards(picture(drawn(builder.graph(), highlight="conv2d")), "highlight")
+    assert card.get("data-op") == "relax.nn.conv2d"
+
+
 def test_a_misspelt_attribute_warns_and_an_absent_one_does_not():
     [(_, message)] = drawn(convolutions(), target="text", attrs="kernel_sizes, axis").warnings
     assert message == "attrs 'kernel_sizes' is on no card. Did you mean 'kernel_size'?"

@@ -60,7 +60,13 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
     for value in (last, namespace.get("mod")):
         if value is not None and readers.is_drawable(value):
             return value
-    names = _drawable_names(namespace, before)
+    if isinstance(last, list | tuple) and any(map(readers.is_drawable, last)):
+        raise RelayvizError(
+            f"the block ends in a {type(last).__name__}. Join its members with relay.Tuple or "
+            "relax.Tuple, or draw one of them."
+        )
+    # What a block ends in was meant to be drawn, and its inputs are no stand-in for that.
+    names = [] if callable(last) or isinstance(last, dict) else _drawable_names(namespace, before)
     if len({id(namespace[name]) for name in names}) == 1:
         return namespace[names[0]]
     if names:
