@@ -1,6 +1,6 @@
 """Time `relayviz links check` against Sphinx's own builds of the same tree.
 
-    python benchmarks/links.py [SOURCEDIR [--conf-dir DIR] [--base-url URL]...]
+    python -m benchmarks.links [SOURCEDIR [--conf-dir DIR] [--base-url URL]...]
 
 With no folder, it generates a project. Give it a copy of your own: sphinx-build runs there, and
 writes what it always does. Each command is a new process, and its quickest run counts.
