@@ -50,6 +50,8 @@ def _card(
         for param in params
         if param.kind != "weight"
     ]
+    if inputs and not by_hand:
+        inputs[0] = f"takes {inputs[0]}"
     weights = len(params) - len(inputs)
     kind = "" if function.backend else function.kind
     facts = [
