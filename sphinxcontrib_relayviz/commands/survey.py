@@ -13,6 +13,7 @@ from typing import get_args
 from ..drawing import Drawing
 from ..errors import RelayvizError
 from ..ext.build import Build
+from ..ext.cardlinks import wanted_anchors
 from ..ext.drawings import Order
 from ..ext.importpath import added_by_conf
 from ..ext.requests import pages
@@ -62,7 +63,7 @@ class Survey:
     def entries_in_use(self, store: Store) -> set[tuple[str, str]]:
         """Each is a kind and a key. A stale graph is in use; its drawings are not."""
         used = set()
-        anchors = self._build.anchors()
+        anchors = wanted_anchors(self._app.env)
         root = self._real(Path(self._app.srcdir))
         sys_path = [self._real(Path(each)) for each in added_by_conf(Path(self._app.confdir))]
         with Runner(store, root=root, sys_path=sys_path, mode="cached") as runner:

@@ -24,15 +24,14 @@ from ..errors import OptionError, RelayvizError
 from ..runner import Runner
 from ..runner.jobs import Failure, Job, Miss, Outcome
 from ..runner.store import Store, key_of
-from ..views.selectors import parse_selectors
-from . import gallery
+from . import cardlinks, gallery
 from .config import Settings
 from .drawings import Finished, Order, Studio, own_version
 from .importpath import added_by_conf
 from .jobs import jobs_of, mistake_in, sharing_advice
 from .oplinks import operator_links
+from .origins import locate
 from .requests import Request, pages
-from .role import anchor_id, normal_name, split_target
 from .written import Written
 
 if TYPE_CHECKING:
@@ -97,16 +96,6 @@ class Build:
             self.runner.close()
         self.studio.close()
 
-    def anchors(self) -> dict[tuple[str, int], dict[str, str]]:
-        """For each diagram, the ids that prose links to, each with its selector."""
-        named, anchors = self._named(), defaultdict[tuple[str, int], dict[str, str]](dict)
-        for _, page in sorted(pages(self.app.env).items()):
-            for link in page.links:
-                name, selector = split_target(link.target, set(named))
-                if name in named and not _fault_in(selector):
-                    anchors[named[name].key][anchor_id(link.target)] = selector
-        return anchors
-
     def finish(self) -> list[str]:
         """Report every fault, and return the pages that must be written again."""
         app = self.app
@@ -135,7 +124,7 @@ class Build:
         running = [future for future in waiting if not future.done()]
         if running:
             self.studio.warm(self.target)
-        anchors, drawing = self.anchors(), []
+        anchors, drawing = cardlinks.wanted_anchors(self.app.env), []
 
         def draw(future: Future[tuple[Outcome, ...]]) -> None:
             for group in waiting.pop(future):
@@ -227,41 +216,16 @@ class Build:
         line: int | None = None,
         option: str = "",
     ) -> None:
-        from .origins import locate
-
         location = locate(self.app, request, line, option)
         self._warnings.append((request.key, subtype, location, f"relay-graph: {message}"))
 
-    def _named(self) -> dict[str, Request]:
-        return {
-            normal_name(request.options["name"]): request
-            for _, page in sorted(pages(self.app.env).items())
-            for request in page.requests
-            if "name" in request.options and not request.options.get("no-graph")
-        }
-
     def _check_card_links(self) -> None:
-        named, labels = self._named(), self.app.env.domaindata["std"]["anonlabels"]
-        for docname, page in pages(self.app.env).items():
-            for link in page.links:
-                name, selector = split_target(link.target, set(named))
-                problem = _fault_in(selector)
-                if not selector:
-                    problem = "write the diagram's name, a colon and a selector"
-                elif name not in named:
-                    problem = f"no diagram has the name {name!r}"
-                if name in named:
-                    result, anchor = self.results.get(named[name].key), anchor_id(link.target)
-                    found = isinstance(result, Finished) and anchor in result.drawing.anchors
-                    if isinstance(result, Finished) and not found:
-                        problem = problem or f"{selector!r} matches nothing in that diagram"
-                    if found and self.target == "html":
-                        self.card_targets[link.target] = named[name].docname, anchor
-                    elif name in labels:
-                        self.card_targets[link.target] = labels[name]
-                if problem:
-                    message = f"relay-node {link.target!r}: {problem}"
-                    self._warnings.append(((docname, 1 << 30), "ref", link.location, message))
+        for link, to, problem in cardlinks.check(self.app.env, self.results, self.target == "html"):
+            if to:
+                self.card_targets[link.target] = to
+            if problem:
+                message = f"relay-node {link.target!r}: {problem}"
+                self._warnings.append(((link.docname, 1 << 30), "ref", link.location, message))
 
     def _fingerprint(self, docname: str) -> str:
         page = pages(self.app.env)[docname]
@@ -273,14 +237,6 @@ class Build:
         contents = [r.digest if isinstance(r, Finished) else r for r in results]
         targets = [self.card_targets.get(link.target) for link in page.links]
         return key_of(json.dumps([contents, targets, self.links.get(docname)]), own_version())
-
-
-def _fault_in(selector: str) -> str:
-    try:
-        parse_selectors(selector)
-    except ValueError as error:
-        return str(error)
-    return ""
 
 
 def build_of(app: Sphinx) -> Build:

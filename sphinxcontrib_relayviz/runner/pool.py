@@ -54,10 +54,6 @@ class Pool:
         self._dispatcher.start()
         atexit.register(self.close)
 
-    def warm(self, python: str) -> None:
-        with self._changed:
-            self._connect(python)
-
     def submit(
         self,
         job: Job,

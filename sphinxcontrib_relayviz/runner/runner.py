@@ -60,11 +60,6 @@ class Runner:
         self._pool = None
         self._futures.clear()
 
-    def warm(self, python: str) -> None:
-        """Start importing TVM in that interpreter, ahead of its first job."""
-        if self._may_run:
-            self._started_pool().warm(python)
-
     def keys(self, job: Job) -> tuple[str, ...]:
         """The graph cache's entries that the job uses."""
         blocks = tuple(block for block in job.blocks if not is_saved_graph(block.path))

@@ -170,10 +170,10 @@ def test_a_conf_py_that_uses_its_own_path(site):
 
 
 def test_linked_folders_and_files(site):
-    site.write("../shared/model.py", "chain('a')")
-    site.write("../shared/page.rst", f"Page\n====\n\n{directive(argument='model.py')}")
-    os.symlink("../shared", site.source / "part")
-    os.symlink("../shared/model.py", site.source / "alias.py")
+    site.write("../common/model.py", "chain('a')")
+    site.write("../common/page.rst", f"Page\n====\n\n{directive(argument='model.py')}")
+    os.symlink("../common", site.source / "part")
+    os.symlink("../common/model.py", site.source / "alias.py")
     site.page("index", directive(argument="alias.py"), ".. toctree::\n\n   part/page\n")
     assert_prunes_only_the_unused(site)
 

@@ -173,7 +173,6 @@ def test_cached_does_without_a_download_from_outside_the_project(project, tmp_pa
 @pytest.mark.parametrize("mode", ["cached", "skip"])
 def test_a_miss_starts_no_interpreter(project, mode):
     with project.runner(mode=mode) as runner:
-        runner.warm(NOWHERE)
         assert outcome_of(runner, project.job("card(1)")) == Miss("is not in the cache")
     assert not project.started
 
