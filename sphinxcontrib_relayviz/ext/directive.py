@@ -105,6 +105,8 @@ class RelayGraph(SphinxDirective):
         mistakes += self._mistakes(code, options)
         page = current_page(self.env)
         source, line = self.get_source_info()
+        if source and os.path.isfile(source):  # An included file's is from the working folder.
+            source = os.path.abspath(source)
         request = Request(
             self.env.docname,
             len(page.requests),

@@ -68,7 +68,7 @@ def test_each_diagram_stands_once_after_its_cell_as_it_was_at_the_call(book):
 def test_options_labels_and_operator_links_reach_the_page(book):
     first, second, *_ = book.html.soup("auto/model.html").select("figure.relay-graph")
     assert {"wide", "pale", "align-left"} <= set(first["class"])
-    assert (first.svg["aria-label"], first.svg["style"]) == ("a <b> & c", "width:300px")
+    assert (first.svg["aria-label"], first["style"]) == ("a <b> & c", "width: 300px")
     assert first.select_one("[data-op='nn.relu'] a")["href"] == "../index.html#tvm.relay.nn.relu"
     assert second.select_one(".caption-text").text == "Café with one more"
     assert [card["data-op"] for card in second.svg.select(".rv-added")] == ["tanh"]
