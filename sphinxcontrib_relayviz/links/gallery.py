@@ -55,7 +55,7 @@ class Galleries:
             before, after = _text_blocks(old), _text_blocks(new)
         else:
             before, after = ([each.decode().replace("\r\n", "\n")] for each in (old, new))
-            if self._nested and origin != self.origins(page)[0]:
+            if origin != self.origins(page)[0] and (self._nested or _always_drops_labels()):
                 # A section's labels are on its own index only.
                 before, after = ([_LABEL_LINE.sub("", each[0])] for each in (before, after))
         done = ""
@@ -71,6 +71,13 @@ class Galleries:
         names = ("GALLERY_HEADER", "README", "readme")
         files = (folder / (name + suffix) for name in names for suffix in self._header_suffixes)
         return next((file for file in files if os.path.isfile(file)), None)
+
+
+def _always_drops_labels() -> bool:
+    """Before 0.21, a section's labels were left out even where it had no index of its own."""
+    from sphinx_gallery import __version__
+
+    return tuple(map(int, __version__.split(".")[:2])) < (0, 21)
 
 
 def _loosely(block: str) -> str:

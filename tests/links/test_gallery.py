@@ -1,5 +1,7 @@
 """Gallery scripts and their README files."""
 
+from importlib.metadata import version
+
 import pytest
 
 from .projects import Fixed, build, findings, links, project, snapshot, text, write
@@ -146,7 +148,8 @@ def test_sections_that_share_the_gallery_s_index(tmp_path):
     docs = gallery(tmp_path, conf=CONF + "sphinx_gallery_conf['nested_sections'] = False")
     write(docs, {"links.rst": "Links\n=====\n\n`a <@/auto/index.html#more>`_\n"})
     fixed = Fixed(docs)
-    assert ":ref:`a <" in fixed["links.rst"]
+    # Version 0.20 would drop the label that the link needs.
+    assert (":ref:`a <" in fixed["links.rst"]) != version("sphinx-gallery").startswith("0.20.")
     assert ":ref:`the guide <guide>`" in fixed["../examples/more/GALLERY_HEADER.rst"]
     fixed.assert_safe()
 
