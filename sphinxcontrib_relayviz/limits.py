@@ -1,9 +1,16 @@
 """The largest graph that a diagram holds."""
 
+from collections.abc import Mapping
+
 from .errors import OptionError
 
 #: Thirty times ResNet-152's operators would still be far below it.
 MOST_OPERATORS = 50_000
+
+
+def draws_all(options: Mapping[str, object]) -> bool:
+    """Whether these view options put every operator of the entry point in the diagram."""
+    return options.get("view") != "calls" and not (options.get("focus") or options.get("function"))
 
 
 def refuse_if_huge(operators: int) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .. import saved
 from ..errors import RelayvizError
+from ..limits import draws_all
 from ..options import PARSERS, ViewOptions
 from ..pipeline import StyleCallback, Target, draw
 from ..render.engine import Engine
@@ -32,8 +33,8 @@ _TARGETS: dict[str, Target] = {
 
 def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
     """Raises RelayvizError, and then the output file is as it was."""
-    graph = _read(options)
     format = options.output.suffix.lower()[1:] if options.output else "txt"
+    graph = _read(options, whole=format != "json" and draws_all(vars(options)))
     try:
         with redirect_stdout(sys.stderr):  # The callback may print.
             result = (
@@ -49,7 +50,7 @@ def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
         sys.stdout.write(result.decode())
 
 
-def _read(options: argparse.Namespace) -> str:
+def _read(options: argparse.Namespace, whole: bool) -> str:
     """The saved graph."""
     block = Block(
         path=os.path.abspath(options.file),
@@ -57,6 +58,7 @@ def _read(options: argparse.Namespace) -> str:
         compare=options.compare,
         passes=options.passes,
         timeout=options.timeout,
+        whole=whole,
     )
     with Runner(None, root=Path.cwd(), jobs=1) as runner:
         (outcome,) = runner.submit(Job((block,), os.getcwd(), options.python)).result()

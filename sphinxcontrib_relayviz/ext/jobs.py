@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ..limits import draws_all
 from ..runner.jobs import Block, Job
 from .config import Settings
 from .requests import Page, Request
@@ -65,5 +66,5 @@ def _block(request: Request, settings: Settings) -> Block:
         options.get("passes", ""),
         draw=not options.get("no-graph") and not request.mistake,
         timeout=options.get("timeout", settings.timeout),
-        whole=options.get("view") != "calls" and not options.keys() & {"focus", "function"},
+        whole=draws_all(options),
     )
