@@ -1,4 +1,4 @@
-"""The largest graph that a diagram holds."""
+"""The largest graph that a diagram holds, and the time that it gets by default."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,7 @@ from .errors import OptionError
 
 #: Thirty times ResNet-152's operators would still be far below it.
 MOST_OPERATORS = 50_000
+BLOCK_SECONDS, LAYOUT_SECONDS = 120.0, 20.0
 
 
 def draws_all(options: Mapping[str, object]) -> bool:

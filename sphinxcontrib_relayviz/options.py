@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from math import isfinite
 from typing import Any
 
 from .errors import RelayvizError
 from .views.selectors import parse_selectors
+
+MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".json")
 
 
 def _choice(*choices: str) -> Callable[[str], str]:
@@ -91,6 +94,15 @@ PARSERS: dict[str, Callable[[str], Any]] = {
 HELP: dict[str, str] = {option.name: option.metadata["help"] for option in fields(ViewOptions)}
 
 
+def seconds(value: Any) -> float:
+    try:
+        if isfinite(number := float(value)) and number > 0:
+            return number
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{value!r} is not a positive number of seconds")
+
+
 def _length(text: str) -> str:
     if not (match := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(em|ex|px|in|cm|mm|pt|pc|%|)\s*", text)):
         raise ValueError(f"{text!r} is not a length, such as 400px, 8cm or 60%")
@@ -111,3 +123,8 @@ FIGURE_PARSERS: dict[str, Callable[[str], Any]] = {
     "width": _length,
     "scale": _percentage,
 }
+
+
+def html_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The figure options that apply to the picture itself."""
+    return {name: options[name] for name in ("alt", "width", "scale") if name in options}

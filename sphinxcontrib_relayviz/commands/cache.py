@@ -24,8 +24,6 @@ conf.py; else each one in a doctree folder under SOURCEDIR/_build.
 exit status: 0 done, 1 the project cannot be read or an entry cannot be removed,
 2 a wrong call
 """
-#: What Sphinx's extension calls the cache when it keeps it beside the doctrees.
-_DEFAULT_NAME = "relayviz-cache"
 
 
 def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -49,13 +47,13 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
 
 
 def _prune(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
-    from ..runner.store import Store
+    from ..runner.store import DEFAULT_FOLDER, Store
     from .survey import survey
 
     conf_dir = options.conf_dir or options.source_dir
     if not (conf_dir / "conf.py").is_file():
         parser.error(f"there is no conf.py in {conf_dir}; name its folder with --conf-dir")
-    named = options.cache_dir or (options.doctrees and options.doctrees / _DEFAULT_NAME)
+    named = options.cache_dir or (options.doctrees and options.doctrees / DEFAULT_FOLDER)
     try:
         with survey(options.source_dir, conf_dir) as project:
             given = named or project.cache_dir
@@ -80,11 +78,13 @@ def _prune(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
 
 def _usual_caches(source_dir: Path) -> list[Path]:
     """Only in build folders that can be no other project's: those of sphinx-quickstart."""
+    from ..runner.store import DEFAULT_FOLDER
+
     builds = [source_dir / "_build"]
     if source_dir.resolve().name == "source":
         builds.append(source_dir.resolve().parent / "build")
     patterns = ("doctrees", ".doctrees", "*/.doctrees")
-    found = (build.glob(f"{pattern}/{_DEFAULT_NAME}") for build in builds for pattern in patterns)
+    found = (build.glob(f"{pattern}/{DEFAULT_FOLDER}") for build in builds for pattern in patterns)
     return sorted(path for paths in found for path in paths)
 
 

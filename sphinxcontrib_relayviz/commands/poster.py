@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..drawing import Drawing
 from ..render.headings import heading
-from ..render.metrics import TITLE_HEIGHT, TITLE_SIZE, text_width
+from ..render.metrics import TITLE_HEIGHT, TITLE_SIZE, WIDEST_FONT, text_width
 from ..views.wording import printable
 
 Size = tuple[float, float]
@@ -20,8 +20,6 @@ _BETWEEN_BLOCKS, _BETWEEN_STEPS, _BELOW_TITLE = 24, 48, 6
 #: Steps stand side by side up to this width.
 _WIDEST_ROW = 2400
 _SHORTEST_TITLE_LINE, _LONGEST_TITLE_LINE = 40, 70
-#: Graphviz letters with whichever font it finds.
-_WIDER_FONT = 1.15
 
 
 class Panel(NamedTuple):
@@ -70,7 +68,7 @@ def arrange(drawing: Drawing, sizes: Sequence[Size]) -> Poster:
 
 def _titled_picture(title: str, size: Size) -> Poster:
     lines = title_lines(title, size[0])
-    widths = (_WIDER_FONT * text_width(line, TITLE_SIZE, bold=True) for line in lines)
+    widths = (WIDEST_FONT * text_width(line, TITLE_SIZE, bold=True) for line in lines)
     width = ceil(max([size[0], *widths]))
     top = TITLE_HEIGHT * len(lines) + _BELOW_TITLE * bool(lines)
     panel = Panel(0, 0, lines, width, ((width - size[0]) // 2, top))

@@ -8,13 +8,12 @@ import shutil
 import sys
 from collections.abc import Callable
 from functools import partial
-from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from ..options import HELP, PARSERS
+from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS
+from ..options import HELP, MODEL_SUFFIXES, PARSERS, seconds
 
-INPUTS = (".py", ".relay", ".onnx", ".json")
 OUTPUTS = (".svg", ".pdf", ".png", ".dot", ".json", ".txt")
 
 _DESCRIPTION = """\
@@ -73,8 +72,8 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add(
         "--timeout",
         metavar="SECONDS",
-        type=_seconds,
-        default=120.0,
+        type=_explained(seconds),
+        default=BLOCK_SECONDS,
         help="time allowed for the model (default: %(default)g)",
     )
 
@@ -93,8 +92,8 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add(
         "--layout-timeout",
         metavar="SECONDS",
-        type=_seconds,
-        default=20.0,
+        type=_explained(seconds),
+        default=LAYOUT_SECONDS,
         help="time allowed for each run of Graphviz (default: %(default)g)",
     )
 
@@ -142,7 +141,7 @@ def _named(text: str, suffixes: tuple[str, ...]) -> Path:
 def _input(text: str) -> Path:
     if not os.path.exists(text):
         raise argparse.ArgumentTypeError(f"there is no file {text}")
-    return _named(text, INPUTS)
+    return _named(text, MODEL_SUFFIXES)
 
 
 def _output(text: str) -> Path:
@@ -153,12 +152,3 @@ def _program(text: str) -> str:
     if (found := shutil.which(os.path.expanduser(text))) is None:
         raise argparse.ArgumentTypeError(f"{text} is not a program that can be run")
     return os.path.abspath(found)  # Not resolved: a virtual environment's Python is a link.
-
-
-def _seconds(text: str) -> float:
-    try:
-        if isfinite(number := float(text)) and number > 0:
-            return number
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")

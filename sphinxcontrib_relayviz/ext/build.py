@@ -21,6 +21,7 @@ from sphinx.util.display import status_iterator
 
 from ..collector import collecting_seldom
 from ..errors import OptionError, RelayvizError
+from ..render.engine import LayoutError
 from ..runner import Runner
 from ..runner.jobs import Failure, Job, Miss, Outcome
 from ..runner.store import Store, key_of
@@ -187,8 +188,6 @@ class Build:
         try:
             finished = self.results[request.key] = future.result()
         except RelayvizError as error:
-            from ..render.engine import LayoutError
-
             kinds = {"option": OptionError, "layout": LayoutError, "exec": RelayvizError}
             subtype = next(name for name, kind in kinds.items() if isinstance(error, kind))
             self._fail(request, subtype, str(error), option=getattr(error, "option", ""))

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from math import isfinite
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,16 +13,10 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 
+from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS
+from ..options import seconds
 from ..runner.runner import MODES
-
-
-def seconds(value: Any) -> float:
-    try:
-        if isfinite(number := float(value)) and number > 0:
-            return number
-    except (TypeError, ValueError):
-        pass
-    raise ValueError(f"{value!r} is not a positive number of seconds")
+from ..runner.store import DEFAULT_FOLDER
 
 
 def _workers(value: Any) -> int | None:
@@ -89,8 +82,10 @@ _SETTINGS = {
     "node_style": _Setting(None, _callback),
     "execute": _Setting("auto", _mode),
     "cache_dir": _Setting(None, _path),
-    "timeout": _Setting(None, lambda value: 120.0 if value is None else seconds(value)),
-    "layout_timeout": _Setting(None, lambda value: 20.0 if value is None else seconds(value)),
+    "timeout": _Setting(None, lambda value: BLOCK_SECONDS if value is None else seconds(value)),
+    "layout_timeout": _Setting(
+        None, lambda value: LAYOUT_SECONDS if value is None else seconds(value)
+    ),
     "jobs": _Setting(None, _workers),
     "dot": _Setting(None, _path),
     "base_urls": _Setting([], _instance("a list of URLs", list, tuple, str)),
@@ -127,7 +122,7 @@ class Settings(NamedTuple):
             dot=values["dot"] and program(values["dot"]),
             cache_dir=Path(app.confdir, os.path.expanduser(cache))
             if cache
-            else Path(app.doctreedir, "relayviz-cache"),
+            else Path(app.doctreedir, DEFAULT_FOLDER),
         )
         return cls(*(values[name] for name in cls._fields))
 

@@ -13,11 +13,8 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
-from ..options import FIGURE_PARSERS, PARSERS
-from .config import seconds
+from ..options import FIGURE_PARSERS, MODEL_SUFFIXES, PARSERS, seconds
 from .requests import Request, current_page
-
-SUFFIXES = (".py", ".relay", ".onnx", ".json")
 
 
 class diagram(nodes.General, nodes.Element):
@@ -130,10 +127,10 @@ class RelayGraph(SphinxDirective):
 
     def _mistakes(self, code: str, options: Mapping[str, Any]) -> Iterator[str]:
         argument = self.arguments[0].strip() if self.arguments else ""
-        if argument and not argument.lower().endswith(SUFFIXES):
+        if argument and not argument.lower().endswith(MODEL_SUFFIXES):
             yield (
-                f"{argument.splitlines()[0]!r} is not a {', '.join(SUFFIXES[:-1])} or "
-                f"{SUFFIXES[-1]} file. If it is code, put a blank line before it"
+                f"{argument.splitlines()[0]!r} is not a {', '.join(MODEL_SUFFIXES[:-1])} or "
+                f"{MODEL_SUFFIXES[-1]} file. If it is code, put a blank line before it"
             )
         elif argument and code.strip():
             yield "it has both a file and a body; give one"

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..drawing import Drawing
+from ..errors import RelayvizError
 from ..options import PARSERS, ViewOptions
 from ..render.engine import Engine
 from ..runner import available_cpus
-from ..runner.store import Store, key_of
+from ..runner.store import Store, key_of, write_atomically
 
 if TYPE_CHECKING:
     from ..pipeline import Target
@@ -120,9 +121,7 @@ class Studio:
         ]
 
     def _file(self, body: str, title: str, target: Target) -> Path:
-        from ..errors import RelayvizError
         from ..render.dot import on_paper
-        from ..runner.store import write_atomically
 
         name = key_of(body, title, self._engine.version, own_version())[:16]
         path = self._image_dir / f"relayviz-{name}.{'pdf' if target == 'dot' else 'svg'}"

@@ -10,6 +10,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from ..drawing import Sheet
+from ..render.markup import scaled_width
 from .directive import diagram
 from .drawings import Finished
 from .requests import Request
@@ -97,8 +98,6 @@ def _image(path: Path, options: dict[str, Any], on_paper: bool) -> nodes.image:
         return _file(path, options["alt"], scale=round(scale * _PRINT_SCALE))
     if not width and scale == 100:
         return _file(path, options["alt"])
-    from ..render.markup import scaled_width
-
     svg = "" if width else path.read_text("utf-8")
     return _file(path, options["alt"], width=scaled_width(svg, width, scale))
 

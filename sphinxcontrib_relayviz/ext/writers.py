@@ -9,6 +9,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from ..options import html_options
 from ..render.markup import scaled_width
 from . import images
 from .build import Absent, build_of
@@ -61,10 +62,8 @@ def _as_viewer(
 ) -> None:
     from ..render.html import to_html
 
-    sizing = {
-        name: request.options[name] for name in ("alt", "width", "scale") if name in request.options
-    }
-    node.replace_self(viewer(html=to_html(finished.drawing, f"rv{number}", links, **sizing)))
+    html = to_html(finished.drawing, f"rv{number}", links, **html_options(request.options))
+    node.replace_self(viewer(html=html))
 
 
 def _as_listing(node: diagram, finished: Finished) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from ..drawing import Drawing
+from ..options import html_options
 from ..render.engine import Engine
 from ..render.headings import listing
 from ..render.html import to_html
@@ -77,9 +78,8 @@ def _listing(figure: Figure, drawing: Drawing) -> str:
 def _html(figure: Figure, drawing: Drawing) -> str:
     """Whole in itself, since any other output may be cleared."""
     options = figure.options
-    sizing = {name: options[name] for name in ("alt", "width", "scale") if name in options}
     # A counter would start again with the kernel, beside the outputs of the last one.
-    viewer = to_html(drawing, f"rv{uuid4().hex[:12]}", {}, **sizing)
+    viewer = to_html(drawing, f"rv{uuid4().hex[:12]}", {}, **html_options(options))
     # JupyterLab would take a block's link for a file to open. The script needs none.
     viewer = re.sub(r"<a [^>]*>|</a>", "", viewer)
     classes = [_CLASSES, f"align-{options.get('align', 'default')}", options.get("class", "")]

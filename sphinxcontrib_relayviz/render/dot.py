@@ -8,7 +8,7 @@ from typing import Any
 
 from ..views.scene import Edge, Scene
 from . import lettering
-from .metrics import TEXT_SIZE, card_size, frame_title_size, label_size
+from .metrics import TEXT_SIZE, WIDEST_FONT, card_size, frame_title_size, label_size
 from .outline import Outline
 from .palette import colour
 from .strokes import BACKSLASH
@@ -17,8 +17,6 @@ from .strokes import BACKSLASH
 _MOST_CARDS_WITH_ROOMY_LABELS = 120
 _MOST_CARDS_WITHOUT_HASTE = 150
 _MOST_IN_A_ROW = 4
-#: With no Helvetica to hand, Graphviz letters in DejaVu Sans, which is this much wider.
-_WIDEST_FONT = 1.15
 
 
 def to_dot(
@@ -49,7 +47,7 @@ def to_dot(
     if lettered:
         graph.graph_attr.update(font, fontcolor=colour("muted"))
         graph.edge_attr.update(font, color=colour("edge"), fontcolor=colour("muted"))
-    outline = Outline(scene, _WIDEST_FONT if lettered else 1) if scene.form == "nest" else None
+    outline = Outline(scene, WIDEST_FONT if lettered else 1) if scene.form == "nest" else None
     if outline:
         graph.graph_attr["layout"] = "nop2"
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from types import TracebackType
 
 from ..errors import RelayvizError
+from ..limits import LAYOUT_SECONDS
 
 # Run as a string, since a script's own folder would shadow the standard library with ours.
 _BOOT = "import runpy, sys; del sys.path[0]; runpy.run_path(sys.argv[1], run_name='__main__')"
@@ -32,7 +33,7 @@ class LayoutGaveUp(LayoutError):
 class Engine:
     """Safe for several threads. Each gets a process, which lives until ``close()``."""
 
-    def __init__(self, dot: str | None = None, timeout: float = 20.0) -> None:
+    def __init__(self, dot: str | None = None, timeout: float = LAYOUT_SECONDS) -> None:
         self.timeout = timeout
         self._package = None if dot else find_spec("pygraphviz")
         self._dot = dot or "dot"

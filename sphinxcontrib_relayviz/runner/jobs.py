@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ..limits import BLOCK_SECONDS
+
 
 @dataclass(frozen=True)
 class Block:
@@ -21,7 +23,7 @@ class Block:
     #: False for ``no-graph``.
     draw: bool = True
     #: Seconds allowed. No part of the cache key.
-    timeout: float = 120.0
+    timeout: float = BLOCK_SECONDS
     #: True if all of it will be drawn, so that one too large need not be read. No part of the key.
     whole: bool = False
 

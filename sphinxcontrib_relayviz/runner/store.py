@@ -17,6 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 
 FORMAT = 1
+#: Its name among the doctrees, where conf.py names no other place.
+DEFAULT_FOLDER = "relayviz-cache"
 KINDS = ("graphs", "layouts", "drawings")
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?relayviz-cache (\d{1,9})\r?\n")
