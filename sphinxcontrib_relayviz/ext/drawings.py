@@ -14,6 +14,7 @@ from ..errors import RelayvizError
 from ..options import PARSERS, ViewOptions
 from ..render.engine import Engine
 from ..runner import available_cpus
+from ..runner.stamps import source_stamp
 from ..runner.store import Store, key_of, write_atomically
 
 if TYPE_CHECKING:
@@ -140,11 +141,4 @@ class Studio:
 @cache
 def own_version() -> str:
     """Changes with the code that draws, so that no drawing outlives the release that made it."""
-    package = Path(__file__).parent.parent
-    files = [package / name for name in ("pipeline.py", "drawing.py", "options.py")]
-    for folder in ("views", "render", "static"):
-        files += sorted(path for path in (package / folder).iterdir() if path.suffix in _SOURCES)
-    return key_of(*(path.read_text(encoding="utf-8") for path in files))
-
-
-_SOURCES = (".py", ".css", ".js")
+    return source_stamp("pipeline.py", "drawing.py", "options.py", "views", "render", "static")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from .stamps import source_stamp
 from .states import content
 from .store import key_of
 
@@ -23,9 +24,7 @@ sys.stdout.buffer.write(b"\\0" + os.fsencode(spec and spec.origin or "") + b"\\0
 
 def readers_stamp() -> str:
     """Changes with any of our code that has a say in what a saved graph holds."""
-    package = Path(__file__).parent.parent
-    files = [package / "graph.py", package / "saved.py", package / "runner/worker/values.py"]
-    return key_of(*(content(str(file)) for file in files + sorted(package.glob("readers/*.py"))))
+    return source_stamp("graph.py", "saved.py", "readers", "runner/worker/values.py")
 
 
 def tvm_stamp(origin: str) -> str:
