@@ -9,13 +9,13 @@ if TYPE_CHECKING:
     from sphinx.application import Sphinx
     from sphinx.util.typing import ExtensionMetadata
 
-    from .gallery.call import show, snapshot
+    from .display.call import show, snapshot
     from .readers import register_reader
 
 __all__ = ["register_reader", "setup", "show", "snapshot"]
 __version__ = "0.1.0"
 
-_HOMES = {"show": ".gallery.call", "snapshot": ".gallery.call", "register_reader": ".readers"}
+_HOMES = {"show": ".display.call", "snapshot": ".display.call", "register_reader": ".readers"}
 
 
 def __getattr__(name: str) -> Any:
@@ -30,7 +30,7 @@ def __dir__() -> list[str]:
 
 def _get_sg_image_scraper() -> Any:
     """What sphinx-gallery calls when ``image_scrapers`` names this package."""
-    from .gallery.scraper import scrape
+    from .display.scraper import scrape
 
     return scrape
 
@@ -41,7 +41,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     ext.setup(app)
     return {
         "version": __version__,
-        "env_version": 1,
+        "env_version": 2,
         "parallel_read_safe": True,
         "parallel_write_safe": True,
     }

@@ -9,7 +9,7 @@ from math import isfinite
 from typing import Any
 
 from .errors import RelayvizError
-from .views.selectors import parse_selectors
+from .selector import parse_selectors
 
 MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".json")
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from sphinxcontrib_relayviz import readers
 from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step, Type
 from sphinxcontrib_relayviz.options import ViewOptions
-from sphinxcontrib_relayviz.pipeline import draw
-from sphinxcontrib_relayviz.render.engine import Engine
-from sphinxcontrib_relayviz.render.headings import listing
+from sphinxcontrib_relayviz.render.layout.engine import Engine
+from sphinxcontrib_relayviz.render.pipeline import draw
+from sphinxcontrib_relayviz.render.text.headings import listing
 
 
 class Builder:
@@ -56,7 +56,7 @@ def networks(draw, dead_ends=True):
     values = [builder.add("input", name=f"x{i}") for i in range(draw(st.integers(1, 6)))]
     ops = st.sampled_from(["nn.conv2d", "nn.relu", "add", "subtract", "nn.batch_norm", "reshape"])
     step = st.tuples(ops, st.lists(st.integers(1, 6), min_size=1, max_size=3), st.booleans())
-    for stage in range(draw(st.integers(1, 4))):
+    for view_step in range(draw(st.integers(1, 4))):
         motif = draw(st.lists(step, min_size=1, max_size=7))
         flaws = draw(st.dictionaries(st.integers(0, 8), st.sampled_from("sae"), max_size=2))
         for unit in range(draw(st.integers(1, 9))):
@@ -65,7 +65,7 @@ def networks(draw, dead_ends=True):
                 inputs = [values[-min(back, len(values))] for back in backs]
                 inputs += values[:1] * (flaw == "e")
                 if weighted:
-                    name = f"stage{stage}_unit{unit}_w{index}"
+                    name = f"stage{view_step}_unit{unit}_w{index}"
                     inputs.append(builder.add("weight", name=name, shape=(4, 4)))
                 fields = {"shape": (4 + (flaw == "s"),), "attrs": {"axis": int(flaw == "a")}}
                 values.append(builder.op(op, *inputs, **fields))
@@ -143,7 +143,7 @@ def listed(*values, **options):
 
 
 def picture(drawing, number=0):
-    return ElementTree.fromstring(drawing.sheets[0].pictures[number].body)
+    return ElementTree.fromstring(drawing.steps[0].pictures[number].body)
 
 
 def cards(svg, state="card"):

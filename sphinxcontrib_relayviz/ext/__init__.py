@@ -9,7 +9,11 @@ if TYPE_CHECKING:
 
 
 def setup(app: Sphinx) -> None:
-    from . import build, config, directive, gallery, notebooks, requests, role, selflinks, writers
+    from . import config, selflinks
+    from .card_links import role
+    from .diagrams import build, directive, requests, writers
+    from .gallery import notebooks
+    from .gallery import pages as gallery
 
     for feature in (
         config,

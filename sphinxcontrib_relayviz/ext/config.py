@@ -13,10 +13,10 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 
+from ..cache.store import DEFAULT_FOLDER
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS
 from ..options import seconds
 from ..runner.runner import MODES
-from ..runner.store import DEFAULT_FOLDER
 
 
 def _workers(value: Any) -> int | None:
@@ -52,7 +52,7 @@ def _environments(value: Any) -> dict[str, str]:
 
 
 def _options(value: Any) -> Mapping[str, Any]:
-    from .directive import check_defaults
+    from .diagrams.directive import check_defaults
 
     check_defaults(_instance("a dict of the directive's options", Mapping)(value))
     return dict(value)

@@ -62,7 +62,7 @@ def _collect(app: Sphinx, doctree: nodes.document) -> None:
     site = Site(env, found.bases)
     links = [(node, url) for node, url in _urls(doctree) if site.address(url, env.docname)]
     if links:
-        from ..links.locate import locate
+        from ..links.scan.locate import locate
 
         found.by_page[env.docname] = list(locate(env, doctree, links))
 

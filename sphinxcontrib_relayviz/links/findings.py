@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .source import Source
+    from .scan.source import Source
 
 
 @dataclass(frozen=True)

@@ -16,15 +16,15 @@ from sphinx.transforms import SphinxTransformer
 from sphinx.transforms.post_transforms import ReferencesResolver
 from sphinx.util.docutils import LoggingReporter, sphinx_domains
 
-from . import python
-from .catalog import Catalog
-from .labels import repeated_labels
-from .markup import Markup
+from ..project.builder import PAGE_SCHEME, logged_warnings
+from ..project.sandbox import Sandbox
 from .objects import Objects
 from .page import Page, is_html_link
-from .reader import PAGE_SCHEME, logged_warnings
-from .sandbox import Sandbox
-from .source import Kind, Source
+from .scan import python
+from .scan.catalog import Catalog
+from .scan.labels import repeated_labels
+from .scan.markup import Markup
+from .scan.source import Kind, Source
 from .urls import Site
 
 _NO_PAGE = "<docstring>"

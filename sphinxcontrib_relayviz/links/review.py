@@ -5,14 +5,14 @@ import importlib.util
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..project.sandbox import read_project
 from .findings import Finding
+from .lint.slips import Slips
 from .objects import Objects
-from .plan import Conversion, Plan
 from .project import Project, Scope
-from .sandbox import read_project
-from .slips import Slips
+from .rewrite.plan import Conversion, Plan
+from .rewrite.verify import verify
 from .urls import Site, base_urls
-from .verify import verify
 
 
 class WrongCall(Exception):

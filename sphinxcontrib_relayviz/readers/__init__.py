@@ -11,10 +11,13 @@ from typing import Any
 from .. import saved
 from ..errors import RelayvizError
 from ..graph import Graph
-from . import relax, relay, te, tir
-from .modules import graph_ir, is_module
-from .objects import class_name, text
-from .weights import mark_weights
+from .common.modules import graph_ir, is_module
+from .common.objects import class_name, text
+from .common.weights import mark_weights
+from .relax import reader as relax
+from .relay import reader as relay
+from .te import reader as te
+from .tir import reader as tir
 
 __all__ = ["is_drawable", "read", "register_reader"]
 

@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import is_drawable, read, tir, unwrap
-from .faults import PassError, cause
-from .modules import graph_ir, is_module, shallow_copy
-from .objects import class_name, text
-from .quiet import captured_stderr
-from .relay_types import as_module, try_to_infer_types
+from . import is_drawable, read, unwrap
+from .common.faults import PassError, cause
+from .common.modules import graph_ir, is_module, shallow_copy
+from .common.objects import class_name, text
+from .common.quiet import captured_stderr
+from .relay.inference import as_module, try_to_infer_types
+from .tir import reader as tir
 
 #: A Sequential skips the passes above the context's level. This is the highest that TVM's have.
 _OPT_LEVEL = 4

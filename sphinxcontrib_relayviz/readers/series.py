@@ -8,10 +8,10 @@ from typing import Any
 from ..errors import RelayvizError
 from ..graph import Series, Step
 from . import read, unwrap
-from .faults import PassError
-from .objects import ffi
+from .common.faults import PassError
+from .common.objects import ffi
+from .common.weights import share_weights
 from .passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
-from .weights import share_weights
 
 __all__ = ["LabelledPass", "PassError", "label_passes", "read_series", "resolve_passes"]
 

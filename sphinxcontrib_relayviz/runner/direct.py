@@ -1,4 +1,4 @@
-"""Blocks that need neither an interpreter nor the cache: our own saved graphs, and no file."""
+"""Snippets that need neither an interpreter nor the cache: our own saved graphs, and no file."""
 
 from __future__ import annotations
 
@@ -6,23 +6,23 @@ import json
 import os
 from pathlib import Path
 
+from ..cache.keys import key_of
 from ..errors import RelayvizError
-from .jobs import Block, Failure, Outcome, Success
-from .store import key_of
+from .jobs import Failure, Outcome, Snippet, Success
 
 
-def answer_directly(block: Block, *, alone: bool) -> Outcome | None:
-    """None if the block has to run. In a chain, an earlier block may yet write its file."""
-    name = os.path.basename(block.path)
-    if block.path and alone and not os.path.isfile(block.path):
+def answer_directly(snippet: Snippet, *, alone: bool) -> Outcome | None:
+    """None if the snippet has to run. In a chain, an earlier snippet may yet write its file."""
+    name = os.path.basename(snippet.path)
+    if snippet.path and alone and not os.path.isfile(snippet.path):
         return Failure(
-            f"there is no file {block.path}. A file's name is relative to its page or, with a "
+            f"there is no file {snippet.path}. A file's name is relative to its page or, with a "
             "leading /, to the source folder."
         )
-    if (text := _saved_text(block.path)) is None:
+    if (text := _saved_text(snippet.path)) is None:
         return None
     for option in ("var", "compare", "passes"):
-        if getattr(block, option):
+        if getattr(snippet, option):
             message = f"{name} is a saved graph, so there is no code for :{option}: to use."
             return Failure(f"{message} Remove the option.", option=option)
     from .. import saved
@@ -33,7 +33,7 @@ def answer_directly(block: Block, *, alone: bool) -> Outcome | None:
         cause = error.__context__
         line = cause.lineno if isinstance(cause, json.JSONDecodeError) else None
         return Failure(f"{name}: {error}", line)
-    return Success(key_of("saved", text), text if block.draw else "")
+    return Success(key_of("saved", text), text if snippet.draw else "")
 
 
 def is_saved_graph(path: str) -> bool:

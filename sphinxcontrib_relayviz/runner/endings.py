@@ -1,4 +1,4 @@
-"""Turn a server's account of a job into a result for each block, however the worker ended."""
+"""Turn a server's account of a job into a result for each snippet, however the worker ended."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import re
 import signal
 from typing import Any
 
-from ..readers import faults
-from .jobs import Block, Failure, Job
+from ..readers.common import faults
+from .jobs import Failure, Job, Snippet
 from .protocol import BLOCK_MARK, STARTUP_SECONDS
 
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
@@ -22,10 +22,10 @@ def results(job: Job, reply: dict[str, Any]) -> list[Failure | dict[str, Any]]:
         _failure(report, _output(reply, index)) if "failure" in report else report
         for index, report in enumerate(reply["reports"])
     ]
-    if not reply["finished"] and len(answers) < len(job.blocks):
-        answers.append(_death(job.blocks[len(answers)], reply, _output(reply, len(answers))))
+    if not reply["finished"] and len(answers) < len(job.snippets):
+        answers.append(_death(job.snippets[len(answers)], reply, _output(reply, len(answers))))
     skipped = Failure("not run, because an earlier :context: block on this page failed. Mend that.")
-    return answers + [skipped] * (len(job.blocks) - len(answers))
+    return answers + [skipped] * (len(job.snippets) - len(answers))
 
 
 def cannot_start(job: Job, cause: str) -> str:
@@ -63,14 +63,14 @@ def _failure(report: dict[str, Any], output: str) -> Failure:
     return Failure(cause, None if report["option"] else line, report["option"])
 
 
-def _death(block: Block, reply: dict[str, Any], output: str) -> Failure:
+def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Failure:
     status, dump = reply["status"], reply["dump"]
     # Python's fault handler writes the innermost frame first, and only in ASCII.
     file = reply["file"].encode("ascii", "backslashreplace").decode()
     line = next((int(number) for name, number in _FRAME.findall(dump) if name == file), None)
     if reply["overdue"] or "Timeout (" in dump:
         message = (
-            f"the block was stopped after {block.timeout:g} s. If it needs longer, raise its "
+            f"the block was stopped after {snippet.timeout:g} s. If it needs longer, raise its "
             ":timeout: or relayviz_timeout."
         )
     elif status >= 0:

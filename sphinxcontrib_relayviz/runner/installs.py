@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from .stamps import source_stamp
+from ..cache.keys import key_of
+from ..cache.stamps import source_stamp
 from .states import content
-from .store import key_of
 
 _VERSION_FILES = ("__init__.py", "_version.py", "libinfo.py", "_ffi/libinfo.py")
 _FIND_TVM = """

@@ -9,7 +9,7 @@ from ..limits import BLOCK_SECONDS
 
 
 @dataclass(frozen=True)
-class Block:
+class Snippet:
     """One piece of model code, and what to take from it."""
 
     #: Python source. Empty when ``path`` is given.
@@ -30,10 +30,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Job:
-    """One block, or a chain of blocks that share a namespace."""
+    """One snippet, or a chain of snippets that share a namespace."""
 
-    blocks: tuple[Block, ...]
-    #: The absolute path of the folder that the blocks run in.
+    snippets: tuple[Snippet, ...]
+    #: The absolute path of the folder that the snippets run in.
     folder: str
     #: The interpreter, and the name that the project knows it by.
     python: str
@@ -45,7 +45,7 @@ class Job:
 class Success:
     #: The key of the graph cache's entry.
     key: str
-    #: The saved graph's JSON, not yet parsed. Empty for a block that draws nothing.
+    #: The saved graph's JSON, not yet parsed. Empty for a snippet that draws nothing.
     saved: str
 
 
@@ -53,7 +53,7 @@ class Success:
 class Failure:
     #: The cause and what to do about it, in a few lines.
     message: str
-    #: The line of the block's code or file, from 1, where that is known.
+    #: The line of the snippet's code or file, from 1, where that is known.
     line: int | None = None
     #: ``var``, ``compare`` or ``passes``, when the fault is in that option.
     option: str = ""

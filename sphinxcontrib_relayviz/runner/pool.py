@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import endings
-from .cache import plain
 from .connection import Connection
+from .graph_cache import plain
 from .jobs import Failure, Job
 
 
@@ -27,7 +27,7 @@ class _Task:
     on_finish: Callable[[list[Failure | dict[str, Any]]], None] = field(compare=False)
 
     def fail(self, message: str) -> None:
-        self.on_finish([Failure(message)] * len(self.job.blocks))
+        self.on_finish([Failure(message)] * len(self.job.snippets))
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Pool:
         on_start: Callable[[], object],
         on_finish: Callable[[list[Failure | dict[str, Any]]], None],
     ) -> None:
-        """``on_finish`` is called once, with a failure or the worker's report for each block."""
+        """``on_finish`` is called once, with a failure or the worker's report for each snippet."""
         task = _Task((-effort, next(self._numbers)), job, on_start, on_finish)
         with self._changed:
             interpreter = self._connect(job.python)
@@ -158,6 +158,6 @@ class Pool:
 
 
 def _request(number: int, job: Job) -> dict[str, Any]:
-    blocks = [{**vars(block), "code": plain(block.code)} for block in job.blocks]
+    snippets = [{**vars(snippet), "code": plain(snippet.code)} for snippet in job.snippets]
     setup = textwrap.dedent(plain(job.setup))
-    return {"id": number, "job": {**vars(job), "blocks": blocks, "setup": setup}}
+    return {"id": number, "job": {**vars(job), "snippets": snippets, "setup": setup}}

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..cache.store import Store
 from ..errors import RelayvizError
-from .cache import GraphCache, plain
 from .cpus import available_cpus
 from .direct import answer_directly, is_saved_graph
-from .jobs import Block, Failure, Job, Outcome, Success
-from .store import Store
+from .graph_cache import GraphCache, plain
+from .jobs import Failure, Job, Outcome, Snippet, Success
 
 if TYPE_CHECKING:
     from .pool import Pool
@@ -62,18 +62,22 @@ class Runner:
 
     def keys(self, job: Job) -> tuple[str, ...]:
         """The graph cache's entries that the job uses."""
-        blocks = tuple(block for block in job.blocks if not is_saved_graph(block.path))
-        return self._cache.keys(_chain(job, blocks))
+        snippets = tuple(snippet for snippet in job.snippets if not is_saved_graph(snippet.path))
+        return self._cache.keys(_chain(job, snippets))
 
     def submit(self, job: Job) -> Future[tuple[Outcome, ...]]:
-        """The future holds an outcome for each block."""
+        """The future holds an outcome for each snippet."""
         if job in self._futures:
             return self._futures[job]
         future: Future[tuple[Outcome, ...]] = Future()
         future.set_running_or_notify_cancel()  # Equal jobs share it, so none may cancel it.
-        direct = [answer_directly(block, alone=len(job.blocks) == 1) for block in job.blocks]
-        blocks = tuple(b for b, answer in zip(job.blocks, direct, strict=True) if answer is None)
-        chain = _chain(job, blocks)
+        direct = [
+            answer_directly(snippet, alone=len(job.snippets) == 1) for snippet in job.snippets
+        ]
+        snippets = tuple(
+            b for b, answer in zip(job.snippets, direct, strict=True) if answer is None
+        )
+        chain = _chain(job, snippets)
         keys = self._cache.keys(chain)
 
         def resolve(outcomes: Iterable[Outcome]) -> None:
@@ -103,8 +107,8 @@ class Runner:
         if self._mode == "always" and keys:
             return None
         outcomes: list[Outcome] = []
-        for key, block in zip(keys, job.blocks, strict=True):
-            outcomes.append(self._cache.get(key, job, block, any_version=not self._may_run))
+        for key, snippet in zip(keys, job.snippets, strict=True):
+            outcomes.append(self._cache.get(key, job, snippet, any_version=not self._may_run))
             if self._may_run and not isinstance(outcomes[-1], Success):
                 return None
         return outcomes
@@ -117,23 +121,27 @@ class Runner:
 
     def _effort(self, job: Job, keys: tuple[str, ...]) -> int:
         """A guess at how long the job takes: the size of its sources and its last graphs."""
-        files = [block.path for block in job.blocks if os.path.isfile(block.path)]
-        code = sum(len(plain(block.code)) for block in job.blocks)
+        files = [snippet.path for snippet in job.snippets if os.path.isfile(snippet.path)]
+        code = sum(len(plain(snippet.code)) for snippet in job.snippets)
         return code + sum(map(os.path.getsize, files)) + sum(map(self._cache.effort, keys))
 
     def _started_pool(self) -> Pool:
         if self._pool is None:
-            from .pool import Pool  # A build that runs nothing does not pay for this import.
+            from .pool import Pool
 
             self._pool = Pool(self._jobs or available_cpus(), self._root, self._sys_path)
         return self._pool
 
 
-def _chain(job: Job, blocks: Iterable[Block]) -> Job:
-    """The job with only these blocks, and its folders named as a process in them would."""
+def _chain(job: Job, snippets: Iterable[Snippet]) -> Job:
+    """The job with only these snippets, and its folders named as a process in them would."""
 
-    def resolved(block: Block) -> Block:
-        folder, name = os.path.split(block.path)
-        return replace(block, path=os.path.join(os.path.realpath(folder), name)) if name else block
+    def resolved(snippet: Snippet) -> Snippet:
+        folder, name = os.path.split(snippet.path)
+        return (
+            replace(snippet, path=os.path.join(os.path.realpath(folder), name)) if name else snippet
+        )
 
-    return replace(job, blocks=tuple(map(resolved, blocks)), folder=os.path.realpath(job.folder))
+    return replace(
+        job, snippets=tuple(map(resolved, snippets)), folder=os.path.realpath(job.folder)
+    )

@@ -59,7 +59,7 @@ def listing(path: str) -> str:
     return hashlib.sha256(os.fsencode("/".join(kept))).hexdigest()[:32]
 
 
-#: What a block can learn about a path, by the name of its section in a cache entry.
+#: What a snippet can learn about a path, by the name of its section in a cache entry.
 OBSERVERS = {"files": content, "probes": presence, "folders": listing}
 
 
@@ -68,7 +68,7 @@ def is_installed(path: str) -> bool:
 
 
 def search_path(file: str, folder: str, sys_path: Iterable[str]) -> list[str]:
-    """Where a block finds modules, ahead of those that are installed."""
+    """Where a snippet finds modules, ahead of those that are installed."""
     beside_script = [os.path.dirname(file)] if file.lower().endswith(".py") else []
     return list(dict.fromkeys([*beside_script, folder, *sys_path]))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from sphinxcontrib_relayviz.runner.store import Store
+from sphinxcontrib_relayviz.cache.store import Store
 from tests.sites import PLAIN, directive
 
 CONF = f"{PLAIN}relayviz_cache_dir = 'cache'\n"
@@ -120,11 +120,11 @@ def test_a_tampered_entry_with_a_right_checksum_puts_no_script_in_a_page(pages, 
     store = Store(pages.source / "cache")
     for number, path in enumerate(sorted(store.root.glob("drawings/*"))):
         drawing = json.loads(store.read("drawings", path.stem))
-        sheet = drawing[1][0]
+        step = drawing[1][0]
         if number % 2:
-            sheet[3][0][1] = sheet[3][0][1].replace("</svg>", f"{markup}</svg>")
+            step[3][0][1] = step[3][0][1].replace("</svg>", f"{markup}</svg>")
         else:
-            drawing[0] = sheet[0] = sheet[1] = sheet[4] = f'"></script>{markup}'
+            drawing[0] = step[0] = step[1] = step[4] = f'"></script>{markup}'
         store.put("drawings", path.stem, json.dumps(drawing))
     built = pages.clean_build(out="again")
     assert_right(built)

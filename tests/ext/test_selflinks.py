@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ..links.projects import SITE, build, project, write
+from tests.links.projects import SITE, build, project, write
 
 EXTENSIONS = [
     "sphinxcontrib_relayviz",

@@ -8,9 +8,8 @@ import pytest
 import yaml
 
 from sphinxcontrib_relayviz.cli import main
-
-from ..environments import NO_TVM, ROOT
-from .projects import SITE, findings, links, project, snapshot
+from tests.environments import NO_TVM, ROOT
+from tests.links.projects import SITE, findings, links, project, snapshot
 
 PAGES = dict.fromkeys(("one.rst", "two, 50%.rst"), "P\n=\n\nSee `a <@/guide.html>`_.\n")
 

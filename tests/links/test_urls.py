@@ -2,7 +2,7 @@
 
 import pytest
 
-from .projects import findings, project
+from tests.links.projects import findings, project
 
 OLD = "https://old.example.net/project/docs"
 VERSIONED = "https://kit.example.io/en/latest"

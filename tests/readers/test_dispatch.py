@@ -21,7 +21,8 @@ GRAPH = Graph("vendor", (Node("input", name="x"),))
 def test_tvm_is_not_imported(python):
     code = (
         "import sys; from sphinxcontrib_relayviz import readers, graph;"
-        "from sphinxcontrib_relayviz.readers import files, series;"
+        "from sphinxcontrib_relayviz.readers import series;"
+        "import sphinxcontrib_relayviz.readers.files.load;"
         "assert not any(map(readers.is_drawable, [1, [], (1, {}), [1, 2], 'text']));"
         "empty = graph.Graph('vendor', ());"
         "assert series.read_series(empty, compare=empty)[1].unchanged;"

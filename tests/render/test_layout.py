@@ -5,11 +5,11 @@ from itertools import combinations
 import pytest
 from hypothesis import given, settings
 
+from sphinxcontrib_relayviz.cache.store import Store
 from sphinxcontrib_relayviz.graph import Step
 from sphinxcontrib_relayviz.options import ViewOptions
-from sphinxcontrib_relayviz.pipeline import MOST_CARDS, draw
-from sphinxcontrib_relayviz.render.engine import Engine, LayoutError, LayoutGaveUp
-from sphinxcontrib_relayviz.runner.store import Store
+from sphinxcontrib_relayviz.render.layout.engine import Engine, LayoutError, LayoutGaveUp
+from sphinxcontrib_relayviz.render.pipeline import MOST_CARDS, draw
 from tests.graphs import ENGINE, cards, chain, dense_net, drawn, networks, picture, words
 
 
@@ -94,7 +94,7 @@ def test_a_real_layout_is_stopped_and_the_engine_goes_on():
 
 def test_too_many_cards_give_the_overview_with_a_note():
     drawing = drawn(chain(*["a"] * MOST_CARDS), detail="ops")
-    assert "too many for one picture" in drawing.sheets[0].summary
+    assert "too many for one picture" in drawing.steps[0].summary
 
 
 def test_a_cached_layout_needs_no_graphviz(tmp_path):

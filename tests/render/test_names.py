@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sphinxcontrib_relayviz.graph import Function, Graph, Node
-from sphinxcontrib_relayviz.render.html import to_html
-from sphinxcontrib_relayviz.render.markup import is_inert
+from sphinxcontrib_relayviz.render.html.viewer import to_html
+from sphinxcontrib_relayviz.render.svg.markup import is_inert
 from tests.graphs import ENGINE, cards, drawn, listed, picture, words
 
 PIECES = [*"\"'\\<>[]{}:;|&%$#_aNGnl", "]]>", "&amp;", "</script>", "<b>", "é", "卷积", "שם", "-->"]
@@ -37,7 +37,7 @@ def test_in_svg_and_html(name):
     assert [words(card)[0] for card in cards(svg)][:2] == [name, name]
     assert cards(svg)[1].get("data-op") == name
     assert (cards(svg, "label")[0].text, words(cards(svg, "heading")[0])) == (name, [name])
-    assert is_inert(drawing.sheets[0].pictures[0].body, standalone=False)
+    assert is_inert(drawing.steps[0].pictures[0].body, standalone=False)
     page = BeautifulSoup(to_html(drawing, "rv", {}), "html.parser")
     assert name in json.loads(page.script.string)["cells"][0]
     styled = picture(drawn(everywhere(name), style=lambda node: {"color": "red"}))
@@ -49,7 +49,7 @@ def test_in_svg_and_html(name):
 @example("a\\")
 @settings(max_examples=60)
 def test_in_what_graphviz_letters(name):
-    source = drawn(everywhere(name), target="dot").sheets[0].pictures[0].body
+    source = drawn(everywhere(name), target="dot").steps[0].pictures[0].body
     texts = words(ElementTree.fromstring(ENGINE.run(source, "svg")))
     assert [text.strip() for text in texts].count(name) == 4
 

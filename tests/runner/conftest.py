@@ -20,6 +20,6 @@ def shared(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def run(shared):
-    """Runs blocks on one Runner, so that each TVM is imported once."""
+    """Runs snippets on one Runner, so that each TVM is imported once."""
     with shared.runner(mode="always") as runner:
-        yield lambda *blocks, **fields: outcome_of(runner, shared.job(*blocks, **fields))
+        yield lambda *snippets, **fields: outcome_of(runner, shared.job(*snippets, **fields))

@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from sphinxcontrib_relayviz import saved
+from sphinxcontrib_relayviz.cache.store import Store
 from sphinxcontrib_relayviz.runner import Runner
-from sphinxcontrib_relayviz.runner.jobs import Block, Job, Success
-from sphinxcontrib_relayviz.runner.store import Store
+from sphinxcontrib_relayviz.runner.jobs import Job, Snippet, Success
 from tests.environments import NO_TVM
 
 SETUP = """
@@ -40,18 +40,20 @@ class Project:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return str(path)
 
-    def job(self, *blocks, **fields):
-        blocks = tuple(Block(each) if isinstance(each, str) else each for each in blocks)
-        return Job(blocks, **{"folder": str(self.root), "python": NO_TVM, "setup": SETUP, **fields})
+    def job(self, *snippets, **fields):
+        snippets = tuple(Snippet(each) if isinstance(each, str) else each for each in snippets)
+        return Job(
+            snippets, **{"folder": str(self.root), "python": NO_TVM, "setup": SETUP, **fields}
+        )
 
     def runner(self, **options):
         self.started.clear()
         return Runner(self.store, root=self.root, on_start=self.started.append, **options)
 
     def build(self, job, **options):
-        """The outcome of a job of one block, or the outcomes of a chain."""
+        """The outcome of a job of one snippet, or the outcomes of a chain."""
         with self.runner(**options) as runner:
-            return outcome_of(runner, self.job(job) if isinstance(job, str | Block) else job)
+            return outcome_of(runner, self.job(job) if isinstance(job, str | Snippet) else job)
 
     def entries(self):
         return {path.name: path.read_bytes() for path in self.store.root.glob("*/*.txt")}
@@ -68,7 +70,7 @@ def series(outcome):
 
 
 def name(outcome):
-    """What the block gave to `card`."""
+    """What the snippet gave to `card`."""
     return series(outcome)[-1].graph.nodes[0].name
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from sphinxcontrib_relayviz.cache.store import Store
 from sphinxcontrib_relayviz.runner import Runner, installs
-from sphinxcontrib_relayviz.runner.jobs import Block, Job, Miss
-from sphinxcontrib_relayviz.runner.store import Store
+from sphinxcontrib_relayviz.runner.jobs import Job, Miss, Snippet
 from tests.environments import NO_TVM, ROOT, python
 from tests.runner.project import SCRIPT, Project, name, operators, outcome_of
 
@@ -40,17 +40,17 @@ def test_always_runs_again(project):
 
 def test_what_is_part_of_the_key(project):
     job, keys = project.job("a = 1\ncard(a)"), project.runner().keys
-    (block,) = job.blocks
+    (snippet,) = job.snippets
     same = [
         replace(job, python=NOWHERE),
-        project.job(replace(block, timeout=5)),
+        project.job(replace(snippet, timeout=5)),
         project.job("\ufeffa = 1\r\ncard(a)\r\n"),
     ]
     assert {keys(each) for each in same} == {keys(job)}
     changes = [{"code": "b"}, {"var": "b"}, {"compare": "b"}, {"passes": "b"}, {"draw": False}]
-    others = [project.job(replace(block, **change)) for change in changes]
+    others = [project.job(replace(snippet, **change)) for change in changes]
     others += [replace(job, **{field: "b"}) for field in ("setup", "environment", "folder")]
-    others += [project.job("earlier = 1", block), project.job("earlier = 2", block), job]
+    others += [project.job("earlier = 1", snippet), project.job("earlier = 2", snippet), job]
     assert len({keys(each)[-1] for each in others}) == len(others)
 
 
@@ -103,7 +103,7 @@ TRY_IMPORT = "try:\n    from {} import N\nexcept ImportError:\n    N = 1\ncard(N
         ),
     ],
 )
-def test_a_change_to_what_a_block_read_makes_it_stale(project, code, before, after, reason):
+def test_a_change_to_what_a_snippet_read_makes_it_stale(project, code, before, after, reason):
     for file, text in before.items():
         project.write(file, text)
     assert name(project.build(code, sys_path=["lib"])) == "1"
@@ -122,7 +122,7 @@ def test_a_helpers_bytecode_is_not_trusted(project):
     assert name(project.build("from helper import N\ncard(N)")) == "2"
 
 
-def test_what_a_block_wrote_or_the_system_holds_is_no_input(project):
+def test_what_a_snippet_wrote_or_the_system_holds_is_no_input(project):
     code = """
 import os, pathlib, tempfile, email.message
 pathlib.Path("out").write_text("1")
@@ -138,9 +138,9 @@ card(n)
     assert set(json.loads(header)) == {"readers", "tvm"}
 
 
-def test_a_later_block_depends_on_what_an_earlier_one_read(project):
+def test_a_later_snippet_depends_on_what_an_earlier_one_read(project):
     project.write("n", "1")
-    job = project.job("card(0)", Block("n = open('n').read()", draw=False), "card(n)")
+    job = project.job("card(0)", Snippet("n = open('n').read()", draw=False), "card(n)")
     project.build(job)
     project.write("n", "2")
     first, *rest = project.build(job, mode="cached")
@@ -151,13 +151,13 @@ def test_a_later_block_depends_on_what_an_earlier_one_read(project):
 @pytest.mark.parametrize("mode", ["auto", "cached", "skip"])
 def test_a_cache_serves_a_windows_checkout_in_another_folder(project, tmp_path, mode):
     project.write("helper.py", "N = 1\nM = 2\n")
-    project.build(Block(path=project.write("net.py", "import helper\ncard(helper.M)\n")))
+    project.build(Snippet(path=project.write("net.py", "import helper\ncard(helper.M)\n")))
     shutil.copytree(project.root, tmp_path / "autre dépôt")
     for file in filter(Path.is_file, (tmp_path / "autre dépôt").rglob("*")):
         file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     (tmp_path / "link").symlink_to(tmp_path / "autre dépôt")
     copy = Project(tmp_path / "link")
-    assert name(copy.build(Block(path=str(tmp_path / "link/net.py")), mode=mode)) == "2"
+    assert name(copy.build(Snippet(path=str(tmp_path / "link/net.py")), mode=mode)) == "2"
     assert not copy.started
 
 
@@ -250,6 +250,6 @@ def test_a_build_is_right_with_no_cache_or_one_that_cannot_be_written(project):
 
 def test_a_cache_of_format_1_opens():
     root = ROOT / "tests/fixtures/format1"
-    job = Job((Block(path=str(root / "model.py")),), str(root), NOWHERE)
+    job = Job((Snippet(path=str(root / "model.py")),), str(root), NOWHERE)
     with Runner(Store(root / "cache"), root=root, mode="cached") as runner:
         assert operators(outcome_of(runner, job)) == ["nn.dense", "nn.relu"]

@@ -2,7 +2,7 @@ import pytest
 
 from sphinxcontrib_relayviz import saved
 from sphinxcontrib_relayviz.graph import Graph, Node, Step
-from sphinxcontrib_relayviz.runner.jobs import Block
+from sphinxcontrib_relayviz.runner.jobs import Snippet
 from tests.runner.project import name
 
 TEXT = saved.dumps((Step(Graph("test", (Node("input", name="é"),))),))
@@ -12,13 +12,13 @@ TEXT = saved.dumps((Step(Graph("test", (Node("input", name="é"),))),))
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_saved_graph_needs_no_interpreter(project, mode, encoding):
     path = project.write("graph.json", f"{TEXT}\r\n".encode(encoding))
-    job = project.job(Block(path=path), python="/no/such/python")
+    job = project.job(Snippet(path=path), python="/no/such/python")
     assert name(project.build(job, mode=mode)) == "é"
     assert project.runner().keys(job) == ()
 
 
 def test_a_saved_graph_inside_a_chain(project):
-    job = project.job("a = card(1)", Block(path=project.write("graph.json", TEXT)), "a")
+    job = project.job("a = card(1)", Snippet(path=project.write("graph.json", TEXT)), "a")
     assert list(map(name, project.build(job))) == ["1", "é", "1"]
     assert {f"{key}.txt" for key in project.runner().keys(job)} == set(project.entries())
 
@@ -33,15 +33,15 @@ def test_a_saved_graph_inside_a_chain(project):
     ],
 )
 def test_a_damaged_saved_graph(project, text, words, line):
-    failure = project.build(Block(path=project.write("graph.json", text)))
+    failure = project.build(Snippet(path=project.write("graph.json", text)))
     assert words in failure.message
     assert failure.line == line
 
 
 def test_a_saved_graph_takes_no_passes(project):
-    assert project.build(Block(path=project.write("g.json", TEXT), passes="A")).option == "passes"
+    assert project.build(Snippet(path=project.write("g.json", TEXT), passes="A")).option == "passes"
 
 
 def test_a_missing_file(project):
-    assert "there is no file" in project.build(Block(path=str(project.root / "net.py"))).message
+    assert "there is no file" in project.build(Snippet(path=str(project.root / "net.py"))).message
     assert not project.started

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sphinxcontrib_relayviz.runner.jobs import Block
+from sphinxcontrib_relayviz.runner.jobs import Snippet
 from tests.environments import RELAX, RELAY
 from tests.runner.project import RELAY_CODE, name, outcome_of
 
@@ -22,15 +22,15 @@ FAULTS = [
     ("bytearray(2**60)", 1, "lower relayviz_jobs"),
     ("input()", 1, "no standard input"),
     ("raise ValueError('\\x1b[31m' + 'long\\n' * 10**5)", 1, "ValueError: long\nlong"),
-    (Block("a = 1\nwhile True: pass", timeout=0.3), 2, "stopped after 0.3 s"),
-    (Block("a = 1\nsum(range(10**15))", timeout=0.3), 2, "raise its :timeout:"),
+    (Snippet("a = 1\nwhile True: pass", timeout=0.3), 2, "stopped after 0.3 s"),
+    (Snippet("a = 1\nsum(range(10**15))", timeout=0.3), 2, "raise its :timeout:"),
 ]
 
 
-def test_each_fault_has_a_short_message_and_harms_no_other_block(project, either_way):
+def test_each_fault_has_a_short_message_and_harms_no_other_snippet(project, either_way):
     with project.runner() as runner:
-        for block, line, words in FAULTS:
-            failure = outcome_of(runner, project.job(block))
+        for snippet, line, words in FAULTS:
+            failure = outcome_of(runner, project.job(snippet))
             assert words in failure.message
             assert failure.line == line, failure
             assert len(failure.message) < 400
@@ -38,29 +38,29 @@ def test_each_fault_has_a_short_message_and_harms_no_other_block(project, either
         assert name(outcome_of(runner, project.job("card('fine')"))) == "fine"
 
 
-def test_a_block_that_cannot_time_itself_out_is_stopped(run):
-    failure = run(Block("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", timeout=0.1))
+def test_a_snippet_that_cannot_time_itself_out_is_stopped(run):
+    failure = run(Snippet("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", timeout=0.1))
     assert "stopped after 0.1 s" in failure.message
 
 
-def test_a_crash_keeps_the_blocks_before_it(run):
+def test_a_crash_keeps_the_snippets_before_it(run):
     good, crashed, skipped = run("card(1)", "import os\nos.abort()", "card(3)")
     assert (name(good), crashed.line) == ("1", 2)
     assert "earlier :context: block" in skipped.message
 
 
-def test_a_fault_outside_the_block_names_both_places(shared, run):
+def test_a_fault_outside_the_snippet_names_both_places(shared, run):
     shared.write("faulty.py", "def build():\n    return 1 / 0\n")
     failure = run("import faulty\n\nfaulty.build()")
     assert failure.line == 3
     assert failure.message == "ZeroDivisionError: division by zero. Raised at faulty.py:2."
     assert "line 2 of relayviz_setup" in run("a = 1", setup="b = 1\n1 / 0").message
-    _, failure = run(Block("def f():\n    1 / 0", draw=False), "f()")
+    _, failure = run(Snippet("def f():\n    1 / 0", draw=False), "f()")
     assert "line 2 of an earlier :context: block" in failure.message
 
 
 def test_a_crash_in_a_file_with_accents_has_its_line(shared, run):
-    assert run(Block(path=shared.write("é.py", "import os\n\nos.abort()"))).line == 3
+    assert run(Snippet(path=shared.write("é.py", "import os\n\nos.abort()"))).line == 3
 
 
 def test_a_gigabyte_of_output_is_dropped(run):

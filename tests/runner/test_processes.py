@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sphinxcontrib_relayviz.runner.jobs import Block
+from sphinxcontrib_relayviz.runner.jobs import Snippet
 from tests.environments import ROOT
 from tests.runner.project import eventually, is_alive, name, outcome_of
 
@@ -53,13 +53,13 @@ def start_build(project, *codes, fork=False):
 
 
 def started(project):
-    """The server, the worker and the block's children; and the folder of temporary files."""
+    """The server, the worker and the snippet's children; and the folder of temporary files."""
     eventually((project.root / "pids").exists)
     numbers, _, scratch = (project.root / "pids").read_text().strip().partition(" /")
     return list(map(int, numbers.split())), Path("/", scratch)
 
 
-def test_children_that_a_block_leaves_are_ended(project, either_way):
+def test_children_that_a_snippet_leaves_are_ended(project, either_way):
     with project.runner() as runner:
         assert name(outcome_of(runner, project.job(f"{LEAVE_CHILDREN}card(1)"))) == "1"
         (_, *pids), _ = started(project)
@@ -108,16 +108,16 @@ def test_a_killed_server_is_replaced(project):
         "import atexit, time\natexit.register(time.sleep, 600)",
     ],
 )
-def test_what_a_block_leaves_running_does_not_hold_it_up(run, code):
+def test_what_a_snippet_leaves_running_does_not_hold_it_up(run, code):
     first, second = run(f"{code}\ncard(1)", "card(2)")
     assert (name(first), name(second)) == ("1", "2")
 
 
-def test_a_block_can_use_a_process_pool(run):
+def test_a_snippet_can_use_a_process_pool(run):
     code = (
         "import multiprocessing\nwith multiprocessing.Pool(1) as pool:\n    n = pool.map(abs, [-4])"
     )
-    assert name(run(Block(code, var="card(n)"))) == "[4]"
+    assert name(run(Snippet(code, var="card(n)"))) == "[4]"
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")

@@ -5,7 +5,7 @@ import venv
 
 import pytest
 
-from sphinxcontrib_relayviz.runner.jobs import Block, Failure
+from sphinxcontrib_relayviz.runner.jobs import Failure, Snippet
 from tests.environments import EVERY_TVM, RELAY, python
 from tests.runner.project import (
     RELAY_CODE,
@@ -20,16 +20,16 @@ from tests.runner.project import (
 
 
 @pytest.mark.parametrize(
-    ("block", "chosen"),
+    ("snippet", "chosen"),
     [
-        (Block("mod = card('mod')\nb = [card('var')]\ncard('last')", var="b[0]"), "var"),
-        (Block("mod = card('mod')\ncard('last')"), "last"),
-        (Block("a = card('a')\nmod = card('mod')\nprint(mod)"), "mod"),
-        (Block("a = card('a')\nalias = a\nsize = 3"), "a"),
+        (Snippet("mod = card('mod')\nb = [card('var')]\ncard('last')", var="b[0]"), "var"),
+        (Snippet("mod = card('mod')\ncard('last')"), "last"),
+        (Snippet("a = card('a')\nmod = card('mod')\nprint(mod)"), "mod"),
+        (Snippet("a = card('a')\nalias = a\nsize = 3"), "a"),
     ],
 )
-def test_the_value_is_chosen_in_order(run, block, chosen):
-    assert name(run(block)) == chosen
+def test_the_value_is_chosen_in_order(run, snippet, chosen):
+    assert name(run(snippet)) == chosen
 
 
 def test_an_unclear_value_lists_the_candidates(run):
@@ -41,14 +41,14 @@ def test_an_unclear_value_lists_the_candidates(run):
 @pytest.mark.parametrize("option", ["var", "compare"])
 @pytest.mark.parametrize("expression", ["nope", "size"])
 def test_a_wrong_expression_blames_its_option(run, option, expression):
-    failure = run(Block("size = 3\nnet = card(1)", **{option: expression}))
+    failure = run(Snippet("size = 3\nnet = card(1)", **{option: expression}))
     assert (failure.option, failure.line) == (option, None)
     assert failure.message.endswith("These can be drawn: net.")
 
 
 def test_a_chain_shares_its_names_and_runs_the_setup_once(run):
     first, second, third = run(
-        Block("n += 1", draw=False),
+        Snippet("n += 1", draw=False),
         "a = card(n)",
         "n += 1\nb = card(n)",
         setup="    from sphinxcontrib_relayviz.graph import *\n"
@@ -66,11 +66,11 @@ def test_a_chain_stops_at_an_exception_but_not_at_an_unclear_value(run):
 
 
 def test_jobs_share_no_state(run):
-    run(Block("import json\njson.leak = 1", draw=False))
+    run(Snippet("import json\njson.leak = 1", draw=False))
     assert name(run("import json\ncard(hasattr(json, 'leak'))")) == "False"
 
 
-def test_a_block_runs_in_its_folder_and_imports_from_conf(project, either_way):
+def test_a_snippet_runs_in_its_folder_and_imports_from_conf(project, either_way):
     project.write("guide é/size.txt", "é")
     project.write("../src/helper.py", "N = 7")
     code = "import helper\ncard(f\"{open('size.txt').read()}{helper.N}\")"
@@ -82,14 +82,14 @@ def test_a_block_runs_in_its_folder_and_imports_from_conf(project, either_way):
 def test_a_file_runs_as_a_script(shared, run):
     shared.write("models/sibling.py", "WORD = 'é'")
     source = "\ufeffimport sibling\r\nif __name__ == '__main__':\r\n\tmod = card(sibling.WORD)\r\n"
-    assert name(run(Block(path=shared.write("models/net.py", source)))) == "é"
+    assert name(run(Snippet(path=shared.write("models/net.py", source)))) == "é"
 
 
 def test_files_are_flushed_and_exit_handlers_run(shared, run):
     code = (
         "import atexit\nf = open('left', 'w')\nf.write('open')\natexit.register(open, 'bye', 'w')"
     )
-    run(Block(code, draw=False))
+    run(Snippet(code, draw=False))
     assert (shared.root / "left").read_text() == "open"
     assert (shared.root / "bye").exists()
 
@@ -113,7 +113,7 @@ def test_jobs_are_bounded_and_the_longest_goes_first(project):
     alone = "import os, time\nos.mkdir('busy')\ntime.sleep(0.05)\nos.rmdir('busy')\n"
     jobs = [project.job(f"{alone}card({'1' * size})") for size in (1, 30, 9)]
     with project.runner(jobs=1) as runner:
-        runner.submit(project.job(Block(wait * 9, draw=False)))
+        runner.submit(project.job(Snippet(wait * 9, draw=False)))
         futures = [runner.submit(job) for job in jobs]
         project.write("go", "")
         assert [len(name(future.result()[0])) for future in futures] == [1, 30, 9]
@@ -128,7 +128,7 @@ def test_the_model_that_last_had_the_most_weights_goes_first(project):
         project.build(job)
     wait = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.01)"
     with project.runner(mode="always", jobs=1) as runner:
-        runner.submit(project.job(Block(wait, draw=False)))
+        runner.submit(project.job(Snippet(wait, draw=False)))
         eventually(lambda: project.started)
         futures = [runner.submit(job) for job in jobs]
         project.write("go", "")
@@ -160,29 +160,29 @@ def test_passes_that_use_threads_work_in_one_job_after_another(project, monkeypa
         for size in (64, 65):
             ones = f"relay.const([[1.0] * 64] * {size})"
             code = f"{RELAY_CODE}x + relay.sum(relay.exp({ones}))"
-            job = project.job(Block(code, passes="FoldConstant"), python=RELAY)
+            job = project.job(Snippet(code, passes="FoldConstant"), python=RELAY)
             outcome = outcome_of(runner, job)
             assert operators(outcome, 0) == ["exp", "sum", "add"]
             assert operators(outcome, 1) == ["add"]
 
 
 def test_compare_and_a_wrong_pass(run):
-    outcome = run(Block(f"{RELAY_CODE}relay.exp(x)", compare="relay.abs(x)"), python=RELAY)
+    outcome = run(Snippet(f"{RELAY_CODE}relay.exp(x)", compare="relay.abs(x)"), python=RELAY)
     assert (operators(outcome, 0), operators(outcome, 1)) == (["abs"], ["exp"])
-    assert run(Block(f"{RELAY_CODE}x + x", passes="Nope"), python=RELAY).option == "passes"
+    assert run(Snippet(f"{RELAY_CODE}x + x", passes="Nope"), python=RELAY).option == "passes"
 
 
 def test_relay_text_and_tvms_json(shared, run):
     text = "def @main(%x: Tensor[(2), float32]) {\n  nn.relu(%x)\n}\n"
     path = shared.write("good.relay", text)
-    assert operators(run(Block(path=path), python=RELAY)) == ["nn.relu"]
+    assert operators(run(Snippet(path=path), python=RELAY)) == ["nn.relu"]
     assert (
-        run(Block(path=shared.write("bad.relay", text.replace("relu", "no"))), python=RELAY).line
+        run(Snippet(path=shared.write("bad.relay", text.replace("relu", "no"))), python=RELAY).line
         == 2
     )
     save = f"{RELAY_CODE}import tvm\nopen('tvm.json', 'w').write(tvm.ir.save_json(relay.exp(x)))"
-    run(Block(save, draw=False), python=RELAY)
-    assert operators(run(Block(path=str(shared.root / "tvm.json")), python=RELAY)) == ["exp"]
+    run(Snippet(save, draw=False), python=RELAY)
+    assert operators(run(Snippet(path=str(shared.root / "tvm.json")), python=RELAY)) == ["exp"]
 
 
 def test_results_do_not_depend_on_forking_or_the_callers_settings(

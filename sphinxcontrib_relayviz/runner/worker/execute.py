@@ -1,4 +1,4 @@
-"""Run one job's blocks, in a process that ends with the job."""
+"""Run one job's snippets, in a process that ends with the job."""
 
 from __future__ import annotations
 
@@ -16,25 +16,25 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ...errors import RelayvizError
-from ...readers.files import load
+from ...readers.files.load import load
 from .. import processes, protocol, states
-from ..jobs import Block, Job
+from ..jobs import Job, Snippet
 from . import values
-from .explain import Scene, explain
+from .explain import ErrorContext, explain
 from .preload import Tvm, preload
 from .tracking import Tracker
 
-#: Seconds past a block's time at which the server steps in, and allowed for exit handlers.
+#: Seconds past a snippet's time at which the server steps in, and allowed for exit handlers.
 _GRACE_SECONDS = 2
 _FOREVER_SECONDS = 1e6
 
 
 class _Chain:
-    """The blocks of a job, with the namespace that they share."""
+    """The snippets of a job, with the namespace that they share."""
 
     def __init__(self, request: dict[str, Any], tvm: Tvm, channel: int) -> None:
-        blocks = tuple(Block(**block) for block in request["job"]["blocks"])
-        self._job = Job(**{**request["job"], "blocks": blocks})
+        snippets = tuple(Snippet(**snippet) for snippet in request["job"]["snippets"])
+        self._job = Job(**{**request["job"], "snippets": snippets})
         self._root, self._sys_path = request["root"], request["sys_path"]
         self._prefix = os.path.join(request["scratch"], f"{request['id']}-")
         self._setup_file = f"{self._prefix}setup.py"
@@ -48,15 +48,17 @@ class _Chain:
     def run(self) -> None:
         sys.modules["__main__"] = self._module
         self._tracker.install()
-        for index, block in enumerate(self._job.blocks):
-            file = block.path or f"{self._prefix}block{index}.py"
-            seconds = block.timeout if 0 < block.timeout < _FOREVER_SECONDS else _FOREVER_SECONDS
+        for index, snippet in enumerate(self._job.snippets):
+            file = snippet.path or f"{self._prefix}block{index}.py"
+            seconds = (
+                snippet.timeout if 0 < snippet.timeout < _FOREVER_SECONDS else _FOREVER_SECONDS
+            )
             self._send({"file": file, "seconds": seconds + _GRACE_SECONDS})
             with suppress(OSError):
                 os.write(2, protocol.BLOCK_MARK.format(index).encode())
             # This needs no GIL, so it can name the line even of a loop in native code.
             faulthandler.dump_traceback_later(seconds, exit=True, file=self._channel)
-            report = self._report(block, file, is_first=index == 0)
+            report = self._report(snippet, file, is_first=index == 0)
             self._leave_if_forked()
             faulthandler.cancel_dump_traceback_later()
             _flush_files()
@@ -67,38 +69,40 @@ class _Chain:
         atexit._run_exitfuncs()
         self._send({"finished": True})
 
-    def _report(self, block: Block, file: str, is_first: bool) -> dict[str, Any]:
+    def _report(self, snippet: Snippet, file: str, is_first: bool) -> dict[str, Any]:
         namespace = vars(self._module)
         try:
             self._broken = True
-            self._prepare(block)
+            self._prepare(snippet)
             if is_first and self._job.setup:
                 self._execute(self._setup_file, self._job.setup)
             before = dict(namespace)
-            last = self._load(block) if block.path else self._execute(file, block.code)
-            self._broken = False  # If only the drawing fails, later blocks lack nothing.
-            saved = values.draw(block, namespace, before, last) if block.draw else ""
+            last = self._load(snippet) if snippet.path else self._execute(file, snippet.code)
+            self._broken = False  # If only the drawing fails, later snippets lack nothing.
+            saved = values.draw(snippet, namespace, before, last) if snippet.draw else ""
         except BaseException as error:
-            scene = Scene(file, self._setup_file, self._root, self._tvm, self._tracker.is_authors)
+            scene = ErrorContext(
+                file, self._setup_file, self._root, self._tvm, self._tracker.is_authors
+            )
             with self._tracker.paused():
                 return explain(error, scene)
         tvm = {"version": self._tvm.version, "stamp": self._tvm.stamp}
         return {"saved": saved, "inputs": {**self._tracker.inputs(), "tvm": tvm}}
 
-    def _prepare(self, block: Block) -> None:
+    def _prepare(self, snippet: Snippet) -> None:
         os.chdir(self._job.folder)
-        search = states.search_path(block.path, self._job.folder, self._sys_path)
+        search = states.search_path(snippet.path, self._job.folder, self._sys_path)
         if search != self._tracker.search:
             sys.path[:] = dict.fromkeys([*search, *sys.path])
             self._tracker.search = search
         _seed()
 
-    def _load(self, block: Block) -> Any:
-        self._tracker.depend_on(block.path)
-        if block.path.lower().endswith(".py"):
-            return self._evaluate(block.path, Path(block.path).read_bytes())
-        value = load(Path(block.path))
-        # For the options, and for later blocks of a chain.
+    def _load(self, snippet: Snippet) -> Any:
+        self._tracker.depend_on(snippet.path)
+        if snippet.path.lower().endswith(".py"):
+            return self._evaluate(snippet.path, Path(snippet.path).read_bytes())
+        value = load(Path(snippet.path))
+        # For the options, and for later snippets of a chain.
         parts = value if isinstance(value, tuple) else (value,)
         vars(self._module).update(zip(("mod", "params"), parts, strict=False))
         return value

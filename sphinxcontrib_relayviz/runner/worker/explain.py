@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import RelayvizError
-from ...readers import faults
+from ...readers.common import faults
 from ..states import relative
 from .preload import Tvm
-from .values import OptionError
+from .values import RaisedByOption
 
 _LEFT_WITH_RELAY = re.compile(
     r"'tvm\.relay\b|name 'relay' from 'tvm'|'tvm' has no attribute 'relay'|'create_schedule'"
@@ -24,10 +24,10 @@ _OTHER_INTERPRETER = "name an interpreter that has it in relayviz_environments"
 
 
 @dataclass(frozen=True)
-class Scene:
+class ErrorContext:
     """Where it happened."""
 
-    #: The files that hold the block and the setup code.
+    #: The files that hold the snippet and the setup code.
     file: str
     setup_file: str
     root: str
@@ -35,9 +35,9 @@ class Scene:
     is_authors: Callable[[str], bool]
 
 
-def explain(error: BaseException, scene: Scene) -> dict[str, Any]:
+def explain(error: BaseException, scene: ErrorContext) -> dict[str, Any]:
     option = ""
-    if isinstance(error, OptionError) and error.__cause__:
+    if isinstance(error, RaisedByOption) and error.__cause__:
         option, error = str(error), error.__cause__
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
@@ -66,8 +66,8 @@ def _is_tvms(error: BaseException) -> bool:
     return is_native or type(error).__module__.startswith("tvm")
 
 
-def _elsewhere(places: list[tuple[str, int]], scene: Scene) -> str:
-    """The author's innermost line, where that is not in the block."""
+def _elsewhere(places: list[tuple[str, int]], scene: ErrorContext) -> str:
+    """The author's innermost line, where that is not in the snippet."""
     for file, line in reversed(places):
         if file == scene.file:
             break

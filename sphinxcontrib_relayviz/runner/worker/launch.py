@@ -38,7 +38,7 @@ class Forker:
     def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
         job = request["job"]
         # Relay code has no use for them. A wrong guess costs only time.
-        if not any("relay" in job["setup"] + block["code"] for block in job["blocks"]):
+        if not any("relay" in job["setup"] + snippet["code"] for snippet in job["snippets"]):
             fill_lazy_tables()
         sys.stdout.flush()
         if (pid := os.fork()) == 0:

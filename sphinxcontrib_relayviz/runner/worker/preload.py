@@ -12,10 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from ...readers.faults import cause
+from ...readers.common.faults import cause
 from ..installs import tvm_stamp
 
-#: The same for every job, so that no block depends on which others ran before it.
+#: The same for every job, so that no snippet depends on which others ran before it.
 _MODULES = ("numpy.random", "tvm.relay", "tvm.relay.testing", "tvm.relax", "tvm.script.relax")
 
 
@@ -42,7 +42,7 @@ def preload(sys_path: list[str]) -> Tvm:
     except Exception as fault:
         error = f"{type(fault).__name__}: {cause(fault)}"
     for name in () if error else _MODULES:
-        with suppress(Exception):  # A block that needs the module meets the error itself.
+        with suppress(Exception):  # A snippet that needs the module meets the error itself.
             importlib.import_module(name)
     # A collection that visited these objects would make each fork copy their pages.
     gc.freeze()

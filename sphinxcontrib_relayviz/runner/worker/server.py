@@ -128,7 +128,7 @@ class _Server:
                 protocol.send(1, reply)
             if worker.ended and worker.answered:
                 self._workers.remove(worker)
-                if not self._workers:  # So any child is one that a block left behind.
+                if not self._workers:  # So any child is one that a snippet left behind.
                     processes.kill_children()
 
     def _on_request(self, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Record what a block learns from the project's files, so that the cache knows when it is stale."""
+"""Record what a snippet learns from files, so that the cache knows when its graph is stale."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Tracker:
     """Install it only in a process that ends with its job: an audit hook stays for good."""
 
     def __init__(self, root: str, scratch: str, tvm_folder: str) -> None:
-        #: Where the running block finds the project's modules.
+        #: Where the running snippet finds the project's modules.
         self.search: Sequence[str] = ()
         self._root = root
         self._libraries = _prefixes([_STANDARD_LIBRARY, _PACKAGE, tvm_folder])
@@ -76,7 +76,7 @@ class Tracker:
                 self._seen.setdefault(section, {})[name] = states.OBSERVERS[section](path)
 
     def is_authors(self, file: str) -> bool:
-        """True for the code of a block, or of a module that is not installed."""
+        """True for the code of a snippet, or of a module that is not installed."""
         return not (file.startswith(("<", *self._libraries)) or states.is_installed(file))
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:

@@ -1,4 +1,4 @@
-"""Choose what a block draws, and read it."""
+"""Choose what a snippet draws, and read it."""
 
 from __future__ import annotations
 
@@ -10,15 +10,15 @@ from ... import readers, saved
 from ...collector import collecting_seldom
 from ...errors import RelayvizError
 from ...limits import refuse_if_huge
-from ...readers.modules import graph_ir
-from ...readers.relay import count_operators
+from ...readers.common.modules import graph_ir
+from ...readers.relay.reader import count_operators
 from ...readers.series import PassError, read_series, resolve_passes
-from ..jobs import Block
+from ..jobs import Snippet
 
 _MAX_CANDIDATES = 10
 
 
-class OptionError(Exception):
+class RaisedByOption(Exception):
     """Its cause was raised by the option that it names."""
 
 
@@ -27,19 +27,24 @@ def _blaming(option: str, kind: type[BaseException] = BaseException) -> Iterator
     try:
         yield
     except kind as error:
-        raise OptionError(option) from error
+        raise RaisedByOption(option) from error
 
 
-def draw(block: Block, namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> str:
-    """The saved graph. ``before`` is the namespace as the block found it."""
+def draw(snippet: Snippet, namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> str:
+    """The saved graph. ``before`` is the namespace as the snippet found it."""
     value = (
-        _evaluate("var", block.var, namespace) if block.var else _choose(namespace, before, last)
+        _evaluate("var", snippet.var, namespace)
+        if snippet.var
+        else _choose(namespace, before, last)
     )
-    if block.whole and graph_ir(program := value[0] if type(value) is tuple else value) == "relay":
+    if (
+        snippet.whole
+        and graph_ir(program := value[0] if type(value) is tuple else value) == "relay"
+    ):
         refuse_if_huge(count_operators(program))
-    compare = _evaluate("compare", block.compare, namespace) if block.compare else None
+    compare = _evaluate("compare", snippet.compare, namespace) if snippet.compare else None
     with _blaming("passes"):
-        passes = resolve_passes(block.passes, namespace, value) if block.passes else ()
+        passes = resolve_passes(snippet.passes, namespace, value) if snippet.passes else ()
     params = _params(value, namespace)
     with _blaming("passes", PassError), collecting_seldom():
         return saved.dumps(read_series(value, passes=passes, compare=compare, params=params))
@@ -65,7 +70,7 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
             f"the block ends in a {type(last).__name__}. Join its members with relay.Tuple or "
             "relax.Tuple, or draw one of them."
         )
-    # What a block ends in was meant to be drawn, and its inputs are no stand-in for that.
+    # What a snippet ends in was meant to be drawn, and its inputs are no stand-in for that.
     names = [] if callable(last) or isinstance(last, dict) else _drawable_names(namespace, before)
     if len({id(namespace[name]) for name in names}) == 1:
         return namespace[names[0]]

@@ -1,0 +1,119 @@
+"""What `relayviz render` does: runs the file, draws its graph, and writes the result."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from .. import saved
+from ..cache.atomic import write_atomically
+from ..errors import RelayvizError
+from ..limits import draws_all
+from ..options import PARSERS, ViewOptions
+from ..render.layout.engine import Engine
+from ..render.pipeline import StyleCallback, Target, draw
+from ..render.single_page.dot import dot_graphs, printed_single_page
+from ..render.single_page.svg import svg_single_page
+from ..render.text.headings import listing
+from ..runner import Runner
+from ..runner.jobs import Failure, Job, Snippet, Success
+from .advice import for_the_command_line
+
+_TARGETS: dict[str, Target] = {
+    "svg": "svg",
+    "pdf": "dot",
+    "png": "dot",
+    "dot": "dot",
+    "txt": "text",
+}
+
+
+def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
+    """Raises RelayvizError, and then the output file is as it was."""
+    format = options.output.suffix.lower()[1:] if options.output else "txt"
+    graph = _read(options, whole=format != "json" and draws_all(vars(options)))
+    try:
+        with redirect_stdout(sys.stderr):  # The callback may print.
+            result = (
+                _as_json(graph, options)
+                if format == "json"
+                else _drawn(graph, options, format, style)
+            )
+    except RelayvizError as error:
+        raise RelayvizError(f"{options.file}: {for_the_command_line(str(error))}") from error
+    if options.output:
+        _write(options.output, result)
+    else:
+        sys.stdout.write(result.decode())
+
+
+def _read(options: argparse.Namespace, whole: bool) -> str:
+    """The saved graph."""
+    snippet = Snippet(
+        path=os.path.abspath(options.file),
+        var=options.var,
+        compare=options.compare,
+        passes=options.passes,
+        timeout=options.timeout,
+        whole=whole,
+    )
+    with Runner(None, root=Path.cwd(), jobs=1) as runner:
+        (outcome,) = runner.submit(Job((snippet,), os.getcwd(), options.python)).result()
+    if isinstance(outcome, Failure):
+        line = f":{outcome.line}" if outcome.line else ""
+        flag = f"--{outcome.option}: " if outcome.option else ""
+        message = outcome.message.removeprefix(f"{options.file.name}: ")
+        if message.startswith(f"{options.file.name} "):
+            message = f"it{message.removeprefix(options.file.name)}"
+        raise RelayvizError(f"{options.file}{line}: {flag}{for_the_command_line(message)}")
+    assert isinstance(outcome, Success)  # A miss needs a cache.
+    return outcome.saved
+
+
+def _as_json(graph: str, options: argparse.Namespace) -> bytes:
+    given = [name for name in (*PARSERS, "node_style", "no_blocks") if getattr(options, name)]
+    if flags := ", ".join(f"--{name.replace('_', '-')}" for name in given):
+        _warn(options, f"a saved graph is always whole. Give {flags} when you draw it.")
+    return f"{graph}\n".encode()
+
+
+def _drawn(
+    graph: str, options: argparse.Namespace, format: str, style: StyleCallback | None
+) -> bytes:
+    with Engine(options.dot, options.layout_timeout) as engine:
+        view = ViewOptions.parse(vars(options))
+        drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
+        for subtype, message in drawing.warnings:
+            flag = "--" * (subtype == "option" and message.partition(" ")[0] in PARSERS)
+            _warn(options, flag + for_the_command_line(message))
+        if options.no_snippets:
+            steps = [step._replace(pictures=step.pictures[:1]) for step in drawing.steps]
+            drawing = drawing._replace(steps=steps)
+        if format == "txt":
+            return f"{listing(drawing)}\n".encode()
+        if format in ("svg", "dot"):
+            return (svg_single_page if format == "svg" else dot_graphs)(drawing).encode()
+        data, legible = printed_single_page(drawing, format, engine)
+    if not legible:
+        _warn(
+            options,
+            "the picture is too large for a PNG, and was shrunk until its text is hard to read. "
+            "Write an SVG or a PDF, or draw less with --detail overview or --focus.",
+        )
+    return data
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        write_atomically(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        is_blocked = isinstance(error, FileExistsError | NotADirectoryError)
+        cause = "a file stands where its folder should" if is_blocked else error.strerror
+        raise RelayvizError(f"cannot write {path}: {cause}") from None
+
+
+def _warn(options: argparse.Namespace, message: str) -> None:
+    print(f"relayviz: {options.file}: warning: {message}", file=sys.stderr)

@@ -1,1 +1,0 @@
-"""`relayviz render` and `relayviz cache prune`."""

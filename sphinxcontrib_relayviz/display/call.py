@@ -1,0 +1,75 @@
+"""``show()`` itself: it reads the value, and finds out where the picture is to go."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import OptionError, RelayvizError
+from ..graph import Graph
+from ..readers import read
+from ..readers.common.objects import class_name
+from ..readers.series import LabelledPass, label_passes, read_series, resolve_passes
+from . import inline, scraper
+from .figure import Figure, parse_options
+from .run import NO_SCRAPER, current_run
+
+
+def show(
+    value: Any, params: Any = None, *, passes: Any = None, compare: Any = None, **options: Any
+) -> None:
+    """Draw a TVM program as it is now: in a gallery's page, in a notebook, or else as text.
+
+    ``value`` is anything that ``relay-graph`` draws, and ``params`` names its weights. ``passes``
+    are applied one by one to a copy; ``compare`` is an earlier value to mark the changes from.
+    The other options are the directive's view and figure options, with ``class_`` for ``class``.
+
+    Raises RelayvizError for a value or an option that it cannot use.
+    """
+    try:
+        parsed = parse_options(options)
+        _check_params(params)
+        caller = sys._getframe(1)
+        steps = _passes(passes, {**caller.f_globals, **caller.f_locals}, value)
+        series = read_series(value, passes=steps, compare=compare, params=params)
+        remarks = _deliver(Figure(series, parsed))
+    except RelayvizError as error:
+        # Our frames would only hide the author's line. A failed pass keeps its own, as the cause.
+        raise error.with_traceback(None) from error.__cause__
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=2)
+
+
+def snapshot(value: Any) -> Graph:
+    """The value as it is now, to give to ``compare`` once it has been changed in place."""
+    return read(value)
+
+
+def _deliver(figure: Figure) -> list[str]:
+    """Returns the warnings. In a gallery, the directive gives them."""
+    if run := current_run():
+        if run.scrapes:
+            scraper.hold(figure)
+            return []
+        return [NO_SCRAPER, *inline.print_listing(figure)]
+    return inline.display(figure) if inline.in_notebook() else inline.print_listing(figure)
+
+
+def _check_params(params: Any) -> None:
+    pairs = isinstance(params, list) and all(isinstance(p, tuple) and len(p) == 2 for p in params)
+    if not (params is None or pairs or isinstance(params, Mapping) or class_name(params) == "Map"):
+        raise OptionError(
+            f"the second argument is params, a dict of weights, not {class_name(params)}. "
+            "To mark what has changed, write show(after, compare=before)"
+        )
+
+
+def _passes(given: Any, namespace: Mapping[str, Any], value: Any) -> list[LabelledPass]:
+    """Objects, or text as the directive takes it."""
+    if isinstance(given, str):
+        return resolve_passes(given, namespace, value)
+    if isinstance(given, list | tuple) or class_name(given) == "Array":
+        return [step for each in given for step in _passes(each, namespace, value)]
+    return label_passes(given)

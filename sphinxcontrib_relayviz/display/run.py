@@ -1,0 +1,40 @@
+"""Tells ``show()`` that a gallery is running it.
+
+The extension says so in the environment, which alone reaches the workers of a parallel gallery:
+they never read conf.py.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import NamedTuple
+
+_VARIABLE = "RELAYVIZ_GALLERY_RUN"
+
+NO_SCRAPER = (
+    "show() printed a listing in place of a diagram. In conf.py, add 'sphinxcontrib_relayviz' "
+    "to 'image_scrapers' in sphinx_gallery_conf."
+)
+
+
+class GalleryRun(NamedTuple):
+    #: Whether our scraper is among the gallery's.
+    scrapes: bool
+    dot: str | None
+    layout_timeout: float
+
+
+def begin(run: GalleryRun) -> None:
+    os.environ[_VARIABLE] = json.dumps(run)
+
+
+def end() -> None:
+    os.environ.pop(_VARIABLE, None)
+
+
+def current_run() -> GalleryRun | None:
+    # A program that a tutorial starts has the variable too, but no gallery.
+    text = os.environ.get(_VARIABLE) if "sphinx_gallery" in sys.modules else None
+    return GalleryRun(*json.loads(text)) if text else None

@@ -1,0 +1,123 @@
+"""A gallery's thumbnail. A whole diagram would be specks at that size, so this is a detail of it:
+the cards with their titles alone, seen through a window on the part that says most.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from html import escape
+
+from ..errors import RelayvizError
+from ..render.dot.source import to_dot
+from ..render.layout.engine import Engine
+from ..render.layout.geometry import Box, Geometry
+from ..render.layout.metrics import frame_title_size
+from ..render.palette import backend_tints, colour
+from ..render.svg.picture import to_svg
+from ..views.graph.steps import view_steps
+from ..views.overview.compose import compose
+from ..views.scene.model import Card, Frame, Scene
+from ..views.scene.stubs import cut_long_edges
+from .figure import Figure
+
+#: The size that the gallery's style sheet gives it.
+_SIZE = 160, 112
+#: How much of the picture that shows. Titles of 13 px come out at 8.
+_WINDOW = 260, 182
+_MARGIN = 8
+_MOST_CHARACTERS = 24
+_MOST_CARDS, _OVERVIEW_CARDS = 60, 11
+_EDGE_ALLOWANCE = 200
+#: The worth of what is marked or offloaded. An ordinary card's is 2.
+_TELLING = 6
+_CLOSE_SET = "graph [ranksep=0.22 nodesep=0.18]"
+
+
+def thumbnail(figure: Figure, engine: Engine) -> str:
+    """An SVG file. It is blank if the figure cannot be drawn, which the directive will report."""
+    try:
+        picture, window = _detail(figure, engine)
+    except RelayvizError:
+        picture, window = "", Box(0, 0, *_WINDOW)
+    x, y, width, height = window
+    paper, place = colour("paper"), f'x="{x:g}" y="{y:g}" width="{width}" height="{height}"'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{_SIZE[0]}" height="{_SIZE[1]}" '
+        f'viewBox="{x:g} {y:g} {width} {height}"><rect {place} fill="{escape(paper)}"/>{picture}'
+        # A soft border, into which the cards that are cut off fade.
+        '<filter id="soft"><feGaussianBlur stdDeviation="3"/></filter>'
+        f'<rect {place} fill="none" stroke="{escape(paper)}" stroke-width="{_MARGIN}" '
+        'filter="url(#soft)"/></svg>'
+    )
+
+
+def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
+    view = figure.view
+    every = list(view_steps(figure.series, view))
+    view_step = next((each for each in every if each.marks), every[0])
+    view_graph = view_step.view_graph
+    is_long = sum(not vertex.in_kernel for vertex in view_graph.vertices) > _MOST_CARDS
+    budget = _OVERVIEW_CARDS if is_long and view_graph.form == "dataflow" else None
+    scene = _titles_only(compose(view_graph, "none", budget, None).scenes[0])
+    scene = cut_long_edges(scene, _EDGE_ALLOWANCE)
+    tints = backend_tints({f.backend for step in figure.series for f in step.graph.functions})
+    source = to_dot(scene, "TB", tints, lettered=False).rstrip().removesuffix("}")
+    geometry = Geometry(engine.run(f"{source}{_CLOSE_SET}}}", "json0").decode())
+    picture = to_svg(
+        scene,
+        geometry,
+        view_step.description,
+        tints,
+        in_diff=bool(view_step.marks),
+        standalone=True,
+    )
+    return picture, _best_window(scene, geometry)
+
+
+def _titles_only(scene: Scene) -> Scene:
+    def brief(card: Card) -> Card:
+        aside = card.aside * (card.kind == "repeat")
+        return replace(card, title=_short(card.title), aside=aside, lines=(), extent=None)
+
+    def plain(group: Frame) -> Frame:
+        title = f"on {group.backend}" if group.backend else group.title
+        return replace(group, title=_short(title), extent=None)
+
+    return replace(
+        scene,
+        cards=tuple(map(brief, scene.cards)),
+        edges=tuple(edge._replace(label="") for edge in scene.edges),
+        groups=tuple(map(plain, scene.groups)),
+    )
+
+
+def _short(title: str) -> str:
+    return title if len(title) <= _MOST_CHARACTERS else f"{title[: _MOST_CHARACTERS - 1]}…"
+
+
+def _best_window(scene: Scene, geometry: Geometry) -> Box:
+    """The one whose whole cards are worth most, centred on those."""
+    worth = [(geometry.cards[index], _worth(card)) for index, card in enumerate(scene.cards)]
+    for index, frame in geometry.frames.items():
+        if (group := scene.groups[index]).backend:
+            worth.append((Box(frame.x, frame.y, *frame_title_size(group)), _TELLING))
+    width, height = (length - 2 * _MARGIN for length in _WINDOW)
+
+    def contents() -> Iterator[list[tuple[Box, int]]]:
+        for top in sorted({box.y for box, _ in worth}):
+            row = [each for each in worth if top <= each[0].y <= top + height - each[0].height]
+            for left in sorted({box.x for box, _ in row}):
+                yield [each for each in row if left <= each[0].x <= left + width - each[0].width]
+
+    best = max(contents(), key=lambda cards: sum(value for _, value in cards), default=[])
+    boxes = [box for box, _ in best or worth[:1]] or [Box(0, 0, 0, 0)]
+    across = min(box.x for box in boxes) + max(box.x + box.width for box in boxes)
+    down = min(box.y for box in boxes) + max(box.y + box.height for box in boxes)
+    return Box(round((across - _WINDOW[0]) / 2), round((down - _WINDOW[1]) / 2), *_WINDOW)
+
+
+def _worth(card: Card) -> int:
+    if card.states or card.backend:
+        return _TELLING
+    return 1 if card.kind in ("input", "weight", "constant", "port", "stub") else 2

@@ -1,0 +1,1 @@
+"""``:relay-node:``, the link from prose to a card."""

@@ -1,0 +1,1 @@
+"""The ``relay-graph`` directive, from reading a page to writing its pictures."""

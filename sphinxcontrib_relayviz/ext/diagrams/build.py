@@ -1,0 +1,286 @@
+"""One build: starts jobs while Sphinx reads, and has every diagram ready before it writes."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import Future, as_completed
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.builders import Builder
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+from sphinx.util.display import status_iterator
+
+from ...cache.keys import key_of
+from ...cache.store import Store
+from ...collector import collecting_seldom
+from ...errors import OptionError, RelayvizError
+from ...render.layout.engine import LayoutError
+from ...runner import Runner
+from ...runner.jobs import Failure, Job, Miss, Outcome
+from ..card_links import matching as cardlinks
+from ..config import Settings
+from ..gallery import pages as gallery
+from .drawings import DrawingCache, DrawRequest, Finished, own_version
+from .importpath import added_by_conf
+from .jobs import jobs_of, mistake_in, sharing_advice
+from .oplinks import operator_links
+from .origins import locate
+from .requests import DiagramRequest, pages
+from .written import Written
+
+if TYPE_CHECKING:
+    from ...render.pipeline import Target
+
+logger = logging.getLogger(__name__)
+
+#: Builders that show no diagram, and so have no reason to run a model.
+_BLIND = ("changes", "coverage", "doctest", "gettext", "linkcheck", "spelling")
+
+
+class Absent(NamedTuple):
+    """What stands in place of a picture."""
+
+    text: str
+
+
+def target_of(builder: Builder) -> Target:
+    if builder.format == "html":
+        return "svg" if builder.name.startswith("epub") else "html"
+    return "dot" if builder.format == "latex" else "text"
+
+
+class Build:
+    def __init__(self, app: Sphinx) -> None:
+        self.app, self.settings, self.target = app, Settings.of(app), target_of(app.builder)
+        self.mode = "skip" if app.builder.name in _BLIND else self.settings.execute
+        self.store = Store(self.settings.cache_dir)
+        self.drawings = DrawingCache(
+            self.settings, self.store, Path(app.doctreedir, "relayviz-images")
+        )
+        self.results: dict[tuple[str, int], Finished | Absent] = {}
+        #: For each page, the URLs of its operators.
+        self.links: dict[str, dict[str, str]] = {}
+        #: For each ``:relay-node:`` target that leads somewhere, the page and the id.
+        self.card_targets: dict[str, tuple[str, str]] = {}
+        self.written: Written | None = None
+        self._warnings: list[tuple[tuple[str, int], str, str, str]] = []
+        self._reading_process = os.getpid()
+
+    @cached_property
+    def runner(self) -> Runner:
+        return Runner(
+            self.store,
+            root=Path(self.app.srcdir),
+            sys_path=added_by_conf(Path(self.app.confdir)),
+            mode=self.mode,
+            jobs=self.settings.jobs,
+        )
+
+    def jobs(self, docname: str) -> Iterator[tuple[Job, list[DiagramRequest]]]:
+        env = self.app.env
+        if page := pages(env).get(docname):
+            yield from jobs_of(page.requests, os.path.dirname(env.doc2path(docname)), self.settings)
+
+    def start(self, docname: str) -> None:
+        # Under -j, pages are read in forked children. Their jobs start once they are merged.
+        if os.getpid() == self._reading_process:
+            for job, _ in self.jobs(docname):
+                self.runner.submit(job)
+
+    def close(self) -> None:
+        if "runner" in vars(self):
+            self.runner.close()
+        self.drawings.close()
+
+    def finish(self) -> list[str]:
+        """Report every fault, and return the pages that must be written again."""
+        app = self.app
+        requests = [r for _, page in sorted(pages(app.env).items()) for r in page.requests]
+        try:
+            with collecting_seldom():
+                for request, future in self._draw_as_they_come(requests):
+                    self._collect(request, future)
+        finally:
+            self.close()
+        self._check_card_links()
+        for _, subtype, location, message in sorted(self._warnings, key=lambda each: each[0]):
+            logger.warning("%s", message, location=location, type="relayviz", subtype=subtype)
+        for problem in self.store.problems:
+            logger.info("relayviz: %s", problem)
+        self.written = Written(Path(app.doctreedir), Path(app.outdir), app.builder.name)
+        return self.written.stale(
+            {docname: self._fingerprint(docname) for docname in pages(app.env)}
+        )
+
+    def _draw_as_they_come(
+        self, requests: list[DiagramRequest]
+    ) -> list[tuple[DiagramRequest, Future[Finished]]]:
+        waiting: dict[Future[tuple[Outcome, ...]], list[list[DiagramRequest]]] = defaultdict(list)
+        for docname in sorted(pages(self.app.env)):
+            for job, group in self.jobs(docname):
+                waiting[self.runner.submit(job)].append(group)
+        running = [future for future in waiting if not future.done()]
+        if running:
+            self.drawings.warm(self.target)
+        anchors, drawing = cardlinks.wanted_anchors(self.app.env), []
+
+        def draw(future: Future[tuple[Outcome, ...]]) -> None:
+            for group in waiting.pop(future):
+                for request, outcome in zip(group, future.result(), strict=True):
+                    if not request.mistake and (saved := self._accept(request, outcome)):
+                        draw_request = DrawRequest(
+                            saved, request.options, anchors[request.key], self.target
+                        )
+                        drawing.append((request, self._submit(draw_request)))
+
+        for future in waiting.keys() - running:
+            draw(future)
+        for future in (
+            status_iterator(
+                as_completed(running),
+                "running models... ",
+                "darkgreen",
+                len(running),
+                stringify_func=lambda future: waiting[future][0][0].docname,
+            )
+            if running
+            else ()
+        ):
+            draw(future)
+        for request in requests:
+            if mistake := mistake_in(request, self.settings):
+                named = re.match(r"(?:unknown )?option '?([\w-]+)", mistake)
+                self._fail(request, "option", mistake, option=named[1] if named else "")
+        return drawing
+
+    def _submit(self, draw_request: DrawRequest) -> Future[Finished]:
+        try:
+            return self.drawings.submit(draw_request)
+        except RelayvizError as error:
+            failed: Future[Finished] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def _accept(self, request: DiagramRequest, outcome: Outcome) -> str:
+        """The saved graph, if there is one to draw."""
+        if gallery.was_not_run(request):
+            self.results[request.key] = Absent("This diagram's tutorial was not run in this build.")
+        elif isinstance(outcome, Failure):
+            message = gallery.explain(self.app, request, outcome.message)
+            message += sharing_advice(message, request, pages(self.app.env)[request.docname])
+            self._fail(request, "exec", message, outcome.line, outcome.option)
+        elif not isinstance(outcome, Miss):
+            return outcome.saved
+        elif self.mode == "skip" or request.options.get("no-graph"):
+            self.results[request.key] = Absent("This diagram was left out of this build.")
+        else:
+            self._fail(
+                request,
+                "exec",
+                f"this diagram {outcome.reason}, and relayviz_execute is 'cached'. To refresh it, "
+                "build where TVM is installed with -D relayviz_execute=auto, then commit or save "
+                "the cache folder.",
+            )
+        return ""
+
+    def _collect(self, request: DiagramRequest, future: Future[Finished]) -> None:
+        try:
+            finished = self.results[request.key] = future.result()
+        except RelayvizError as error:
+            kinds = {"option": OptionError, "layout": LayoutError, "exec": RelayvizError}
+            subtype = next(name for name, kind in kinds.items() if isinstance(error, kind))
+            self._fail(request, subtype, str(error), option=getattr(error, "option", ""))
+        else:
+            for subtype, message in finished.drawing.warnings:
+                self._warn(request, subtype, message, option=message.partition(" ")[0])
+
+    def _fail(
+        self,
+        request: DiagramRequest,
+        subtype: str,
+        message: str,
+        line: int | None = None,
+        option: str = "",
+    ) -> None:
+        cause = message.replace(os.path.join(self.app.srcdir, ""), "")
+        self.results[request.key] = Absent(f"This diagram could not be drawn: {cause}")
+        self._warn(request, subtype, message, line, option)
+
+    def _warn(
+        self,
+        request: DiagramRequest,
+        subtype: str,
+        message: str,
+        line: int | None = None,
+        option: str = "",
+    ) -> None:
+        location = locate(self.app, request, line, option)
+        self._warnings.append((request.key, subtype, location, f"relay-graph: {message}"))
+
+    def _check_card_links(self) -> None:
+        for link, to, problem in cardlinks.check(self.app.env, self.results, self.target == "html"):
+            if to:
+                self.card_targets[link.target] = to
+            if problem:
+                message = f"relay-node {link.target!r}: {problem}"
+                self._warnings.append(((link.docname, 1 << 30), "ref", link.location, message))
+
+    def _fingerprint(self, docname: str) -> str:
+        page = pages(self.app.env)[docname]
+        results = [self.results.get(request.key) for request in page.requests]
+        drawn = [result for result in results if isinstance(result, Finished)]
+        if self.target == "html":
+            operators = sorted({op for result in drawn for op in result.drawing.operators})
+            self.links[docname] = operator_links(self.app, docname, operators)
+        contents = [r.digest if isinstance(r, Finished) else r for r in results]
+        targets = [self.card_targets.get(link.target) for link in page.links]
+        return key_of(json.dumps([contents, targets, self.links.get(docname)]), own_version())
+
+
+def build_of(app: Sphinx) -> Build:
+    build: Build | None = vars(app).get("relayviz_build")
+    if build is None:
+        build = vars(app)["relayviz_build"] = Build(app)
+    return build
+
+
+def _begin(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+    vars(app)["relayviz_build"] = Build(app)
+
+
+def _start_page(app: Sphinx, doctree: nodes.document) -> None:
+    build_of(app).start(app.env.docname)
+
+
+def _start_merged(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: object) -> None:
+    for docname in sorted(docnames):
+        build_of(app).start(docname)
+
+
+def _finish(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    return build_of(app).finish()
+
+
+def _end(app: Sphinx, error: Exception | None) -> None:
+    if build := vars(app).get("relayviz_build"):
+        build.close()
+        if build.written and error is None:
+            build.written.confirm()
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("builder-inited", lambda app: Settings.of(app) and None)
+    app.connect("env-before-read-docs", _begin)
+    app.connect("doctree-read", _start_page)
+    app.connect("env-merge-info", _start_merged)
+    app.connect("env-updated", _finish)
+    app.connect("build-finished", _end)

@@ -1,0 +1,70 @@
+"""Turns a page's requests into the runner's jobs."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from ...limits import draws_all
+from ...runner.jobs import Job, Snippet
+from ..config import Settings
+from .requests import DiagramRequest, PageRequests
+
+
+def mistake_in(request: DiagramRequest, settings: Settings) -> str:
+    name = request.options.get("env", "default")
+    if request.mistake or name in settings.environments:
+        return request.mistake
+    known = ", ".join(sorted(settings.environments))
+    return f"option env: {name!r} is not a key of relayviz_environments, which has {known}"
+
+
+def sharing_advice(message: str, request: DiagramRequest, page: PageRequests) -> str:
+    """For a snippet that lacks a name which an earlier snippet of its page has."""
+    missing = re.search(r"name '(\w+)' is not defined", message)
+    earlier = (each.code for each in page.requests[: request.serial])
+    if missing and any(re.search(rf"\b{missing[1]}\b", code) for code in earlier):
+        return " To use an earlier block's names, give both :context: and the same :env:."
+    return ""
+
+
+def jobs_of(
+    requests: Sequence[DiagramRequest], folder: str, settings: Settings
+) -> Iterator[tuple[Job, list[DiagramRequest]]]:
+    """A job for each snippet, or for each chain of ``context`` snippets in one environment."""
+    groups: list[list[DiagramRequest]] = []
+    chains: dict[str, list[DiagramRequest]] = {}
+    for request in requests:
+        name, context = request.options.get("env", "default"), request.options.get("context")
+        # A snippet with a wrong option still runs if later snippets may need what it defines.
+        runs = bool(context and request.code) or not request.mistake
+        if not runs or name not in settings.environments:
+            continue
+        if context == "share" and name in chains:
+            chains[name].append(request)
+            continue
+        groups.append([request])
+        if context:
+            chains[name] = groups[-1]
+    for group in groups:
+        name = group[0].options.get("env", "default")
+        snippets = tuple(_snippet(request, settings) for request in group)
+        yield (
+            Job(snippets, os.fspath(folder), settings.environments[name], name, settings.setup),
+            group,
+        )
+
+
+def _snippet(request: DiagramRequest, settings: Settings) -> Snippet:
+    options = request.options
+    return Snippet(
+        request.code,
+        "" if request.code.strip() else request.path,
+        options.get("var", ""),
+        options.get("compare", ""),
+        options.get("passes", ""),
+        draw=not options.get("no-graph") and not request.mistake,
+        timeout=options.get("timeout", settings.timeout),
+        whole=draws_all(options),
+    )

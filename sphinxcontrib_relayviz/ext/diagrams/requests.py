@@ -1,0 +1,65 @@
+"""What pages ask for. It is noted while they are read, and kept in Sphinx's environment."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+
+
+class DiagramRequest(NamedTuple):
+    """One ``relay-graph`` directive."""
+
+    docname: str
+    serial: int
+    #: Where the directive stands, and the first line of its body.
+    source: str
+    line: int
+    body_line: int
+    code: str
+    #: The absolute path of the file that it names.
+    path: str
+    #: Parsed, with the project's defaults filled in.
+    options: dict[str, Any]
+    #: Why it cannot be run, if the directive itself is wrong.
+    mistake: str = ""
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.docname, self.serial
+
+
+class CardLink(NamedTuple):
+    """One ``:relay-node:`` role."""
+
+    docname: str
+    location: str
+    target: str
+
+
+class PageRequests(NamedTuple):
+    requests: list[DiagramRequest]
+    links: list[CardLink]
+
+
+def pages(env: BuildEnvironment) -> dict[str, PageRequests]:
+    found: dict[str, PageRequests] = vars(env).setdefault("relayviz_pages", {})
+    return found
+
+
+def current_page(env: BuildEnvironment) -> PageRequests:
+    return pages(env).setdefault(env.docname, PageRequests([], []))
+
+
+def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
+    pages(env).pop(docname, None)
+
+
+def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
+    pages(env).update((name, page) for name, page in pages(other).items() if name in docnames)
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("env-purge-doc", _purge)
+    app.connect("env-merge-info", _merge, priority=400)

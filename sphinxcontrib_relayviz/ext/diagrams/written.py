@@ -1,0 +1,41 @@
+"""Remembers what each page was last written with, so that stale pages are written again.
+
+Sphinx cannot know: a diagram changes with files, settings and programs that it does not watch.
+"""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from ...cache.atomic import write_atomically
+from ...cache.keys import key_of
+
+
+class Written:
+    def __init__(self, doctreedir: Path, outdir: Path, builder: str) -> None:
+        self._path = doctreedir / f"relayviz-written-{key_of(builder, str(outdir))[:8]}.json"
+        self._pages: dict[str, str] = {}
+        self._pending: dict[str, str] = {}
+        with suppress(OSError, ValueError, TypeError):
+            self._pages = dict(json.loads(self._path.read_bytes()))
+
+    def stale(self, fingerprints: dict[str, str]) -> list[str]:
+        """Forgets them first, so that a build which is killed leaves them stale."""
+        kept = {page: mark for page, mark in fingerprints.items() if self._pages.get(page) == mark}
+        self._pending = fingerprints
+        self._save(kept)
+        return [page for page in fingerprints if page not in kept]
+
+    def confirm(self) -> None:
+        self._save(self._pending)
+
+    def _save(self, pages: dict[str, str]) -> None:
+        if pages != self._pages:
+            self._pages = pages
+            try:
+                write_atomically(self._path, json.dumps(pages, sort_keys=True).encode())
+            except OSError:
+                with suppress(OSError):
+                    self._path.unlink()

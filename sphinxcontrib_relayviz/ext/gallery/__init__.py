@@ -1,0 +1,1 @@
+"""Sphinx's side of ``show()`` in a sphinx-gallery."""

@@ -1,0 +1,116 @@
+"""Sphinx's side of ``show()``: it announces the gallery's run, and looks after the pages."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import dedent
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+from ...display import run
+from ...errors import RelayvizError
+from ..config import Settings
+from ..diagrams.origins import script_of, shown_at
+from ..diagrams.requests import DiagramRequest, pages
+
+#: Stands for the saved graph of a tutorial that was not run. There is no such file.
+_NOT_RUN = "sphx_glr_not_run.json"
+_CELL = re.compile(
+    r"^\.\. GENERATED FROM PYTHON SOURCE LINES.*\n\s*\.\. code-block:: Python\n"
+    r"(?: +:.*\n)*(?P<code>(?:(?:[ \t].*)?\n)+)",
+    re.MULTILINE,
+)
+
+
+def was_not_run(request: DiagramRequest) -> bool:
+    """Whether it only keeps the name of a diagram, in a build that did not run the tutorial."""
+    return os.path.basename(request.path) == _NOT_RUN
+
+
+def explain(app: Sphinx, request: DiagramRequest, message: str) -> str:
+    """The message for a request that failed, with the remedy if ``show()`` saved its file."""
+    if not request.path or shown_at(request) is None:
+        return message
+    # The gallery hashes the script alone, so it will not notice by itself.
+    checksum = Path(app.env.doc2path(request.docname)).with_suffix(".py.md5")
+    if not os.path.exists(request.path):
+        message = f"the graph that show() saved as {request.path} is missing"
+    return (
+        f"{message.rstrip('.')}. To make it again, delete {checksum} and build where the gallery "
+        "can run this tutorial."
+    )
+
+
+def _announce(app: Sphinx) -> None:
+    if gallery := getattr(app.config, "sphinx_gallery_conf", None):
+        scrapers = gallery.get("image_scrapers", ())
+        listed = scrapers if isinstance(scrapers, list | tuple) else [scrapers]
+        homes = (
+            each if isinstance(each, str) else getattr(each, "__module__", "") for each in listed
+        )
+        scrapes = any(home.partition(".")[0] == "sphinxcontrib_relayviz" for home in homes)
+        settings = Settings.of(app)
+        run.begin(run.GalleryRun(scrapes, settings.dot, settings.layout_timeout))
+
+
+def _drop_defaults_for_code(app: Sphinx, doctree: nodes.document) -> None:
+    """``relayviz_options`` may have options that a saved graph would refuse."""
+    page = pages(app.env).get(app.env.docname)
+    for request in page.requests if page else ():
+        if os.path.basename(request.path).startswith("sphx_glr_") and shown_at(request):
+            for name in ("var", "passes", "compare"):
+                request.options.pop(name, None)
+
+
+def _keep_names(app: Sphinx, docname: str, source: list[str]) -> None:
+    """With execution off, prose still refers to the diagrams that have a name."""
+    if "show(" not in source[0] or not script_of(app, app.env.doc2path(docname)):
+        return
+    from ...display.scraper import CALL, directive
+
+    def with_stand_ins(cell: re.Match[str]) -> str:
+        named = (each for each in _named_calls(cell["code"]) if each["name"] not in seen)
+        stand_ins = {each["name"]: directive(_NOT_RUN, each) for each in named}
+        seen.update(stand_ins)
+        return cell[0] + "".join(stand_ins.values())
+
+    seen: set[str] = set()
+    if not CALL.search(source[0]):
+        source[0] = _CELL.sub(with_stand_ins, source[0])
+
+
+def _named_calls(code: str) -> Iterator[dict[str, Any]]:
+    """The name and caption of each ``show(name="...")``, as far as they are written out."""
+    from ...display.figure import parse_options
+
+    try:
+        calls = [node for node in ast.walk(ast.parse(dedent(code))) if isinstance(node, ast.Call)]
+        for call in sorted(calls, key=lambda call: call.lineno):
+            given = {each.arg: each.value for each in call.keywords}
+            if ast.unparse(call.func).rpartition(".")[2] != "show":
+                continue
+            written = {
+                name: value.value
+                for name in ("name", "caption")
+                if isinstance(value := given.get(name), ast.Constant) and value.value
+            }
+            if "name" in written:
+                # `:ref:` and `:numref:` need a caption, even where the real one is computed.
+                caption = {"caption": written["name"]} if "caption" in given else {}
+                yield parse_options(caption | written)
+    except (SyntaxError, ValueError, RelayvizError):
+        return  # Running the tutorial is what reports these.
+
+
+def setup(app: Sphinx) -> None:
+    # The gallery runs its scripts at this event, with the default priority of 500.
+    app.connect("builder-inited", _announce, priority=400)
+    app.connect("builder-inited", lambda app: run.end(), priority=600)
+    app.connect("source-read", _keep_names)
+    app.connect("doctree-read", _drop_defaults_for_code, priority=400)  # before its jobs start

@@ -1,0 +1,1 @@
+"""Finds which cache entries a project still uses."""

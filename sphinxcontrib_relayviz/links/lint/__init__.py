@@ -1,0 +1,1 @@
+"""Reports dead links and mistyped cross-references."""

@@ -1,0 +1,1 @@
+"""Turns self-links into cross-references, verifies the result, and writes it."""

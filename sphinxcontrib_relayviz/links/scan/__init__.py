@@ -1,0 +1,1 @@
+"""Finds where links and labels are written in a project's files."""

@@ -1,0 +1,59 @@
+"""Find a page's links to its own site while Sphinx builds it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from docutils import nodes
+from docutils.utils import get_source_line
+from sphinx.environment import BuildEnvironment
+
+from ...errors import RelayvizError
+from ..page import defined_urls, plain
+from .catalog import Catalog
+from .markup import Form
+from .source import Kind
+
+_ASK_CHECK = "`relayviz links check{}` shows what to write instead"
+_MADE_FOR_US = "a role, a directive or conf.py makes it, so write a cross-reference in its place"
+
+
+def locate(
+    env: BuildEnvironment, doctree: nodes.document, links: list[tuple[nodes.Element, str]]
+) -> Iterator[tuple[str, int, str, str]]:
+    """The file, line, URL and remedy of each of `links` that has not opted out.
+
+    A node knows only its paragraph's line, and in a gallery only the generated page.
+    """
+    catalog = Catalog(env)
+    urls = {plain(url) for _, url in links}
+    bare = {plain(url) for node, url in links if "://" in node.astext()}
+    defined, found = defined_urls(doctree), set()
+    origins = (str(get_source_line(node)[0]).partition(":docstring of ") for node, _ in links)
+    modules = {Path(path) for path, is_docstring, _ in origins if is_docstring}
+    try:
+        sources = catalog.sources(env.docname)
+        sources += [catalog.source(path, Kind.MODULE) for path in modules if path.suffix == ".py"]
+        markups = [(source, markup) for source in sources for markup in source.markups]
+    except RelayvizError:  # the build has its own complaint about such a file
+        markups = []
+    spared = {
+        definition.name
+        for source, markup in markups
+        for definition in markup.definitions
+        if source.opts_out(definition.span)
+    } - {None}
+    for source, markup in markups:
+        remedy = _ASK_CHECK.format(" --docstrings PACKAGE" if source.kind is Kind.MODULE else "")
+        for link in markup.links:
+            url = link.url or defined.get(link.uses or "", "")
+            if plain(url) in (bare if link.form is Form.BARE else urls):
+                found.add(plain(url))
+                if not source.opts_out(link.span) and link.uses not in spared:
+                    yield str(source.path), source.row(link.span.start) + 1, url, remedy
+    opted_out = {(source.path, row + 1) for source, _ in markups for row in source.opted_out}
+    for node, url in links:
+        if plain(url) not in found:
+            path, line = get_source_line(node)
+            path = str(path or env.doc2path(env.docname))
+            if (Path(path).resolve(), line) not in opted_out:
+                yield path, line or 1, url, _MADE_FOR_US

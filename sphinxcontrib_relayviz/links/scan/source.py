@@ -1,0 +1,170 @@
+"""A file that people write, kept exactly as it was saved."""
+
+import codecs
+import io
+import re
+import tokenize
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+
+from ...errors import RelayvizError
+from . import python, rst
+from .markup import Markup
+from .text import Edit, Line, Span, split_lines
+
+_OPT_OUT = re.compile(r"(?:\.\.|#|%|<!--)\s*relayviz:\s*ignore\b(?:\s*-->)?")
+
+
+class Kind(Enum):
+    """A kind of file. The value matches a line that its markup takes as blank."""
+
+    REST = r"\s*"
+    MARKDOWN = r"[\s>]*"
+    GALLERY_SCRIPT = r"#?\s*"
+    MODULE = r"[ \t]*"
+
+
+class Source:
+    def __init__(self, path: Path, kind: Kind, encoding: str) -> None:
+        self.path, self.kind = path, kind
+        try:
+            self.saved = path.read_bytes()
+            if self.is_python:
+                encoding, _ = tokenize.detect_encoding(io.BytesIO(self.saved).readline)
+            self._encoding = _keeping_bom(encoding, self.saved)
+            self.text = self.saved.decode(self._encoding, "surrogateescape")
+        except (OSError, SyntaxError, UnicodeError) as error:
+            raise RelayvizError(f"{path}: cannot be read: {error}") from error
+
+    @property
+    def is_python(self) -> bool:
+        return self.kind in (Kind.GALLERY_SCRIPT, Kind.MODULE)
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self._encoding, "surrogateescape")
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return split_lines(self.text)
+
+    @cached_property
+    def markups(self) -> list[Markup]:
+        """One for each docstring of a module. Any other file is a single document."""
+        if self.kind is Kind.MARKDOWN:
+            from .markdown import scan
+        else:
+            scan = rst.scan
+        markups = [] if self.kind is Kind.MODULE else [Markup()]
+        for passage in self._passages:
+            if self.kind is Kind.MODULE:
+                markups.append(Markup())
+            scan(passage, markups[-1])
+        for markup in markups:
+            markup.connect()
+        return markups
+
+    @cached_property
+    def code_comments(self) -> list[Line]:
+        """A Python file's comments, other than a gallery's text blocks."""
+        prose = {line.end for passage in self._passages for line in passage}
+        return [line for line in python.comments(self.lines) if line.end not in prose]
+
+    @cached_property
+    def _passages(self) -> list[list[Line]]:
+        try:
+            if self.kind is Kind.GALLERY_SCRIPT:
+                return list(python.gallery_passages(self.text, self.lines))
+            if self.kind is Kind.MODULE:
+                return python.docstring_passages(self.text, self.lines)
+        except (SyntaxError, ValueError) as error:
+            line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
+            raise RelayvizError(
+                f"{self.path}:{line}: not valid Python: {cause}. Mend it, or use --exclude."
+            ) from error
+        return [self.lines]
+
+    def row(self, offset: int) -> int:
+        return bisect_right(self.lines, offset, key=lambda line: line.start) - 1
+
+    def backslash(self, offset: int) -> str:
+        """How a backslash is written here: twice, in a docstring that is not raw."""
+        for passage in self._passages if self.is_python else ():
+            if passage and passage[0].start <= offset <= passage[-1].end:
+                opening = self.text[: passage[0].start].rstrip(" \t")
+                if re.search(r"""(?<![rR"'])["']+$""", opening[-4:]):
+                    return "\\\\"
+        return "\\"
+
+    def opts_out(self, where: Span | Line) -> bool:
+        pieces = where.pieces if isinstance(where, Span) else [where]
+        return any(self.row(piece.start) in self.opted_out for piece in pieces)
+
+    @cached_property
+    def opted_out(self) -> set[int]:
+        """A comment covers its line or, when it stands alone, the next lines up to a blank one."""
+        rows = set()
+        for comment in _OPT_OUT.finditer(self.text):
+            row = self.row(comment.start())
+            rows.add(row)
+            if self._is_blank(self.text[self.lines[row].start : comment.start()].strip()):
+                below = range(row + 1, len(self.lines))
+                blank = [self._is_blank(self.lines[n].text) for n in below]
+                first = blank.index(False) if False in blank else 0
+                rows.update(below[first : [*blank, True].index(True, first)])
+        return rows
+
+    def insertion(self, before: Line, rows: Iterable[str]) -> Edit:
+        """New lines above `before`, with its margin and the file's line ends."""
+        line = self.lines[self.row(before.start)]
+        margin = self.text[line.start : before.start]
+        ending = re.compile(r"\r\n?|\n").search(self.text, line.start) or ["\n"]
+        text = "".join((margin + row).rstrip() + ending[0] for row in rows)
+        return Edit(line.start, line.start, text)
+
+    def rewritten(self, edits: Iterable[Edit]) -> str:
+        """The text after `edits`, with layouts mended and emptied lines removed."""
+        edits = list(edits)
+        for markup in self.markups:
+            edits += [edit for heading, _ in markup.headings for edit in heading.resize(edits)]
+            for table in markup.tables:
+                edits = table.realign(edits)
+        by_row = defaultdict(list)
+        for edit in edits:
+            by_row[self.row(edit.start)].append(edit)
+
+        kept: list[tuple[str, str]] = []
+        after_removal = False
+        ends = [*(line.start for line in self.lines[1:]), len(self.text)]
+        for row, (line, end) in enumerate(zip(self.lines, ends, strict=True)):
+            text = line.edited(by_row[row]) if row in by_row else line.text
+            if self._is_blank(text) and not self._is_blank(line.text):
+                after_removal = True
+                continue
+            # The blank line that set the removed lines apart goes with them.
+            if after_removal and not kept and self._is_blank(text):
+                continue
+            if after_removal and self._ends_block(text) and self._is_blank(kept[-1][0]):
+                kept.pop()
+            kept.append((text, self.text[line.end : end]))
+            after_removal = False
+        if after_removal and kept and self._is_blank(kept[-1][0]):
+            kept.pop()
+        return self.text[: self.lines[0].start] + "".join(text + end for text, end in kept)
+
+    def _is_blank(self, text: str) -> bool:
+        return bool(re.fullmatch(self.kind.value, text))
+
+    def _ends_block(self, text: str) -> bool:
+        return self._is_blank(text) or (self.is_python and text.strip() in ('"""', "'''"))
+
+
+def _keeping_bom(encoding: str, content: bytes) -> str:
+    """The codec that treats a byte order mark as text, and so writes it back as it was."""
+    name = codecs.lookup(encoding).name
+    if name == "utf-16":
+        return "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
+    return name.removesuffix("-sig")

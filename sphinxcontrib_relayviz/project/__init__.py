@@ -1,0 +1,1 @@
+"""Reads a Sphinx project in a sandbox, for the link commands and for pruning the cache."""

@@ -1,0 +1,196 @@
+"""Have Sphinx read a project with no network, nothing run and nothing written into it."""
+
+import os
+import pickle
+import socket
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sphinx.application import ENV_PICKLE_FILENAME, Sphinx
+from sphinx.config import Config
+from sphinx.environment import CONFIG_CHANGED, CONFIG_OK, BuildEnvironment
+from sphinx.pycode import ModuleAnalyzer
+from sphinx.util.docutils import docutils_namespace, patch_docutils
+
+from ..collector import collecting_seldom
+from ..errors import RelayvizError
+from .builder import Reader
+from .mirror import Mirror
+from .standins import add_stand_ins
+
+_RUN_NOTHING = {
+    "relayviz_execute": "skip",
+    "plot_gallery": "False",
+    "nb_execution_mode": "off",
+    "nbsphinx_execute": "never",
+}
+
+
+@contextmanager
+def read_project(
+    source_dir: Path,
+    conf_dir: Path | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    doctrees: Path | None = None,
+) -> Iterator["Sandbox"]:
+    """Give the Sphinx application, once it has read every page.
+
+    It works in a mirror, so `app.srcdir` and `app.confdir` are temporary: `app.mirror.real(path)`
+    gives the true path. `overrides` are as sphinx-build's `-D`. Pages that are up to date in
+    `doctrees`, an earlier build's folder, are not read again.
+    """
+    source_dir = source_dir.resolve()
+    conf_dir = (conf_dir or source_dir).resolve()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="relayviz-")))
+        mirror = Mirror(scratch / "mirror")
+        settings = {**_RUN_NOTHING, "relayviz_cache_dir": str(scratch / "cache")}
+        stack.enter_context(_offline())
+        stack.enter_context(collecting_seldom())
+        stack.enter_context(_imports_undone(mirror))
+        stack.enter_context(redirect_stdout(sys.stderr))  # conf.py may print
+        try:
+            mirror.copy_tree(source_dir)
+            if conf_dir != source_dir:
+                mirror.copy_files(conf_dir)
+            if doctrees:
+                _link_doctrees(doctrees.resolve(), scratch / "doctrees")
+            stack.enter_context(patch_docutils(mirror.twin(conf_dir)))
+            stack.enter_context(docutils_namespace())
+            settings.update(overrides or {})
+            app = Sandbox(mirror, source_dir, conf_dir, scratch, settings, doctrees)
+            app.builder.read()
+        except Exception as error:  # conf.py and extensions can raise anything
+            cause = str(error).replace(str(mirror.root), "").strip() or repr(error)
+            raise RelayvizError(f"Sphinx cannot read {source_dir}: {cause}") from error
+        yield app
+
+
+class Sandbox(Sphinx):
+    """A Sphinx application that lives in a mirror."""
+
+    builder: Reader
+
+    def __init__(
+        self,
+        mirror: Mirror,
+        source_dir: Path,
+        conf_dir: Path,
+        scratch: Path,
+        overrides: dict[str, Any],
+        doctrees: Path | None,
+    ) -> None:
+        self.mirror = mirror
+        #: The intersphinx projects whose inventories are only on the network.
+        self.unread_inventories: list[str] = []
+        self._earlier_doctrees = doctrees
+        super().__init__(
+            mirror.twin(source_dir),
+            mirror.twin(conf_dir),
+            scratch / "out",
+            scratch / "doctrees",
+            Reader.name,
+            overrides,
+            status=None,
+            warning=None,
+        )
+
+    def preload_builder(self, name: str) -> None:
+        # The one step between loading the extensions and `config-inited`.
+        self.add_builder(Reader, override=True)
+        add_stand_ins(self)
+        self.connect("config-inited", self._confine_gallery, priority=0)
+        self.connect("config-inited", self._keep_local_inventories, priority=900)
+
+    def _confine_gallery(self, app: Sphinx, config: Config) -> None:
+        if "sphinx_gallery_conf" not in config:
+            return
+
+        def confined(folder: str | Path, *, written: bool) -> str | Path:
+            real = self.mirror.real(self.srcdir / folder)
+            if written and not (self.srcdir / folder).resolve().is_relative_to(self.mirror.root):
+                self.mirror.copy_tree(real)
+            return str(self.mirror.twin(real)) if Path(folder).is_absolute() else folder
+
+        gallery = config.sphinx_gallery_conf = dict(config.sphinx_gallery_conf)
+        gallery.pop("parallel", None)  # workers would not be offline, and have nothing to run
+        for key in ("examples_dirs", "gallery_dirs", "backreferences_dir"):
+            written = key != "examples_dirs"
+            if isinstance(folders := gallery.get(key), list):
+                gallery[key] = [confined(folder, written=written) for folder in folders]
+            elif folders:
+                gallery[key] = confined(folders, written=written)
+
+    def _keep_local_inventories(self, app: Sphinx, config: Config) -> None:
+        if "intersphinx_mapping" not in config:
+            return
+        local = {}
+        for key, (name, (uri, places)) in config.intersphinx_mapping.items():
+            if files := tuple(place for place in places if "://" not in (place or uri)):
+                local[key] = (name, (uri, files))
+            else:
+                self.unread_inventories.append(name)
+        config.intersphinx_mapping = local
+
+    def _init_env(self, freshenv: bool) -> BuildEnvironment:
+        """Adopt the earlier build's environment, which Sphinx would refuse for having moved."""
+        if self._earlier_doctrees is None:
+            return super()._init_env(freshenv)
+        saved = self._earlier_doctrees / ENV_PICKLE_FILENAME
+        try:
+            env: BuildEnvironment = pickle.loads(saved.read_bytes())
+            if Path(env.srcdir) != self.mirror.real(self.srcdir):
+                return super()._init_env(freshenv=True)
+            env.srcdir = self.srcdir
+            env.setup(self)
+        except Exception:  # damaged, or from another Sphinx: as in a build, start afresh
+            return super()._init_env(freshenv=True)
+        # Our own overrides change the settings, but not what the pages say.
+        edited = (self.confdir / "conf.py").stat().st_mtime > saved.stat().st_mtime
+        if env.config_status == CONFIG_CHANGED and not edited:
+            env.config_status = CONFIG_OK
+        self._fresh_env_used = False
+        return env
+
+
+def _link_doctrees(earlier: Path, ours: Path) -> None:
+    for doctree in earlier.rglob("*.doctree"):
+        link = ours / doctree.relative_to(earlier)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        os.symlink(doctree, link)
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Fail the name look-up with which HTTP clients begin, even for a numeric address."""
+
+    def refuse(host: object, *args: object, **kwargs: object) -> Any:
+        raise OSError(f"relayviz reads a project without the network, so {host} is out of reach")
+
+    look_up, socket.getaddrinfo = socket.getaddrinfo, refuse
+    try:
+        yield
+    finally:
+        socket.getaddrinfo = look_up
+
+
+@contextmanager
+def _imports_undone(mirror: Mirror) -> Iterator[None]:
+    """Leave no `__pycache__` in the project, and no module from the mirror in this process."""
+    path, no_bytecode, known = sys.path[:], sys.dont_write_bytecode, set(sys.modules)
+    sys.dont_write_bytecode = True
+    ModuleAnalyzer.cache.clear()  # it tells autodoc which file a page depends on
+    try:
+        yield
+    finally:
+        sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+        ModuleAnalyzer.cache.clear()
+        for name in sys.modules.keys() - known:
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            if str(file).startswith(str(mirror.root)):
+                del sys.modules[name]

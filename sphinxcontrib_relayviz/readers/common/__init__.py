@@ -1,0 +1,1 @@
+"""What the readers share: TVM's objects as plain Python, types, operators and the walk."""

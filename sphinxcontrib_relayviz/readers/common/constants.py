@@ -1,0 +1,64 @@
+"""The value of a small tensor. Larger ones are weights, whose data never enters a graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ...graph import Type, Value
+from .objects import dtype_name, plain
+
+MOST_ELEMENTS = 8
+#: The small tensors that `stand_in` has made up.
+_made_up: set[Any] = set()
+
+
+def tensor_type(tensor: Any) -> Type:
+    return Type("tensor", tuple(map(int, tensor.shape)), dtype_name(tensor.dtype))
+
+
+def tensor_value(tensor: Any) -> Value:
+    """A number for a scalar, nested tuples for a small tensor, and otherwise None."""
+    shape = tuple(tensor.shape)
+    if math.prod(size or 1 for size in shape) > MOST_ELEMENTS or (_made_up and tensor in _made_up):
+        return None
+    try:
+        array = tensor.numpy()
+    except (TypeError, ValueError, RuntimeError):  # A dtype that numpy lacks.
+        return None
+    if dtype_name(tensor.dtype) == "bfloat16" and array.dtype.kind == "u":
+        return None  # Raw bits, which would read as a wrong number.
+    return _elements(array[()])
+
+
+def stand_in(shape: Sequence[int], dtype: str) -> Any:
+    """A Relay constant whose data was left out of a text."""
+    import numpy
+    from tvm import relay
+
+    data = numpy.zeros(shape, dtype)
+    if data.dtype.kind == "f":
+        data[...] = math.nan  # What a pass computes from it must not look like a real value.
+    constant = relay.const(data, dtype)
+    if data.size <= MOST_ELEMENTS:
+        _made_up.add(constant.data)
+    return constant
+
+
+def _elements(array: Any) -> Value:
+    if array.ndim:
+        return tuple(map(_elements, array))
+    number = array.item()
+    if isinstance(number, float) and math.isfinite(number):
+        # The fewest digits that give the same number in its own dtype: 0.1, not 0.10000000149.
+        shortened = (float(f"{number:.{digits}g}") for digits in range(1, 18))
+        return next(each for each in shortened if _rounds_to(each, array))
+    return plain(number)
+
+
+def _rounds_to(candidate: float, element: Any) -> bool:
+    import numpy
+
+    with numpy.errstate(over="ignore"):
+        return bool(element.dtype.type(candidate) == element)

@@ -1,0 +1,177 @@
+"""TVM's objects as plain Python, whichever FFI they come from: 0.19's own, or tvm-ffi."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from ...graph import ANY, Dim, Value
+from .packed import quick
+
+Result = TypeVar("Result")
+
+
+class Ffi:
+    """The operations that differ between the two FFIs, each in its quickest form."""
+
+    #: A number that no other live object has. `==` won't do: on expressions it builds more IR.
+    identity: Callable[[Any], int]
+    members: Callable[[Any], list[Any]]
+    field: Callable[[Any, str], Any]
+    field_names: Callable[[Any], list[str]]
+    hash: Callable[[Any], int]
+    equal: Callable[[Any, Any], bool]
+
+    def __init__(self) -> None:
+        import tvm
+
+        self.object_class = tvm.runtime.Object
+        if hasattr(tvm.runtime.Object, "__chandle__"):
+            self._use_tvm_ffi()
+        else:
+            self._use_packed_functions(tvm.get_global_func)
+
+    def _use_tvm_ffi(self) -> None:
+        import tvm_ffi
+
+        def field_names(value: Any) -> list[str]:
+            names: list[str] = []
+            info = type(value).__tvm_ffi_type_info__
+            while info is not None:
+                names[:0] = (each.name for each in info.fields or ())
+                info = info.parent_type_info
+            return names
+
+        self.identity = self.object_class.__chandle__
+        self.members = list
+        self.field = getattr
+        self.field_names = field_names
+        self.hash = tvm_ffi.structural_hash
+        self.equal = tvm_ffi.structural_equal
+
+    def _use_packed_functions(self, function: Callable[[str], Any]) -> None:
+        size = quick(function("runtime.ArraySize"))
+        item = quick(function("runtime.ArrayGetItem"), int)
+        list_names = function("node.NodeListAttrNames")
+        hash_of, equal = function("node.StructuralHash"), function("node.StructuralEqual")
+
+        def field_names(value: Any) -> list[str]:
+            name = list_names(value)
+            return [str(name(index)) for index in range(name(-1))]
+
+        self.identity = lambda value: value.handle.value
+        # Iterating asks for the size again at each step.
+        self.members = lambda array: [item(array, index) for index in range(size(array))]
+        self.field = quick(function("node.NodeGetAttr"), str)
+        self.field_names = field_names
+        self.hash = lambda value: hash_of(value, False)
+        self.equal = lambda left, right: bool(equal(left, right, False, False))
+
+
+@cache
+def ffi() -> Ffi:
+    return Ffi()
+
+
+class StructuralCache(Generic[Result]):
+    """Calls `convert` once for all objects of one structure, as reading fields is slow."""
+
+    def __init__(self, convert: Callable[[Any], Result]) -> None:
+        self._convert = convert
+        self._ffi = ffi()
+        # Both tables hold on to their objects, so that no address is used twice.
+        self._by_identity: dict[int, tuple[Any, Result]] = {}
+        self._by_hash: dict[int, tuple[Any, Result]] = {}
+
+    def __call__(self, value: Any) -> Result:
+        identity = self._ffi.identity(value)
+        if identity in self._by_identity:
+            return self._by_identity[identity][1]
+        digest = self._ffi.hash(value)
+        known = self._by_hash.get(digest)
+        # TVM's hash is weak enough for everyday shapes to collide.
+        if known is None or not self._ffi.equal(known[0], value):
+            known = self._by_hash[digest] = (value, self._convert(value))
+        self._by_identity[identity] = (value, known[1])
+        return known[1]
+
+
+def class_name(value: Any) -> str:
+    return type(value).__name__
+
+
+def variable_name(variable: Any) -> str:
+    name = getattr(variable, "name_hint", None)
+    return text(variable.name if name is None else name)
+
+
+def text(value: Any) -> str:
+    """A true `str`: TVM's strings are a subclass that keeps a C++ object alive."""
+    return "".join(str(value))
+
+
+def dtype_name(dtype: Any) -> str:
+    """Empty where the dtype is not known."""
+    if class_name(dtype) == "PrimType":
+        dtype = dtype.dtype
+    return "" if dtype is None or str(dtype) == "void" else text(dtype)
+
+
+def dimension(size: Any) -> Dim:
+    """A number, `ANY`, or a symbolic expression as its author would write it."""
+    kind = class_name(size)
+    if kind == "IntImm":
+        return int(size.value)
+    if kind == "Any":
+        return ANY
+    if kind in ("Var", "SizeVar"):
+        return variable_name(size)
+    # TVMScript declares the variables first, and spells out each number's type.
+    script = str(size).strip().splitlines()[-1]
+    return re.sub(r"\bT\.", "", re.sub(r"\bT\.u?int\d+\((-?\d+)\)", r"\1", script))
+
+
+def plain(value: Any) -> Value:
+    """An attribute's value as data."""
+    kind = class_name(value)
+    if value is None or isinstance(value, bool | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, str):
+        return text(value)
+    if isinstance(value, list | tuple) or kind in ("Array", "List", "Shape", "ShapeTuple"):
+        return tuple(map(plain, value))
+    if kind in ("IntImm", "FloatImm"):
+        return bool(value.value) if _is_boolean(value) else plain(value.value)
+    if kind in ("StringImm", "PrimValue", "DataTypeImm"):
+        return plain(value.value)
+    if kind in ("PrimType", "DataType", "dtype"):
+        return dtype_name(value)
+    if kind in ("Map", "Dict", "DictAttrs"):
+        return tuple(sorted(((text(key), plain(each)) for key, each in value.items()), key=str))
+    return _describe(value)
+
+
+def _is_boolean(number: Any) -> bool:
+    # Asked of the class: a missing field is a native error, and the first of those is slow.
+    return dtype_name(number.ty if hasattr(type(number), "ty") else number.dtype) == "bool"
+
+
+def _describe(value: Any) -> str:
+    """One line for an object of any other class, with no memory address."""
+    kind = class_name(value)
+    if kind.endswith("Function") or kind in ("PrimFunc", "NDArray", "Tensor"):
+        return kind
+    if kind == "Op":
+        return text(value.name)
+    if kind == "GlobalVar":
+        return variable_name(value)
+    if not isinstance(value, ffi().object_class):
+        return kind
+    if any(base.__name__ in ("PrimExpr", "Expr") for base in type(value).__mro__):
+        return str(dimension(value))
+    return re.sub(r"\(0x[0-9a-f]+\)|,? ?\b0x[0-9a-f]{6,}", "", " ".join(str(value).split()))

@@ -1,0 +1,131 @@
+"""What an operator call says besides its operands: their roles, its attributes, their defaults."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import sys
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ...graph import Value
+from .objects import StructuralCache, class_name, ffi, plain, text
+
+#: The attributes by name, and the names of those at their default.
+Attributes = tuple[Mapping[str, Value], tuple[str, ...]]
+
+_UNSET = (None, "", "void")
+_SPELLED_DEFAULTS = {"(nullptr)": None, "T.bool(False)": False, "T.bool(True)": True}
+
+
+class Operator:
+    def __init__(self, op: Any) -> None:
+        self.name = text(op.name)
+        self._roles = tuple(text(argument.name) for argument in op.arguments)
+        # The names that qnn registers are incomplete, or out of order. Its signatures are right.
+        self._required = _required_parameters(self.name) if self.name.startswith("qnn.") else ()
+        self._defaults: dict[str, Value] | None = None
+        #: The booleans, which 0.19 gives as numbers.
+        self._flags: set[str] = set()
+        self._cached = StructuralCache(self._convert)
+
+    def roles(self, operands: int) -> tuple[str, ...]:
+        if len(self._required) >= operands:
+            return self._required[:operands]
+        return self._roles if len(self._roles) == operands else ()
+
+    def attributes(self, attrs: Any) -> Attributes:
+        return ({}, ()) if attrs is None else self._cached(attrs)
+
+    def _convert(self, attrs: Any) -> Attributes:
+        if self._defaults is None:
+            self._defaults = _defaults(self.name, attrs)
+            self._flags = {name for name, said in _declarations(attrs) if said.startswith("bool")}
+        values = _read_attrs(attrs, self._flags)
+        defaults = dict(self._defaults)
+        if layout := values.get("data_layout") or values.get("layout"):
+            defaults["out_layout"] = layout
+        if "roi" in values:  # Python's None, by the time it reaches a resize.
+            defaults["roi"] = 0
+        return values, tuple(
+            name
+            for name, value in values.items()
+            if value in _UNSET or (name in defaults and _means_the_same(value, defaults[name]))
+        )
+
+
+def _read_attrs(attrs: Any, flags: Collection[str]) -> dict[str, Value]:
+    if class_name(attrs) == "DictAttrs":
+        return {text(name): plain(attrs[name]) for name in sorted(attrs.keys())}
+    values = {name: getattr(attrs, name) for name in ffi().field_names(attrs)}
+    return {
+        name: bool(value) if name in flags else plain(value)
+        for name, value in values.items()
+        # Such as the bounds of `arange`, which are its operands too.
+        if not any(base.__name__ == "RelayExpr" for base in type(value).__mro__)
+    }
+
+
+def _declarations(attrs: Any) -> list[tuple[str, str]]:
+    """On 0.19, each field's name with a text such as "Array, default=[1, 1]"."""
+    if hasattr(type(attrs), "__tvm_ffi_type_info__"):
+        return []
+    # Not as a method: some attributes have no class of their own in Python.
+    fields = sys.modules["tvm.ir"].Attrs.list_field_info(attrs)
+    return [(text(field.name), text(field.type_info)) for field in fields]
+
+
+def _defaults(op_name: str, attrs: Any) -> dict[str, Value]:
+    """Python's signature is what authors know, so it overrules the declaration in C++."""
+    defaults = _declared_defaults(attrs)
+    function = _python_function(op_name)
+    for name, parameter in (inspect.signature(function).parameters if function else {}).items():
+        if parameter.default is parameter.empty:
+            defaults.pop(name, None)
+        elif parameter.default is not None or name not in defaults:
+            defaults[name] = plain(parameter.default)
+    return defaults
+
+
+def _declared_defaults(attrs: Any) -> dict[str, Value]:
+    if info := getattr(type(attrs), "__tvm_ffi_type_info__", None):
+        fields = [each for each in info.fields if getattr(each, "c_has_default", False)]
+        return {each.name: plain(each.c_default) for each in fields}
+    defaults = {}
+    for name, declaration in _declarations(attrs):
+        _, found, default = declaration.partition(", default=")
+        if found:
+            try:
+                defaults[name] = plain(ast.literal_eval(default))
+            except (ValueError, SyntaxError):
+                defaults[name] = _SPELLED_DEFAULTS.get(default, default)
+    return defaults
+
+
+def _required_parameters(op_name: str) -> tuple[str, ...]:
+    function = _python_function(op_name)
+    parameters = inspect.signature(function).parameters.values() if function else ()
+    return tuple(each.name for each in parameters if each.default is each.empty)
+
+
+def _python_function(op_name: str) -> Any:
+    if op_name.startswith("relax."):
+        homes, path = ["tvm.relax.op"], op_name.removeprefix("relax.")
+    else:
+        homes, path = ["tvm.relay", "tvm.relay.op"], op_name.removeprefix("dyn.")
+    for home in homes:
+        found: Any = sys.modules.get(home)
+        for name in path.split("."):
+            found = getattr(found, name, None)
+        if inspect.isfunction(found):
+            return found
+    return None
+
+
+def _means_the_same(value: Value, default: Value) -> bool:
+    """TVM spreads one number over all axes: a padding of 0 or (0, 0) becomes (0, 0, 0, 0)."""
+    if value == default or (value == () and default is None):
+        return True
+    if not isinstance(value, tuple) or not value or default == ():
+        return False
+    return len({*value, *(default if isinstance(default, tuple) else (default,))}) == 1

@@ -1,0 +1,1 @@
+"""Loads programs that do not come as TVM's objects."""

@@ -1,0 +1,137 @@
+"""Relax, from TVM 0.19 to 0.27."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...graph import Graph
+from ..common.modules import definitions
+from ..common.objects import class_name, dimension, plain, text, variable_name
+from ..common.walk import Visit, Walk
+from ..tir import reader as tir
+from .inference import RelaxInference, is_scalar
+
+
+def read(value: Any) -> Graph:
+    named = definitions(value)
+    graph = RelaxWalk().read(named)
+    kernels = [(name, each) for name, each in named if class_name(each) == "PrimFunc"]
+    return replace(graph, views={"schedule": tir.schedule_view(kernels)}) if kernels else graph
+
+
+class RelaxWalk(Walk):
+    ir = "relax"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._inference = RelaxInference()
+
+    def tvm_type(self, expr: Any) -> Any:
+        return self._inference.type_of(expr)
+
+    def is_expression(self, value: Any) -> bool:
+        from tvm import relax
+
+        return isinstance(value, relax.Expr)
+
+    def read_definition(self, definition: Any, index: int) -> None:
+        if class_name(definition) == "PrimFunc":
+            name = self.functions[index].name
+            self.functions[index] = tir.add_function(self.nodes, definition, name, index)
+        else:
+            super().read_definition(definition, index)
+
+    def visit_seqexpr(self, sequence: Any) -> Visit[int]:
+        for block in self.members(sequence.blocks):
+            for binding in self.members(block.bindings):
+                yield from self._bind(binding)
+        return (yield sequence.body)
+
+    def _bind(self, binding: Any) -> Visit[None]:
+        variable, value = binding.var, binding.value
+        if (yield from self.function_of(value, variable)) is not None:
+            return
+        if class_name(value) == "Call":
+            self.forget(value)  # One object that is bound twice is computed twice.
+        first_new = len(self.nodes)
+        node = yield value
+        if class_name(binding) == "MatchCast":
+            node = self.add("match_cast", variable, inputs=(node,))
+        if node >= first_new and not (bound := self.nodes[node]).name:
+            value_type = bound.type or self.type_of(variable)
+            self.nodes[node] = replace(bound, name=variable_name(variable), type=value_type)
+        self._inference.bind(variable, value)
+        self.remember(variable, node)
+
+    def visit_call(self, call: Any) -> Visit[int]:
+        target, arguments = call.op, self.members(call.args)
+        if class_name(target) == "ExternFunc":
+            inputs, label = (yield from self.each(arguments)), text(target.global_symbol)
+            return self.add("op", call, op="relax.call_packed", label=label, inputs=inputs)
+        if class_name(target) != "Op":
+            return (yield from self.function_call(call, target, arguments))
+        name = self.operator(target).name
+        if name.startswith("relax.call_") and arguments and (label := _symbol(arguments[0])):
+            callee = yield from self.function_of(arguments[0])
+            operands = arguments[1:]
+            # Those that declare one operand for all arguments take them as a tuple.
+            if operands and class_name(operands[0]) == "Tuple" and name not in _VARIADIC:
+                operands[:1] = self.members(operands[0].fields)
+            inputs = yield from self.each(operands)
+            return self.add_operator_call(
+                call, target, inputs, label=label, callee=callee, roles=()
+            )
+        if not name.startswith("relax.") and is_scalar(call):
+            return self._add_scalar(call)
+        return self.add_operator_call(call, target, (yield from self.each(arguments)))
+
+    def visit_constant(self, constant: Any) -> int:
+        """From 0.27, this is also the base of numbers, strings and dtypes."""
+        held = constant.data if hasattr(constant, "data") else constant.value
+        if class_name(held) in ("NDArray", "Tensor"):
+            return self.add_tensor(held)
+        return self._add_scalar(constant) if is_scalar(constant) else self.visit_stringimm(constant)
+
+    def visit_stringimm(self, literal: Any) -> int:
+        return self.add("constant", literal, value=plain(literal.value), type=None)
+
+    visit_datatypeimm = visit_stringimm
+
+    def visit_primvalue(self, literal: Any) -> int:
+        return self.add("constant", literal, value=plain(literal.value))
+
+    def visit_shapeexpr(self, shape: Any) -> int:
+        return self.add("constant", shape, value=tuple(map(dimension, self.members(shape.values))))
+
+    def visit_externfunc(self, function: Any) -> int:
+        return self.add("constant", function, value=text(function.global_symbol), type=None)
+
+    def visit_var(self, variable: Any) -> int:
+        # From 0.26, a symbolic size is a variable like any other, which no binding defines.
+        if is_scalar(variable) and not hasattr(variable, "struct_info_"):
+            return self._add_scalar(variable)
+        return super().visit_var(variable)
+
+    def visit_unknown(self, expr: Any) -> Visit[int]:
+        if is_scalar(expr):
+            return self._add_scalar(expr)
+        return (yield from super().visit_unknown(expr))
+
+    def _add_scalar(self, expr: Any) -> int:
+        return self.add("constant", expr, value=plain(expr))
+
+
+_VARIADIC = ("relax.call_pure_packed", "relax.call_inplace_packed")
+
+
+def _symbol(function: Any) -> str:
+    """The name of what an operator such as `call_tir` calls, if that is known before run time."""
+    match class_name(function):
+        case "GlobalVar":
+            return variable_name(function)
+        case "ExternFunc":
+            return text(function.global_symbol)
+        case "StringImm":
+            return text(function.value)
+    return ""

@@ -1,0 +1,1 @@
+"""Reads Relay, which TVM had up to 0.19."""

@@ -1,0 +1,1 @@
+"""Reads TE tensors and schedules."""

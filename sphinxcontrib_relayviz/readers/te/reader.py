@@ -1,0 +1,43 @@
+"""Read TE tensors, or the schedule that TVM 0.19 makes for them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...graph import Graph
+from . import axes as te_axes
+from . import dataflow as te_dataflow
+from . import loops as te_loops
+from . import stages as te_stages
+
+
+def accepts(value: Any) -> bool:
+    """True for a tensor, an operation, a list of tensors or operations, or a schedule."""
+    if _is_te(value, "Schedule"):
+        return True
+    members = _members(value)
+    return bool(members) and all(_is_te(each, "Tensor", "Operation") for each in members)
+
+
+def read(value: Any) -> Graph:
+    if _is_te(value, "Schedule"):
+        program = te_stages.of_schedule(value)
+    else:
+        operations = [each.op if _is_te(each, "Tensor") else each for each in _members(value)]
+        program = te_stages.of_operations(operations)
+    views = {"schedule": te_loops.read(program), "itervars": te_axes.read(program)}
+    return replace(te_dataflow.read(program), views=views)
+
+
+def _members(value: Any) -> list[Any]:
+    is_array = type(value).__name__ == "Array" and type(value).__module__.startswith("tvm")
+    return list(value) if is_array or isinstance(value, list | tuple) else [value]
+
+
+def _is_te(value: Any, *classes: str) -> bool:
+    # TIR has a Schedule too, and the runtime a Tensor.
+    return any(
+        base.__name__ in classes and base.__module__.startswith("tvm.te.")
+        for base in type(value).__mro__
+    )

@@ -1,0 +1,1 @@
+"""Reads TIR functions and schedules."""

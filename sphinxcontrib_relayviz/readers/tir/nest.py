@@ -1,0 +1,98 @@
+"""The cards of a loop nest, alike for TE and TIR."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...graph import Node, Type, Value
+from . import formula
+from . import nodes as ir
+from . import notes as tir_text
+from .formula import Names
+
+
+@dataclass
+class Nest:
+    """Where the cards of one function go."""
+
+    nodes: list[Node] = field(default_factory=list)
+    function: int = 0
+
+    def add(self, card: Node, parent: int | None) -> int:
+        """Put a card last within ``parent``. Its notes say what its attributes hold."""
+        inputs = () if parent is None else (parent,)
+        card = replace(card, label=card.label or card.name, notes=formula.wrap(card.notes))
+        self.nodes.append(
+            replace(card, function=self.function, inputs=inputs, defaults=tuple(card.attrs))
+        )
+        return len(self.nodes) - 1
+
+
+@dataclass(frozen=True)
+class Loop:
+    name: str
+    #: Expressions. None where they are not known.
+    start: Any = None
+    extent: Any = None
+    step: Any = None
+    #: ``threadIdx.x`` and the like.
+    thread: str = ""
+    #: ``parallel``, ``vectorized``, ``unrolled`` or ``tensorized``.
+    mode: str = ""
+    reduction: bool = False
+    #: How it came about, and its pragmas.
+    remarks: Sequence[str] = ()
+
+    def traits(self) -> list[str]:
+        bound = self.thread and f"bound to {self.thread}"
+        return [word for word in (bound, self.mode, self.reduction and "reduction") if word]
+
+    def attrs(self) -> dict[str, Value]:
+        attrs: dict[str, Value] = {"bind": self.thread, "mode": self.mode}
+        extent = {} if self.extent is None else {"extent": formula.dim(self.extent)}
+        return {**extent, **{name: value for name, value in attrs.items() if value}}
+
+    def span(self, names: Names) -> list[str]:
+        """``in range(32)``, and where it starts if that varies."""
+        if self.extent is None:
+            return []
+        offset = ir.integer(self.start) if self.start is not None else 0
+        ends = [self.start, self.start + self.extent] if offset else [self.extent]
+        if self.step is not None and ir.integer(self.step) != 1:
+            ends = [0, *ends, self.step][-3:]
+        span = f"in range({', '.join(formula.text(end, names) for end in ends)})"
+        return [span] if offset is not None else [span, f"from {formula.text(self.start, names)}"]
+
+    def card(self, names: Names) -> Node:
+        facts = ", ".join([*self.span(names), *self.traits()])
+        return Node(
+            "loop",
+            name=self.name,
+            label=f"for {self.name}",
+            attrs=self.attrs(),
+            notes=formula.wrap((facts, *self.remarks)),
+            family="thread" if self.thread else "vector" if self.mode else "loop",
+        )
+
+
+def allocation(name: str, type: Type, scope: str, remarks: Sequence[str] = ()) -> Node:
+    return Node(
+        "allocate",
+        name=name,
+        label=f"allocate {name}",
+        type=type,
+        attrs={"scope": scope or "global"},
+        notes=(*tir_text.scope_notes([scope]), *remarks),
+        family="memory",
+    )
+
+
+def inlined(name: str, notes: Sequence[str]) -> Node:
+    """What is left to say of a stage or block that has no loops any more."""
+    return Node("inlined", name=name, label=f"inlined {name}", notes=tuple(notes), family="compute")
+
+
+def pragma(key: str, value: Any) -> str:
+    return f"{key.removeprefix('pragma_')} = {formula.text(value)}"

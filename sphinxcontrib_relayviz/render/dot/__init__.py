@@ -1,0 +1,1 @@
+"""Pictures as DOT, which Graphviz also turns into PDF and PNG."""

@@ -1,0 +1,139 @@
+"""Scene to DOT. Ids are generated, and users' text goes into labels only."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from ...views.scene.model import Edge, Scene
+from ..layout.geometry import BACKSLASH
+from ..layout.metrics import TEXT_SIZE, WIDEST_FONT, card_size, frame_title_size, label_size
+from ..layout.outline import Outline
+from ..palette import colour
+from . import lettering
+
+#: Graphviz gives an edge label a rank of its own, which doubles the cost of a large layout.
+_MOST_CARDS_WITH_ROOMY_LABELS = 120
+_MOST_CARDS_WITHOUT_HASTE = 150
+_MOST_IN_A_ROW = 4
+
+
+def to_dot(
+    scene: Scene,
+    direction: str,
+    tints: Mapping[str, str],
+    *,
+    lettered: bool,
+    in_diff: bool = False,
+    hasty: bool = False,
+) -> str:
+    """Unless ``lettered``, cards are blank boxes of the sizes that we will draw them at."""
+    from graphviz import Digraph
+
+    graph = Digraph(
+        graph_attr={"rankdir": direction, "nodesep": "0.25", "compound": "true", "pad": "0.1"},
+        node_attr={"shape": "box", "fixedsize": "true", "label": ""},
+        edge_attr={"arrowsize": "0.6"},
+    )
+    labelled = any(edge.label for edge in scene.edges)
+    roomy = len(scene.cards) <= _MOST_CARDS_WITH_ROOMY_LABELS
+    graph.graph_attr["ranksep"] = "0.3" if roomy or not labelled else "0.45"
+    if hasty or len(scene.cards) > _MOST_CARDS_WITHOUT_HASTE:
+        graph.graph_attr["nslimit"] = "1"
+    font = {"fontname": lettering.FONT, "fontsize": str(TEXT_SIZE)}
+    if lettered or any(card.style for card in scene.cards):
+        graph.node_attr.update(font)
+    if lettered:
+        graph.graph_attr.update(font, fontcolor=colour("muted"))
+        graph.edge_attr.update(font, color=colour("edge"), fontcolor=colour("muted"))
+    outline = Outline(scene, WIDEST_FONT if lettered else 1) if scene.form == "nest" else None
+    if outline:
+        graph.graph_attr["layout"] = "nop2"
+
+    frames: dict[int | None, Any] = {None: graph}
+    for index, group in enumerate(() if outline else scene.groups):
+        attributes = {"label": _blank(*frame_title_size(group)), "labeljust": "l", "margin": "10"}
+        if lettered:
+            attributes |= lettering.group_attributes(group, tints)
+        frames[index] = Digraph(f"cluster_{index}", graph_attr=attributes)
+    for index, card in enumerate(scene.cards):
+        size = outline.size(index) if outline else card_size(card)
+        width, height = (f"{length / 72:.4f}" for length in size)
+        attributes = {"width": width, "height": height}
+        if lettered or card.style:
+            painted = lettering.card_attributes(card, tints, in_diff)
+            if not lettered:
+                painted["label"] = painted["label"].replace("\\\\", BACKSLASH)
+            fixed = attributes | {"fixedsize": "true", "margin": "0"} if outline else {}
+            attributes = painted | fixed | dict(card.style)
+        if outline:
+            attributes["pos"] = outline.position(index)
+        frames.get(card.group, graph).node(f"n{index}", _attributes=attributes)
+    # Innermost first, since a subgraph is copied into its parent as text.
+    for index in sorted(range(len(frames) - 1), key=lambda frame: -len(scene.around(frame))):
+        frames[scene.groups[index].parent].subgraph(frames[index])
+
+    stagger = _stagger(scene, direction)
+    for index, edge in enumerate(scene.edges):
+        if edge.kind == "cut":
+            continue
+        attributes = {"id": f"e{index}"} | (lettering.edge_attributes(edge) if lettered else {})
+        if outline:
+            attributes |= {"pos": outline.route(edge), "arrowhead": "none"}
+        else:
+            attributes |= _steering(scene, edge, stagger)
+        if edge.label and not outline:
+            label = (
+                f"<{lettering.text(f' {edge.label} ')}>"
+                if lettered
+                else _blank(*label_size(edge.label))
+            )
+            attributes["label" if roomy else "headlabel"] = label
+        graph.edge(f"n{edge.source}", f"n{edge.target}", _attributes=attributes)
+    return str(graph.source)
+
+
+def _stagger(scene: Scene, direction: str) -> dict[int, int]:
+    """Many callees of one function go in several rows, where one would be too wide."""
+    if scene.form != "relations" or direction not in ("TB", "BT"):
+        return {}
+    callers = {edge.source for edge in scene.edges}
+    leaves: dict[int, list[int]] = defaultdict(list)
+    for edge in scene.edges:
+        leaves[edge.source] += [edge.target] * (edge.target not in callers)
+    return {
+        leaf: 1 + index // _MOST_IN_A_ROW
+        for each in leaves.values()
+        for index, leaf in enumerate(each)
+        if len(each) > _MOST_IN_A_ROW
+    }
+
+
+def _steering(scene: Scene, edge: Edge, stagger: Mapping[int, int]) -> dict[str, str]:
+    if edge.kind == "loop":
+        return {"constraint": "false"}
+    if edge.kind == "call":
+        frame = scene.around(scene.cards[edge.target].group)[0]
+        if frame in scene.around(scene.cards[edge.source].group):
+            return {"constraint": "false"}
+        return {"lhead": f"cluster_{frame}", "minlen": "2"}
+    if edge.target in stagger:
+        return {"minlen": str(stagger[edge.target])}
+    # Keeps the main path straight, and sends skips round it.
+    return {"weight": "4"} if edge.target == edge.source + 1 else {}
+
+
+def _blank(width: int, height: int) -> str:
+    """A label that takes up room, and needs no font."""
+    size = f'fixedsize="true" width="{width}" height="{height}"'
+    return f'<<table border="0" cellspacing="0" cellpadding="0"><tr><td {size}></td></tr></table>>'
+
+
+def on_paper(source: str, title: str = "", size: str = "") -> str:
+    """Lettered DOT with a title above the picture, and shrunk to ``size``: inches, as "6,8"."""
+    settings = ["margin=0", f'size="{size}"'] if size else ["margin=0"]
+    if title:
+        settings.append(f"label=<<b>{lettering.text(title)}</b>> labelloc=t")
+    # At the end, or frames would inherit the label.
+    return f"{source.rstrip().removesuffix('}')}\tgraph [{' '.join(settings)}]\n}}\n"

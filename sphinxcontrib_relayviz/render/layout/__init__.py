@@ -1,0 +1,1 @@
+"""Measures cards, and has Graphviz place them."""

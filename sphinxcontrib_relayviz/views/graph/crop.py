@@ -1,0 +1,82 @@
+"""The ``focus`` option: keep what lies near some vertices, and show where edges leave it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ...graph import Node
+from ..wording import some, title_of
+from .model import Operand, Vertex, ViewGraph
+
+STUBS = ("upstream", "downstream")
+#: More added vertices than this are a rewrite of the whole, not the replacement of one.
+_MOST_STAND_INS = 16
+
+
+def crop(view_graph: ViewGraph, centres: Sequence[Vertex], radius: int) -> ViewGraph:
+    """Takes over the vertices of ``view graph``, which is of no use afterwards."""
+    users = view_graph.users()
+    frontier = kept = set(centres)
+    for vertex in kept:
+        vertex.focused = True
+    for _ in range(radius):
+        frontier = {
+            near for vertex in frontier for near in (*vertex.sources(), *users[vertex])
+        } - kept
+        if not frontier:
+            break
+        kept = kept | frontier
+    kept = kept | {vertex for each in centres for vertex in stand_ins(each, users) if vertex.mark}
+    kept |= _called_bodies(view_graph, kept)
+
+    vertices: list[Vertex] = []
+    upstream: dict[Vertex, Vertex] = {}
+    for vertex in view_graph.vertices:
+        if vertex not in kept:
+            continue
+        for position, (role, source, member) in enumerate(vertex.operands):
+            if isinstance(source, Vertex) and source not in kept:
+                if source not in upstream:
+                    upstream[source] = _stub("upstream", [source], vertex)
+                    vertices.append(upstream[source])
+                vertex.operands[position] = Operand(role, upstream[source], member)
+        vertices.append(vertex)
+        beyond = [user for user in dict.fromkeys(users[vertex]) if user not in kept]
+        if beyond := [user for user in beyond if user.mark != "removed"] or beyond:
+            vertices.append(_stub("downstream", beyond, vertex))
+            vertices[-1].operands.append(Operand("", vertex))
+    return ViewGraph(vertices, view_graph.form)
+
+
+def stand_ins(vertex: Vertex, users: Mapping[Vertex, list[Vertex]]) -> list[Vertex]:
+    """What took the place of a removed vertex: the added ones that feed its users, or those."""
+    if vertex.mark != "removed":
+        return [vertex]
+    found = live = [user for user in users[vertex] if user.mark != "removed"]
+    added: dict[Vertex, None] = {}
+    while found := [s for c in found for s in c.sources() if s.mark == "added" and s not in added]:
+        added |= dict.fromkeys(found)
+        if len(added) > _MOST_STAND_INS:
+            return live
+    return list(added) or live
+
+
+def _called_bodies(view_graph: ViewGraph, kept: set[Vertex]) -> set[Vertex]:
+    """The whole of each function that a kept card calls, so that the card still opens."""
+    bodies: dict[object, list[Vertex]] = {}
+    for vertex in view_graph.vertices:
+        bodies.setdefault(vertex.region.outermost, []).append(vertex)
+    for vertex in kept:
+        bodies.pop(vertex.region.outermost, None)
+    called = list(kept)
+    for vertex in called:
+        called += bodies.pop(vertex.opens, ())
+    return set(called)
+
+
+def _stub(kind: str, hidden: Sequence[Vertex], neighbour: Vertex) -> Vertex:
+    titles = some([title_of(vertex.node) for vertex in hidden], 3)
+    node = Node(kind, label=f"from {titles}" if kind == "upstream" else f"to {titles}")
+    stub = Vertex(node, neighbour.region.outermost, hidden[0].type if kind == "upstream" else None)
+    stub.mark = "removed" * (hidden[0].mark == "removed")
+    return stub

@@ -1,0 +1,110 @@
+"""The part of a graph that is drawn, with a vertex for each card of the fully opened picture."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...graph import Function, Node, Type
+
+#: The kinds of vertex where data enters a picture, and where it leaves.
+SOURCES = frozenset({"input", "weight", "upstream"})
+SINKS = frozenset({"output", "downstream"})
+
+
+@dataclass(eq=False, slots=True)
+class Region:
+    """The body of a function."""
+
+    function: Function
+    #: The region that it is drawn inside, in place of its only call. None if it stands apart.
+    parent: Region | None = None
+    #: True for the functions that the author asked to see.
+    root: bool = False
+    output: Vertex | None = None
+    mark: str = ""
+
+    def lineage(self) -> Iterator[Region]:
+        """This region, then each one around it."""
+        region: Region | None = self
+        while region:
+            yield region
+            region = region.parent
+
+    @property
+    def outermost(self) -> Region:
+        return self.parent.outermost if self.parent else self
+
+    @property
+    def backend(self) -> str:
+        return self.function.backend or (self.parent.backend if self.parent else "")
+
+
+class Operand(NamedTuple):
+    role: str
+    #: The vertex that computes it, or the weight or constant that is folded into its user.
+    source: Vertex | Node
+    #: The member that it takes, where the source is a tuple: ``.1``.
+    member: str = ""
+
+
+@dataclass(eq=False, slots=True)
+class Vertex:
+    node: Node
+    region: Region
+    #: The type to show: the node's, or that of the only member of it that is used.
+    type: Type | None = None
+    operands: list[Operand] = field(default_factory=list, repr=False)
+    #: The function that it calls or stands for, where that is drawn apart.
+    opens: Region | None = None
+    #: ``added``, ``removed`` or ``changed``; for the last, its earlier self.
+    mark: str = ""
+    was: Vertex | None = None
+    highlighted: bool = False
+    focused: bool = False
+    #: The states of the vertices in the function that it opens, where those are out of sight.
+    holds: tuple[str, ...] = ()
+
+    @property
+    def in_kernel(self) -> bool:
+        """Whether it is in a TIR function that is only seen by opening a call."""
+        return self.region.function.kind == "tir" and not self.region.root
+
+    @property
+    def name(self) -> str:
+        """Its value's name, unless that is an operand's operator: nn.Module names a bias so."""
+        name = self.node.name
+        if name and self.node.op:
+            bare = name.rstrip("0123456789_")
+            if any(source.node.op.rpartition(".")[2] == bare for source in self.sources()):
+                return ""
+        return name
+
+    def sources(self) -> list[Vertex]:
+        return [source for _, source, _ in self.operands if isinstance(source, Vertex)]
+
+    def folded(self) -> list[tuple[str, Node]]:
+        return [(role, source) for role, source, _ in self.operands if isinstance(source, Node)]
+
+
+@dataclass
+class ViewGraph:
+    #: In program order.
+    vertices: list[Vertex]
+    #: As ``Graph.form``.
+    form: str = "dataflow"
+    #: In a diff, what each vertex of the earlier view graph became, if it is still there.
+    successors: dict[Vertex, Vertex] = field(default_factory=dict)
+
+    def users(self) -> dict[Vertex, list[Vertex]]:
+        users: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in self.vertices}
+        for vertex in self.vertices:
+            for source in vertex.sources():
+                users[source].append(vertex)
+        return users
+
+    def regions(self) -> list[Region]:
+        """Every region that holds a vertex, directly or not, in order of appearance."""
+        innermost = dict.fromkeys(vertex.region for vertex in self.vertices)
+        return list(dict.fromkeys(each for region in innermost for each in region.lineage()))

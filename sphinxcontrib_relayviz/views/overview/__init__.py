@@ -1,0 +1,1 @@
+"""Collapses a view graph into blocks and repeats that fit a page."""

@@ -1,0 +1,1 @@
+"""Scenes: the cards, edges and frames of one picture, with no geometry."""
