@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import importlib
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -34,16 +32,14 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 
 def _text(file: Path) -> str:
-    data = file.read_bytes()
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if is_wide else "utf-8-sig")
+        text = file.read_text(json.detect_encoding(file.read_bytes()))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SourceError(f"{file.name} is not UTF-8 text: save it as that", line) from None
     if not text.strip():
         raise SourceError(f"{file.name} is empty")
-    return re.sub(r"\r\n?", "\n", text)
+    return text
 
 
 def _load_relay(file: Path) -> Any:

@@ -40,7 +40,7 @@ def parse_relay(text: str) -> Any:
     if typed is not None:
         return typed
     try:
-        relay.read(module)  # Tells a sketch from a type error.
+        relay.read(module)  # Raises for a type error, but not for mere missing types.
     except TypeFault as error:
         raise SourceError(str(error), _line_of(error.span, text)) from None
     return module
@@ -51,7 +51,7 @@ def _parse_untyped(text: str) -> Any:
 
     @tvm.instrument.pass_instrument
     class NoPasses:
-        """The parser ends with InferType, which would refuse a sketch."""
+        """The parser ends with InferType, which would refuse a text without types."""
 
         def should_run(self, module: Any, info: Any) -> bool:
             return False
