@@ -7,14 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Function, Graph, Node
-from ..tir import formula
-from ..tir import nest as loops
-from ..tir import nodes as ir
-from ..tir.formula import Names
-from ..tir.nest import Loop
-from . import notes as te_text
-from . import relations as te_relations
-from .relations import Relation
+from ..tir import formula, ir
+from ..tir.formula import NameTable
+from ..tir.nest import Loop, pragma
+from . import definitions
+from .relations import Relation, position, root_axes
 from .stages import Program, Stage
 
 #: By ``IterVar.iter_type``.
@@ -30,7 +27,7 @@ def read(program: Program) -> Graph:
     return Graph("te", tuple(nodes), functions, tuple(range(len(functions))), "relations")
 
 
-def loop(axis: Any, stage: Stage, program: Program, names: Names) -> Loop:
+def axis_loop(axis: Any, stage: Stage, program: Program, names: NameTable) -> Loop:
     """An axis, with what the schedule asks of it."""
     start, extent = program.bound(axis)
     plain = Loop(names[axis.var], start, extent, reduction=axis.iter_type == ir.REDUCTION)
@@ -44,11 +41,11 @@ def loop(axis: Any, stage: Stage, program: Program, names: Names) -> Loop:
     )
 
 
-def _requests(attrs: Any, names: Names) -> Iterator[str]:
+def _requests(attrs: Any, names: NameTable) -> Iterator[str]:
     if attrs.tensor_intrin is not None:
         yield f"with {attrs.tensor_intrin.name}"
     for key, value in zip(attrs.pragma_keys, attrs.pragma_values, strict=True):
-        yield loops.pragma(str(key.value), value)
+        yield pragma(str(key.value), value)
     for tensor, offset in zip(attrs.prefetch_data, attrs.prefetch_offset, strict=True):
         yield f"prefetches {names[tensor]}, {formula.text(offset, names)} ahead"
     if attrs.dim_align_factor:
@@ -60,15 +57,14 @@ def _add_stage(nodes: list[Node], stage: Stage, program: Program, function: int)
         nodes.append(replace(card, function=function, inputs=inputs, defaults=tuple(card.attrs)))
         return len(nodes) - 1
 
-    names = te_text.axis_names(stage, program.names)
+    names = definitions.axis_names(stage, program.names)
     if stage.is_placeholder:
         add(Node("input", name=names[stage.op], type=formula.tensor_type(stage.op.output(0))))
         return
-    notes = [*te_text.definition(stage.op, names), *(["inlined"] if stage.inlined else [])]
-    top = add(te_text.card(stage, program, notes))
+    notes = [*definitions.definition(stage.op, names), *(["inlined"] if stage.inlined else [])]
+    top = add(definitions.card(stage, program, notes))
     ids = {
-        axis.var: add(_axis_card(axis, stage, program, names), top)
-        for axis in te_relations.root_axes(stage.op)
+        axis.var: add(_axis_card(axis, stage, program, names), top) for axis in root_axes(stage.op)
     }
     for relation in stage.relations:
         parents = [ids[axis.var] for axis in relation.sources]
@@ -77,13 +73,13 @@ def _add_stage(nodes: list[Node], stage: Stage, program: Program, function: int)
             ids[axis.var] = add(_axis_card(axis, stage, program, names), step)
 
 
-def _axis_card(axis: Any, stage: Stage, program: Program, names: Names) -> Node:
+def _axis_card(axis: Any, stage: Stage, program: Program, names: NameTable) -> Node:
     # Where an attached axis starts depends on another stage's loops, which the nest shows.
-    described = loop(axis, stage, program, names)
+    described = axis_loop(axis, stage, program, names)
     if ir.integer(described.start) is None:
         described = replace(described, start=None)
     card = described.card(names)
-    depth = None if stage.inlined else te_relations.position(axis, stage.loops)
+    depth = None if stage.inlined else position(axis, stage.loops)
     place = () if depth is None else (f"loop {depth + 1} of {len(stage.loops)}",)
     family = "axis" if card.family == "loop" else card.family
     return replace(card, kind="axis", label=card.name, notes=card.notes + place, family=family)

@@ -6,12 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Function, Graph, Node, Type, Value
-from ..tir import formula
-from ..tir import nodes as ir
-from ..tir import notes as tir_text
-from . import notes as te_text
-from . import stages as te_stages
-from .stages import Program, Stage
+from ..tir import captions, formula, ir
+from . import definitions
+from .stages import Program, Stage, results
 
 
 def read(program: Program) -> Graph:
@@ -31,7 +28,7 @@ def read(program: Program) -> Graph:
         else:
             card = Node("input", name=name) if stage.is_placeholder else _card(stage, program)
         inputs = tuple(dict.fromkeys(ids[tensor.op] for tensor in op.input_tensors))
-        type = formula.joint_type([formula.tensor_type(each) for each in te_stages.results(op)])
+        type = formula.joint_type([formula.tensor_type(each) for each in results(op)])
         ids[op] = len(nodes)
         nodes.append(replace(card, inputs=inputs, type=type))
     params = tuple(index for index, node in enumerate(nodes) if node.kind == "input")
@@ -44,8 +41,8 @@ def read(program: Program) -> Graph:
 
 
 def _card(stage: Stage, program: Program) -> Node:
-    op, names = stage.op, te_text.axis_names(stage, program.names)
-    notes = te_text.definition(op, names)
+    op, names = stage.op, definitions.axis_names(stage, program.names)
+    notes = definitions.definition(op, names)
     swept = [op.scan_axis] if ir.kind(op) == "ScanOp" else list(getattr(op, "reduce_axis", ()))
     if swept:
         notes.append(formula.domains(swept, names))
@@ -56,5 +53,5 @@ def _card(stage: Stage, program: Program) -> Node:
         attrs["compute_at"] = host = program.names[stage.host.op]
         notes.append(f"computed in {host}, at {stage.host_loop.var.name}")
     attrs = {name: value for name, value in attrs.items() if value}
-    card = te_text.card(stage, program, [*notes, *tir_text.scope_notes([stage.scope])])
+    card = definitions.card(stage, program, [*notes, *captions.scope_notes([stage.scope])])
     return replace(card, attrs=attrs, defaults=tuple(attrs))

@@ -7,41 +7,37 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Graph, Node, Type
-from ..tir import formula
-from ..tir import loops as tir_loops
-from ..tir import nest as loops
-from ..tir import nodes as ir
-from ..tir import notes as tir_text
-from ..tir.formula import Names
-from ..tir.nest import Nest
-from . import axes as te_axes
-from . import notes as te_text
-from . import relations as te_relations
-from . import stages as te_stages
-from .stages import Program, Stage
+from ..tir import captions, formula, ir
+from ..tir.formula import NameTable
+from ..tir.loops import add_statement
+from ..tir.nest import Nest, allocation_card, inlined_card
+from . import definitions
+from .axes import axis_loop
+from .relations import natural_order, position
+from .stages import Program, Stage, results
 
 _FAULT = "TVM cannot lower this schedule"
 
 
 def read(program: Program) -> Graph:
-    outline = _Outline(program)
+    nester = _StageNester(program)
     if program.fault:
         notes = formula.wrap([program.fault])
         card = Node("control", name="error", label=_FAULT, notes=notes, family="extern")
-        outline.nest.add(card, None)
-    pending: list[_Pending] = [
-        (each, 0, None, program.names) for each in outline.guests[None][::-1]
-    ]
+        nester.nest.add(card, None)
+    pending: list[_Pending] = [(each, 0, None, program.names) for each in nester.guests[None][::-1]]
     while pending:
-        pending += reversed(outline.add(*pending.pop()))
-    return Graph("te", tuple(outline.nest.nodes), form="nest")
+        pending += reversed(nester.add(*pending.pop()))
+    return Graph("te", tuple(nester.nest.nodes), form="nest")
 
 
 #: A stage, how many of its loops are open, the card that encloses the rest, and the names there.
-_Pending = tuple[Stage, int, int | None, Names]
+_Pending = tuple[Stage, int, int | None, NameTable]
 
 
-class _Outline:
+class _StageNester:
+    """Adds the cards of each stage to a loop nest."""
+
     def __init__(self, program: Program) -> None:
         self.program, self.nest = program, Nest()
         #: The stages that are computed at each loop of each stage, and at the root.
@@ -58,50 +54,50 @@ class _Outline:
                 type = formula.tensor_type(stage.op.output(0))
                 self.nest.add(Node("input", name=program.names[stage.op], type=type), None)
 
-    def add(self, stage: Stage, depth: int, parent: int | None, names: Names) -> list[_Pending]:
+    def add(self, stage: Stage, depth: int, parent: int | None, names: NameTable) -> list[_Pending]:
         """Add a stage's next loop, or after the last its body. Return what is still to add."""
         if depth == 0:
-            names = te_text.axis_names(stage, names)
+            names = definitions.axis_names(stage, names)
             if stage.inlined:
-                notes = te_text.definition(stage.op, names)
-                self.nest.add(loops.inlined(names[stage.op], notes), parent)
+                notes = definitions.definition(stage.op, names)
+                self.nest.add(inlined_card(names[stage.op], notes), parent)
                 return []
             self._allocate(stage, parent, names)
         if depth == len(_loops(stage)):
             self._add_body(stage, parent, names)
             return []
         axis = stage.loops[depth]
-        loop = te_axes.loop(axis, stage, self.program, names)
+        loop = axis_loop(axis, stage, self.program, names)
         loop = replace(loop, remarks=(_origin(axis, stage, names), *loop.remarks))
         parent = self.nest.add(loop.card(names), parent)
         guests = [(guest, 0, parent, names) for guest in self.guests[stage, depth]]
         return [*guests, (stage, depth + 1, parent, names)]
 
-    def _allocate(self, stage: Stage, parent: int | None, names: Names) -> None:
+    def _allocate(self, stage: Stage, parent: int | None, names: NameTable) -> None:
         if stage.op in self.provided:
             return
-        for tensor in te_stages.results(stage.op):
+        for tensor in results(stage.op):
             type = formula.tensor_type(tensor)
             if ir.kind(stage.op) == "ComputeOp":
                 layouts = (r.products for r in stage.relations if r.action == "transform_layout")
                 extents = (self.program.bound(axis)[1] for axis in next(layouts, stage.op.axis))
                 type = Type(shape=tuple(map(formula.dim, extents)), dtype=type.dtype)
-            self.nest.add(loops.allocation(names[tensor], type, stage.scope), parent)
+            self.nest.add(allocation_card(names[tensor], type, stage.scope), parent)
 
-    def _add_body(self, stage: Stage, parent: int | None, names: Names) -> None:
-        is_kernel = te_text.is_kernel(stage.op)
-        notes = [] if is_kernel else te_text.definition(stage.op, names)
+    def _add_body(self, stage: Stage, parent: int | None, names: NameTable) -> None:
+        is_kernel = definitions.is_kernel(stage.op)
+        notes = [] if is_kernel else definitions.definition(stage.op, names)
         if stage.host is not None and ir.kind(stage.host.op) != "ScanOp":
             notes.append(f"computed at {names[stage.host_loop.var]}")
         if is_kernel and (stage.relations or stage.axis_attrs):
             notes.append("loops as written, before scheduling")
-        notes += tir_text.scope_notes([stage.scope])
+        notes += captions.scope_notes([stage.scope])
         for heading, exprs in stage.remarks:
             notes.append(formula.line([heading, " ", *formula.listed(exprs)], names).rstrip())
-        parent = self.nest.add(te_text.card(stage, self.program, notes), parent)
+        parent = self.nest.add(definitions.card(stage, self.program, notes), parent)
         if is_kernel:
-            names = te_text.kernel_names(stage.op, names)
-            tir_loops.add_statement(self.nest, stage.op.body, parent, names)
+            names = definitions.kernel_names(stage.op, names)
+            add_statement(self.nest, stage.op.body, parent, names)
 
 
 def _place(stage: Stage) -> tuple[Stage, int] | None:
@@ -109,20 +105,20 @@ def _place(stage: Stage) -> tuple[Stage, int] | None:
     host = stage.host
     if host is None or host.inlined or any(each is stage for each, _ in stage.hosts()):
         return None
-    depth = te_relations.position(stage.host_loop, _loops(host))
+    depth = position(stage.host_loop, _loops(host))
     return None if depth is None else (host, depth)
 
 
 def _loops(stage: Stage) -> list[Any]:
     """A kernel's loops are in its body."""
-    return [] if te_text.is_kernel(stage.op) else stage.loops
+    return [] if definitions.is_kernel(stage.op) else stage.loops
 
 
-def _origin(axis: Any, stage: Stage, names: Names) -> str:
+def _origin(axis: Any, stage: Stage, names: NameTable) -> str:
     """``split from i by 32 (outer), reordered``."""
     words = []
     for relation in stage.relations:
-        side = te_relations.position(axis, relation.products)
+        side = position(axis, relation.products)
         listed = ", ".join(names[each.var] for each in relation.sources)
         if side is None or not listed:
             continue
@@ -130,7 +126,7 @@ def _origin(axis: Any, stage: Stage, names: Names) -> str:
             words.append(f"split from {listed} {relation.size} ({('outer', 'inner')[side]})")
         else:
             words.append(f"{'fused' if relation.action == 'fuse' else 'mapped'} from {listed}")
-    natural = te_relations.natural_order(stage.op, stage.relations)
-    if te_relations.position(axis, stage.loops) != te_relations.position(axis, natural):
+    natural = natural_order(stage.op, stage.relations)
+    if position(axis, stage.loops) != position(axis, natural):
         words.append("reordered")
     return ", ".join(words)

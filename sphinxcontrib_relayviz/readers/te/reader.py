@@ -6,10 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Graph
-from . import axes as te_axes
-from . import dataflow as te_dataflow
-from . import loops as te_loops
-from . import stages as te_stages
+from . import axes, dataflow, loops, stages
 
 
 def accepts(value: Any) -> bool:
@@ -22,12 +19,12 @@ def accepts(value: Any) -> bool:
 
 def read(value: Any) -> Graph:
     if _is_te(value, "Schedule"):
-        program = te_stages.of_schedule(value)
+        program = stages.of_schedule(value)
     else:
         operations = [each.op if _is_te(each, "Tensor") else each for each in _members(value)]
-        program = te_stages.of_operations(operations)
-    views = {"schedule": te_loops.read(program), "itervars": te_axes.read(program)}
-    return replace(te_dataflow.read(program), views=views)
+        program = stages.of_operations(operations)
+    views = {"schedule": loops.read(program), "itervars": axes.read(program)}
+    return replace(dataflow.read(program), views=views)
 
 
 def _members(value: Any) -> list[Any]:

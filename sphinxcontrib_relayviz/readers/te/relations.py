@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..tir import formula
-from ..tir import nodes as ir
+from ..tir import formula, ir
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,7 @@ def position(axis: Any, axes: Iterable[Any]) -> int | None:
     return next((index for index, each in enumerate(axes) if each.same_as(axis)), None)
 
 
-def read(scheduled: Any) -> list[Relation]:
+def read_relations(scheduled: Any) -> list[Relation]:
     """The relations of a ``te.Stage``, in the order in which they were made."""
     known = [_relation(each) for each in scheduled.relations]
     # A layout transform hides its fields: its axes are those that nothing else accounts for.

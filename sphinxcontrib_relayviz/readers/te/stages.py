@@ -12,10 +12,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..common.quiet import captured_stderr
-from ..tir import nodes as ir
-from ..tir.formula import Names
-from . import relations as te_relations
-from .relations import Relation
+from ..tir import ir
+from ..tir.formula import NameTable
+from .relations import Relation, heir, position, read_relations, root_axes
 
 #: ``Stage.attach_type``.
 _AT_ROOT, _INLINE, _INLINED, _AT_LOOP, _IN_SCAN = range(1, 6)
@@ -69,7 +68,7 @@ class Program:
     bounds: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
     #: Why TVM cannot infer the bounds; empty if it can.
     fault: str = ""
-    names: Names = field(default_factory=Names)
+    names: NameTable = field(default_factory=NameTable)
 
     def __post_init__(self) -> None:
         for stage in self.stages:
@@ -98,7 +97,7 @@ def of_operations(operations: Sequence[Any]) -> Program:
     if outputs and hasattr(te, "create_schedule"):
         return of_schedule(te.create_schedule(outputs), inputs)
     ordered = _producers_first([*inputs, *outputs])
-    program = Program([Stage(op, te_relations.root_axes(op)) for op in ordered], outputs or inputs)
+    program = Program([Stage(op, root_axes(op)) for op in ordered], outputs or inputs)
     for stage in program.stages:
         if ir.kind(stage.op) == "ScanOp":
             _enclose_steps(stage, program)
@@ -114,7 +113,7 @@ def of_schedule(schedule: Any, inputs: Sequence[Any] = ()) -> Program:
         stage.inlined = scheduled.attach_type in {_INLINE, _INLINED}
         if scheduled.attach_type == _AT_LOOP:
             stage.host = stages[scheduled.attach_stage]
-            stage.host_loop = te_relations.heir(scheduled.attach_ivar, stage.host.relations)
+            stage.host_loop = heir(scheduled.attach_ivar, stage.host.relations)
         elif scheduled.attach_type == _IN_SCAN:
             stage.host = stages[scheduled.attach_stage]
             stage.host_loop = stage.host.loops[-1]
@@ -134,7 +133,7 @@ def _stage(scheduled: Any) -> Stage:
         scheduled.op,
         list(scheduled.leaf_iter_vars),
         str(scheduled.origin_op.name),
-        te_relations.read(scheduled),
+        read_relations(scheduled),
         {axis.var: attrs for axis, attrs in scheduled.iter_var_attrs.items()},
         "" if scheduled.scope == "global" else str(scheduled.scope),
     )
@@ -150,7 +149,7 @@ def _implied_scope(stage: Stage) -> str:
     """Where TVM puts a stage that names no scope: it belongs to the thread or block around it."""
     threads: set[str] = set()
     for host, loop in stage.hosts():
-        depth = te_relations.position(loop, host.loops) or 0
+        depth = position(loop, host.loops) or 0
         threads.update(host.thread(axis).partition(".")[0] for axis in host.loops[: depth + 1])
     return "local" if threads - {"", "blockIdx"} else "shared" if "blockIdx" in threads else ""
 

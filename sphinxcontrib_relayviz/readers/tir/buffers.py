@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import nodes as ir
-from .formula import Names
+from . import ir
+from .formula import NameTable
 
 _READ, _WRITE = 1, 2
 
@@ -24,7 +24,7 @@ class Buffers:
     """Knows each piece of storage by the first buffer declared on it, whatever views it has."""
 
     def __init__(self, function: Any) -> None:
-        self.names = Names()
+        self.names = NameTable()
         #: The buffer, or the scalar parameter, for each storage.
         self.declared: dict[Any, Any] = {}
         #: The storage that the function allocates for itself.

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...graph import Function, Node, Type, Value
-from . import formula
-from . import nodes as ir
-from . import notes as tir_text
+from . import captions, formula, ir
 from .buffers import Access, Buffers
-from .formula import Names
-from .notes import Placed
+from .captions import Placed
+from .formula import NameTable
 
 
 @dataclass
@@ -60,12 +58,12 @@ def add_function(nodes: list[Node], prim_func: Any, name: str, index: int) -> Fu
 
 def _works(function: Any, buffers: Buffers) -> Iterator[_Work]:
     # With each statement go the expressions that decide whether and how often it runs.
-    body = Placed(ir.unwrapped(function.body)[1], Names(buffers.names))
+    body = Placed(ir.unwrapped(function.body)[1], NameTable(buffers.names))
     stack: list[tuple[Placed, tuple[Any, ...]]] = [(body, ())]
     while stack:
         placed, control = stack.pop()
         stmt = placed.stmt
-        if tir_text.is_action(stmt):
+        if captions.is_action(stmt):
             access = buffers.access([stmt], control)
             # A barrier or a return moves no data.
             if ir.kind(stmt) == "Store" or buffers.access([stmt]) != Access():
@@ -105,8 +103,8 @@ def _incoming(works: list[_Work], parameters: list[Any], buffers: Buffers) -> li
     return [key for key in outside if read_first.get(key, True) and key not in buffers.local]
 
 
-def _input(holder: Any, names: Names, function: int) -> Node:
-    notes = tir_text.scope_notes([tir_text.scope(holder)]) if ir.is_buffer(holder) else []
+def _input(holder: Any, names: NameTable, function: int) -> Node:
+    notes = captions.scope_notes([captions.scope(holder)]) if ir.is_buffer(holder) else []
     return Node("input", function, name=names[holder], type=_type(holder), notes=tuple(notes))
 
 
@@ -126,15 +124,15 @@ def _card(work: _Work, buffers: Buffers, inputs: tuple[int, ...], function: int)
     }
     if work.block is None:
         kind, name = "statement", ", ".join(names[buffer] for buffer in written) or "call"
-        notes = tir_text.summary(work.statements)
-        family = tir_text.family([each.stmt for each in work.statements])
+        notes = captions.summary(work.statements)
+        family = captions.family([each.stmt for each in work.statements])
     else:
         kind, name = "block", str(work.block.name_hint)
         notes = _block_notes(work.block, names)
-        family = tir_text.block_family(work.block)
+        family = captions.block_family(work.block)
     if family == "extern" and written:
         notes.append("writes " + ", ".join(names[buffer] for buffer in written))
-    scopes = [tir_text.scope(buffer) for buffer in written if ir.is_buffer(buffer)]
+    scopes = [captions.scope(buffer) for buffer in written if ir.is_buffer(buffer)]
     if any(scopes):
         attrs["scope"] = next(filter(None, scopes))
     return Node(
@@ -146,18 +144,18 @@ def _card(work: _Work, buffers: Buffers, inputs: tuple[int, ...], function: int)
         type=formula.joint_type([_type(buffer) for buffer in written]),
         attrs=attrs,
         defaults=tuple(attrs),
-        notes=formula.wrap((*notes, *tir_text.scope_notes(scopes))),
+        notes=formula.wrap((*notes, *captions.scope_notes(scopes))),
         family=family,
     )
 
 
-def _block_notes(block: Any, outer: Names) -> list[str]:
-    names = Names(outer)
+def _block_notes(block: Any, outer: NameTable) -> list[str]:
+    names = NameTable(outer)
     for axis in block.iter_vars:
         # The prefix tells a block's axes from the loops around it, which this view leaves out.
         names.declare(axis.var, str(axis.var.name).removeprefix("v_"))
-    axes = tir_text.reduced_axes(block)
+    axes = captions.reduced_axes(block)
     return [
-        *tir_text.block_formula(block, names),
+        *captions.block_formula(block, names),
         *([formula.domains(axes, names)] if axes else []),
     ]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from ...graph import ANY, Dim, Type
-from . import nodes as ir
+from . import ir
 
 #: The most characters of one formula on a card.
 LIMIT = 180
@@ -61,10 +61,10 @@ _BREAK_BEFORE = {
 REDUCERS = {"Add": "Σ", "Mul": "Π", "Max": "max", "Min": "min", "And": "all", "Or": "any"}
 
 
-class Names:
-    """What to call tensors, buffers and variables. TVM lets many share a name; a formula cannot."""
+class NameTable:
+    """A distinct name for each tensor, buffer and variable. TVM lets many share one."""
 
-    def __init__(self, outer: Names | None = None) -> None:
+    def __init__(self, outer: NameTable | None = None) -> None:
         self._names: dict[Any, str] = dict(outer._names) if outer else {}
         self._taken: set[str] = set(outer._taken) if outer else set()
 
@@ -87,11 +87,11 @@ class Names:
         return self._names.get(ir.storage(thing)) or str(thing.name)
 
 
-def text(expr: Any, names: Names | None = None) -> str:
-    return line([(expr, LOOSE)], names or Names())
+def text(expr: Any, names: NameTable | None = None) -> str:
+    return line([(expr, LOOSE)], names or NameTable())
 
 
-def line(parts: Sequence[Part], names: Names) -> str:
+def line(parts: Sequence[Part], names: NameTable) -> str:
     """Write the parts out. If that is too long, drop index arithmetic, and then the end."""
     for brief in (False, True):
         written = _write(parts, names, brief)
@@ -155,13 +155,13 @@ def listed(exprs: Iterable[Any]) -> list[Part]:
     return [part for expr in exprs for part in (", ", (expr, LOOSE))][1:]
 
 
-def reduction(reducer: str, axes: Sequence[Any], names: Names) -> str:
+def reduction(reducer: str, axes: Sequence[Any], names: NameTable) -> str:
     """``Σ_k ``, ``max_{y,x} ``."""
     over = ",".join(names[axis.var] for axis in axes)
     return f"{reducer}_{over} " if over.isalnum() else f"{reducer}_{{{over}}} "
 
 
-def domains(axes: Sequence[Any], names: Names) -> str:
+def domains(axes: Sequence[Any], names: NameTable) -> str:
     """``over k < 64, 1 ≤ r < 4``."""
     ranges = []
     for axis in axes:
@@ -173,7 +173,7 @@ def domains(axes: Sequence[Any], names: Names) -> str:
     return "over " + ", ".join(ranges)
 
 
-def _write(parts: Sequence[Part], names: Names, brief: bool) -> str:
+def _write(parts: Sequence[Part], names: NameTable, brief: bool) -> str:
     """Stops just past the limit: shared operands can make the whole text exponentially long."""
     written = ""
     stack = list(reversed(parts))
@@ -187,7 +187,7 @@ def _write(parts: Sequence[Part], names: Names, brief: bool) -> str:
     return written
 
 
-def _spell(expr: Any, names: Names, brief: bool) -> tuple[int, list[Part]]:
+def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
     """An expression's precedence, and its parts."""
     if isinstance(expr, str):
         return ATOM, [f'"{expr}"']

@@ -6,69 +6,67 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...graph import Function, Graph, Node, Type
-from . import formula
-from . import history as tir_history
-from . import nest as loops
-from . import nodes as ir
-from . import notes as tir_text
+from . import captions, formula, ir
 from .buffers import Buffers
-from .formula import Names
-from .history import History
-from .nest import Loop, Nest
+from .formula import NameTable
+from .nest import Loop, Nest, allocation_card, inlined_card, pragma
+from .origins import TraceFacts, read_bindings
 
 #: By ``ForKind``.
 _MODES = {1: "parallel", 2: "vectorized", 3: "unrolled"}
 
 
 def schedule_view(
-    named_prim_funcs: Sequence[tuple[str, Any]], history: History | None = None
+    named_prim_funcs: Sequence[tuple[str, Any]], trace: TraceFacts | None = None
 ) -> Graph:
     """The loop nests of the functions."""
-    history = history or History()
+    trace = trace or TraceFacts()
     nodes: list[Node] = []
     for index, (_, function) in enumerate(named_prim_funcs):
         nest, names = Nest(nodes, index), Buffers(function).names
         if index == 0:
-            for card in _inlined(history.inlined):
+            for card in _inlined(trace.inlined):
                 nest.add(card, None)
         buffers, body = ir.unwrapped(function.body)
         for buffer in buffers:
             nest.add(_allocation(buffer, names), None)
-        add_statement(nest, body, None, names, history)
+        add_statement(nest, body, None, names, trace)
     functions = tuple(Function(name, "tir") for name, _ in named_prim_funcs)
     return Graph("tir", tuple(nodes), functions, tuple(range(len(functions))), "nest")
 
 
 def add_statement(
-    nest: Nest, body: Any, parent: int | None, names: Names, history: History | None = None
+    nest: Nest, body: Any, parent: int | None, names: NameTable, trace: TraceFacts | None = None
 ) -> None:
     """Add a statement and all within it."""
-    outline = _Outline(nest, body, history or History())
+    nester = _StatementNester(nest, body, trace or TraceFacts())
     stack = [(body, parent, names)]
     while stack:
-        stack += reversed(outline.add(*stack.pop()))
+        stack += reversed(nester.add(*stack.pop()))
 
 
 #: A statement, or a card such as ``else`` with the statement under it; its parent; its names.
-_Pending = tuple[Any, int | None, Names]
+_Pending = tuple[Any, int | None, NameTable]
 
 
-class _Outline:
-    def __init__(self, nest: Nest, body: Any, history: History) -> None:
-        self.nest, self.history = nest, history
-        origins, self.reducing = tir_history.read_bindings(body)
-        self.origins = origins | history.origins
+class _StatementNester:
+    """Adds the card of each statement to a loop nest."""
 
-    def add(self, stmt: Any, parent: int | None, names: Names) -> list[_Pending]:
+    def __init__(self, nest: Nest, body: Any, trace: TraceFacts) -> None:
+        self.nest, self.trace = nest, trace
+        origins, self.reducing = read_bindings(body)
+        self.origins = origins | trace.origins
+
+    def add(self, stmt: Any, parent: int | None, names: NameTable) -> list[_Pending]:
         """Add one statement's card, and return what is still to add within it."""
         if isinstance(stmt, tuple):
             return [(stmt[1], self.nest.add(stmt[0], parent), names)]
-        names = tir_text.declare(stmt, names)
+        names = captions.declare(stmt, names)
         match ir.kind(stmt):
             case "For":
                 parent = self.nest.add(self._loop(stmt, names).card(names), parent)
             case "BlockRealize":
-                return self._add_block(stmt, parent, Names(names))
+                return self._add_block(stmt, parent, NameTable(names))
             case "IfThenElse":
                 test = formula.text(stmt.condition, names)
                 branches = [(_control("if", test), stmt.then_case)]
@@ -84,17 +82,15 @@ class _Outline:
                     thread = Loop(name, None, stmt.value, thread=str(stmt.node.thread_tag) or name)
                     parent = self.nest.add(thread.card(names), parent)
                 elif (key := str(stmt.attr_key)).startswith("pragma_"):
-                    parent = self.nest.add(
-                        _control("pragma", loops.pragma(key, stmt.value)), parent
-                    )
+                    parent = self.nest.add(_control("pragma", pragma(key, stmt.value)), parent)
             case _:
                 if simple := _simple_card(stmt, names):
                     self.nest.add(simple, parent)
         return [(each, parent, names) for each in ir.substatements(stmt)]
 
-    def _loop(self, stmt: Any, names: Names) -> Loop:
+    def _loop(self, stmt: Any, names: NameTable) -> Loop:
         variable = stmt.loop_var
-        moved = "reordered" if variable in self.history.reordered else ""
+        moved = "reordered" if variable in self.trace.reordered else ""
         origin = ", ".join(filter(None, (self.origins.get(variable), moved)))
         remarks = [origin, *_annotations(stmt)]
         return Loop(
@@ -108,22 +104,22 @@ class _Outline:
             remarks=remarks,
         )
 
-    def _add_block(self, realize: Any, parent: int | None, names: Names) -> list[_Pending]:
+    def _add_block(self, realize: Any, parent: int | None, names: NameTable) -> list[_Pending]:
         block = realize.block
         bindings = list(_bindings(realize, names))
         # A block of nothing but stores and calls fits on its own card.
         flat = not block.alloc_buffers and all(
-            tir_text.is_action(stmt) or ir.kind(stmt) in {"SeqStmt", "LetStmt"}
+            captions.is_action(stmt) or ir.kind(stmt) in {"SeqStmt", "LetStmt"}
             for part in ir.substatements(realize)
             for stmt in ir.statements(part)
         )
-        notes = [*(tir_text.block_formula(block, names) if flat else ()), *bindings]
+        notes = [*(captions.block_formula(block, names) if flat else ()), *bindings]
         if ir.integer(realize.predicate) != 1:
             notes.append(f"if {formula.text(realize.predicate, names)}")
-        if block in self.history.attached:
-            notes.append(f"computed at {names[self.history.attached[block]]}")
-        notes += tir_text.scope_notes(tir_text.scope(ir.target(each)) for each in block.writes)
-        name, family = str(block.name_hint), tir_text.block_family(block)
+        if block in self.trace.attached:
+            notes.append(f"computed at {names[self.trace.attached[block]]}")
+        notes += captions.scope_notes(captions.scope(ir.target(each)) for each in block.writes)
+        name, family = str(block.name_hint), captions.block_family(block)
         card = Node("block", name=name, notes=(*notes, *_annotations(block)), family=family)
         parent = self.nest.add(card, parent)
         if flat:
@@ -134,7 +130,7 @@ class _Outline:
         return [(part, parent, names) for part in (*init, block.body)]
 
 
-def _bindings(realize: Any, names: Names) -> Iterator[str]:
+def _bindings(realize: Any, names: NameTable) -> Iterator[str]:
     """Name a block's axes. One that is just a loop takes that loop's name; the rest get a line."""
     for axis, value in zip(realize.block.iter_vars, realize.iter_values, strict=True):
         if ir.kind(value) == "Var":
@@ -143,30 +139,30 @@ def _bindings(realize: Any, names: Names) -> Iterator[str]:
             yield f"{names.declare(axis.var)} = {formula.text(value, names)}"
 
 
-def _simple_card(stmt: Any, names: Names) -> Node | None:
+def _simple_card(stmt: Any, names: NameTable) -> Node | None:
     """The card of a statement that encloses nothing. Declarations and assertions have none."""
     match ir.kind(stmt):
         case "ProducerRealize":
             tensor, scope = stmt.producer, str(stmt.storage_scope).replace("global", "")
-            return loops.allocation(names[tensor], formula.tensor_type(tensor), scope)
+            return allocation_card(names[tensor], formula.tensor_type(tensor), scope)
         case "AllocBuffer" | "BufferRealize":
             return _allocation(ir.target(stmt), names)
         case "Allocate":
             type = Type(shape=tuple(map(formula.dim, stmt.extents)), dtype=str(stmt.dtype))
-            return loops.allocation(names[stmt.buffer_var], type, tir_text.scope(stmt.buffer_var))
+            return allocation_card(names[stmt.buffer_var], type, captions.scope(stmt.buffer_var))
         case "LetStmt":
             name, value = names[stmt.var], formula.text(stmt.value, names)
             label, notes = f"let {name}", (f"= {value}",)
             return Node("statement", name=name, label=label, notes=notes, family="compute")
-    if not tir_text.is_action(stmt):
+    if not captions.is_action(stmt):
         return None
-    line = tir_text.statement(tir_text.Placed(stmt, names))
+    line = captions.statement(captions.Placed(stmt, names))
     name = names[ir.target(stmt)] if ir.kind(stmt) == "Store" else line.partition("(")[0]
-    return Node("statement", name=name, notes=(line,), family=tir_text.family([stmt]))
+    return Node("statement", name=name, notes=(line,), family=captions.family([stmt]))
 
 
-def _allocation(buffer: Any, names: Names) -> Node:
-    return loops.allocation(names[buffer], formula.tensor_type(buffer), tir_text.scope(buffer))
+def _allocation(buffer: Any, names: NameTable) -> Node:
+    return allocation_card(names[buffer], formula.tensor_type(buffer), captions.scope(buffer))
 
 
 def _control(word: str, *notes: str) -> Node:
@@ -175,11 +171,11 @@ def _control(word: str, *notes: str) -> Node:
 
 def _annotations(stmt: Any) -> list[str]:
     given = {str(key): value for key, value in stmt.annotations.items()}
-    return [loops.pragma(key, given[key]) for key in sorted(given)]
+    return [pragma(key, given[key]) for key in sorted(given)]
 
 
 def _inlined(blocks: Sequence[str]) -> Iterator[Node]:
     for name in filter(None, blocks):
-        yield loops.inlined(name, ())
+        yield inlined_card(name, ())
     if unnamed := blocks.count(""):
-        yield loops.inlined(f"{unnamed} block{'s' * (unnamed > 1)}", ())
+        yield inlined_card(f"{unnamed} block{'s' * (unnamed > 1)}", ())

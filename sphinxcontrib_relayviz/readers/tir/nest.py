@@ -7,15 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...graph import Node, Type, Value
-from . import formula
-from . import nodes as ir
-from . import notes as tir_text
-from .formula import Names
+from . import captions, formula, ir
+from .formula import NameTable
 
 
 @dataclass
 class Nest:
-    """Where the cards of one function go."""
+    """The cards of one function's loop nest, as they are added."""
 
     nodes: list[Node] = field(default_factory=list)
     function: int = 0
@@ -54,7 +52,7 @@ class Loop:
         extent = {} if self.extent is None else {"extent": formula.dim(self.extent)}
         return {**extent, **{name: value for name, value in attrs.items() if value}}
 
-    def span(self, names: Names) -> list[str]:
+    def span(self, names: NameTable) -> list[str]:
         """``in range(32)``, and where it starts if that varies."""
         if self.extent is None:
             return []
@@ -65,7 +63,7 @@ class Loop:
         span = f"in range({', '.join(formula.text(end, names) for end in ends)})"
         return [span] if offset is not None else [span, f"from {formula.text(self.start, names)}"]
 
-    def card(self, names: Names) -> Node:
+    def card(self, names: NameTable) -> Node:
         facts = ", ".join([*self.span(names), *self.traits()])
         return Node(
             "loop",
@@ -77,20 +75,20 @@ class Loop:
         )
 
 
-def allocation(name: str, type: Type, scope: str, remarks: Sequence[str] = ()) -> Node:
+def allocation_card(name: str, type: Type, scope: str, remarks: Sequence[str] = ()) -> Node:
     return Node(
         "allocate",
         name=name,
         label=f"allocate {name}",
         type=type,
         attrs={"scope": scope or "global"},
-        notes=(*tir_text.scope_notes([scope]), *remarks),
+        notes=(*captions.scope_notes([scope]), *remarks),
         family="memory",
     )
 
 
-def inlined(name: str, notes: Sequence[str]) -> Node:
-    """What is left to say of a stage or block that has no loops any more."""
+def inlined_card(name: str, notes: Sequence[str]) -> Node:
+    """The card of a stage or block that was inlined, and so has no loops."""
     return Node("inlined", name=name, label=f"inlined {name}", notes=tuple(notes), family="compute")
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...graph import Graph, Node
-from . import history as tir_history
 from .dataflow import add_function
+from .ir import kind
 from .loops import schedule_view
-from .nodes import kind
+from .origins import read_trace
 
 __all__ = ["accepts", "add_function", "read", "schedule_view"]
 
@@ -22,16 +22,16 @@ def accepts(value: Any) -> bool:
 
 
 def read(value: Any) -> Graph:
-    history = None
+    trace = None
     if _is_schedule(value):
-        value, history = value.mod, tir_history.read_trace(value)
+        value, trace = value.mod, read_trace(value)
     functions = _named_functions(value)
     nodes: list[Node] = []
     added = tuple(
         add_function(nodes, function, name, index)
         for index, (name, function) in enumerate(functions)
     )
-    views = {"schedule": schedule_view(functions, history)}
+    views = {"schedule": schedule_view(functions, trace)}
     return Graph("tir", tuple(nodes), added, tuple(range(len(added))), views=views)
 
 

@@ -30,7 +30,7 @@ def test_schedules():
 def test_every_run_gives_the_same_graphs_in_silence(environment):
     code = (
         "from sphinxcontrib_relayviz.readers import read\n"
-        "from tests.readers import te_programs\n"
+        "from tests.readers.te import te_programs\n"
         "for value in te_programs.samples(): print(ascii(read(value)))\n"
     )
     first, second = (

@@ -7,11 +7,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import nodes as ir
+from . import ir
 
 
 @dataclass
-class History:
+class TraceFacts:
     """What a trace tells. Loops are known by their variables."""
 
     origins: dict[Any, str] = field(default_factory=dict)
@@ -22,8 +22,8 @@ class History:
     inlined: list[str] = field(default_factory=list)
 
 
-def read_trace(schedule: Any) -> History:
-    history = History()
+def read_trace(schedule: Any) -> TraceFacts:
+    facts = TraceFacts()
     steps = list(schedule.trace.insts) if schedule.trace is not None else []
     block_names: dict[Any, str] = {}
     moved: set[Any] = set()
@@ -33,25 +33,25 @@ def read_trace(schedule: Any) -> History:
             case "GetBlock" | "GetSBlock":
                 block_names[outputs[0]] = str(step.attrs[0])
             case "ComputeInline" | "ReverseComputeInline":
-                history.inlined.append(block_names.get(inputs[0], ""))
+                facts.inlined.append(block_names.get(inputs[0], ""))
             case "ComputeAt" | "ReverseComputeAt":
                 block, loop = (_surviving(schedule, each) for each in inputs[:2])
                 if block is not None and loop is not None:
-                    history.attached[block] = loop.loop_var
+                    facts.attached[block] = loop.loop_var
             case "Reorder":
                 moved.update(inputs)
             case "Split" | "Fuse" | "LoopPartition" as action:
                 for position, output in enumerate(outputs):
                     if (loop := _surviving(schedule, output)) is not None:
                         name = str(loop.loop_var.name)
-                        history.origins[loop.loop_var] = (
+                        facts.origins[loop.loop_var] = (
                             _fused(name, len(inputs))
                             if action == "Fuse"
                             else _piece(name, position, len(outputs), action)
                         )
     survivors = (_surviving(schedule, each) for each in moved)
-    history.reordered = {loop.loop_var for loop in survivors if loop is not None}
-    return history
+    facts.reordered = {loop.loop_var for loop in survivors if loop is not None}
+    return facts
 
 
 def _surviving(schedule: Any, reference: Any) -> Any:

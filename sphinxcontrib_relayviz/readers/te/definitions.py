@@ -5,13 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from ...graph import Node
-from ..tir import formula
-from ..tir import nodes as ir
-from ..tir import notes as tir_text
-from ..tir.formula import LOOSE, OR, PRODUCT, Names, Part
-from . import relations as te_relations
-from . import stages as te_stages
-from .stages import Program, Stage
+from ..tir import captions, formula, ir
+from ..tir.formula import LOOSE, OR, PRODUCT, NameTable, Part
+from .relations import root_axes
+from .stages import Program, Stage, results
 
 
 def card(stage: Stage, program: Program, notes: list[str]) -> Node:
@@ -24,24 +21,24 @@ def is_kernel(op: Any) -> bool:
     return ir.kind(op) in {"ExternOp", "HybridOp"}
 
 
-def kernel_names(op: Any, outer: Names) -> Names:
+def kernel_names(op: Any, outer: NameTable) -> NameTable:
     """Call a kernel's buffers after the tensors that they hold."""
-    names = Names(outer)
+    names = NameTable(outer)
     if ir.kind(op) == "ExternOp":
         inner = [*op.input_placeholders, *op.output_placeholders]
-        tensors = [*op.inputs, *te_stages.results(op)]
+        tensors = [*op.inputs, *results(op)]
     else:
-        inner, tensors = list(op.outputs), te_stages.results(op)
+        inner, tensors = list(op.outputs), results(op)
     for holder, tensor in zip(inner, tensors, strict=True):
         names.assign(holder, outer[tensor])
     return names
 
 
-def definition(op: Any, names: Names) -> list[str]:
+def definition(op: Any, names: NameTable) -> list[str]:
     """What the operation computes."""
     if is_kernel(op):
-        return tir_text.kernel(op.body, kernel_names(op, names))
-    tensors = te_stages.results(op)
+        return captions.kernel(op.body, kernel_names(op, names))
+    tensors = results(op)
     if ir.kind(op) == "ScanOp":
         return [
             f"{names[result]}: {names[state]} starts as {names[init]}, steps by {names[update]}"
@@ -61,16 +58,16 @@ def definition(op: Any, names: Names) -> list[str]:
     ]
 
 
-def axis_names(stage: Stage, outer: Names) -> Names:
+def axis_names(stage: Stage, outer: NameTable) -> NameTable:
     """Give each of a stage's axes a name that no other has."""
-    names = Names(outer)
+    names = NameTable(outer)
     made = (axis for relation in stage.relations for axis in relation.products)
-    for axis in (*te_relations.root_axes(stage.op), *made):
+    for axis in (*root_axes(stage.op), *made):
         names.declare(axis.var)
     return names
 
 
-def _reduction(destination: list[Part], reduce: Any, names: Names) -> list[str]:
+def _reduction(destination: list[Part], reduce: Any, names: NameTable) -> list[str]:
     combiner, sources = reduce.combiner, list(reduce.source)
     symbol = _symbol(combiner)
     parts = [*destination, " = ", formula.reduction(symbol or "reduce", reduce.axis, names)]
@@ -80,7 +77,7 @@ def _reduction(destination: list[Part], reduce: Any, names: Names) -> list[str]:
     lines = [formula.line(parts, names)]
     starts = list(reduce.init)
     if not symbol:
-        operands = Names()
+        operands = NameTable()
         for side, variables in (("a", combiner.lhs), ("b", combiner.rhs)):
             for index, variable in enumerate(variables):
                 operands.assign(variable, side if len(sources) == 1 else f"{side}{index}")
@@ -96,7 +93,7 @@ def _symbol(combiner: Any) -> str:
     if len(combiner.result) != 1 or (name := ir.kind(combiner.result[0])) not in formula.REDUCERS:
         return ""
     plain = set(ir.operands(combiner.result[0])) == {combiner.lhs[0], combiner.rhs[0]}
-    neutral = tir_text.is_identity(combiner.identity_element[0], name)
+    neutral = captions.is_identity(combiner.identity_element[0], name)
     return formula.REDUCERS[name] if plain and neutral else ""
 
 

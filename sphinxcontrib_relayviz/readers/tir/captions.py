@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from . import formula
-from . import nodes as ir
-from .formula import AND, ATOM, LOOSE, PRODUCT, Names, Part
+from . import formula, ir
+from .formula import AND, ATOM, LOOSE, PRODUCT, NameTable, Part
 
 #: The most statements on one card.
 STATEMENTS = 5
@@ -17,7 +16,7 @@ class Placed(NamedTuple):
     """A statement, and what the statements around it decide."""
 
     stmt: Any
-    names: Names
+    names: NameTable
     #: The tests of the enclosing ``if`` statements, each with the outcome that leads here.
     guards: tuple[tuple[Any, bool], ...] = ()
 
@@ -38,13 +37,13 @@ class Placed(NamedTuple):
             yield placed
 
 
-def declare(stmt: Any, names: Names) -> Names:
+def declare(stmt: Any, names: NameTable) -> NameTable:
     """Name the variable that a statement brings in, and return the names that hold within it."""
     if ir.kind(stmt) == "For":
-        names = Names(names)
+        names = NameTable(names)
         names.declare(stmt.loop_var)
     elif ir.is_thread_launch(stmt):
-        names = Names(names)
+        names = NameTable(names)
         names.declare(stmt.node.var, str(stmt.node.var.name or stmt.node.thread_tag))
     elif ir.kind(stmt) == "LetStmt":
         # From 0.25 it has no body, and holds for the statements after it.
@@ -94,7 +93,7 @@ def summary(stmts: Iterable[Placed]) -> list[str]:
     return [*map(statement, shown), f"… and {len(every) - len(shown)} more statements"]
 
 
-def kernel(body: Any, names: Names) -> list[str]:
+def kernel(body: Any, names: NameTable) -> list[str]:
     """The summary of a hand-written body, and the threads that it launches."""
     threads = [
         f"{stmt.node.thread_tag or stmt.node.var.name} < {formula.text(stmt.value, names)}"
@@ -102,10 +101,10 @@ def kernel(body: Any, names: Names) -> list[str]:
         if ir.is_thread_launch(stmt)
     ]
     launches = ["over " + ", ".join(dict.fromkeys(threads))] if threads else []
-    return [*summary(Placed(body, Names(names)).walk()), *launches]
+    return [*summary(Placed(body, NameTable(names)).walk()), *launches]
 
 
-def block_formula(block: Any, names: Names) -> list[str]:
+def block_formula(block: Any, names: NameTable) -> list[str]:
     """A block's statements; for a plain reduction, one formula in place of start and update."""
     body = kernel(block.body, names)
     if block.init is None:
@@ -115,7 +114,7 @@ def block_formula(block: Any, names: Names) -> list[str]:
         sign = formula.reduction(formula.REDUCERS[ir.kind(update.value)], axes, names)
         parts = [*_destination(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
         return [formula.line(parts, names)]
-    return [*(f"init: {line}" for line in summary(Placed(init, Names(names)).walk())), *body]
+    return [*(f"init: {line}" for line in summary(Placed(init, NameTable(names)).walk())), *body]
 
 
 def reduced_axes(block: Any) -> list[Any]:
@@ -157,7 +156,7 @@ def _is_caching(store: Any) -> bool:
     return bool(scope(ir.target(store)) or scope(ir.target(store.value)))
 
 
-def _destination(store: Any, names: Names) -> list[Part]:
+def _destination(store: Any, names: NameTable) -> list[Part]:
     return formula.element(names[ir.target(store)], ir.indices(store))
 
 
