@@ -1,5 +1,5 @@
 // The viewer. Each picture is already in the page; this shows the right ones and explains them.
-// A card's `data-span` says which cells it stands for: see `Span` in views/scene.py.
+// A card's `data-span` says which vertices it stands for: see `Extent` in views/scene/model.py.
 (() => {
   "use strict";
   const SVG = "http://www.w3.org/2000/svg";
@@ -141,18 +141,18 @@
       }
     }
 
-    /** A title and tables of rows. The layout of `kinds` is set in views/details.py. */
+    /** A title and tables of rows, from what views/scene/details.py writes. */
     describe(index, size) {
-      const { kinds, cells } = this.table;
+      const { kinds, vertices } = this.table, row = (name, text) => ({ name, text });
       if (size > 1) {
-        const rows = cells.slice(index, index + size).map(([kind]) => [kinds[kind][0], kinds[kind][2]]);
+        const rows = vertices.kind.slice(index, index + size).map((kind) => row(kinds[kind].title, kinds[kind].type));
         return { title: `${size} values`, tables: [rows] };
       }
-      const [kind, name, ...weights] = cells[index];
-      const [title, op, type, facts, attributes, operands] = kinds[kind];
-      const about = [["name", name !== title && name], ["result", type], ["calls", op && !op.endsWith(title) && title]];
-      const inputs = operands.map(([role, text, folded]) => [role, `${(folded && weights.shift()) || ""} ${text}`.trim()]);
-      return { title: op || title, tables: [[...about.filter((row) => row[1]), ...facts], inputs, attributes] };
+      const name = vertices.name[index], weights = [...vertices.weights[index]];
+      const { title, op, type, facts, attributes, operands } = kinds[vertices.kind[index]];
+      const about = [row("name", name !== title && name), row("result", type), row("calls", op && !op.endsWith(title) && title)];
+      const inputs = operands.map((each) => row(each.name, `${each.folded ? weights.shift() : ""} ${each.text}`.trim()));
+      return { title: op || title, tables: [[...about.filter((each) => each.text), ...facts], inputs, attributes] };
     }
 
     /** The cards to open, each with a unit, to get to a cell; the last is the cell's own. */
@@ -190,10 +190,10 @@
       const words = plain(query).split(/\s+/).filter(Boolean);
       this.hits = [];
       if (words.length) {
-        const { kinds, cells } = this.table;
-        const texts = kinds.map(([title, op, type, facts]) => plain([title, op, type, ...facts.map((f) => f[1])].join(" ; ")));
-        cells.forEach(([kind, ...names], index) => {
-          const text = `${texts[kind]} ; ${plain(names.join(" ; "))}`;
+        const { kinds, vertices } = this.table;
+        const texts = kinds.map(({ title, op, type, facts }) => plain([title, op, type, ...facts.map((f) => f.text)].join(" ; ")));
+        vertices.kind.forEach((kind, index) => {
+          const text = `${texts[kind]} ; ${plain([vertices.name[index], ...vertices.weights[index]].join(" ; "))}`;
           if (words.every((word) => text.includes(word))) this.hits.push(index);
         });
       }
@@ -459,7 +459,7 @@
       if (href) bar.append(attribute(make("a", "", "Documentation"), { href }));
       bar.append(iconButton("Close", () => { this.hideDetails(); card.focus({ preventScroll: true }); }));
       const grids = tables.filter((rows) => rows.length).map((rows) => make("div", "rv-facts",
-        ...rows.flatMap(([name, text, usual]) => [make("span", "", name), make("span", usual ? "rv-default" : "", text)])));
+        ...rows.flatMap(({ name, text, default: usual }) => [make("span", "", name), make("span", usual ? "rv-default" : "", text)])));
       this.details = attribute(make("div", "rv-details", bar, ...grids), { role: "dialog", "aria-label": title });
       this.sheet.element.after(this.details);
       card.classList.add("rv-chosen");
