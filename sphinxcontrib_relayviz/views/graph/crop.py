@@ -10,23 +10,21 @@ from .model import Operand, Vertex, ViewGraph
 
 STUBS = ("upstream", "downstream")
 #: More added vertices than this are a rewrite of the whole, not the replacement of one.
-_MOST_STAND_INS = 16
+_MOST_REPLACEMENTS = 16
 
 
 def crop(view_graph: ViewGraph, centres: Sequence[Vertex], radius: int) -> ViewGraph:
-    """Takes over the vertices of ``view graph``, which is of no use afterwards."""
+    """The part within ``radius`` edges of ``centres``. Alters the vertices of ``view_graph``."""
     users = view_graph.users()
     frontier = kept = set(centres)
     for vertex in kept:
         vertex.focused = True
     for _ in range(radius):
-        frontier = {
-            near for vertex in frontier for near in (*vertex.sources(), *users[vertex])
-        } - kept
+        frontier = {near for v in frontier for near in (*v.sources(), *users[v])} - kept
         if not frontier:
             break
         kept = kept | frontier
-    kept = kept | {vertex for each in centres for vertex in stand_ins(each, users) if vertex.mark}
+    kept = kept | {new for each in centres for new in replacements(each, users) if new.mark}
     kept |= _called_bodies(view_graph, kept)
 
     vertices: list[Vertex] = []
@@ -48,15 +46,15 @@ def crop(view_graph: ViewGraph, centres: Sequence[Vertex], radius: int) -> ViewG
     return ViewGraph(vertices, view_graph.form)
 
 
-def stand_ins(vertex: Vertex, users: Mapping[Vertex, list[Vertex]]) -> list[Vertex]:
-    """What took the place of a removed vertex: the added ones that feed its users, or those."""
+def replacements(vertex: Vertex, users: Mapping[Vertex, list[Vertex]]) -> list[Vertex]:
+    """The added vertices that feed a removed vertex's users or, failing that, the users."""
     if vertex.mark != "removed":
         return [vertex]
     found = live = [user for user in users[vertex] if user.mark != "removed"]
     added: dict[Vertex, None] = {}
-    while found := [s for c in found for s in c.sources() if s.mark == "added" and s not in added]:
+    while found := [s for v in found for s in v.sources() if s.mark == "added" and s not in added]:
         added |= dict.fromkeys(found)
-        if len(added) > _MOST_STAND_INS:
+        if len(added) > _MOST_REPLACEMENTS:
             return live
     return list(added) or live
 

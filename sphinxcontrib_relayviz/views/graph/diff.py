@@ -12,11 +12,11 @@ from .model import Operand, Region, Vertex, ViewGraph
 
 Key = Callable[[Vertex], Hashable]
 #: Whether so many old vertices and so many new ones, all of one key, can be paired in order.
-Sure = Callable[[int, int], bool]
+Counts = Callable[[int, int], bool]
 
 
 def diff(before: ViewGraph, after: ViewGraph) -> ViewGraph:
-    """``after``, marked, with the removed vertices of ``before`` put back. Takes over both."""
+    """``after``, marked, with the removed vertices of ``before`` put back. Alters both."""
     matcher = _Matcher(before, after)
     matcher.run()
     successor, earlier = matcher.successor, matcher.earlier
@@ -56,7 +56,7 @@ def diff(before: ViewGraph, after: ViewGraph) -> ViewGraph:
 
 
 def _identity(vertex: Vertex) -> Hashable:
-    """What must be equal for two vertices to be the same thing, changed or not."""
+    """The key that two vertices must share to be paired at all."""
     node = vertex.node
     kind = "input" if node.kind == "weight" else node.kind
     # An edge cannot pass between functions that stand apart, so neither may a match.
@@ -75,7 +75,7 @@ def _with_operands(vertex: Vertex) -> Hashable:
 
 
 def _by_name(vertex: Vertex) -> Hashable:
-    """A key for the vertices that a name pins down, or None. Generated names would mislead."""
+    """A key from the names that the author gave, or None. Generated names would mislead."""
     node, function = vertex.node, vertex.region.outermost
     if node.kind in ("input", "weight", "output", "stage", "block", "definition"):
         return _identity(vertex), node.name, function.root or function.function.name
@@ -124,25 +124,25 @@ class _Matcher:
         before, after = self.view_graphs
         self._pair(before.vertices, after.vertices, _by_name, _one_each)
         # Where one of two equal branches was edited, only their far ends tell which.
-        history = self._histories().get
-        self._pair(before.vertices, after.vertices, history, eq)
+        ancestry = self._ancestries().get
+        self._pair(before.vertices, after.vertices, ancestry, eq)
         self._grow(_with_operands, eq)
-        self._pair(before.vertices, after.vertices, history)
+        self._pair(before.vertices, after.vertices, ancestry)
         for key in (_with_operands, _appearance, _identity):
             self._grow(key)
-            self._pair_stranded(key)
+            self._pair_by_ancestor(key)
 
-    def _histories(self) -> dict[Vertex, int]:
+    def _ancestries(self) -> dict[Vertex, int]:
         """A number that two vertices share if all that lies upstream of them is the same too."""
         numbers: dict[Hashable, int] = {}
-        history: dict[Vertex, int] = {}
+        ancestry: dict[Vertex, int] = {}
         for vertex in post_order(self.sources, self.sources):
-            key = _with_operands(vertex), tuple(history.get(s) for s in self.sources[vertex])
-            history[vertex] = numbers.setdefault(key, len(numbers))
-        return history
+            key = _with_operands(vertex), tuple(ancestry.get(s) for s in self.sources[vertex])
+            ancestry[vertex] = numbers.setdefault(key, len(numbers))
+        return ancestry
 
-    def _pair_stranded(self, key: Key) -> None:
-        """Vertices cut off by changes on both sides still share their nearest matched ancestor."""
+    def _pair_by_ancestor(self, key: Key) -> None:
+        """Pair the vertices that lie between two changes, by their nearest matched ancestor."""
         before, after = self.view_graphs
         anchor: dict[Vertex, Vertex | None] = {}
         distance: dict[Vertex, int] = defaultdict(int)
@@ -152,26 +152,26 @@ class _Matcher:
             elif source := next(filter(anchor.get, self.sources[vertex]), None):
                 anchor[vertex], distance[vertex] = anchor[source], distance[source] + 1
         # As many on each side are the same ones, shifted. Otherwise one was replaced in place.
-        self._pair(before.vertices, after.vertices, lambda c: (anchor.get(c), key(c)), eq)
+        self._pair(before.vertices, after.vertices, lambda v: (anchor.get(v), key(v)), eq)
         self._grow(key)
-        self._pair(before.vertices, after.vertices, lambda c: (anchor.get(c), distance[c], key(c)))
+        self._pair(before.vertices, after.vertices, lambda v: (anchor.get(v), distance[v], key(v)))
         self._grow(key)
-        self._pair(before.vertices, after.vertices, lambda c: (anchor.get(c), key(c)))
+        self._pair(before.vertices, after.vertices, lambda v: (anchor.get(v), key(v)))
         self._grow(key)
 
-    def _grow(self, key: Key, sure: Sure | None = None) -> None:
+    def _grow(self, key: Key, when: Counts | None = None) -> None:
         pending = deque(self.successor)
         while pending:
             old = pending.popleft()
             new = self.successor[old]
-            pending += self._pair(self.sources[old], self.sources[new], key, sure)
-            pending += self._pair(self.users[old], self.users[new], key, sure)
+            pending += self._pair(self.sources[old], self.sources[new], key, when)
+            pending += self._pair(self.users[old], self.users[new], key, when)
 
     def _matched(self, vertex: Vertex) -> bool:
         return vertex in self.successor or vertex in self.earlier
 
     def _pair(
-        self, olds: Iterable[Vertex], news: Iterable[Vertex], key: Key, sure: Sure | None = None
+        self, olds: Iterable[Vertex], news: Iterable[Vertex], key: Key, when: Counts | None = None
     ) -> list[Vertex]:
         """Pair unmatched vertices of equal key, in order. Returns each new pair's old one."""
         groups: dict[Hashable, tuple[list[Vertex], list[Vertex]]] = defaultdict(lambda: ([], []))
@@ -181,7 +181,7 @@ class _Matcher:
                     groups[value][side].append(vertex)
         paired = []
         for old_vertices, new_vertices in groups.values():
-            if sure and not sure(len(old_vertices), len(new_vertices)):
+            if when and not when(len(old_vertices), len(new_vertices)):
                 continue
             for old, new in zip(old_vertices, new_vertices, strict=False):
                 self.successor[old], self.earlier[new] = new, old

@@ -15,7 +15,7 @@ SINKS = frozenset({"output", "downstream"})
 
 @dataclass(eq=False, slots=True)
 class Region:
-    """The body of a function."""
+    """The body of one function, as it is drawn."""
 
     function: Function
     #: The region that it is drawn inside, in place of its only call. None if it stands apart.
@@ -58,7 +58,7 @@ class Vertex:
     operands: list[Operand] = field(default_factory=list, repr=False)
     #: The function that it calls or stands for, where that is drawn apart.
     opens: Region | None = None
-    #: ``added``, ``removed`` or ``changed``; for the last, its earlier self.
+    #: In a diff: ``added``, ``removed`` or ``changed``. ``was`` is the vertex before the change.
     mark: str = ""
     was: Vertex | None = None
     highlighted: bool = False
@@ -73,7 +73,7 @@ class Vertex:
 
     @property
     def name(self) -> str:
-        """Its value's name, unless that is an operand's operator: nn.Module names a bias so."""
+        """Its value's name. Empty where nn.Module has named it after an operand's operator."""
         name = self.node.name
         if name and self.node.op:
             bare = name.rstrip("0123456789_")

@@ -26,7 +26,7 @@ def _matches(selector: Selector, vertex: Vertex) -> bool:
 
 
 def names_of(vertex: Vertex) -> Iterator[str]:
-    """All that a card answers to: its operator, its value, its weights and its functions."""
+    """The names that select a vertex: of its operator, value, weights and functions."""
     node = vertex.node
     if node.op:
         yield node.op
