@@ -5,75 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 from ...graph import ANY, Dim, Value
-from .packed import quick
+from ...private.tvm import ffi
 
 Result = TypeVar("Result")
-
-
-class Ffi:
-    """The operations that differ between the two FFIs, each in its quickest form."""
-
-    #: A number that no other live object has. `==` won't do: on expressions it builds more IR.
-    identity: Callable[[Any], int]
-    members: Callable[[Any], list[Any]]
-    field: Callable[[Any, str], Any]
-    field_names: Callable[[Any], list[str]]
-    hash: Callable[[Any], int]
-    equal: Callable[[Any, Any], bool]
-
-    def __init__(self) -> None:
-        import tvm
-
-        self.object_class = tvm.runtime.Object
-        if hasattr(tvm.runtime.Object, "__chandle__"):
-            self._use_tvm_ffi()
-        else:
-            self._use_packed_functions(tvm.get_global_func)
-
-    def _use_tvm_ffi(self) -> None:
-        import tvm_ffi
-
-        def field_names(value: Any) -> list[str]:
-            names: list[str] = []
-            info = type(value).__tvm_ffi_type_info__
-            while info is not None:
-                names[:0] = (each.name for each in info.fields or ())
-                info = info.parent_type_info
-            return names
-
-        self.identity = self.object_class.__chandle__
-        self.members = list
-        self.field = getattr
-        self.field_names = field_names
-        self.hash = tvm_ffi.structural_hash
-        self.equal = tvm_ffi.structural_equal
-
-    def _use_packed_functions(self, function: Callable[[str], Any]) -> None:
-        size = quick(function("runtime.ArraySize"))
-        item = quick(function("runtime.ArrayGetItem"), int)
-        list_names = function("node.NodeListAttrNames")
-        hash_of, equal = function("node.StructuralHash"), function("node.StructuralEqual")
-
-        def field_names(value: Any) -> list[str]:
-            name = list_names(value)
-            return [str(name(index)) for index in range(name(-1))]
-
-        self.identity = lambda value: value.handle.value
-        # Iterating asks for the size again at each step.
-        self.members = lambda array: [item(array, index) for index in range(size(array))]
-        self.field = quick(function("node.NodeGetAttr"), str)
-        self.field_names = field_names
-        self.hash = lambda value: hash_of(value, False)
-        self.equal = lambda left, right: bool(equal(left, right, False, False))
-
-
-@cache
-def ffi() -> Ffi:
-    return Ffi()
 
 
 class StructuralCache(Generic[Result]):

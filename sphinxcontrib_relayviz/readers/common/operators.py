@@ -9,7 +9,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...graph import Value
-from .objects import StructuralCache, class_name, ffi, plain, text
+from ...private.tvm import declared_fields, ffi
+from .objects import StructuralCache, class_name, plain, text
 
 #: The attributes by name, and the names of those at their default.
 Attributes = tuple[Mapping[str, Value], tuple[str, ...]]
@@ -68,7 +69,7 @@ def _read_attrs(attrs: Any, flags: Collection[str]) -> dict[str, Value]:
 
 def _declarations(attrs: Any) -> list[tuple[str, str]]:
     """On 0.19, each field's name with a text such as "Array, default=[1, 1]"."""
-    if hasattr(type(attrs), "__tvm_ffi_type_info__"):
+    if declared_fields(attrs) is not None:
         return []
     # Not as a method: some attributes have no class of their own in Python.
     fields = sys.modules["tvm.ir"].Attrs.list_field_info(attrs)
@@ -88,10 +89,8 @@ def _defaults(op_name: str, attrs: Any) -> dict[str, Value]:
 
 
 def _declared_defaults(attrs: Any) -> dict[str, Value]:
-    if info := getattr(type(attrs), "__tvm_ffi_type_info__", None):
-        fields = [each for each in info.fields if getattr(each, "c_has_default", False)]
-        return {each.name: plain(each.c_default) for each in fields}
-    defaults = {}
+    fields = (each for each in declared_fields(attrs) or () if getattr(each, "c_has_default", 0))
+    defaults = {each.name: plain(each.c_default) for each in fields}
     for name, declaration in _declarations(attrs):
         _, found, default = declaration.partition(", default=")
         if found:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...graph import ANY, Dim, Type
-from .objects import StructuralCache, class_name, dimension, dtype_name, ffi, text, variable_name
+from ...private.tvm import ffi
+from .objects import StructuralCache, class_name, dimension, dtype_name, text, variable_name
 
 UNKNOWN = Type("other", text=ANY)
 

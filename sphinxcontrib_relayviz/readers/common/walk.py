@@ -11,8 +11,9 @@ from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 from ...graph import Function, Graph, Node, Type
+from ...private.tvm import ffi
 from .constants import tensor_type, tensor_value
-from .objects import class_name, ffi, text, variable_name
+from .objects import class_name, text, variable_name
 from .operators import Operator
 from .owners import settle_scopes
 from .value_types import Types

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...private.tvm import ffi, struct_info
 from ..common.faults import TypeFault, cause
-from ..common.objects import class_name, ffi, text
+from ..common.objects import class_name, text
 from ..common.quiet import captured_stderr
 
 
@@ -13,7 +14,7 @@ def stored_type(expr: Any) -> Any:
     """None where TVM has not worked it out."""
     found = getattr(expr, "ty", None)
     if found is None:
-        return getattr(expr, "struct_info_", None)
+        return struct_info(expr)
     return None if class_name(found) in ("Type", "MissingType") else found
 
 

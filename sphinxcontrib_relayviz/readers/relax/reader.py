@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Graph
+from ...private.tvm import struct_info
 from ..common.modules import definitions
 from ..common.objects import class_name, dimension, plain, text, variable_name
 from ..common.walk import Visit, Walk
@@ -109,7 +110,7 @@ class RelaxWalk(Walk):
 
     def visit_var(self, variable: Any) -> int:
         # From 0.26, a symbolic size is a variable like any other, which no binding defines.
-        if is_scalar(variable) and not hasattr(variable, "struct_info_"):
+        if is_scalar(variable) and struct_info(variable) is None:
             return self._add_scalar(variable)
         return super().visit_var(variable)
 

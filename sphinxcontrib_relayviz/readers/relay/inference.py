@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...private.tvm import checked_type, ffi
 from ..common.faults import SourceSpan, TypeFault, cause, reported_span
 from ..common.modules import definitions, is_module, shallow_copy
-from ..common.objects import StructuralCache, class_name, ffi, text
+from ..common.objects import StructuralCache, class_name, text
 from ..common.quiet import captured_stderr
 
 
@@ -25,7 +26,7 @@ def as_module(value: Any) -> Any:
 
 def is_typed(module: Any) -> bool:
     functions = (each for _, each in definitions(module) if class_name(each) == "Function")
-    return all(function._checked_type_ is not None for function in functions)
+    return all(checked_type(function) is not None for function in functions)
 
 
 def infer_types(module: Any) -> Any:
@@ -70,7 +71,7 @@ class RelayInference:
         self._result_type = StructuralCache(_result_type)
 
     def type_of(self, expr: Any) -> Any:
-        return self._record(expr, expr._checked_type_ or self._infer(expr))
+        return self._record(expr, checked_type(expr) or self._infer(expr))
 
     def bind(self, variable: Any, value: Any) -> Any:
         return self._record(variable, _annotation(variable) or self._lookup(value))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...graph import Graph, Type
+from ...private.tvm import checked_type
 from ..common.faults import TypeFault
 from ..common.modules import definitions, is_module
 from ..common.objects import class_name, text, variable_name
@@ -65,7 +66,7 @@ class RelayWalk(Walk):
         self._data_types = {variable_name(each) for each in module.get_global_type_vars()}
 
     def tvm_type(self, expr: Any) -> Any:
-        checked = self.field(expr, "_checked_type_")
+        checked = checked_type(expr)
         if checked is None and class_name(expr) in ("Var", "Call"):
             self.all_typed = False
         return checked

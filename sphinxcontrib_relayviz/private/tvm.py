@@ -1,0 +1,113 @@
+"""TVM's private parts: its two FFIs (0.19's own, and tvm-ffi), and the types kept in its nodes."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+
+class Ffi:
+    """The operations that differ between the two FFIs, each in its quickest form."""
+
+    #: A number that no other live object has. `==` won't do: on expressions it builds more IR.
+    identity: Callable[[Any], int]
+    members: Callable[[Any], list[Any]]
+    field: Callable[[Any, str], Any]
+    field_names: Callable[[Any], list[str]]
+    hash: Callable[[Any], int]
+    equal: Callable[[Any, Any], bool]
+
+    def __init__(self) -> None:
+        import tvm
+
+        self.object_class = tvm.runtime.Object
+        if hasattr(tvm.runtime.Object, "__chandle__"):
+            self._use_tvm_ffi()
+        else:
+            self._use_packed_functions(tvm.get_global_func)
+
+    def _use_tvm_ffi(self) -> None:
+        import tvm_ffi
+
+        def field_names(value: Any) -> list[str]:
+            names: list[str] = []
+            info = type(value).__tvm_ffi_type_info__
+            while info is not None:
+                names[:0] = (each.name for each in info.fields or ())
+                info = info.parent_type_info
+            return names
+
+        self.identity = self.object_class.__chandle__
+        self.members = list
+        self.field = getattr
+        self.field_names = field_names
+        self.hash = tvm_ffi.structural_hash
+        self.equal = tvm_ffi.structural_equal
+
+    def _use_packed_functions(self, function: Callable[[str], Any]) -> None:
+        size = _quick(function("runtime.ArraySize"))
+        item = _quick(function("runtime.ArrayGetItem"), int)
+        list_names = function("node.NodeListAttrNames")
+        hash_of, equal = function("node.StructuralHash"), function("node.StructuralEqual")
+
+        def field_names(value: Any) -> list[str]:
+            name = list_names(value)
+            return [str(name(index)) for index in range(name(-1))]
+
+        self.identity = lambda value: value.handle.value
+        # Iterating asks for the size again at each step.
+        self.members = lambda array: [item(array, index) for index in range(size(array))]
+        self.field = _quick(function("node.NodeGetAttr"), str)
+        self.field_names = field_names
+        self.hash = lambda value: hash_of(value, False)
+        self.equal = lambda left, right: bool(equal(left, right, False, False))
+
+
+@cache
+def ffi() -> Ffi:
+    return Ffi()
+
+
+def declared_fields(value: Any) -> list[Any] | None:
+    """What tvm-ffi knows of each field of this object's own class. None on TVM 0.19."""
+    info = getattr(type(value), "__tvm_ffi_type_info__", None)
+    return None if info is None else list(info.fields)
+
+
+def checked_type(expr: Any) -> Any:
+    """A Relay expression's type, or None where the public `checked_type` would raise."""
+    return ffi().field(expr, "_checked_type_")
+
+
+def struct_info(expr: Any) -> Any:
+    """A Relax expression's type up to TVM 0.25, or None where `struct_info` would raise."""
+    return getattr(expr, "struct_info_", None)
+
+
+def _quick(function: Any, second: type[int | str] | None = None) -> Callable[..., Any]:
+    """A function of TVM 0.19, for an object and perhaps a second argument of that type.
+
+    Through ctypes, packing the arguments is most of a call's cost, so this packs them itself.
+    """
+    packed: Any = sys.modules.get("tvm._ffi._ctypes.packed_func")
+    if packed is None or not isinstance(function, packed.PackedFuncBase):
+        return function  # type: ignore[no-any-return]  # A Cython build is quick as it is.
+    call, results, codes = packed._LIB.TVMFuncCall, packed.RETURN_SWITCH, packed.ArgTypeCode
+    types = (ctypes.c_int * 2)(codes.OBJECT_HANDLE, codes.STR if second is str else codes.INT)
+    value_type, pair_type, count = packed.TVMValue, packed.TVMValue * 2, 2 if second else 1
+
+    def run(target: Any, argument: Any = 0) -> Any:
+        values, result, kind = pair_type(), value_type(), ctypes.c_int()
+        values[0].v_handle = target.handle
+        if second is str:
+            values[1].v_str = argument.encode()
+        else:
+            values[1].v_int64 = argument
+        if call(function.handle, values, types, count, ctypes.byref(result), ctypes.byref(kind)):
+            packed.raise_last_ffi_error()
+        return results[kind.value](result)
+
+    return run

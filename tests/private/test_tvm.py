@@ -1,0 +1,3 @@
+from tests.readers import cases
+
+test_private_part_of_tvm = cases.tests("private.tvm_cases")
