@@ -89,7 +89,7 @@ def _drawn(
         for subtype, message in drawing.warnings:
             flag = "--" * (subtype == "option" and message.partition(" ")[0] in PARSERS)
             _warn(options, flag + for_the_command_line(message))
-        if options.no_snippets:
+        if options.no_blocks:
             steps = [step._replace(pictures=step.pictures[:1]) for step in drawing.steps]
             drawing = drawing._replace(steps=steps)
         if format == "txt":
