@@ -7,6 +7,8 @@ from .errors import OptionError
 #: Thirty times ResNet-152's operators would still be far below it.
 MOST_OPERATORS = 50_000
 BLOCK_SECONDS, LAYOUT_SECONDS = 120.0, 20.0
+#: The remedy for it, in a build and on the command line.
+OUT_OF_MEMORY = "Make the model smaller, or lower relayviz_jobs.", "Make the model smaller."
 
 
 def draws_all(options: Mapping[str, object]) -> bool:
@@ -18,5 +20,7 @@ def refuse_if_huge(operators: int) -> None:
     if operators > MOST_OPERATORS:
         raise OptionError(
             f"this graph has {operators:,} operators, and a diagram holds {MOST_OPERATORS:,} at "
-            "most. Draw a part of it with the option focus or function."
+            "most",
+            remedy="Draw a part of it with the option focus or function.",
+            command_remedy="Draw a part of it with --focus or --function.",
         )

@@ -1,4 +1,4 @@
-"""The view options, defined once for the directive, ``show()`` and ``relayviz render``."""
+"""Every option, defined once for the directive, ``show()`` and ``relayviz render``."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
-from .errors import RelayvizError
+from .errors import Diagnostic, OptionError
+from .limits import BLOCK_SECONDS
 from .selector import parse_selectors
 
 MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".json")
@@ -41,57 +42,25 @@ def _steps(text: str) -> int:
     return int(text)
 
 
-def _option(default: Any, parse: Callable[[str], Any], help: str) -> Any:
-    return field(default=default, metadata={"parse": parse, "help": help})
+def _flag(text: str) -> bool:
+    if (word := text.strip().lower()) not in ("", "true", "yes", "false", "no"):
+        raise ValueError(f"it takes no value, or true or false, not {text!r}")
+    return word not in ("false", "no")
 
 
-@dataclass(frozen=True)
-class ViewOptions:
-    """How to draw a graph. None of these runs model code."""
-
-    function: str = _option(
-        "", _words, "the function to draw (default: the entry point and all that it calls)"
-    )
-    detail: str = _option(
-        "auto",
-        _choice("auto", "overview", "ops", "full"),
-        "full: every IR node; ops: a card per call; overview: blocks and repeats collapsed; "
-        "auto (default): ops where that fits a page, else overview",
-    )
-    view: str = _option(
-        "dataflow",
-        _choice("dataflow", "calls", "schedule", "itervars"),
-        "dataflow (default); calls: the module's functions; schedule, itervars: for TE and TIR",
-    )
-    direction: str = _option("TB", _choice("TB", "BT", "LR", "RL"), "TB (default), BT, LR or RL")
-    attrs: str = _option(
-        "",
-        _words,
-        "the attributes on a card: none, all, or names (default: those not at their default)",
-    )
-    highlight: str = _option("", _selectors, "selectors to emphasise, such as 'nn.conv2d[0]'")
-    focus: str = _option("", _selectors, "selectors to crop around")
-    radius: int = _option(2, _steps, "how many steps from the focus to keep (default: 2)")
-
-    @classmethod
-    def parse(cls, given: Mapping[str, object]) -> ViewOptions:
-        """Read the view options among ``given``, as text or as Python values."""
-        values = {}
-        for name, parse in PARSERS.items():
-            if (value := given.get(name)) is None:
-                continue
-            text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-            try:
-                values[name] = parse(text)
-            except ValueError as error:
-                raise RelayvizError(f"option {name}: {error}") from None
-        return cls(**values)
+def _context(text: str) -> str:
+    if text.strip() == "reset":
+        return "reset"
+    try:
+        return "share" * _flag(text)
+    except ValueError:
+        raise ValueError(f"it takes no value, or reset, not {text!r}") from None
 
 
-PARSERS: dict[str, Callable[[str], Any]] = {
-    option.name: option.metadata["parse"] for option in fields(ViewOptions)
-}
-HELP: dict[str, str] = {option.name: option.metadata["help"] for option in fields(ViewOptions)}
+def _code(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it needs a value")
+    return " ".join(line.strip() for line in text.strip().splitlines())
 
 
 def seconds(value: Any) -> float:
@@ -116,13 +85,139 @@ def _percentage(text: str) -> int:
     return int(digits)
 
 
-#: The options that a diagram shares with ``figure``.
-FIGURE_PARSERS: dict[str, Callable[[str], Any]] = {
-    **dict.fromkeys(("name", "caption", "alt", "class"), _words),
-    "align": _choice("left", "center", "right"),
-    "width": _length,
-    "scale": _percentage,
+class Option(NamedTuple):
+    #: From the option's text to its value. Raises ValueError with the cause.
+    check: Callable[[str], Any]
+    #: Who takes it: the ``directive``, ``show`` and the ``command`` line.
+    takers: tuple[str, ...]
+    help: str = ""
+    metavar: str | None = None
+
+    @property
+    def is_flag(self) -> bool:
+        return self.check is _flag
+
+
+_EVERYONE, _FIGURES = ("directive", "show", "command"), ("directive", "show")
+_CODE, _DIRECTIVE = ("directive", "command"), ("directive",)
+
+
+def _view(default: Any, check: Callable[[str], Any], help: str) -> Any:
+    return field(default=default, metadata={"option": Option(check, _EVERYONE, help)})
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """How to draw a graph. None of these runs model code."""
+
+    function: str = _view(
+        "", _words, "the function to draw (default: the entry point and all that it calls)"
+    )
+    detail: str = _view(
+        "auto",
+        _choice("auto", "overview", "ops", "full"),
+        "full: every IR node; ops: a card per call; overview: blocks and repeats collapsed; "
+        "auto (default): ops where that fits a page, else overview",
+    )
+    view: str = _view(
+        "dataflow",
+        _choice("dataflow", "calls", "schedule", "itervars"),
+        "dataflow (default); calls: the module's functions; schedule, itervars: for TE and TIR",
+    )
+    direction: str = _view("TB", _choice("TB", "BT", "LR", "RL"), "TB (default), BT, LR or RL")
+    attrs: str = _view(
+        "",
+        _words,
+        "the attributes on a card: none, all, or names (default: those not at their default)",
+    )
+    highlight: str = _view("", _selectors, "selectors to emphasise, such as 'nn.conv2d[0]'")
+    focus: str = _view("", _selectors, "selectors to crop around")
+    radius: int = _view(2, _steps, "how many steps from the focus to keep (default: 2)")
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> ViewOptions:
+        """Read the view options among ``given``, as text or as Python values."""
+        chosen = {k: v for k, v in given.items() if _dashed(k) in VIEW_OPTIONS and v is not None}
+        return cls(**{keyword(k): v for k, v in parse_or_raise(chosen, "show").items()})
+
+
+def _dashed(name: str) -> str:
+    return name.removesuffix("_").replace("_", "-")
+
+
+def keyword(name: str) -> str:
+    """An option's name as Python spells it."""
+    return "class_" if name == "class" else name.replace("-", "_")
+
+
+VIEW_OPTIONS: dict[str, Option] = {
+    _dashed(each.name): each.metadata["option"] for each in fields(ViewOptions)
 }
+#: What is read from the author's code. Each is a field of ``Snippet``, and part of its cache key.
+READ_OPTIONS = {
+    "var": Option(_code, _CODE, "a Python expression: the value to draw", "EXPR"),
+    "compare": Option(_code, _CODE, "the earlier value to compare with", "EXPR"),
+    "passes": Option(_code, _CODE, "passes to apply one by one, with commas", "LIST"),
+}
+OPTIONS = {
+    **VIEW_OPTIONS,
+    **READ_OPTIONS,
+    "timeout": Option(
+        seconds, _CODE, f"time allowed for the model (default: {BLOCK_SECONDS:g})", "SECONDS"
+    ),
+    "env": Option(_code, _DIRECTIVE),
+    "context": Option(_context, _DIRECTIVE),
+    **dict.fromkeys(("include-source", "no-graph"), Option(_flag, _DIRECTIVE)),
+    **dict.fromkeys(("name", "caption", "alt", "class"), Option(_words, _FIGURES)),
+    "align": Option(_choice("left", "center", "right"), _FIGURES),
+    "width": Option(_length, _FIGURES),
+    "scale": Option(_percentage, _FIGURES),
+}
+
+
+def parse(given: Mapping[str, Any], taker: str) -> tuple[dict[str, Any], list[Diagnostic]]:
+    """The values of the options that are right, by their names in the directive, and the faults."""
+    known = [name for name, option in OPTIONS.items() if taker in option.takers]
+    options, faults = {}, []
+    for written, value in given.items():
+        if (name := _dashed(written)) not in known:
+            faults.append(Diagnostic("option", _unknown(name, known, taker), option=name))
+            continue
+        if isinstance(value, list | tuple):
+            value = (" " if name == "class" else ", ").join(map(str, value))
+        try:
+            options[name] = OPTIONS[name].check("" if value is None else str(value))
+        except ValueError as error:
+            faults.append(Diagnostic("option", f"option {name}: {error}", option=name))
+    return options, faults
+
+
+def parse_or_raise(given: Mapping[str, Any], taker: str) -> dict[str, Any]:
+    options, faults = parse(given, taker)
+    if faults:
+        raise OptionError(faults[0].message, faults[0].option)
+    return options
+
+
+def _unknown(name: str, known: list[str], taker: str) -> str:
+    from difflib import get_close_matches
+
+    if taker != "show":
+        close = get_close_matches(name, known, n=1, cutoff=0.75)
+        return f"unknown option {name!r}" + "".join(f"; is it {each!r}?" for each in close)
+    if name in OPTIONS:
+        return (
+            f"{keyword(name)} is an option of the relay-graph directive only: show() runs no code"
+        )
+    known = [*sorted(map(keyword, known)), "params", "passes", "compare"]
+    close = get_close_matches(keyword(name), known, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}."
+    return f"show() has no option {keyword(name)!r}. {hint}"
+
+
+def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of ``options`` that are fields of ``Snippet``, by the fields' names."""
+    return {keyword(name): options[name] for name in READ_OPTIONS if name in options}
 
 
 def html_options(options: Mapping[str, Any]) -> dict[str, Any]:

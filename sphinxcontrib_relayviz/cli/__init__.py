@@ -5,7 +5,6 @@ from the parsed arguments to the exit status, which imports whatever is slow to 
 """
 
 import argparse
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -30,8 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for group in COMMAND_GROUPS:
         group.add_parser(subparsers)
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A listing has × in it, and a terminal may not.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # A listing has × in it, and a terminal may not.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         arguments = parser.parse_args(argv)
         status: int = arguments.run(arguments)

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS
-from ..options import HELP, MODEL_SUFFIXES, PARSERS, seconds
+from ..limits import LAYOUT_SECONDS
+from ..options import MODEL_SUFFIXES, OPTIONS, VIEW_OPTIONS, seconds
 
 OUTPUTS = (".svg", ".pdf", ".png", ".dot", ".json", ".txt")
 
@@ -58,28 +58,22 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
         help=f"a {_either(OUTPUTS)} file (default: print the text listing)",
     )
 
-    add = parser.add_argument_group("the model").add_argument
-    add("--var", metavar="EXPR", default="", help="a Python expression: the value to draw")
-    add("--passes", metavar="LIST", default="", help="passes to apply one by one, with commas")
-    add("--compare", metavar="EXPR", default="", help="the earlier value to compare with")
-    add(
+    model, view = map(parser.add_argument_group, ("the model", "the view"))
+    for name, option in OPTIONS.items():
+        if "command" in option.takers:
+            how: dict[str, Any] = {"type": _explained(option.check), "metavar": option.metavar}
+            (view if name in VIEW_OPTIONS else model).add_argument(
+                f"--{name}",
+                help=option.help.replace("%", "%%"),
+                **({"action": "store_const", "const": True} if option.is_flag else how),
+            )
+    model.add_argument(
         "--python",
         metavar="PATH",
         type=_program,
         default=sys.executable,
         help="the interpreter that runs the model; it needs only TVM (default: this one)",
     )
-    add(
-        "--timeout",
-        metavar="SECONDS",
-        type=_explained(seconds),
-        default=BLOCK_SECONDS,
-        help="time allowed for the model (default: %(default)g)",
-    )
-
-    add = parser.add_argument_group("the view").add_argument
-    for name, parse in PARSERS.items():
-        add(f"--{name}", type=_explained(parse), help=HELP[name].replace("%", "%%"))
 
     add = parser.add_argument_group("the picture").add_argument
     add("--no-blocks", action="store_true", help="leave out the inside of closed blocks")
@@ -93,8 +87,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
         "--layout-timeout",
         metavar="SECONDS",
         type=_explained(seconds),
-        default=LAYOUT_SECONDS,
-        help="time allowed for each run of Graphviz (default: %(default)g)",
+        help=f"time allowed for each run of Graphviz (default: {LAYOUT_SECONDS:g})",
     )
 
 
@@ -119,7 +112,7 @@ def _explained(parse: Callable[[str], Any]) -> Callable[[str], Any]:
 
     def checked(text: str) -> Any:
         try:
-            return parse(text)
+            return parse(text) if text else None  # As from a shell variable that is not set.
         except ValueError as error:
             raise argparse.ArgumentTypeError(str(error)) from None
 

@@ -10,17 +10,16 @@ from pathlib import Path
 
 from .. import saved
 from ..cache.atomic import write_atomically
-from ..errors import RelayvizError
-from ..limits import draws_all
-from ..options import PARSERS, ViewOptions
+from ..errors import Diagnostic, RelayvizError
+from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS, draws_all
+from ..options import OPTIONS, VIEW_OPTIONS, ViewOptions, keyword, read_options
 from ..render.layout.engine import Engine
 from ..render.pipeline import StyleCallback, Target, draw
-from ..render.single_page.dot import dot_graphs, printed_single_page
-from ..render.single_page.svg import svg_single_page
+from ..render.single_page.dot import dot_graphs, printed_page
+from ..render.single_page.svg import svg_page
 from ..render.text.headings import listing
 from ..runner import Runner
-from ..runner.jobs import Failure, Job, Snippet, Success
-from .advice import for_the_command_line
+from ..runner.jobs import Job, Snippet, Success
 
 _TARGETS: dict[str, Target] = {
     "svg": "svg",
@@ -43,7 +42,7 @@ def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
                 else _drawn(graph, options, format, style)
             )
     except RelayvizError as error:
-        raise RelayvizError(f"{options.file}: {for_the_command_line(str(error))}") from error
+        raise RelayvizError(f"{options.file}: {_in_flags(error.diagnostic)}") from error
     if options.output:
         _write(options.output, result)
     else:
@@ -52,29 +51,27 @@ def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
 
 def _read(options: argparse.Namespace, whole: bool) -> str:
     """The saved graph."""
-    snippet = Snippet(
-        path=os.path.abspath(options.file),
-        var=options.var,
-        compare=options.compare,
-        passes=options.passes,
-        timeout=options.timeout,
-        whole=whole,
-    )
+    given = {name: value for name in OPTIONS if (value := getattr(options, keyword(name), None))}
+    timeout = options.timeout or BLOCK_SECONDS
+    path = os.path.abspath(options.file)
+    snippet = Snippet(path=path, timeout=timeout, whole=whole, **read_options(given))
     with Runner(None, root=Path.cwd(), jobs=1) as runner:
         (outcome,) = runner.submit(Job((snippet,), os.getcwd(), options.python)).result()
-    if isinstance(outcome, Failure):
+    if isinstance(outcome, Diagnostic):
         line = f":{outcome.line}" if outcome.line else ""
-        flag = f"--{outcome.option}: " if outcome.option else ""
-        message = outcome.message.removeprefix(f"{options.file.name}: ")
-        if message.startswith(f"{options.file.name} "):
-            message = f"it{message.removeprefix(options.file.name)}"
-        raise RelayvizError(f"{options.file}{line}: {flag}{for_the_command_line(message)}")
+        # The file is named first, and need not be again.
+        fault = outcome._replace(message=outcome.message.removeprefix(f"{options.file.name}: "))
+        raise RelayvizError(f"{options.file}{line}: {_in_flags(fault)}")
     assert isinstance(outcome, Success)  # A miss needs a cache.
     return outcome.saved
 
 
 def _as_json(graph: str, options: argparse.Namespace) -> bytes:
-    given = [name for name in (*PARSERS, "node_style", "no_blocks") if getattr(options, name)]
+    given = [
+        name
+        for name in (*map(keyword, VIEW_OPTIONS), "node_style", "no_blocks")
+        if getattr(options, name)
+    ]
     if flags := ", ".join(f"--{name.replace('_', '-')}" for name in given):
         _warn(options, f"a saved graph is always whole. Give {flags} when you draw it.")
     return f"{graph}\n".encode()
@@ -83,20 +80,19 @@ def _as_json(graph: str, options: argparse.Namespace) -> bytes:
 def _drawn(
     graph: str, options: argparse.Namespace, format: str, style: StyleCallback | None
 ) -> bytes:
-    with Engine(options.dot, options.layout_timeout) as engine:
+    with Engine(options.dot, options.layout_timeout or LAYOUT_SECONDS) as engine:
         view = ViewOptions.parse(vars(options))
         drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
-        for subtype, message in drawing.warnings:
-            flag = "--" * (subtype == "option" and message.partition(" ")[0] in PARSERS)
-            _warn(options, flag + for_the_command_line(message))
+        for warning in drawing.warnings:
+            _warn(options, _in_flags(warning))
         if options.no_blocks:
             steps = [step._replace(pictures=step.pictures[:1]) for step in drawing.steps]
             drawing = drawing._replace(steps=steps)
         if format == "txt":
             return f"{listing(drawing)}\n".encode()
         if format in ("svg", "dot"):
-            return (svg_single_page if format == "svg" else dot_graphs)(drawing).encode()
-        data, legible = printed_single_page(drawing, format, engine)
+            return (svg_page if format == "svg" else dot_graphs)(drawing).encode()
+        data, legible = printed_page(drawing, format, engine)
     if not legible:
         _warn(
             options,
@@ -113,6 +109,13 @@ def _write(path: Path, data: bytes) -> None:
         is_blocked = isinstance(error, FileExistsError | NotADirectoryError)
         cause = "a file stands where its folder should" if is_blocked else error.strerror
         raise RelayvizError(f"cannot write {path}: {cause}") from None
+
+
+def _in_flags(fault: Diagnostic) -> str:
+    text = fault.text(command_line=True)
+    if not fault.option:
+        return text
+    return f"--{text}" if text.startswith(f"{fault.option} ") else f"--{fault.option}: {text}"
 
 
 def _warn(options: argparse.Namespace, message: str) -> None:

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from ..errors import OptionError
 from ..graph import Series
-from ..options import FIGURE_PARSERS, PARSERS, ViewOptions
-
-_PARSERS = {**FIGURE_PARSERS, **PARSERS}
-_OF_CODE_BLOCKS = ("var", "env", "context", "include_source", "no_graph", "timeout")
+from ..options import OPTIONS, ViewOptions, keyword, parse_or_raise
 
 
 class Figure(NamedTuple):
@@ -26,34 +22,13 @@ class Figure(NamedTuple):
 
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """An option that is None counts as not given."""
-    options = {}
-    for keyword, value in given.items():
-        name = "class" if keyword == "class_" else keyword
-        if name not in _PARSERS:
-            raise OptionError(_unknown(keyword))
-        if value is None:
-            continue
-        try:
-            options[name] = _PARSERS[name](_as_text(value, " " if name == "class" else ", "))
-        except ValueError as error:
-            raise OptionError(f"option {keyword}: {error}") from None
-    return options
-
-
-def _as_text(value: Any, separator: str) -> str:
-    """On one line, as it would stand in a directive."""
-    items = value if isinstance(value, list | tuple) else [value]
-    for item in items:
-        if isinstance(item, bool) or not isinstance(item, str | int | float):
-            raise ValueError(f"it takes text, a number or a list, not {type(item).__name__}")
-    return " ".join(separator.join(map(str, items)).split())
-
-
-def _unknown(keyword: str) -> str:
-    if keyword.replace("-", "_") in _OF_CODE_BLOCKS:
-        return f"{keyword} is an option of the relay-graph directive only: show() runs no code"
-    known = sorted("class_" if name == "class" else name for name in _PARSERS)
-    known += ["params", "passes", "compare"]
-    close = get_close_matches(keyword, known, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}."
-    return f"show() has no option {keyword!r}. {hint}"
+    options = parse_or_raise({k: v for k, v in given.items() if v is not None}, "show")
+    for name in options:
+        value = given.get(keyword(name))
+        for item in value if isinstance(value, list | tuple) else [value]:
+            is_plain = isinstance(item, str | int | float | None) and not isinstance(item, bool)
+            if not (is_plain or OPTIONS[name].is_flag):
+                kind = type(item).__name__
+                raise OptionError(f"option {name}: it takes text, a number or a list, not {kind}")
+    # Each on one line, as it would stand in a directive.
+    return {k: " ".join(v.split()) if isinstance(v, str) else v for k, v in options.items()}

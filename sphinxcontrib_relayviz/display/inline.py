@@ -11,9 +11,9 @@ from uuid import uuid4
 
 from ..options import html_options
 from ..render.drawing import Drawing
+from ..render.html.assets import assets
 from ..render.html.viewer import to_html
 from ..render.layout.engine import Engine
-from ..render.palette import STATIC
 from ..render.text.headings import listing
 from .figure import Figure
 
@@ -48,19 +48,16 @@ def display(figure: Figure) -> list[str]:
     drawing = _draw(figure, "html")
     text = _listing(figure, _draw(figure, "text"))
     publish_display_data({"text/html": _html(figure, drawing), "text/plain": text})
-    return [message for _, message in drawing.warnings]
+    return [warning.text() for warning in drawing.warnings]
 
 
 def print_listing(figure: Figure) -> list[str]:
     """Returns the warnings."""
     drawing = _draw(figure, "text")
-    text = _listing(figure, drawing)
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    for sign, spelling in (("×", "x"), ("→", "->"), ("−", "-"), ("…", "..."), ("·", "*")):
-        if not sign.encode(encoding, "ignore"):
-            text = text.replace(sign, spelling)
-    print(text.encode(encoding, "replace").decode(encoding), end="\n\n")
-    return [message for _, message in drawing.warnings]
+    text, encoding = _listing(figure, drawing), sys.stdout.encoding or "utf-8"
+    # A listing has × in it, and a terminal may not.
+    print(text.encode(encoding, "backslashreplace").decode(encoding), end="\n\n")
+    return [warning.text() for warning in drawing.warnings]
 
 
 def _draw(figure: Figure, target: Target) -> Drawing:
@@ -88,7 +85,7 @@ def _html(figure: Figure, drawing: Drawing) -> str:
     )
     if caption:
         caption = f"<figcaption>{caption}</figcaption>"
-    style, script = ((STATIC / f"relayviz.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    style, script = assets().values()
     return (
         f'<style>{style}{_STYLE}</style><figure class="{escape(" ".join(classes).strip())}">'
         f"{viewer}{caption}</figure><script>{script}</script>"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from html import escape
 
 from ..errors import RelayvizError
-from ..render.dot.source import to_dot
+from ..render.dot.source import dot_graph, to_dot
 from ..render.layout.engine import Engine
 from ..render.layout.geometry import Box, Geometry
 from ..render.layout.metrics import frame_title_size
@@ -31,7 +31,7 @@ _MOST_CARDS, _OVERVIEW_CARDS = 60, 11
 _EDGE_ALLOWANCE = 200
 #: The worth of what is marked or offloaded. An ordinary card's is 2.
 _TELLING = 6
-_CLOSE_SET = "graph [ranksep=0.22 nodesep=0.18]"
+_CLOSE_SET = {"ranksep": "0.22", "nodesep": "0.18"}
 
 
 def thumbnail(figure: Figure, engine: Engine) -> str:
@@ -62,8 +62,8 @@ def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
     scene = _titles_only(compose(view_graph, "none", budget, None).scenes[0])
     scene = cut_long_edges(scene, _EDGE_ALLOWANCE)
     tints = backend_tints({f.backend for step in figure.series for f in step.graph.functions})
-    source = to_dot(scene, "TB", tints, lettered=False).rstrip().removesuffix("}")
-    geometry = Geometry(engine.run(f"{source}{_CLOSE_SET}}}", "json0").decode())
+    source = dot_graph(to_dot(scene, "TB", tints, lettered=False), **_CLOSE_SET)
+    geometry = Geometry(engine.run(source, "json0").decode())
     picture = to_svg(
         scene,
         geometry,

@@ -15,7 +15,7 @@ from sphinx.errors import ConfigError
 
 from ..cache.store import DEFAULT_FOLDER
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS
-from ..options import seconds
+from ..options import parse, seconds
 from ..runner.runner import MODES
 
 
@@ -52,9 +52,10 @@ def _environments(value: Any) -> dict[str, str]:
 
 
 def _options(value: Any) -> Mapping[str, Any]:
-    from .diagrams.directive import check_defaults
-
-    check_defaults(_instance("a dict of the directive's options", Mapping)(value))
+    if "name" in _instance("a dict of the directive's options", Mapping)(value):
+        raise ValueError("diagrams cannot share a name")
+    if faults := parse(value, "directive")[1]:
+        raise ValueError("; ".join(fault.message for fault in faults))
     return dict(value)
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
+from ..errors import Diagnostic
 from .svg.markup import is_inert
 
 
 class Picture(NamedTuple):
     #: Empty for the first picture; the block's name for the others.
     title: str
-    #: SVG, DOT or a listing, as was asked for.
+    #: SVG, DOT's statements or a listing, as was asked for.
     body: str
 
 
@@ -32,8 +33,7 @@ class StepDrawing(NamedTuple):
 class Drawing(NamedTuple):
     alt: str
     steps: list[StepDrawing]
-    #: Each is a subtype and a message.
-    warnings: list[tuple[str, str]]
+    warnings: list[Diagnostic]
     #: The operators that may link to their documentation.
     operators: list[str]
     #: The anchors that were asked for and match a card.
@@ -52,7 +52,10 @@ class Drawing(NamedTuple):
             drawing = cls(
                 _text(alt),
                 [_step(*step) for step in steps],
-                [(_text(subtype), _text(message)) for subtype, message in warnings],
+                [
+                    Diagnostic(_text(kind), _text(message), *rest)
+                    for kind, message, *rest in warnings
+                ],
                 *([_text(item) for item in each] for each in lists),
             )
         except (ValueError, TypeError, AttributeError, RecursionError):

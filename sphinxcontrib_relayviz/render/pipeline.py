@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..cache.keys import key_of
-from ..errors import OptionError
+from ..errors import Diagnostic, OptionError
 from ..graph import Node, Series
 from ..options import ViewOptions
 from ..selector import parse_selectors
@@ -20,7 +20,7 @@ from ..views.scene.details import table
 from ..views.scene.model import Scene, SceneSet
 from ..views.scene.stubs import cut_long_edges, ranks
 from ..views.wording import printable
-from .dot.source import to_dot
+from .dot.source import dot_graph, to_dot
 from .drawing import Drawing, Picture, StepDrawing
 from .layout.engine import Engine, LayoutGaveUp
 from .layout.geometry import Geometry
@@ -82,7 +82,7 @@ class Renderer:
         self.tints = backend_tints({f.backend for step in series for f in step.graph.functions})
         self.placed: dict[Scene, _Placed] = {}
         self.layouts: set[str] = set()
-        self.warnings: list[tuple[str, str]] = []
+        self.warnings: list[Diagnostic] = []
 
     def draw(self, anchors: dict[str, str]) -> Drawing:
         steps, operators, found = [], set[str](), list[str]()
@@ -100,9 +100,9 @@ class Renderer:
             pictures = list(self._pictures(scene_set, view_step, marked))
             steps.append(StepDrawing(view_step.label, summary, view_step.marks, pictures, details))
         # A selector may be meant for one step only.
-        for selector, message in every[-1].unmatched.items():
+        for selector, warning in every[-1].unmatched.items():
             if all(selector in view_step.unmatched for view_step in every):
-                self.warnings.append(("option", message))
+                self.warnings.append(warning)
         warnings = list(dict.fromkeys(self.warnings))
         alt = every[0].description
         return Drawing(alt, steps, warnings, sorted(operators), found, sorted(self.layouts))
@@ -178,7 +178,8 @@ class Renderer:
         return self.placed[scene]
 
     def _lay_out(self, scene: Scene, hasty: bool) -> _Placed:
-        source = to_dot(scene, self.options.direction, self.tints, lettered=False, hasty=hasty)
+        direction = self.options.direction
+        source = dot_graph(to_dot(scene, direction, self.tints, lettered=False, hasty=hasty))
         format = "json" if any(card.style for card in scene.cards) else "json0"
         key = key_of(source, format, self.engine.version)
         self.layouts.add(key)
@@ -213,7 +214,7 @@ class Renderer:
             try:
                 scene, geometry, hasty = self._place(scene)
             except LayoutGaveUp as error:
-                raise LayoutGaveUp(f"{error}, even on an overview. {_ADVICE}") from None
+                raise _gave_up(f"{error}, even on an overview") from None
             if self.target == "dot":
                 direction = self.options.direction
                 body = to_dot(
@@ -231,11 +232,16 @@ class Renderer:
                 )
             yield Picture(printable(title), body)
 
-    def _warn_of(self, error: LayoutGaveUp, remedy: str) -> None:
-        self.warnings.append(("layout", f"{error}, so {remedy}. {_ADVICE}"))
+    def _warn_of(self, error: LayoutGaveUp, instead: str) -> None:
+        self.warnings.append(_gave_up(f"{error}, so {instead}").diagnostic)
 
 
-_ADVICE = "Draw less with the option focus or function, or raise relayviz_layout_timeout."
+def _gave_up(message: str) -> LayoutGaveUp:
+    return LayoutGaveUp(
+        message,
+        remedy="Draw less with the option focus or function, or raise relayviz_layout_timeout.",
+        command_remedy="Draw less with --focus or --function, or raise --layout-timeout.",
+    )
 
 
 def _find_anchors(

@@ -7,37 +7,35 @@ import os
 from pathlib import Path
 
 from ..cache.keys import key_of
-from ..errors import RelayvizError
-from .jobs import Failure, Outcome, Snippet, Success
+from ..errors import Diagnostic, RelayvizError
+from ..options import READ_OPTIONS, keyword
+from .jobs import Outcome, Snippet, Success
 
 
 def answer_directly(snippet: Snippet, *, alone: bool) -> Outcome | None:
     """None if the snippet has to run. In a chain, an earlier snippet may yet write its file."""
     name = os.path.basename(snippet.path)
     if snippet.path and alone and not os.path.isfile(snippet.path):
-        return Failure(
-            f"there is no file {snippet.path}. A file's name is relative to its page or, with a "
-            "leading /, to the source folder."
-        )
-    if (text := _saved_text(snippet.path)) is None:
+        remedy = "A file's name is relative to its page or, with a leading /, to the source folder."
+        return Diagnostic("exec", f"there is no file {snippet.path}", remedy)
+    try:
+        text = _saved_text(snippet.path)
+    except (ValueError, RecursionError) as error:  # It takes no TVM to say so.
+        line = getattr(error, "lineno", None)
+        return Diagnostic("exec", f"{name}: not valid JSON: {error}", line=line)
+    if text is None:
         return None
-    for option in ("var", "compare", "passes"):
-        if getattr(snippet, option):
-            message = f"{name} is a saved graph, so there is no code for :{option}: to use."
-            return Failure(f"{message} Remove the option.", option=option)
+    for option in READ_OPTIONS:
+        if getattr(snippet, keyword(option)):
+            message = f"{name}: a saved graph has no code for the option {option} to use"
+            return Diagnostic("exec", message, "Remove the option.", option=option)
     from .. import saved
 
     try:
         saved.loads(text)
     except RelayvizError as error:
-        cause = error.__context__
-        line = cause.lineno if isinstance(cause, json.JSONDecodeError) else None
-        return Failure(f"{name}: {error}", line)
+        return Diagnostic("exec", f"{name}: {error}")
     return Success(key_of("saved", text), text if snippet.draw else "")
-
-
-def is_saved_graph(path: str) -> bool:
-    return _saved_text(path) is not None
 
 
 def _saved_text(path: str) -> str | None:
@@ -47,9 +45,8 @@ def _saved_text(path: str) -> str | None:
     from ..saved import MARKER
 
     try:
-        data = Path(path).read_bytes()
+        document = json.loads(Path(path).read_bytes())
     except OSError:
         return None
-    text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").rstrip()
-    # What is cut short is not TVM's either, and it takes no TVM to say so.
-    return text if f'"{MARKER}"' in text or not text.endswith("}") else None
+    is_ours = isinstance(document, dict) and MARKER in document
+    return json.dumps(document, separators=(",", ":")) if is_ours else None

@@ -6,9 +6,11 @@ import re
 import signal
 from typing import Any
 
+from ..errors import Diagnostic
+from ..limits import OUT_OF_MEMORY
 from ..readers.common import faults
-from .jobs import Failure, Job, Snippet
-from .protocol import BLOCK_MARK, STARTUP_SECONDS
+from .jobs import Job, Snippet
+from .protocol import SNIPPET_MARK, STARTUP_SECONDS
 
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
@@ -17,26 +19,32 @@ _LOG_LINE = re.compile(r"^\[\d\d:\d\d:\d\d\] .*\n", re.MULTILINE)
 _MOST_LINES, _MOST_CHARACTERS = 6, 800
 
 
-def results(job: Job, reply: dict[str, Any]) -> list[Failure | dict[str, Any]]:
+def results(job: Job, reply: dict[str, Any]) -> list[Diagnostic | dict[str, Any]]:
     answers = [
         _failure(report, _output(reply, index)) if "failure" in report else report
         for index, report in enumerate(reply["reports"])
     ]
     if not reply["finished"] and len(answers) < len(job.snippets):
         answers.append(_death(job.snippets[len(answers)], reply, _output(reply, len(answers))))
-    skipped = Failure("not run, because an earlier :context: block on this page failed. Mend that.")
+    skipped = Diagnostic(
+        "exec", "not run, because an earlier :context: block on this page failed", "Mend that."
+    )
     return answers + [skipped] * (len(job.snippets) - len(answers))
 
 
-def cannot_start(job: Job, cause: str) -> str:
-    return (
-        f"cannot start {job.python} and import TVM in it: {cause.rstrip('.')}. Check that "
-        f"relayviz_environments[{job.environment!r}] names a Python in which 'import tvm' works."
+def cannot_start(job: Job, cause: str) -> Diagnostic:
+    works = "names a Python in which 'import tvm' works."
+    return Diagnostic(
+        "exec",
+        f"cannot start {job.python} and import TVM in it: {cause}",
+        f"Check that relayviz_environments[{job.environment!r}] {works}",
+        f"Check that --python {works}",
     )
 
 
-def server_lost(cause: str) -> str:
-    return f"the process that runs the blocks ended early: {cause.rstrip('.')}. Build again."
+def server_lost(cause: str) -> Diagnostic:
+    message = f"the process that runs the code ended early: {cause}"
+    return Diagnostic("exec", message, "Build again.", "Run it again.")
 
 
 def last_words(status: int, output: str, too_slow: bool = False) -> str:
@@ -48,9 +56,10 @@ def last_words(status: int, output: str, too_slow: bool = False) -> str:
     return _last_line(output) or f"it exited with status {status}"
 
 
-def _failure(report: dict[str, Any], output: str) -> Failure:
-    cause, line = report["failure"], report["line"]
-    if diagnostic := report["diagnostic"]:
+def _failure(report: dict[str, Any], output: str) -> Diagnostic:
+    fault = Diagnostic(*report["failure"])
+    cause, line = fault.message, fault.line
+    if diagnostic := report["tvm_diagnostic"]:
         printed = _LOG_LINE.sub("", _ESCAPES.sub("", output)) if "emitted" in diagnostic else ""
         cause = faults.cause(Exception(diagnostic), printed)
         place = re.search(rf"--> {re.escape(report['file'])}:(\d+)", diagnostic + printed)
@@ -58,41 +67,41 @@ def _failure(report: dict[str, Any], output: str) -> Failure:
     if "not well-formed" in cause and (why := _ILL_FORMED.findall(_ESCAPES.sub("", output))):
         cause = f"the program is not well formed: {why[-1]}"
     cause = _shorten(cause)
-    if advice := report["advice"]:
-        cause = f"{cause.rstrip('.')}. {advice}"
-    return Failure(cause, None if report["option"] else line, report["option"])
+    if place := report["elsewhere"]:
+        cause = f"{cause.rstrip('.')}. {place}"
+    return fault._replace(message=cause, line=None if fault.option else line)
 
 
-def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Failure:
+def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Diagnostic:
     status, dump = reply["status"], reply["dump"]
     # Python's fault handler writes the innermost frame first, and only in ASCII.
     file = reply["file"].encode("ascii", "backslashreplace").decode()
     line = next((int(number) for name, number in _FRAME.findall(dump) if name == file), None)
+    command_remedy = None
     if reply["overdue"] or "Timeout (" in dump:
-        message = (
-            f"the block was stopped after {snippet.timeout:g} s. If it needs longer, raise its "
-            ":timeout: or relayviz_timeout."
-        )
+        message = f"the code was stopped after {snippet.timeout:g} s."
+        remedy = "If it needs longer, raise its :timeout: or relayviz_timeout."
+        command_remedy = "If it needs longer, raise --timeout."
     elif status >= 0:
-        message = f"the block ended its process, with status {status}. Let it run to its end."
+        message = f"the code ended its process, with status {status}."
+        remedy = "Let it run to its end."
     elif _signal_name(status) == "SIGKILL":
-        message = (
-            "the block was killed (SIGKILL), most likely for lack of memory. "
-            "Make the model smaller, or lower relayviz_jobs."
-        )
+        message = "the code was killed (SIGKILL), most likely for lack of memory."
+        remedy, command_remedy = OUT_OF_MEMORY
     else:
-        message = (
-            f"the block crashed Python ({_signal_name(status)}). That is a fault in TVM or other "
-            "native code: run the block as a script to look into it."
-        )
+        message = f"the code crashed Python ({_signal_name(status)})."
+        remedy = "That is a fault in TVM or other native code: run it as a script to look into it."
     # Native code often says why it gives up.
-    said = _last_line(output) if status >= 0 or status == -signal.SIGABRT else ""
-    return Failure(f"{message} It last printed: {said}" if said else message, line)
+    if (status >= 0 or status == -signal.SIGABRT) and (said := _last_line(output)):
+        message += f" It last printed: {said}"
+    return Diagnostic("exec", message, remedy, command_remedy, line=line)
 
 
 def _output(reply: dict[str, Any], index: int) -> str:
     output: str = reply["output"]
-    return output.rpartition(BLOCK_MARK.format(index))[2].partition(BLOCK_MARK.format(index + 1))[0]
+    return output.rpartition(SNIPPET_MARK.format(index))[2].partition(
+        SNIPPET_MARK.format(index + 1)
+    )[0]
 
 
 def _last_line(output: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ..errors import Diagnostic
 from ..limits import BLOCK_SECONDS
 
 
@@ -50,16 +51,6 @@ class Success:
 
 
 @dataclass(frozen=True)
-class Failure:
-    #: The cause and what to do about it, in a few lines.
-    message: str
-    #: The line of the snippet's code or file, from 1, where that is known.
-    line: int | None = None
-    #: ``var``, ``compare`` or ``passes``, when the fault is in that option.
-    option: str = ""
-
-
-@dataclass(frozen=True)
 class Miss:
     """The cache cannot answer, and running is not allowed."""
 
@@ -67,4 +58,4 @@ class Miss:
     reason: str
 
 
-Outcome: TypeAlias = Success | Failure | Miss
+Outcome: TypeAlias = Success | Diagnostic | Miss

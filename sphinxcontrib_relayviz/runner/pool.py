@@ -8,26 +8,25 @@ import itertools
 import os
 import textwrap
 import threading
-import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..errors import Diagnostic
 from . import endings
 from .connection import Connection
 from .graph_cache import plain
-from .jobs import Failure, Job
+from .jobs import Job
 
 
 @dataclass(order=True)
 class _Task:
     rank: tuple[int, int]
     job: Job = field(compare=False)
-    on_start: Callable[[], object] = field(compare=False)
-    on_finish: Callable[[list[Failure | dict[str, Any]]], None] = field(compare=False)
+    on_finish: Callable[[list[Diagnostic | dict[str, Any]]], None] = field(compare=False)
 
-    def fail(self, message: str) -> None:
-        self.on_finish([Failure(message)] * len(self.job.snippets))
+    def fail(self, fault: Diagnostic) -> None:
+        self.on_finish([fault] * len(self.job.snippets))
 
 
 @dataclass
@@ -59,11 +58,10 @@ class Pool:
         job: Job,
         *,
         effort: int,
-        on_start: Callable[[], object],
-        on_finish: Callable[[list[Failure | dict[str, Any]]], None],
+        on_finish: Callable[[list[Diagnostic | dict[str, Any]]], None],
     ) -> None:
         """``on_finish`` is called once, with a failure or the worker's report for each snippet."""
-        task = _Task((-effort, next(self._numbers)), job, on_start, on_finish)
+        task = _Task((-effort, next(self._numbers)), job, on_finish)
         with self._changed:
             interpreter = self._connect(job.python)
             if not (fault := interpreter.fault):
@@ -87,7 +85,7 @@ class Pool:
             connection.close()
         for each in interpreters:
             for task in (*each.waiting, *each.running.values()):
-                task.fail("the build was stopped before this block had run.")
+                task.fail(Diagnostic("exec", "the build was stopped before this block had run."))
         atexit.unregister(self.close)
 
     def _connect(self, python: str) -> _Interpreter:
@@ -107,10 +105,6 @@ class Pool:
     def _dispatch(self) -> None:
         while (turn := self._next()) is not None:
             connection, task = turn
-            try:
-                task.on_start()
-            except Exception:  # A broken progress line must not leave the build waiting.
-                traceback.print_exc()
             connection.send(_request(task.rank[1], task.job))
 
     def _next(self) -> tuple[Connection, _Task] | None:

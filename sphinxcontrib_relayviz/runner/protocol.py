@@ -12,7 +12,7 @@ from typing import Any
 #: Seconds allowed for starting an interpreter and importing TVM.
 STARTUP_SECONDS = 300
 #: A worker prints this before each snippet, so that the snippets' output can be told apart.
-BLOCK_MARK = "\x1erelayviz block {}\n"
+SNIPPET_MARK = "\x1erelayviz block {}\n"
 
 _MARK = b"\x1erelayviz "
 _TAIL_BYTES = 1 << 16

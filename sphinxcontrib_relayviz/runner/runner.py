@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..cache.store import Store
-from ..errors import RelayvizError
+from ..errors import Diagnostic, RelayvizError
 from .cpus import available_cpus
-from .direct import answer_directly, is_saved_graph
+from .direct import answer_directly
 from .graph_cache import GraphCache, plain
-from .jobs import Failure, Job, Outcome, Snippet, Success
+from .jobs import Job, Outcome, Snippet, Success
 
 if TYPE_CHECKING:
     from .pool import Pool
@@ -23,7 +23,7 @@ MODES = ("auto", "always", "cached", "skip")
 
 
 class Runner:
-    """Serves one build, from one thread. ``on_start`` and futures' callbacks run on others."""
+    """Serves one build, from one thread. Futures' callbacks run on others."""
 
     def __init__(
         self,
@@ -33,7 +33,6 @@ class Runner:
         sys_path: Iterable[str | Path] = (),
         mode: str = "auto",
         jobs: int | None = None,
-        on_start: Callable[[Job], object] | None = None,
     ) -> None:
         if mode not in MODES:
             raise RelayvizError(f"relayviz_execute is {mode!r}, not one of {', '.join(MODES)}")
@@ -43,7 +42,6 @@ class Runner:
         self._mode = mode
         self._may_run = mode in ("auto", "always")
         self._jobs = jobs
-        self._on_start = on_start
         self._futures: dict[Job, Future[tuple[Outcome, ...]]] = {}
         self._pool: Pool | None = None
 
@@ -62,7 +60,7 @@ class Runner:
 
     def keys(self, job: Job) -> tuple[str, ...]:
         """The graph cache's entries that the job uses."""
-        snippets = tuple(snippet for snippet in job.snippets if not is_saved_graph(snippet.path))
+        snippets = [each for each in job.snippets if answer_directly(each, alone=False) is None]
         return self._cache.keys(_chain(job, snippets))
 
     def submit(self, job: Job) -> Future[tuple[Outcome, ...]]:
@@ -84,7 +82,7 @@ class Runner:
             rest = iter(outcomes)
             future.set_result(tuple(answer or next(rest) for answer in direct))
 
-        def finish(results: list[Failure | dict[str, Any]]) -> None:
+        def finish(results: list[Diagnostic | dict[str, Any]]) -> None:
             try:
                 resolve(list(map(self._keep, keys, results)))
             except Exception as error:
@@ -93,12 +91,7 @@ class Runner:
         if (cached := self._look_up(chain, keys)) is not None:
             resolve(cached)
         else:
-            self._started_pool().submit(
-                chain,
-                effort=self._effort(chain, keys),
-                on_start=lambda: self._on_start and self._on_start(job),
-                on_finish=finish,
-            )
+            self._started_pool().submit(chain, effort=self._effort(chain, keys), on_finish=finish)
         self._futures[job] = future
         return future
 
@@ -113,8 +106,8 @@ class Runner:
                 return None
         return outcomes
 
-    def _keep(self, key: str, result: Failure | dict[str, Any]) -> Outcome:
-        if isinstance(result, Failure):
+    def _keep(self, key: str, result: Diagnostic | dict[str, Any]) -> Outcome:
+        if isinstance(result, Diagnostic):
             return result
         self._cache.put(key, result["inputs"], result["saved"])
         return Success(key, result["saved"])

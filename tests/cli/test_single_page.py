@@ -19,7 +19,7 @@ from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.render.drawing import Drawing, Picture, StepDrawing
 from sphinxcontrib_relayviz.render.layout.engine import Engine
 from sphinxcontrib_relayviz.render.pipeline import draw
-from sphinxcontrib_relayviz.render.single_page.dot import printed_single_page
+from sphinxcontrib_relayviz.render.single_page.dot import printed_page
 from sphinxcontrib_relayviz.render.single_page.panels import arrange, titled
 from tests.cli.calls import relayviz, render
 from tests.environments import ROOT
@@ -108,7 +108,7 @@ def test_printed_pictures_are_moved_whole(direction):
     with Engine() as engine:
         drawing = draw(series, ViewOptions(direction=direction), "dot", engine)
         alone = [json.loads(engine.run(body, "json0")) for _, body in titled(drawing)]
-        page = json.loads(printed_single_page(drawing, "json0", engine)[0])
+        page = json.loads(printed_page(drawing, "json0", engine)[0])
 
     def numbers(text):
         return [float(number) for number in re.findall(r"-?[\d.]+(?:e-?\d+)?", text)]

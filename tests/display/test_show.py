@@ -124,13 +124,13 @@ def test_a_selector_that_matches_nothing_warns_at_the_call(mod):
     assert [each.filename for each in warned] == [__file__]
 
 
-@pytest.mark.parametrize(("encoding", "shape"), [("ascii", "1x4"), ("cp1252", "1×4")])
-def test_a_terminal_gets_signs_that_it_has(mod, monkeypatch, encoding, shape):
+@pytest.mark.parametrize(("encoding", "shape"), [("ascii", r"1\xd74"), ("cp1252", "1×4")])
+def test_signs_that_a_terminal_lacks_are_escaped(mod, monkeypatch, encoding, shape):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding))
     show(mod, passes="EliminateCommonSubexpr", caption="図")
     sys.stdout.seek(0)
     printed = sys.stdout.read()
-    assert "4 -> 3 operators" in printed
+    assert r"4 \u2192 3 operators" in printed
     assert f"{shape} float32" in printed
 
 

@@ -67,7 +67,7 @@ TARGETS = {
 
         .. py:function:: build()
 
-        .. py:exception:: Failure
+        .. py:exception:: Diagnostic
 
         .. glossary::
 

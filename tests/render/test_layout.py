@@ -71,7 +71,7 @@ class Impatient(Engine):
 )
 def test_a_layout_that_runs_out_of_time_gives_way(too_hard, remedy):
     drawing = drawn(dense_net(12), engine=Impatient(too_hard), detail="ops")
-    subtype, message = drawing.warnings[0]
+    subtype, message = drawing.warnings[0].subtype, drawing.warnings[0].text()
     assert (subtype, remedy in message) == ("layout", True)
     assert cards(picture(drawing))
 

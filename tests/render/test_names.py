@@ -9,6 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sphinxcontrib_relayviz.graph import Function, Graph, Node
+from sphinxcontrib_relayviz.render.dot.source import dot_graph
 from sphinxcontrib_relayviz.render.html.viewer import to_html
 from sphinxcontrib_relayviz.render.svg.markup import is_inert
 from tests.graphs import ENGINE, cards, drawn, listed, picture, words
@@ -49,7 +50,7 @@ def test_in_svg_and_html(name):
 @example("a\\")
 @settings(max_examples=60)
 def test_in_what_graphviz_letters(name):
-    source = drawn(everywhere(name), target="dot").steps[0].pictures[0].body
+    source = dot_graph(drawn(everywhere(name), target="dot").steps[0].pictures[0].body)
     texts = words(ElementTree.fromstring(ENGINE.run(source, "svg")))
     assert [text.strip() for text in texts].count(name) == 4
 

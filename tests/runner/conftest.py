@@ -1,5 +1,6 @@
 import pytest
 
+from sphinxcontrib_relayviz.runner import pool
 from tests.runner.project import Project, outcome_of
 
 
@@ -23,3 +24,14 @@ def run(shared):
     """Runs snippets on one Runner, so that each TVM is imported once."""
     with shared.runner(mode="always") as runner:
         yield lambda *snippets, **fields: outcome_of(runner, shared.job(*snippets, **fields))
+
+
+@pytest.fixture(autouse=True)
+def record_started_jobs(monkeypatch):
+    request = pool._request
+
+    def recorded(number, job):
+        Project.started.append(job)
+        return request(number, job)
+
+    monkeypatch.setattr(pool, "_request", recorded)

@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import ClassVar
 
 from sphinxcontrib_relayviz import saved
 from sphinxcontrib_relayviz.cache.store import Store
@@ -28,11 +29,13 @@ class Module:
 
 
 class Project:
+    #: The jobs that the latest build sent to a worker: conftest.py records them.
+    started: ClassVar[list] = []
+
     def __init__(self, root):
         self.root = Path(root).resolve()
         self.root.mkdir(parents=True, exist_ok=True)
         self.store = Store(self.root / "cache")
-        self.started = []
 
     def write(self, name, content):
         path = self.root / name
@@ -48,7 +51,7 @@ class Project:
 
     def runner(self, **options):
         self.started.clear()
-        return Runner(self.store, root=self.root, on_start=self.started.append, **options)
+        return Runner(self.store, root=self.root, **options)
 
     def build(self, job, **options):
         """The outcome of a job of one snippet, or the outcomes of a chain."""

@@ -34,7 +34,7 @@ def test_a_saved_graph_inside_a_chain(project):
 )
 def test_a_damaged_saved_graph(project, text, words, line):
     failure = project.build(Snippet(path=project.write("graph.json", text)))
-    assert words in failure.message
+    assert words in failure.text()
     assert failure.line == line
 
 
@@ -43,5 +43,5 @@ def test_a_saved_graph_takes_no_passes(project):
 
 
 def test_a_missing_file(project):
-    assert "there is no file" in project.build(Snippet(path=str(project.root / "net.py"))).message
+    assert "there is no file" in project.build(Snippet(path=str(project.root / "net.py"))).text()
     assert not project.started

@@ -31,32 +31,32 @@ def test_each_fault_has_a_short_message_and_harms_no_other_snippet(project, eith
     with project.runner() as runner:
         for snippet, line, words in FAULTS:
             failure = outcome_of(runner, project.job(snippet))
-            assert words in failure.message
+            assert words in failure.text()
             assert failure.line == line, failure
-            assert len(failure.message) < 400
+            assert len(failure.text()) < 400
         assert not project.entries()
         assert name(outcome_of(runner, project.job("card('fine')"))) == "fine"
 
 
 def test_a_snippet_that_cannot_time_itself_out_is_stopped(run):
     failure = run(Snippet("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", timeout=0.1))
-    assert "stopped after 0.1 s" in failure.message
+    assert "stopped after 0.1 s" in failure.text()
 
 
 def test_a_crash_keeps_the_snippets_before_it(run):
     good, crashed, skipped = run("card(1)", "import os\nos.abort()", "card(3)")
     assert (name(good), crashed.line) == ("1", 2)
-    assert "earlier :context: block" in skipped.message
+    assert "earlier :context: block" in skipped.text()
 
 
 def test_a_fault_outside_the_snippet_names_both_places(shared, run):
     shared.write("faulty.py", "def build():\n    return 1 / 0\n")
     failure = run("import faulty\n\nfaulty.build()")
     assert failure.line == 3
-    assert failure.message == "ZeroDivisionError: division by zero. Raised at faulty.py:2."
-    assert "line 2 of relayviz_setup" in run("a = 1", setup="b = 1\n1 / 0").message
+    assert failure.text() == "ZeroDivisionError: division by zero. Raised at faulty.py:2."
+    assert "line 2 of relayviz_setup" in run("a = 1", setup="b = 1\n1 / 0").text()
     _, failure = run(Snippet("def f():\n    1 / 0", draw=False), "f()")
-    assert "line 2 of an earlier :context: block" in failure.message
+    assert "line 2 of an earlier :context: block" in failure.text()
 
 
 def test_a_crash_in_a_file_with_accents_has_its_line(shared, run):
@@ -75,15 +75,15 @@ def test_a_gigabyte_of_output_is_dropped(run):
 def test_a_type_error_gives_the_cause_that_tvm_only_prints(run, ending, line):
     code = f"{RELAY_CODE}import tvm\nbad = x + relay.var('y', shape=(4, 5))\nprint('chatter')\n"
     failure = run(code + ending, python=RELAY)
-    assert "Incompatible broadcast type" in failure.message
-    assert "chatter" not in failure.message
+    assert "Incompatible broadcast type" in failure.text()
+    assert "chatter" not in failure.text()
     assert failure.line == line
 
 
 def test_native_frames_are_left_out(run):
     failure = run("import tvm\ntvm.IRModule()['a']", python=RELAY)
-    assert failure.message.startswith('ValueError: Cannot find global var "a"')
-    assert "::" not in failure.message
+    assert failure.text().startswith('ValueError: Cannot find global var "a"')
+    assert "::" not in failure.text()
 
 
 @pytest.mark.parametrize(
@@ -97,8 +97,8 @@ def test_native_frames_are_left_out(run):
 )
 def test_relay_code_on_a_tvm_without_relay(run, code):
     failure = run(code, python=RELAX)
-    assert "has no Relay" in failure.message
-    assert ":env:" in failure.message
+    assert "has no Relay" in failure.text()
+    assert ":env:" in failure.text()
 
 
 def test_an_interpreter_that_does_not_start(project):
@@ -108,8 +108,8 @@ def test_an_interpreter_that_does_not_start(project):
         for python, cause in ((broken, "no libpython"), (f"{broken}-not", "No such file")):
             for code in ("card(1)", "card(2)"):
                 failure = outcome_of(runner, project.job(code, python=python, environment="old"))
-                assert cause in failure.message
-                assert "relayviz_environments['old']" in failure.message
+                assert cause in failure.text()
+                assert "relayviz_environments['old']" in failure.text()
     assert not project.started
 
 
@@ -117,7 +117,7 @@ def test_an_interpreter_that_never_answers(project, monkeypatch):
     monkeypatch.setattr("sphinxcontrib_relayviz.runner.protocol.STARTUP_SECONDS", 0.2)
     silent = project.write("silent", "#!/bin/sh\nsleep 600\n")
     (project.root / "silent").chmod(0o755)
-    assert "was not ready after" in project.build(project.job("card(1)", python=silent)).message
+    assert "was not ready after" in project.build(project.job("card(1)", python=silent)).text()
 
 
 def test_a_tvm_that_cannot_be_imported(project):
@@ -125,5 +125,5 @@ def test_a_tvm_that_cannot_be_imported(project):
     (site,) = Path(RELAX).parent.parent.glob("lib/*/site-packages")
     (project.root / "tvm").symlink_to(site / "tvm")
     failure = project.build("import tvm", sys_path=[project.root])
-    assert "TVM cannot be imported in" in failure.message
-    assert "tvm_ffi" in failure.message
+    assert "TVM cannot be imported in" in failure.text()
+    assert "tvm_ffi" in failure.text()

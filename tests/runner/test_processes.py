@@ -73,7 +73,7 @@ def test_closing_ends_everything_and_answers_every_future(project, either_way):
         assert all(map(is_alive, pids))
     eventually(lambda: not any(map(is_alive, pids)))
     assert not scratch.exists()
-    assert all("was stopped" in future.result(0)[0].message for future in futures)
+    assert all("was stopped" in future.result(0)[0].text() for future in futures)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -90,7 +90,7 @@ def test_a_killed_server_is_replaced(project):
         lost, later = (runner.submit(project.job(code)) for code in (FOREVER, "card(1)"))
         (server, worker, *_), scratch = started(project)
         os.kill(server, signal.SIGKILL)
-        assert "killed by SIGKILL" in lost.result(60)[0].message
+        assert "killed by SIGKILL" in lost.result(60)[0].text()
         assert name(later.result(60)[0]) == "1"
     eventually(lambda: not is_alive(worker))
     assert not scratch.exists()

@@ -5,7 +5,8 @@ import venv
 
 import pytest
 
-from sphinxcontrib_relayviz.runner.jobs import Failure, Snippet
+from sphinxcontrib_relayviz.errors import Diagnostic
+from sphinxcontrib_relayviz.runner.jobs import Snippet
 from tests.environments import EVERY_TVM, RELAY, python
 from tests.runner.project import (
     RELAY_CODE,
@@ -33,9 +34,9 @@ def test_the_value_is_chosen_in_order(run, snippet, chosen):
 
 
 def test_an_unclear_value_lists_the_candidates(run):
-    assert "can be drawn: a, b. Name one with :var:" in run("a = card(1)\nb = card(2)").message
-    assert ":no-graph:" in run("size = 3").message
-    assert "type int" in run("3").message
+    assert "can be drawn: a, b. Name one with :var:" in run("a = card(1)\nb = card(2)").text()
+    assert ":no-graph:" in run("size = 3").text()
+    assert "type int" in run("3").text()
 
 
 @pytest.mark.parametrize("option", ["var", "compare"])
@@ -43,7 +44,7 @@ def test_an_unclear_value_lists_the_candidates(run):
 def test_a_wrong_expression_blames_its_option(run, option, expression):
     failure = run(Snippet("size = 3\nnet = card(1)", **{option: expression}))
     assert (failure.option, failure.line) == (option, None)
-    assert failure.message.endswith("These can be drawn: net.")
+    assert failure.text().endswith("These can be drawn: net.")
 
 
 def test_a_chain_shares_its_names_and_runs_the_setup_once(run):
@@ -59,10 +60,10 @@ def test_a_chain_shares_its_names_and_runs_the_setup_once(run):
 
 def test_a_chain_stops_at_an_exception_but_not_at_an_unclear_value(run):
     unclear, good, broken, skipped = run("a, b = card(1), card(2)", "b", "1 / 0", "a")
-    assert isinstance(unclear, Failure)
+    assert isinstance(unclear, Diagnostic)
     assert name(good) == "2"
-    assert "ZeroDivisionError" in broken.message
-    assert "an earlier :context: block" in skipped.message
+    assert "ZeroDivisionError" in broken.text()
+    assert "an earlier :context: block" in skipped.text()
 
 
 def test_jobs_share_no_state(run):
@@ -142,8 +143,8 @@ def test_tvmscript_on_every_tvm(run, environment):
     assert list(map(operators, outcomes)) == [["relax.add"], ["relax.multiply"]]
     failure = run(SCRIPT.replace("add", "matmul"), python=python(environment))
     assert failure.line == 6
-    assert failure.message.startswith("Matmul requires")
-    assert "block0.py" not in failure.message
+    assert failure.text().startswith("Matmul requires")
+    assert "block0.py" not in failure.text()
 
 
 def test_params_beside_a_module_mark_its_weights(run):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
@@ -22,16 +21,15 @@ from sphinx.util.display import status_iterator
 from ...cache.keys import key_of
 from ...cache.store import Store
 from ...collector import collecting_seldom
-from ...errors import OptionError, RelayvizError
-from ...render.layout.engine import LayoutError
+from ...errors import Diagnostic, RelayvizError
 from ...runner import Runner
-from ...runner.jobs import Failure, Job, Miss, Outcome
+from ...runner.jobs import Job, Miss, Outcome
 from ..card_links import matching as cardlinks
 from ..config import Settings
 from ..gallery import pages as gallery
 from .drawings import DrawingCache, DrawRequest, Finished, own_version
 from .importpath import added_by_conf
-from .jobs import jobs_of, mistake_in, sharing_advice
+from .jobs import jobs_of, mistake_in, with_sharing_advice
 from .oplinks import operator_links
 from .origins import locate
 from .requests import DiagramRequest, pages
@@ -158,8 +156,7 @@ class Build:
             draw(future)
         for request in requests:
             if mistake := mistake_in(request, self.settings):
-                named = re.match(r"(?:unknown )?option '?([\w-]+)", mistake)
-                self._fail(request, "option", mistake, option=named[1] if named else "")
+                self._fail(request, mistake)
         return drawing
 
     def _submit(self, draw_request: DrawRequest) -> Future[Finished]:
@@ -174,57 +171,41 @@ class Build:
         """The saved graph, if there is one to draw."""
         if gallery.was_not_run(request):
             self.results[request.key] = Absent("This diagram's tutorial was not run in this build.")
-        elif isinstance(outcome, Failure):
-            message = gallery.explain(self.app, request, outcome.message)
-            message += sharing_advice(message, request, pages(self.app.env)[request.docname])
-            self._fail(request, "exec", message, outcome.line, outcome.option)
+        elif isinstance(outcome, Diagnostic):
+            fault = gallery.explain(self.app, request, outcome)
+            page = pages(self.app.env)[request.docname]
+            self._fail(request, with_sharing_advice(fault, request, page))
         elif not isinstance(outcome, Miss):
             return outcome.saved
         elif self.mode == "skip" or request.options.get("no-graph"):
             self.results[request.key] = Absent("This diagram was left out of this build.")
         else:
-            self._fail(
-                request,
-                "exec",
-                f"this diagram {outcome.reason}, and relayviz_execute is 'cached'. To refresh it, "
-                "build where TVM is installed with -D relayviz_execute=auto, then commit or save "
-                "the cache folder.",
+            message = f"this diagram {outcome.reason}, and relayviz_execute is 'cached'"
+            remedy = (
+                "To refresh it, build where TVM is installed with -D relayviz_execute=auto, then "
+                "commit or save the cache folder."
             )
+            self._fail(request, Diagnostic("exec", message, remedy))
         return ""
 
     def _collect(self, request: DiagramRequest, future: Future[Finished]) -> None:
         try:
             finished = self.results[request.key] = future.result()
         except RelayvizError as error:
-            kinds = {"option": OptionError, "layout": LayoutError, "exec": RelayvizError}
-            subtype = next(name for name, kind in kinds.items() if isinstance(error, kind))
-            self._fail(request, subtype, str(error), option=getattr(error, "option", ""))
+            self._fail(request, error.diagnostic)
         else:
-            for subtype, message in finished.drawing.warnings:
-                self._warn(request, subtype, message, option=message.partition(" ")[0])
+            for warning in finished.drawing.warnings:
+                self._warn(request, warning)
 
-    def _fail(
-        self,
-        request: DiagramRequest,
-        subtype: str,
-        message: str,
-        line: int | None = None,
-        option: str = "",
-    ) -> None:
-        cause = message.replace(os.path.join(self.app.srcdir, ""), "")
+    def _fail(self, request: DiagramRequest, fault: Diagnostic) -> None:
+        cause = fault.text().replace(os.path.join(self.app.srcdir, ""), "")
         self.results[request.key] = Absent(f"This diagram could not be drawn: {cause}")
-        self._warn(request, subtype, message, line, option)
+        self._warn(request, fault)
 
-    def _warn(
-        self,
-        request: DiagramRequest,
-        subtype: str,
-        message: str,
-        line: int | None = None,
-        option: str = "",
-    ) -> None:
-        location = locate(self.app, request, line, option)
-        self._warnings.append((request.key, subtype, location, f"relay-graph: {message}"))
+    def _warn(self, request: DiagramRequest, fault: Diagnostic) -> None:
+        location = locate(self.app, request, fault.line, fault.option)
+        message = f"relay-graph: {fault.text()}"
+        self._warnings.append((request.key, fault.subtype, location, message))
 
     def _check_card_links(self) -> None:
         for link, to, problem in cardlinks.check(self.app.env, self.results, self.target == "html"):

@@ -13,43 +13,13 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
-from ...options import FIGURE_PARSERS, MODEL_SUFFIXES, PARSERS, seconds
+from ...errors import Diagnostic
+from ...options import MODEL_SUFFIXES, OPTIONS, parse
 from .requests import DiagramRequest, current_page
 
 
 class diagram(nodes.General, nodes.Element):
     """Stands in a figure until the picture is ready. ``key`` is that of its request."""
-
-
-def _flag(text: str) -> bool:
-    if (word := text.strip().lower()) not in ("", "true", "yes", "false", "no"):
-        raise ValueError(f"it takes no value, or true or false, not {text!r}")
-    return word not in ("false", "no")
-
-
-def _context(text: str) -> str:
-    if text.strip() == "reset":
-        return "reset"
-    try:
-        return "share" * _flag(text)
-    except ValueError:
-        raise ValueError(f"it takes no value, or reset, not {text!r}") from None
-
-
-def _code(text: str) -> str:
-    if not text.strip():
-        raise ValueError("it needs a value")
-    return " ".join(line.strip() for line in text.strip().splitlines())
-
-
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    **FIGURE_PARSERS,
-    **PARSERS,
-    **dict.fromkeys(("var", "env", "passes", "compare"), _code),
-    **dict.fromkeys(("include-source", "no-graph"), _flag),
-    "context": _context,
-    "timeout": seconds,
-}
 
 
 class _AnyOption(dict[str, Callable[[str], Any]]):
@@ -63,43 +33,17 @@ def _as_given(text: str | None) -> str | None:
     return text
 
 
-def _parse(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    options, mistakes = {}, []
-    for name, value in given.items():
-        name = name.replace("_", "-")
-        if name not in _PARSERS:
-            from difflib import get_close_matches
-
-            close = get_close_matches(name, _PARSERS, n=1, cutoff=0.75)
-            mistakes.append(f"unknown option {name!r}" + "".join(f"; is it {c!r}?" for c in close))
-            continue
-        if isinstance(value, list | tuple):
-            value = (" " if name == "class" else ", ").join(map(str, value))
-        try:
-            options[name] = _PARSERS[name]("" if value is None else str(value))
-        except ValueError as error:
-            mistakes.append(f"option {name}: {error}")
-    return options, mistakes
-
-
-def check_defaults(defaults: Mapping[str, Any]) -> None:
-    if "name" in defaults:
-        raise ValueError("diagrams cannot share a name")
-    if mistakes := _parse(defaults)[1]:
-        raise ValueError("; ".join(mistakes))
-
-
 class RelayGraph(SphinxDirective):
     has_content = True
     optional_arguments = 1
     final_argument_whitespace = True
-    option_spec = _AnyOption(dict.fromkeys(_PARSERS, _as_given))
+    option_spec = _AnyOption(dict.fromkeys(OPTIONS, _as_given))
 
     def run(self) -> list[nodes.Node]:
-        options, mistakes = _parse({**self.config.relayviz_options, **self.options})
+        options, mistakes = parse({**self.config.relayviz_options, **self.options}, "directive")
         code = "\n".join(self.content)
         path = self.env.relfn2path(self.arguments[0].strip())[1] if self.arguments else ""
-        mistakes += self._mistakes(code, options)
+        mistakes += (Diagnostic("option", each) for each in self._mistakes(code, options))
         page = current_page(self.env)
         source, line = self.get_source_info()
         if source and os.path.isfile(source):  # An included file's is from the working folder.
@@ -114,7 +58,9 @@ class RelayGraph(SphinxDirective):
             # Not every Sphinx resolves links, and a cache must serve them all.
             path and os.path.realpath(path),
             options,
-            "; ".join(mistakes),
+            mistakes[0]._replace(message="; ".join(each.message for each in mistakes))
+            if mistakes
+            else None,
         )
         page.requests.append(request)
         shown = list(self._source(request)) if options.get("include-source") else []

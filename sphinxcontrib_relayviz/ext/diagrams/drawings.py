@@ -14,7 +14,7 @@ from ...cache.keys import key_of
 from ...cache.stamps import source_stamp
 from ...cache.store import Store
 from ...errors import RelayvizError
-from ...options import PARSERS, ViewOptions
+from ...options import VIEW_OPTIONS, ViewOptions
 from ...render.drawing import Drawing
 from ...render.layout.engine import Engine
 from ...runner import available_cpus
@@ -52,7 +52,7 @@ class DrawingCache:
         self._futures: dict[str, Future[Finished]] = {}
 
     def key(self, draw_request: DrawRequest) -> str:
-        view = {name: value for name, value in draw_request.options.items() if name in PARSERS}
+        view = {name: value for name, value in draw_request.options.items() if name in VIEW_OPTIONS}
         graphviz = "" if draw_request.target == "text" else self._engine.version
         rest = json.dumps([view, draw_request.anchors, draw_request.target], sort_keys=True)
         return key_of(draw_request.saved, rest, graphviz, own_version())
@@ -107,7 +107,7 @@ class DrawingCache:
                 anchors=draw_request.anchors,
             )
             # A layout that ran out of time may not on the next build.
-            if all(subtype != "layout" for subtype, _ in drawing.warnings):
+            if all(each.subtype != "layout" for each in drawing.warnings):
                 # A styled drawing is kept only to tell `cache prune` which layouts are in use.
                 styled = drawing._replace(steps=[]) if self._settings.node_style else drawing
                 self._store.put("drawings", key, styled.dumps())
@@ -125,7 +125,7 @@ class DrawingCache:
         ]
 
     def _file(self, body: str, title: str, target: Target) -> Path:
-        from ...render.dot.source import on_paper
+        from ...render.dot.source import titled_graph
 
         name = key_of(body, title, self._engine.version, own_version())[:16]
         path = self._image_dir / f"relayviz-{name}.{'pdf' if target == 'dot' else 'svg'}"
@@ -133,7 +133,7 @@ class DrawingCache:
             data = body.encode()
             if target == "dot":
                 size = _LARGEST_BLOCK_ON_PAPER if title else _LARGEST_ON_PAPER
-                data = self._engine.run(on_paper(body, title, size), "pdf")
+                data = self._engine.run(titled_graph(body, [title], margin="0", size=size), "pdf")
             try:
                 write_atomically(path, data)
             except OSError as error:

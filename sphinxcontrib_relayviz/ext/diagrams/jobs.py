@@ -6,27 +6,33 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ...errors import Diagnostic
 from ...limits import draws_all
+from ...options import read_options
 from ...runner.jobs import Job, Snippet
 from ..config import Settings
 from .requests import DiagramRequest, PageRequests
 
 
-def mistake_in(request: DiagramRequest, settings: Settings) -> str:
+def mistake_in(request: DiagramRequest, settings: Settings) -> Diagnostic | None:
     name = request.options.get("env", "default")
     if request.mistake or name in settings.environments:
         return request.mistake
     known = ", ".join(sorted(settings.environments))
-    return f"option env: {name!r} is not a key of relayviz_environments, which has {known}"
+    message = f"option env: {name!r} is not a key of relayviz_environments, which has {known}"
+    return Diagnostic("option", message, option="env")
 
 
-def sharing_advice(message: str, request: DiagramRequest, page: PageRequests) -> str:
+def with_sharing_advice(
+    fault: Diagnostic, request: DiagramRequest, page: PageRequests
+) -> Diagnostic:
     """For a snippet that lacks a name which an earlier snippet of its page has."""
-    missing = re.search(r"name '(\w+)' is not defined", message)
+    missing = re.search(r"name '(\w+)' is not defined", fault.message)  # Python's own words.
     earlier = (each.code for each in page.requests[: request.serial])
     if missing and any(re.search(rf"\b{missing[1]}\b", code) for code in earlier):
-        return " To use an earlier block's names, give both :context: and the same :env:."
-    return ""
+        advice = "To use an earlier block's names, give both :context: and the same :env:."
+        return fault._replace(remedy=f"{fault.remedy} {advice}".lstrip())
+    return fault
 
 
 def jobs_of(
@@ -61,9 +67,7 @@ def _snippet(request: DiagramRequest, settings: Settings) -> Snippet:
     return Snippet(
         request.code,
         "" if request.code.strip() else request.path,
-        options.get("var", ""),
-        options.get("compare", ""),
-        options.get("passes", ""),
+        **read_options(options),
         draw=not options.get("no-graph") and not request.mistake,
         timeout=options.get("timeout", settings.timeout),
         whole=draws_all(options),

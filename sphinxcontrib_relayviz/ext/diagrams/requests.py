@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
+from ...errors import Diagnostic
+
 
 class DiagramRequest(NamedTuple):
     """One ``relay-graph`` directive."""
@@ -23,7 +25,7 @@ class DiagramRequest(NamedTuple):
     #: Parsed, with the project's defaults filled in.
     options: dict[str, Any]
     #: Why it cannot be run, if the directive itself is wrong.
-    mistake: str = ""
+    mistake: Diagnostic | None = None
 
     @property
     def key(self) -> tuple[str, int]:

@@ -10,14 +10,13 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from ...options import html_options
+from ...render.html.assets import assets
 from ...render.svg.markup import scaled_width
 from . import images
 from .build import Absent, build_of
 from .directive import diagram
 from .drawings import Finished
 from .requests import DiagramRequest, pages
-
-_ASSETS = ("relayviz.css", "relayviz.js")
 
 
 class viewer(nodes.General, nodes.Element):
@@ -78,8 +77,8 @@ def _copy_assets(app: Sphinx, env: BuildEnvironment) -> None:
     if build_of(app).target == "html" and any(page.requests for page in pages(env).values()):
         folder = Path(app.outdir, "_static")
         folder.mkdir(parents=True, exist_ok=True)
-        for name in _ASSETS:
-            data = (Path(__file__).parents[2] / "static" / name).read_bytes()
+        for name, text in assets().items():
+            data = text.encode()
             if not (folder / name).is_file() or (folder / name).read_bytes() != data:
                 (folder / name).write_bytes(data)
 
@@ -88,8 +87,8 @@ def _link_assets(
     app: Sphinx, pagename: str, template: str, context: object, doctree: nodes.document | None
 ) -> None:
     if doctree is not None and doctree.get("relayviz_assets") and build_of(app).target == "html":
-        app.add_css_file(_ASSETS[0])
-        app.add_js_file(_ASSETS[1], loading_method="defer")
+        app.add_css_file("relayviz.css")
+        app.add_js_file("relayviz.js", loading_method="defer")
 
 
 def setup(app: Sphinx) -> None:

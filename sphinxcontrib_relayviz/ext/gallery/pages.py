@@ -14,7 +14,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from ...display import run
-from ...errors import RelayvizError
+from ...errors import Diagnostic, RelayvizError
 from ..config import Settings
 from ..diagrams.origins import script_of, shown_at
 from ..diagrams.requests import DiagramRequest, pages
@@ -33,18 +33,16 @@ def was_not_run(request: DiagramRequest) -> bool:
     return os.path.basename(request.path) == _NOT_RUN
 
 
-def explain(app: Sphinx, request: DiagramRequest, message: str) -> str:
-    """The message for a request that failed, with the remedy if ``show()`` saved its file."""
+def explain(app: Sphinx, request: DiagramRequest, fault: Diagnostic) -> Diagnostic:
+    """The fault of a request, with the remedy if ``show()`` saved its file."""
     if not request.path or shown_at(request) is None:
-        return message
+        return fault
     # The gallery hashes the script alone, so it will not notice by itself.
     checksum = Path(app.env.doc2path(request.docname)).with_suffix(".py.md5")
     if not os.path.exists(request.path):
-        message = f"the graph that show() saved as {request.path} is missing"
-    return (
-        f"{message.rstrip('.')}. To make it again, delete {checksum} and build where the gallery "
-        "can run this tutorial."
-    )
+        fault = fault._replace(message=f"the graph that show() saved as {request.path} is missing")
+    again = "build where the gallery can run this tutorial"
+    return fault._replace(remedy=f"To make it again, delete {checksum} and {again}.")
 
 
 def _announce(app: Sphinx) -> None:

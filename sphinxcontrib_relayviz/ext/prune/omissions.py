@@ -35,7 +35,7 @@ def omissions_in(app: Sandbox, settings: Settings) -> Iterator[str]:
     for _, page in sorted(pages(app.env).items()):
         for request in page.requests:
             if mistake := mistake_in(request, settings):
-                yield f"{request.source}:{request.line}: relay-graph: {mistake}"
+                yield f"{request.source}:{request.line}: relay-graph: {mistake.text()}"
 
 
 def _loses_content(record: logging.LogRecord) -> bool:

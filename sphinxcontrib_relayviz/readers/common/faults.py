@@ -44,7 +44,7 @@ class SourceError(RelayvizError):
     """A fault in a model file."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
-        super().__init__(message)
+        super().__init__(message, line=line)
         #: From 1, where it is known.
         self.line = line
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...views.scene.model import Edge, Scene
@@ -28,7 +28,10 @@ def to_dot(
     in_diff: bool = False,
     hasty: bool = False,
 ) -> str:
-    """Unless ``lettered``, cards are blank boxes of the sizes that we will draw them at."""
+    """The scene's statements, for ``dot_graph``.
+
+    Unless ``lettered``, cards are blank boxes of the sizes that we will draw them at.
+    """
     from graphviz import Digraph
 
     graph = Digraph(
@@ -91,7 +94,26 @@ def to_dot(
             )
             attributes["label" if roomy else "headlabel"] = label
         graph.edge(f"n{edge.source}", f"n{edge.target}", _attributes=attributes)
+    defaults = Digraph()
+    for kind in ("graph", "node", "edge"):
+        defaults.attr(kind, getattr(graph, f"{kind}_attr"))
+    return "".join([*defaults.body, *graph.body])
+
+
+def dot_graph(statements: str, **settings: str) -> str:
+    """A whole graph, with attributes such as its title or its size."""
+    from graphviz import Digraph
+
+    graph = Digraph(body=[statements])
+    graph.attr("graph", settings)  # At the end, or frames would inherit a title.
     return str(graph.source)
+
+
+def titled_graph(statements: str, title: Sequence[str], **settings: str) -> str:
+    """With these lines above the picture."""
+    if label := "<br/>".join(f"<b>{lettering.text(line)}</b>" for line in title if line):
+        settings |= {"label": f"<{label}>", "labelloc": "t"}
+    return dot_graph(statements, **settings)
 
 
 def _stagger(scene: Scene, direction: str) -> dict[int, int]:
@@ -128,12 +150,3 @@ def _blank(width: int, height: int) -> str:
     """A label that takes up room, and needs no font."""
     size = f'fixedsize="true" width="{width}" height="{height}"'
     return f'<<table border="0" cellspacing="0" cellpadding="0"><tr><td {size}></td></tr></table>>'
-
-
-def on_paper(source: str, title: str = "", size: str = "") -> str:
-    """Lettered DOT with a title above the picture, and shrunk to ``size``: inches, as "6,8"."""
-    settings = ["margin=0", f'size="{size}"'] if size else ["margin=0"]
-    if title:
-        settings.append(f"label=<<b>{lettering.text(title)}</b>> labelloc=t")
-    # At the end, or frames would inherit the label.
-    return f"{source.rstrip().removesuffix('}')}\tgraph [{' '.join(settings)}]\n}}\n"

@@ -25,6 +25,8 @@ _WORKER = str(Path(__file__).with_name("worker.py"))
 class LayoutError(RelayvizError):
     """Graphviz could not be run, or refused a graph."""
 
+    subtype = "layout"
+
 
 class LayoutGaveUp(LayoutError):
     """Graphviz ran out of time or crashed. A simpler graph may do."""
@@ -129,9 +131,11 @@ class Engine:
                     command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment
                 )
             except OSError as error:
+                install = "Install pygraphviz 2 or Graphviz, or"
                 raise LayoutError(
-                    f"cannot run Graphviz as {command[0]!r}: {error.strerror}. Install "
-                    "pygraphviz 2 or Graphviz, or set relayviz_dot to the path of a dot program."
+                    f"cannot run Graphviz as {command[0]!r}: {error.strerror}",
+                    remedy=f"{install} set relayviz_dot to the path of a dot program.",
+                    command_remedy=f"{install} give --dot the path of a dot program.",
                 ) from None
             self._processes.add(process)
         return process

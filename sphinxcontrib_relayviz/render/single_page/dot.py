@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from math import sqrt
 
 from ..dot import lettering
+from ..dot.source import dot_graph, titled_graph
 from ..drawing import Drawing
 from ..layout.engine import Engine
 from ..layout.metrics import TITLE_HEIGHT, TITLE_SIZE
@@ -32,51 +33,39 @@ _STATEMENT = re.compile(r"^\t+(?:n\d+(?: -> n\d+)?|subgraph cluster_\d+)", re.MU
 
 def dot_graphs(drawing: Drawing) -> str:
     """A graph for each picture. ``drawing`` is for the target ``dot``."""
-
-    def graph(title: str, body: str) -> str:
-        if not title:
-            return body
-        label = "<br/>".join(f"<b>{lettering.text(line)}</b>" for line in title_lines(title))
-        # At the end, or frames would inherit the label.
-        return f"{body.rstrip().removesuffix('}')}\tgraph [label=<{label}> labelloc=t]\n}}\n"
-
-    return "\n".join(graph(title, body) for title, body in titled(drawing))
+    return "\n".join(titled_graph(body, title_lines(title)) for title, body in titled(drawing))
 
 
-def printed_single_page(drawing: Drawing, format: str, engine: Engine) -> tuple[bytes, bool]:
+def printed_page(drawing: Drawing, format: str, engine: Engine) -> tuple[bytes, bool]:
     """The PDF or PNG, and whether its text is large enough to read."""
-    placed = [engine.run(body, "dot").decode() for _, body in titled(drawing)]
+    placed = [engine.run(dot_graph(body), "dot").decode() for _, body in titled(drawing)]
     boxes = [_bounds(source) for source in placed]
-    single_page = arrange(
-        drawing, [(right - left, top - bottom) for left, bottom, right, top in boxes]
-    )
-    scale = _png_scale(single_page) if format == "png" else _pdf_scale(single_page)
+    page = arrange(drawing, [(right - left, top - bottom) for left, bottom, right, top in boxes])
+    scale = _png_scale(page) if format == "png" else _pdf_scale(page)
     parts = [
         "digraph {",
         f'graph [layout=nop2 notranslate=true pad=0 margin=0 dpi="{72 * scale:.3f}"]',
         # The page is as large as what stands on it.
         f'corner [pos="0,0" {_INVISIBLE}]',
-        f'opposite [pos="{single_page.width:.0f},{-single_page.height:.0f}" {_INVISIBLE}]',
+        f'opposite [pos="{page.width:.0f},{-page.height:.0f}" {_INVISIBLE}]',
     ]
-    for index, (panel, source, box) in enumerate(
-        zip(single_page.panels, placed, boxes, strict=True)
-    ):
+    for index, (panel, source, box) in enumerate(zip(page.panels, placed, boxes, strict=True)):
         x, y = panel.x + panel.inset[0] - box[0], -panel.y - panel.inset[1] - box[3]
         parts += [*_title(panel, index), _subgraph(source, index, x, y)]
     legible = format != "png" or scale >= _SMALLEST_LEGIBLE_SCALE
     return engine.run("\n".join([*parts, "}"]), format), legible
 
 
-def _png_scale(single_page: SinglePage) -> float:
+def _png_scale(page: SinglePage) -> float:
     longest, area = (
-        max(single_page.width, single_page.height),
-        single_page.width * single_page.height,
+        max(page.width, page.height),
+        page.width * page.height,
     )
     return min(_PIXELS_PER_POINT, _LONGEST_SIDE / longest, sqrt(_MOST_PIXELS / area))
 
 
-def _pdf_scale(single_page: SinglePage) -> float:
-    return min(1, _LONGEST_PAGE / max(single_page.width, single_page.height))
+def _pdf_scale(page: SinglePage) -> float:
+    return min(1, _LONGEST_PAGE / max(page.width, page.height))
 
 
 def _bounds(placed: str) -> list[float]:

@@ -85,7 +85,7 @@ def _step(first: SinglePage, *blocks: SinglePage) -> SinglePage:
         for beside in (inf, 0)
         for width in (first.width, *(side * tenths / 10 for tenths in range(10, 31)))
     )
-    return min(choices, key=lambda single_page: single_page.width + 2 * single_page.height)
+    return min(choices, key=lambda page: page.width + 2 * page.height)
 
 
 def _rows(parts: Sequence[SinglePage], widest: float, gap: float) -> SinglePage:

@@ -12,7 +12,7 @@ from ..palette import standalone_css
 from .panels import arrange, titled
 
 
-def svg_single_page(drawing: Drawing) -> str:
+def svg_page(drawing: Drawing) -> str:
     """``drawing`` is for the target ``svg``."""
     titles, bodies = zip(*titled(drawing), strict=True)
     if titles == ("",):

@@ -55,7 +55,7 @@ class _Chain:
             )
             self._send({"file": file, "seconds": seconds + _GRACE_SECONDS})
             with suppress(OSError):
-                os.write(2, protocol.BLOCK_MARK.format(index).encode())
+                os.write(2, protocol.SNIPPET_MARK.format(index).encode())
             # This needs no GIL, so it can name the line even of a loop in native code.
             faulthandler.dump_traceback_later(seconds, exit=True, file=self._channel)
             report = self._report(snippet, file, is_first=index == 0)
@@ -81,11 +81,11 @@ class _Chain:
             self._broken = False  # If only the drawing fails, later snippets lack nothing.
             saved = values.draw(snippet, namespace, before, last) if snippet.draw else ""
         except BaseException as error:
-            scene = ErrorContext(
+            context = ErrorContext(
                 file, self._setup_file, self._root, self._tvm, self._tracker.is_authors
             )
             with self._tracker.paused():
-                return explain(error, scene)
+                return explain(error, context)
         tvm = {"version": self._tvm.version, "stamp": self._tvm.stamp}
         return {"saved": saved, "inputs": {**self._tracker.inputs(), "tvm": tvm}}
 
@@ -113,7 +113,7 @@ class _Chain:
             Path(file).write_text(f"{code}\n", "utf-8")
         except OSError as error:
             raise RelayvizError(
-                f"cannot write the block to a temporary file: {error.strerror}. Free some space, "
+                f"cannot write the code to a temporary file: {error.strerror}. Free some space, "
                 "or set TMPDIR to another folder."
             ) from None
         return self._evaluate(file, code)

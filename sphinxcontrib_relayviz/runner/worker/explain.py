@@ -8,9 +8,11 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from ...errors import RelayvizError
+from ...errors import Diagnostic, RelayvizError
+from ...limits import OUT_OF_MEMORY
 from ...readers.common import faults
 from ..states import relative
 from .preload import Tvm
@@ -20,7 +22,6 @@ _LEFT_WITH_RELAY = re.compile(
     r"'tvm\.relay\b|name 'relay' from 'tvm'|'tvm' has no attribute 'relay'|'create_schedule'"
 )
 _NATIVE = re.compile(r"Traceback \(most recent|Stack trace:|Check failed: ")
-_OTHER_INTERPRETER = "name an interpreter that has it in relayviz_environments"
 
 
 @dataclass(frozen=True)
@@ -35,25 +36,22 @@ class ErrorContext:
     is_authors: Callable[[str], bool]
 
 
-def explain(error: BaseException, scene: ErrorContext) -> dict[str, Any]:
+def explain(error: BaseException, context: ErrorContext) -> dict[str, Any]:
     option = ""
     if isinstance(error, RaisedByOption) and error.__cause__:
         option, error = str(error), error.__cause__
     places = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         places.append((error.filename, error.lineno))
-    line = next((line for file, line in reversed(places) if file == scene.file), None)
-    if isinstance(error, RelayvizError):
-        line = line or getattr(error, "line", None)
-    cause, advice = _diagnose(error, scene.tvm, [file for file, _ in places])
+    line = next((line for file, line in reversed(places) if file == context.file), None)
+    fault = _diagnose(error, context.tvm, [file for file, _ in places])
+    fault = fault._replace(subtype="exec", option=option or fault.option, line=line or fault.line)
     return {
-        "failure": cause,
-        "advice": " ".join(filter(None, (_elsewhere(places, scene), advice))),
-        "line": line,
-        "option": option,
-        "file": scene.file,
+        "failure": fault,
+        "elsewhere": _elsewhere(places, context),
+        "file": context.file,
         # TVM's diagnostics have their cause and place either here, or only in what it printed.
-        "diagnostic": f"{type(error).__name__}: {error}" if _is_diagnostic(error) else "",
+        "tvm_diagnostic": f"{type(error).__name__}: {error}" if _is_diagnostic(error) else "",
     }
 
 
@@ -66,51 +64,61 @@ def _is_tvms(error: BaseException) -> bool:
     return is_native or type(error).__module__.startswith("tvm")
 
 
-def _elsewhere(places: list[tuple[str, int]], scene: ErrorContext) -> str:
+def _elsewhere(places: list[tuple[str, int]], context: ErrorContext) -> str:
     """The author's innermost line, where that is not in the snippet."""
     for file, line in reversed(places):
-        if file == scene.file:
+        if file == context.file:
             break
-        if file == scene.setup_file:
+        if file == context.setup_file:
             return f"Raised at line {line} of relayviz_setup."
-        if file.endswith(".py") and scene.is_authors(file):
-            if file.startswith(scene.setup_file.removesuffix("setup.py")):
+        if file.endswith(".py") and context.is_authors(file):
+            if file.startswith(context.setup_file.removesuffix("setup.py")):
                 return f"Raised at line {line} of an earlier :context: block."
-            return f"Raised at {relative(file, scene.root)}:{line}."
+            return f"Raised at {relative(file, context.root)}:{line}."
     return ""
 
 
-def _diagnose(error: BaseException, tvm: Tvm, files: list[str]) -> tuple[str, str]:
+def _diagnose(error: BaseException, tvm: Tvm, files: list[str]) -> Diagnostic:
     if isinstance(error, RelayvizError):
-        return str(error), ""
+        return error.diagnostic
+    fault = partial(Diagnostic, "exec")
     cause = _summary(error)
     missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
+    another = "or name an interpreter that has it"
     if not tvm.folder and missing.partition(".")[0] == "tvm":
-        return f"TVM is not installed in {sys.executable}.", (
-            "Install this package's extra [relay] or [relax], or "
-            f'{_OTHER_INTERPRETER}. To build from a cache, set relayviz_execute = "cached".'
+        install = f"Install this package's extra [relay] or [relax], {another}"
+        cached = 'To build from a cache, set relayviz_execute = "cached".'
+        return fault(
+            f"TVM is not installed in {sys.executable}",
+            f"{install} in relayviz_environments. {cached}",
+            f"{install} with --python.",
         )
     if tvm.folder and tvm.error and any(file.startswith(tvm.folder) for file in files):
-        return f"TVM cannot be imported in {sys.executable}: {tvm.error}", (
-            f"Mend that installation, or {_OTHER_INTERPRETER}."
+        return fault(
+            f"TVM cannot be imported in {sys.executable}: {tvm.error}",
+            f"Mend that installation, {another} in relayviz_environments.",
+            f"Mend that installation, {another} with --python.",
         )
     is_lookup = isinstance(error, ImportError | AttributeError)
     if is_lookup and "tvm.relay" not in sys.modules and _LEFT_WITH_RELAY.search(cause):
-        return f"TVM {tvm.version} has no Relay and no TE schedules: they left after 0.19.", (
-            "Name an interpreter with TVM 0.19 (this package's extra [relay]) in "
-            "relayviz_environments, and choose it with :env:."
+        name = "Name an interpreter with TVM 0.19 (this package's extra [relay])"
+        return fault(
+            f"TVM {tvm.version} has no Relay and no TE schedules: they left after 0.19",
+            f"{name} in relayviz_environments, and choose it with :env:.",
+            f"{name} with --python.",
         )
     if missing:
-        return cause, f"Install it in {sys.executable}, or add its folder to sys.path in conf.py."
+        install = f"Install it in {sys.executable}, or add its folder to"
+        return fault(cause, f"{install} sys.path in conf.py.", f"{install} PYTHONPATH.")
     if isinstance(error, SystemExit):
-        return f"the block called exit({error.code!r}).", "Let it run to its end."
+        return fault(f"the code called exit({error.code!r})", "Let it run to its end.")
     if isinstance(error, EOFError) and "reading a line" in cause:
-        return cause, "A block has no standard input to read."
+        return fault(cause, "The code has no standard input to read.")
     if isinstance(error, MemoryError):
-        return cause, "Make the model smaller, or lower relayviz_jobs."
+        return fault(cause, *OUT_OF_MEMORY)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return cause, "Free some space on that disk."
-    return cause, ""
+        return fault(cause, "Free some space on that disk.")
+    return fault(cause)
 
 
 def _summary(error: BaseException) -> str:

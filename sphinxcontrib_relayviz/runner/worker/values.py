@@ -67,7 +67,7 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
             return value
     if isinstance(last, list | tuple) and any(map(readers.is_drawable, last)):
         raise RelayvizError(
-            f"the block ends in a {type(last).__name__}. Join its members with relay.Tuple or "
+            f"the code ends in a {type(last).__name__}. Join its members with relay.Tuple or "
             "relax.Tuple, or draw one of them."
         )
     # What a snippet ends in was meant to be drawn, and its inputs are no stand-in for that.
@@ -76,15 +76,18 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
         return namespace[names[0]]
     if names:
         raise RelayvizError(
-            f"the block defines several values that can be drawn: {_listed(names)}. Name one "
-            "with :var:, or on the block's last line."
+            f"the code defines several values that can be drawn: {_listed(names)}",
+            remedy="Name one with :var:, or on the block's last line.",
+            command_remedy="Name one with --var, or on the file's last line.",
         )
     for value in (last, namespace.get("mod")):
         if value is not None:
             raise RelayvizError(f"{_refusal(value)}.")
+    end = "End it with a module, function, expression, tensor or schedule"
     raise RelayvizError(
-        "the block defines nothing that can be drawn. End it with a module, function, expression, "
-        "tensor or schedule, or give it :no-graph:."
+        "the code defines nothing that can be drawn",
+        remedy=f"{end}, or give it :no-graph:.",
+        command_remedy=f"{end}.",
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...errors import OptionError
+from ...errors import Diagnostic, OptionError
 from ...graph import Graph, Series
 from ...limits import refuse_if_huge
 from ...selector import Selector, parse_selectors
@@ -31,8 +31,8 @@ class ViewStep(NamedTuple):
     description: str
     marks: dict[str, int]
     view_graph: ViewGraph
-    #: For each selector in the options that it matches nothing of, a message.
-    unmatched: dict[str, str]
+    #: For each selector in the options that it matches nothing of, a warning.
+    unmatched: dict[str, Diagnostic]
 
 
 def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
@@ -116,21 +116,20 @@ def _unmarked(label: str, unchanged: bool, view_graph: ViewGraph, counts: str) -
     return f"{counts}. No card here {'changed' if label else 'differs'}."
 
 
-def _unmatched(view_graph: ViewGraph, options: ViewOptions) -> Iterator[tuple[str, str]]:
+def _unmatched(view_graph: ViewGraph, options: ViewOptions) -> Iterator[tuple[str, Diagnostic]]:
     for option, text in (("highlight", options.highlight), ("focus", options.focus)):
         for selector in parse_selectors(text) if text else ():
             if not select(selector, view_graph.vertices):
                 hint = _why_not(selector, view_graph.vertices)
-                yield (
-                    f"{option} {selector.text}",
-                    f"{option} {selector.text!r} matches nothing.{hint}",
-                )
+                message = f"{option} {selector.text!r} matches nothing.{hint}"
+                yield f"{option} {selector.text}", Diagnostic("option", message, option=option)
     if options.attrs not in ("", "none", "all"):
         known = dict.fromkeys(name for vertex in view_graph.vertices for name in vertex.node.attrs)
         for name in options.attrs.replace(",", " ").split():
             # A project's default may list attributes that only some diagrams have.
             if name not in known and (hint := _did_you_mean(name, known, cutoff=0.85)):
-                yield f"attrs {name}", f"attrs {name!r} is on no card.{hint}"
+                message = f"attrs {name!r} is on no card.{hint}"
+                yield f"attrs {name}", Diagnostic("option", message, option="attrs")
 
 
 def _why_not(selector: Selector, vertices: Sequence[Vertex]) -> str:

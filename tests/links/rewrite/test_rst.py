@@ -62,11 +62,11 @@ CONVERTED = {
     "objects": (
         "`Pass <@/api.html#kit.Pass>`_ `run it <@/api.html#kit.Pass.run>`_\n"
         "`kit.build() <@/api.html#kit.build>`_ `build <@/api.html#kit.build>`_\n"
-        "`level <@/api.html#kit.Pass.level>`_ `Failure <@/api.html#kit.Failure>`_\n"
+        "`level <@/api.html#kit.Pass.level>`_ `Diagnostic <@/api.html#kit.Diagnostic>`_\n"
         "`kit <@/api.html#module-kit>`_ `tensors <@/api.html#term-tensor>`_",
         ":py:class:`~kit.Pass` :py:meth:`run it <kit.Pass.run>`\n"
         ":py:func:`kit.build` :py:func:`build <kit.build>`\n"
-        ":py:attr:`~kit.Pass.level` :py:exc:`~kit.Failure`\n"
+        ":py:attr:`~kit.Pass.level` :py:exc:`~kit.Diagnostic`\n"
         ":py:mod:`kit` :term:`tensors <tensor>`",
     ),
     "other-domains": (

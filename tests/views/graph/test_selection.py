@@ -52,7 +52,7 @@ def test_selectors(selector, lit):
     ],
 )
 def test_a_selector_that_matches_nothing_says_why(selector, hint):
-    [(subtype, message)] = drawn(convolutions(), target="text", highlight=selector).warnings
+    [(subtype, message, *_)] = drawn(convolutions(), target="text", highlight=selector).warnings
     assert (subtype, message.endswith(hint)) == ("option", True)
 
 
@@ -70,7 +70,7 @@ def test_a_bias_that_is_named_after_its_convolution_is_not_one():
 
 
 def test_a_misspelt_attribute_warns_and_an_absent_one_does_not():
-    [(_, message)] = drawn(convolutions(), target="text", attrs="kernel_sizes, axis").warnings
+    [(_, message, *_)] = drawn(convolutions(), target="text", attrs="kernel_sizes, axis").warnings
     assert message == "attrs 'kernel_sizes' is on no card. Did you mean 'kernel_size'?"
 
 
