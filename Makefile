@@ -4,24 +4,31 @@ OLDEST_PYTHON ?= python3.10
 BIN := .venv/relay/bin
 PYTEST_ARGS ?= -n auto
 
-.PHONY: docs test test-oldest test-sphinx-8 lint bench clean
+TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
+NEED_NO_TVM := cache links/lint links/scan runner/test_cpus.py runner/test_states.py test_saved.py
+
+.PHONY: docs check test test-oldest test-sphinx-8 lint bench clean
 docs: .venv/relay/ready .venv/relax/ready
 	$(BIN)/sphinx-build -W --keep-going -b html -d docs/_build/doctrees docs docs/_build/html
 
-test: $(foreach name,relay relax tvm-0.25 tvm-0.26 no-tvm,.venv/$(name)/ready)
+check: lint .venv/no-tvm/ready
+	.venv/check/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,$(NEED_NO_TVM))
+
+test: $(TESTED) .venv/tvm-0.25/ready .venv/tvm-0.26/ready
 	$(BIN)/pytest $(PYTEST_ARGS)
 
 # The oldest Python and Sphinx that we support, and the versions that TVM's own docs use.
-test-oldest: .venv/oldest/ready .venv/relax/ready .venv/no-tvm/ready
-	.venv/oldest/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,views render ext links commands)
+test-oldest: .venv/oldest/ready $(TESTED)
+	.venv/oldest/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,views render ext links project private cli)
 
-test-sphinx-8: .venv/sphinx-8/ready .venv/relax/ready .venv/no-tvm/ready
-	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,ext gallery links/test_gallery.py)
+test-sphinx-8: .venv/sphinx-8/ready $(TESTED)
+	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,ext display links/rewrite/test_gallery.py)
 
-lint: .venv/relay/ready
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+lint: .venv/check/ready
+	.venv/check/bin/ruff check .
+	.venv/check/bin/ruff format --check .
+	.venv/check/bin/mypy
+	.venv/check/bin/lint-imports
 
 bench: .venv/relay/ready
 	$(BIN)/python -m benchmarks.builds
@@ -31,18 +38,25 @@ bench: .venv/relay/ready
 clean:
 	rm -rf docs/_build docs/gallery docs/sg_execution_times.rst
 
+PACKAGES_relay := -e ".[relay,docs]"
+PACKAGES_relax := -e ".[relax]"
 # 0.19's ONNX importer needs onnx.mapping, which onnx 1.19 dropped.
-PACKAGES_relay := -e ".[relay,docs,test,lint]" "onnx<1.19"
-PACKAGES_relax := -e ".[relax,docs]" onnx
+TEST_PACKAGES_relay := -e ".[relay,docs,test]" "onnx<1.19"
+TEST_PACKAGES_relax := -e ".[relax,docs]" onnx
+PACKAGES_check := -e ".[docs,test,lint]"
 PACKAGES_tvm-0.25 := apache-tvm==0.25.0.post1 apache-tvm-ffi==0.1.12
 PACKAGES_tvm-0.26 := apache-tvm==0.26.0
 PACKAGES_no-tvm := -e .
-PACKAGES_oldest := $(PACKAGES_relay) "sphinx==7.4.*"
-PACKAGES_sphinx-8 := $(PACKAGES_relay) "sphinx==8.1.*" "sphinx-gallery==0.20.*"
+PACKAGES_oldest := $(TEST_PACKAGES_relay) "sphinx==7.4.*"
+PACKAGES_sphinx-8 := $(TEST_PACKAGES_relay) "sphinx==8.1.*" "sphinx-gallery==0.20.*"
 
 .venv/oldest/ready: override PYTHON := $(OLDEST_PYTHON)
 
 .venv/%/ready: pyproject.toml Makefile
 	$(PYTHON) -m venv .venv/$*
 	.venv/$*/bin/python -m pip install --quiet $(PACKAGES_$*)
+	touch $@
+
+.venv/%/tested: .venv/%/ready
+	.venv/$*/bin/python -m pip install --quiet $(TEST_PACKAGES_$*)
 	touch $@
