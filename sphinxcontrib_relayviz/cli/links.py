@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import argparse
 import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from ..links.findings import FORMATS, Finding, as_text, in_order
+from ..links.lint.findings import FORMATS, Finding, as_text, in_order
 
 if TYPE_CHECKING:
-    from ..links.review import Review
+    from ..links.review import LinkReview
 
 
-def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+def add_parser(subparsers: _SubParsersAction[ArgumentParser]) -> None:
     links = subparsers.add_parser("links", help="turn hard-coded links into cross-references")
     commands = links.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    check = _add_command(commands, "check", _check, "report self-links, dead links and slips")
+    check = _add_command(commands, "check", _check, "report self-links, dead links and mistakes")
     check.add_argument("--format", choices=FORMATS, default="text", help="default: text")
 
     fix = _add_command(commands, "fix", _fix, "rewrite self-links as cross-references")
@@ -28,11 +28,11 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
 
 
 def _add_command(
-    commands: argparse._SubParsersAction[argparse.ArgumentParser],
+    commands: _SubParsersAction[ArgumentParser],
     name: str,
-    run: Callable[[argparse.ArgumentParser, argparse.Namespace], int],
+    run: Callable[[ArgumentParser, Namespace], int],
     summary: str,
-) -> argparse.ArgumentParser:
+) -> ArgumentParser:
     parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
     parser.set_defaults(run=partial(run, parser))
     add = parser.add_argument
@@ -60,22 +60,22 @@ def _add_command(
     return parser
 
 
-def _check(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
-    result = _review(parser, options, slips=True)
+def _check(parser: ArgumentParser, options: Namespace) -> int:
+    result = _review(parser, options, mistakes=True)
     convertible = [finding for each in result.conversions for finding in each.findings()]
     findings = in_order([*convertible, *result.findings])
-    _print(FORMATS[options.format](findings))
+    print(FORMATS[options.format](findings), end="", flush=True)
     if options.format == "text":
         fixable = f"; `relayviz links fix` converts {_links(result)}" if convertible else ""
         print(f"{_counted(len(findings), 'finding')}{fixable}.", file=sys.stderr)
     return _status(findings)
 
 
-def _fix(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+def _fix(parser: ArgumentParser, options: Namespace) -> int:
     from ..links.rewrite.plan import rewritten
     from ..links.rewrite.writing import diff, write_all
 
-    result = _review(parser, options, slips=False)
+    result = _review(parser, options, mistakes=False)
     texts, findings = rewritten(result.conversions), in_order(result.findings)
     if options.diff:
         sys.stdout.flush()
@@ -83,7 +83,7 @@ def _fix(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
         print(as_text(findings), end="", file=sys.stderr)
     else:
         write_all(texts)
-        _print(as_text(findings))
+        print(as_text(findings), end="", flush=True)
     labels = {each.target.new_label for each in result.conversions} - {None}
     print(
         f"{'Would convert' if options.diff else 'Converted'} {_links(result)}, with"
@@ -94,15 +94,15 @@ def _fix(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
     return _status(findings)
 
 
-def _review(parser: argparse.ArgumentParser, options: argparse.Namespace, *, slips: bool) -> Review:
-    from ..links.review import WrongCall, review
+def _review(parser: ArgumentParser, options: Namespace, *, mistakes: bool) -> LinkReview:
+    from ..links.review import review
 
     conf_dir = options.conf_dir or options.source_dir
     if not (conf_dir / "conf.py").is_file():
         parser.error(f"there is no conf.py in {conf_dir}; name its folder with --conf-dir")
     try:
-        result = review(options, slips=slips)
-    except WrongCall as error:
+        result = review(options, mistakes=mistakes)
+    except ArgumentTypeError as error:  # known only once conf.py has been read
         parser.error(str(error))
     if not result.knows_site:
         print(
@@ -112,17 +112,11 @@ def _review(parser: argparse.ArgumentParser, options: argparse.Namespace, *, sli
     return result
 
 
-def _print(report: str) -> None:
-    """Whatever the terminal's encoding."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(report.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
-
-
 def _status(findings: Sequence[Finding]) -> int:
     return int(any(finding.level != "notice" for finding in findings))
 
 
-def _links(result: Review) -> str:
+def _links(result: LinkReview) -> str:
     return _counted(sum(len(each.replacements) for each in result.conversions), "link")
 
 
@@ -132,30 +126,30 @@ def _counted(number: int, noun: str) -> str:
 
 def _folder(text: str) -> Path:
     if not Path(text).is_dir():
-        raise argparse.ArgumentTypeError(f"{text} is not a folder")
+        raise ArgumentTypeError(f"{text} is not a folder")
     return Path(text)
 
 
 def _file(text: str) -> Path:
     if not Path(text).is_file():
-        raise argparse.ArgumentTypeError(f"{text} is not a file")
+        raise ArgumentTypeError(f"{text} is not a file")
     return Path(text)
 
 
 def _doctrees(text: str) -> Path:
     if not Path(text, "environment.pickle").is_file():
-        raise argparse.ArgumentTypeError(f"{text} holds no environment.pickle")
+        raise ArgumentTypeError(f"{text} holds no environment.pickle")
     return Path(text)
 
 
 def _pattern(text: str) -> str:
     if not Path(text).parts:
-        raise argparse.ArgumentTypeError(f"{text!r} would exclude everything")
+        raise ArgumentTypeError(f"{text!r} would exclude everything")
     return text
 
 
 def _url(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.netloc:
-        raise argparse.ArgumentTypeError(f"{text} is not an http or https URL")
+        raise ArgumentTypeError(f"{text} is not an http or https URL")
     return text

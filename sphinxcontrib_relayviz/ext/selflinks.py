@@ -12,12 +12,12 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
-from ..links.urls import Site, base_urls
+from ..links.site.urls import PublishedSite, base_urls
 
 logger = logging.getLogger(__name__)
 
 
-class _Found:
+class _SelfLinks:
     """Each page's self-links, as (file, line, URL, remedy), and the base URLs behind them."""
 
     def __init__(self, bases: list[str]) -> None:
@@ -33,8 +33,8 @@ def setup(app: Sphinx) -> None:
     app.connect("env-updated", _warn)
 
 
-def _found(env: BuildEnvironment) -> _Found:
-    found: _Found = vars(env).setdefault("relayviz_selflinks", _Found([]))
+def _found(env: BuildEnvironment) -> _SelfLinks:
+    found: _SelfLinks = vars(env).setdefault("relayviz_selflinks", _SelfLinks([]))
     return found
 
 
@@ -59,10 +59,10 @@ def _collect(app: Sphinx, doctree: nodes.document) -> None:
     env, found = app.env, _found(app.env)
     if not found.bases:
         return
-    site = Site(env, found.bases)
+    site = PublishedSite(env, found.bases)
     links = [(node, url) for node, url in _urls(doctree) if site.address(url, env.docname)]
     if links:
-        from ..links.scan.locate import locate
+        from ..links.site.locate import locate
 
         found.by_page[env.docname] = list(locate(env, doctree, links))
 
@@ -82,7 +82,7 @@ def _warn(app: Sphinx, env: BuildEnvironment) -> None:
     found = _found(env)
     if not found.by_page:
         return
-    site, advice = Site(env, found.bases), {}
+    site, advice = PublishedSite(env, found.bases), {}
     for docname, links in found.by_page.items():
         for path, line, url, remedy in links:
             address = site.address(url, docname)

@@ -1,6 +1,4 @@
-"""Turn links to a project's own published site into cross-references.
+"""Turns links to a project's own published site into cross-references.
 
-`sandbox` has Sphinx read a copy of the project, and `project` holds that reading. `rst` and
-`markdown` find where links are written, `targets` says what each should become, `plan` makes
-edits of that, and `verify` keeps those after which every page reads the same.
+Each of `scan`, `site`, `lint`, `rewrite` and `review` imports only those before it.
 """

@@ -6,41 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..project.sandbox import read_project
-from .findings import Finding
-from .lint.slips import Slips
-from .objects import Objects
-from .project import Project, Scope
-from .rewrite.plan import Conversion, Plan
+from .lint.findings import Finding
+from .lint.mistakes import MistakeFinder
+from .rewrite.plan import Conversion, ConversionPlan
 from .rewrite.verify import verify
-from .urls import Site, base_urls
-
-
-class WrongCall(Exception):
-    """An argument that turns out to be wrong once conf.py has been read."""
+from .site.objects import ObjectIndex
+from .site.project import Project
+from .site.urls import PublishedSite, base_urls
 
 
 @dataclass
-class Review:
+class LinkReview:
     conversions: list[Conversion]
     #: What converting would leave to be mended by hand.
     findings: list[Finding]
     knows_site: bool
 
 
-def review(options: argparse.Namespace, *, slips: bool) -> Review:
+def review(options: argparse.Namespace, *, mistakes: bool) -> LinkReview:
     with read_project(options.source_dir, options.conf_dir, doctrees=options.doctrees) as app:
         urls = options.base_url or base_urls(app.env)
         packages = tuple(app.mirror.real(_package(name)) for name in options.docstrings)
-        project = Project(
-            app,
-            Site(app.env, urls),
-            Objects(app.env, options.inventory),
-            Scope(packages, tuple(options.exclude)),
-        )
-        findings = list(Slips(project)) if slips else []
-        plan = Plan(project, prefer_doc=options.prefer == "doc")
+        site, objects = PublishedSite(app.env, urls), ObjectIndex(app.env, options.inventory)
+        project = Project(app, site, objects, packages, options.exclude)
+        findings = list(MistakeFinder(project)) if mistakes else []
+        plan = ConversionPlan(project, prefer_doc=options.prefer == "doc")
         conversions, refusals = verify(project, plan.conversions)
-    return Review(conversions, [*findings, *plan.findings, *refusals], bool(urls))
+    return LinkReview(conversions, [*findings, *plan.findings, *refusals], bool(urls))
 
 
 def _package(name: str) -> Path:
@@ -54,4 +46,4 @@ def _package(name: str) -> Path:
         for candidate in (path, path.with_suffix(".py")):
             if candidate.exists():
                 return candidate
-    raise WrongCall(f"--docstrings {name}: no such folder, file or package")
+    raise argparse.ArgumentTypeError(f"--docstrings {name}: no such folder, file or package")

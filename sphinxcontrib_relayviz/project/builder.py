@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import BufferingHandler
-from typing import Any
 
 from docutils import nodes
-from sphinx.builders.dummy import DummyBuilder
+
+from ..private.sphinx import HookedBuilder
 
 # Resolved cross-references have the URI `page:<docname>#<anchor>`.
 PAGE_SCHEME = "page:"
@@ -27,8 +27,8 @@ def logged_warnings() -> Iterator[list[logging.LogRecord]]:
         logger.removeHandler(handler)
 
 
-class Reader(DummyBuilder):
-    """Finds the pages that the HTML builder would, and names them in its URIs."""
+class SandboxBuilder(HookedBuilder):
+    """A builder that finds the pages that the HTML builder would, and writes no output."""
 
     def init(self) -> None:
         #: How many warnings the latest reading of each page gave.
@@ -43,19 +43,18 @@ class Reader(DummyBuilder):
         self.read_doc(docname)
         return self._trial.pop()
 
-    # Sphinx marks these two as final, but has no event that brackets a page's reading.
-    def read_doc(self, docname: str, **options: Any) -> None:  # type: ignore[misc]
+    @contextmanager
+    def reading(self, docname: str) -> Iterator[None]:
         with logged_warnings() as warnings:
-            super().read_doc(docname, **options)
+            yield
         self.warnings[docname] = len(warnings)
 
-    def write_doctree(self, docname: str, doctree: nodes.document, **options: Any) -> None:  # type: ignore[misc]
+    def saves(self, docname: str, doctree: nodes.document) -> bool:
         if self._trial is not None:
             self._trial.append(doctree)
-            return
-        # An earlier build's doctree is a link to that build's file.
-        (self.doctreedir / f"{docname}.doctree").unlink(missing_ok=True)
-        super().write_doctree(docname, doctree, _cache=False)
+        else:  # An earlier build's doctree is a link to that build's file.
+            (self.doctreedir / f"{docname}.doctree").unlink(missing_ok=True)
+        return self._trial is None
 
     def get_asset_paths(self) -> list[str]:
         return [*self.config.html_extra_path, *self.config.html_static_path]

@@ -4,7 +4,7 @@ import os
 import pickle
 import socket
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,8 @@ from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from ..collector import collecting_seldom
 from ..errors import RelayvizError
-from .builder import Reader
+from ..private.sphinx import HookedSphinx
+from .builder import SandboxBuilder
 from .mirror import Mirror
 from .standins import add_stand_ins
 
@@ -32,24 +33,17 @@ _RUN_NOTHING = {
 
 @contextmanager
 def read_project(
-    source_dir: Path,
-    conf_dir: Path | None = None,
-    *,
-    overrides: Mapping[str, Any] | None = None,
-    doctrees: Path | None = None,
+    source_dir: Path, conf_dir: Path | None = None, *, doctrees: Path | None = None
 ) -> Iterator["Sandbox"]:
-    """Give the Sphinx application, once it has read every page.
+    """Give the Sphinx application, once it has read every page that is not current in `doctrees`.
 
-    It works in a mirror, so `app.srcdir` and `app.confdir` are temporary: `app.mirror.real(path)`
-    gives the true path. `overrides` are as sphinx-build's `-D`. Pages that are up to date in
-    `doctrees`, an earlier build's folder, are not read again.
+    It works in a mirror, so `app.srcdir` is temporary: `app.mirror.real(path)` gives the true path.
     """
     source_dir = source_dir.resolve()
     conf_dir = (conf_dir or source_dir).resolve()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="relayviz-")))
         mirror = Mirror(scratch / "mirror")
-        settings = {**_RUN_NOTHING, "relayviz_cache_dir": str(scratch / "cache")}
         stack.enter_context(_offline())
         stack.enter_context(collecting_seldom())
         stack.enter_context(_imports_undone(mirror))
@@ -62,8 +56,7 @@ def read_project(
                 _link_doctrees(doctrees.resolve(), scratch / "doctrees")
             stack.enter_context(patch_docutils(mirror.twin(conf_dir)))
             stack.enter_context(docutils_namespace())
-            settings.update(overrides or {})
-            app = Sandbox(mirror, source_dir, conf_dir, scratch, settings, doctrees)
+            app = Sandbox(mirror, source_dir, conf_dir, scratch, doctrees)
             app.builder.read()
         except Exception as error:  # conf.py and extensions can raise anything
             cause = str(error).replace(str(mirror.root), "").strip() or repr(error)
@@ -71,19 +64,13 @@ def read_project(
         yield app
 
 
-class Sandbox(Sphinx):
+class Sandbox(HookedSphinx):
     """A Sphinx application that lives in a mirror."""
 
-    builder: Reader
+    builder: SandboxBuilder
 
     def __init__(
-        self,
-        mirror: Mirror,
-        source_dir: Path,
-        conf_dir: Path,
-        scratch: Path,
-        overrides: dict[str, Any],
-        doctrees: Path | None,
+        self, mirror: Mirror, source_dir: Path, conf_dir: Path, scratch: Path, doctrees: Path | None
     ) -> None:
         self.mirror = mirror
         #: The intersphinx projects whose inventories are only on the network.
@@ -94,15 +81,15 @@ class Sandbox(Sphinx):
             mirror.twin(conf_dir),
             scratch / "out",
             scratch / "doctrees",
-            Reader.name,
-            overrides,
+            SandboxBuilder.name,
+            {**_RUN_NOTHING, "relayviz_cache_dir": str(scratch / "cache")},
             status=None,
             warning=None,
         )
 
     def preload_builder(self, name: str) -> None:
         # The one step between loading the extensions and `config-inited`.
-        self.add_builder(Reader, override=True)
+        self.add_builder(SandboxBuilder, override=True)
         add_stand_ins(self)
         self.connect("config-inited", self._confine_gallery, priority=0)
         self.connect("config-inited", self._keep_local_inventories, priority=900)
@@ -137,24 +124,23 @@ class Sandbox(Sphinx):
                 self.unread_inventories.append(name)
         config.intersphinx_mapping = local
 
-    def _init_env(self, freshenv: bool) -> BuildEnvironment:
-        """Adopt the earlier build's environment, which Sphinx would refuse for having moved."""
+    def earlier_environment(self) -> BuildEnvironment | None:
+        """The earlier build's environment, which Sphinx would refuse for having moved."""
         if self._earlier_doctrees is None:
-            return super()._init_env(freshenv)
+            return None
         saved = self._earlier_doctrees / ENV_PICKLE_FILENAME
         try:
             env: BuildEnvironment = pickle.loads(saved.read_bytes())
             if Path(env.srcdir) != self.mirror.real(self.srcdir):
-                return super()._init_env(freshenv=True)
+                return None
             env.srcdir = self.srcdir
             env.setup(self)
         except Exception:  # damaged, or from another Sphinx: as in a build, start afresh
-            return super()._init_env(freshenv=True)
+            return None
         # Our own overrides change the settings, but not what the pages say.
         edited = (self.confdir / "conf.py").stat().st_mtime > saved.stat().st_mtime
         if env.config_status == CONFIG_CHANGED and not edited:
             env.config_status = CONFIG_OK
-        self._fresh_env_used = False
         return env
 
 

@@ -1,6 +1,6 @@
 """Stand-ins for the directives that would run code, and for our extension if it is not enabled."""
 
-from collections.abc import Callable
+from collections import defaultdict
 
 from docutils import nodes
 from docutils.parsers.rst import directives
@@ -18,27 +18,22 @@ _RUN_WHEN_READ = ("command-output", "ipython", "jupyter-execute", "plot", "progr
 
 def add_stand_ins(app: Sphinx) -> None:
     for name in filter(is_directive_registered, _RUN_WHEN_READ):
-        app.add_directive(name, _Figure, override=True)
+        app.add_directive(name, _FigureStandIn, override=True)
     if not is_directive_registered("relay-graph"):
-        app.add_directive("relay-graph", _Figure)
+        app.add_directive("relay-graph", _FigureStandIn)
     if not is_role_registered("relay-node"):
-        app.add_role("relay-node", _Text())
+        app.add_role("relay-node", _RoleStandIn())
     if "relayviz_base_urls" not in app.config:
         app.add_config_value("relayviz_base_urls", [], "")
 
 
-class _AnyOption(dict[str, Callable[[str], str]]):
-    def __missing__(self, name: str) -> Callable[[str], str]:
-        return directives.unchanged
-
-
-class _Figure(SphinxDirective):
-    """Keeps what can hold a link or be the target of one: the caption and the name."""
+class _FigureStandIn(SphinxDirective):
+    """A directive that takes any option and runs nothing. It keeps the caption and the name."""
 
     has_content = True
     optional_arguments = 1
     final_argument_whitespace = True
-    option_spec = _AnyOption(name=directives.unchanged)
+    option_spec = defaultdict(lambda: directives.unchanged, name=directives.unchanged)  # noqa: RUF012
 
     def run(self) -> list[nodes.Node]:
         figure = nodes.figure()
@@ -52,6 +47,6 @@ class _Figure(SphinxDirective):
         return [figure]
 
 
-class _Text(ReferenceRole):
+class _RoleStandIn(ReferenceRole):
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
         return [nodes.inline(self.rawtext, self.title)], []

@@ -95,9 +95,9 @@ def test_a_build_that_reads_nothing_loads_no_scanner(tmp_path):
     arguments = ["-qb", "dummy", docs, tmp_path / "dummy"]
     command = [sys.executable, "-c", code, *arguments]
     first, run = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
-    assert "relayviz.links.rst" in first.stdout
+    assert "relayviz.links.scan.rst" in first.stdout
     assert "there is no page gone" in run.stderr
-    assert re.findall(r"relayviz\.links\.(\w+)", run.stdout) == ["urls"]
+    assert re.findall(r"relayviz\.links\.(\w+\.\w+)", run.stdout) == ["site.urls"]
 
 
 def test_the_remedy_fits_where_the_link_comes_from(tmp_path):

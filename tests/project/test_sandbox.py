@@ -11,10 +11,9 @@ from tests.links.projects import build, findings, links, project, snapshot, writ
 LINK = "`a <@/guide.html>`_"
 
 
-def test_overrides_and_real_paths(tmp_path):
+def test_real_paths(tmp_path):
     docs = project(tmp_path, {})
-    with read_project(docs, overrides={"project": "Other"}) as app:
-        assert app.config.project == "Other"
+    with read_project(docs) as app:
         assert app.env.found_docs == {"index", "guide", "api"}
         assert app.mirror.real(app.srcdir) == docs
     assert not app.srcdir.exists()

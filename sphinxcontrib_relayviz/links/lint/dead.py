@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from docutils import nodes
 
-from ..findings import Finding
-from ..objects import Object
-from ..project import Project
-from ..scan.source import Source
-from ..urls import Address
-from .history import History
+from ..scan.source import SourceFile
+from ..site.objects import DocumentedObject
+from ..site.project import Project
+from ..site.urls import Address
+from .findings import Finding
+from .history import GitHistory
 
 _MOST_SUGGESTIONS = 3
 _DOTTED_NAME = re.compile(r"module-([\w.]+)|(\w+(?:\.\w+)+)")
@@ -31,7 +31,7 @@ class DeadLinks:
         self._project = project
         self._known: dict[Address, _Diagnosis] = {}
 
-    def finding(self, source: Source, offset: int, url: str, address: Address) -> Finding:
+    def finding(self, source: SourceFile, offset: int, url: str, address: Address) -> Finding:
         if address not in self._known:
             self._known[address] = self._diagnose(address)
         cause, suggestions, certain = self._known[address]
@@ -74,8 +74,8 @@ class DeadLinks:
         return _Diagnosis(cause, objects or renamed or pages, bool(certain))
 
     @cached_property
-    def _history(self) -> History:
-        return History(self._project.source_dir)
+    def _history(self) -> GitHistory:
+        return GitHistory(self._project.source_dir)
 
     def _former_files(self, docname: str) -> list[Path]:
         project = self._project
@@ -120,5 +120,5 @@ class DeadLinks:
         return [_described(on_page[each]) for each in close]
 
 
-def _described(found: Object) -> str:
+def _described(found: DocumentedObject) -> str:
     return f":{found.full_role}:`{found.name}` ({found.address.docname})"

@@ -7,8 +7,8 @@ from pathlib import Path
 _MOST_RENAMES = 10
 
 
-class History:
-    """Outside a repository, or without git, it knows nothing."""
+class GitHistory:
+    """The renames and removals that git has on record. Empty outside a repository."""
 
     def __init__(self, folder: Path) -> None:
         self._root = folder

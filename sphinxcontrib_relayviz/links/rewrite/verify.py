@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...project.builder import PAGE_SCHEME
-from ..findings import Finding
-from ..page import Page, plain
-from ..project import Docstring, Document, Project
+from ..lint.findings import Finding
 from ..scan import python
-from ..scan.source import Source
-from ..urls import Address
+from ..scan.source import SourceFile
+from ..site.page import ParsedPage, plain
+from ..site.project import Docstring, Document, Project
+from ..site.urls import Address
 from .plan import Conversion, rewritten
 
 _LINKS_DIFFER = "a link would be lost or gained"
@@ -31,11 +31,8 @@ def verify(
             reason = next(iter(faults.values()))
             # Something that is not ours to edit, such as a docstring, may use the definition too.
             sparing = replace(batch[0], removals=[])
-            if (
-                reason == _LINKS_DIFFER
-                and batch[0].removals
-                and not _faults(project, [*safe, sparing])
-            ):
+            may_help = reason == _LINKS_DIFFER and batch[0].removals
+            if may_help and not _faults(project, [*safe, sparing]):
                 safe.append(sparing)
             else:
                 reasons[batch[0]] = reason
@@ -57,7 +54,7 @@ def verify(
     return safe, [finding for each in waiting for finding in each.refusals(reasons[each])]
 
 
-def _faults(project: Project, conversions: Sequence[Conversion]) -> dict[Source, str]:
+def _faults(project: Project, conversions: Sequence[Conversion]) -> dict[SourceFile, str]:
     """What goes wrong with these conversions, by the file that may be to blame."""
     texts = rewritten(conversions)
     faults = {
@@ -102,9 +99,8 @@ def _difference(project: Project, document: Document) -> str | None:
     before, after = project.saved(document), project.tried(document)
     if len(before.links) != len(after.links):
         return _LINKS_DIFFER
-    if before.content != after.content or [a[:2] for a in before.links] != [
-        a[:2] for a in after.links
-    ]:
+    extents = [[link[:2] for link in page.links] for page in (before, after)]
+    if before.content != after.content or extents[0] != extents[1]:
         return "the text of a page would change"
     for anchor, position in before.anchors.items():
         if after.anchors.get(anchor) != position and isinstance(document, str):
@@ -143,7 +139,9 @@ def _address(project: Project, document: Document, uri: str) -> Address | str:
     return project.site.address(uri, on_page) or uri
 
 
-def _place(project: Project, read: Callable[[Document], Page], address: Address | str) -> object:
+def _place(
+    project: Project, read: Callable[[Document], ParsedPage], address: Address | str
+) -> object:
     """A value that is equal for two addresses that take the reader to the same place."""
     if isinstance(address, str) or address.docname not in project.sources_of:
         return address

@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import mkstemp
 
 from ...errors import RelayvizError
-from ..findings import shown
-from ..scan.source import Source
+from ..lint.findings import shown
+from ..scan.source import SourceFile
 
 
-def write_all(texts: Mapping[Source, str]) -> None:
+def write_all(texts: Mapping[SourceFile, str]) -> None:
     """Every new file, and a copy of every old one, is on disk before the first is put in place."""
     temporary: list[Path] = []
     replaced: list[tuple[Path, Path]] = []
@@ -48,16 +48,15 @@ def write_all(texts: Mapping[Source, str]) -> None:
                 os.replace(old, original)
         if isinstance(error, OSError | UnicodeError):
             cause = getattr(error, "strerror", None) or error
-            raise RelayvizError(
-                f"cannot write {shown(path)}: {cause}. No file was changed."
-            ) from error
+            message = f"cannot write {shown(path)}: {cause}. No file was changed."
+            raise RelayvizError(message) from error
         raise
     finally:
         for leftover in temporary:
             leftover.unlink(missing_ok=True)
 
 
-def diff(texts: Mapping[Source, str]) -> bytes:
+def diff(texts: Mapping[SourceFile, str]) -> bytes:
     """A patch, in the files' own encodings and line ends."""
     lines = []
     for source in sorted(texts, key=lambda source: source.path):
@@ -66,7 +65,5 @@ def diff(texts: Mapping[Source, str]) -> bytes:
             each.splitlines(keepends=True) for each in (source.saved, source.encode(texts[source]))
         )
         for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
-            lines.append(
-                line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-            )
+            lines += [line] if line.endswith(b"\n") else [line, b"\n\\ No newline at end of file\n"]
     return b"".join(lines)

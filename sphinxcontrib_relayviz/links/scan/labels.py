@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from docutils.nodes import fully_normalize_name
 
-from .source import Source
+from .source import SourceFile
 
 _LABEL = re.compile(
     r"""^[#\ufeff \t]*(?P<whole>
@@ -18,7 +18,7 @@ _LABEL = re.compile(
 )
 
 
-def repeated_labels(sources: Iterable[Source]) -> dict[str, list[tuple[Source, int]]]:
+def repeated_labels(sources: Iterable[SourceFile]) -> dict[str, list[tuple[SourceFile, int]]]:
     """Each label that is defined more than once, with the offsets of its definitions."""
     places = defaultdict(list)
     for source in sources:
@@ -29,7 +29,7 @@ def repeated_labels(sources: Iterable[Source]) -> dict[str, list[tuple[Source, i
     return {name: found for name, found in repeated.items() if len(found) > 1}
 
 
-def _labels(places: list[tuple[Source, int]]) -> Iterator[tuple[Source, int]]:
+def _labels(places: list[tuple[SourceFile, int]]) -> Iterator[tuple[SourceFile, int]]:
     """Leave out examples in code, and names whose URL is on the next line."""
     for source, offset in places:
         for markup in source.markups:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from docutils.utils import column_width
 
-from .text import Edit, Line
+from .text import LinePart, TextEdit
 
 
 @dataclass(frozen=True)
 class Heading:
-    title: Line
+    title: LinePart
     #: The overline and the underline, where it has them.
-    rules: tuple[Line, ...]
+    rules: tuple[LinePart, ...]
     #: The line above which a label goes, and whether text stands right above that.
-    top: Line
+    top: LinePart
     crowded: bool = False
 
-    def resize(self, edits: Sequence[Edit]) -> list[Edit]:
+    def resize(self, edits: Sequence[TextEdit]) -> list[TextEdit]:
         """The edits to the rules that `edits` call for."""
         within = [edit for edit in edits if edit.start < edit.end]  # not a label above it
         old, new = column_width(self.title.text), column_width(self.title.edited(within))
@@ -28,11 +28,11 @@ class Heading:
         length = len(self.rules[0].text)
         inset = len(self.rules) == 2 or length == old
         length = length + new - old if inset else max(length, new)
-        return [Edit(rule.start, rule.end, rule.text[0] * length) for rule in self.rules]
+        return [TextEdit(rule.start, rule.end, rule.text[0] * length) for rule in self.rules]
 
 
-class Cell(NamedTuple):
-    """Rows and display columns, without the borders; `bottom` and `right` are past the end."""
+class TableCell(NamedTuple):
+    """Rows and display columns, without the borders. `bottom` and `right` are past the end."""
 
     top: int
     bottom: int
@@ -41,16 +41,16 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
-    rows: tuple[Line, ...]
-    cells: tuple[Cell, ...]
+class TextTable:
+    rows: tuple[LinePart, ...]
+    cells: tuple[TableCell, ...]
     #: A simple table has no right border, and its last column may overflow.
     ruled: bool = True
 
-    def lines(self, cell: Cell) -> list[Line]:
+    def lines(self, cell: TableCell) -> list[LinePart]:
         return [self._slice(row, cell) for row in self.rows[cell.top : cell.bottom]]
 
-    def realign(self, edits: Sequence[Edit]) -> list[Edit]:
+    def realign(self, edits: Sequence[TextEdit]) -> list[TextEdit]:
         """`edits`, with those inside this table replaced by edits of whole rows."""
         inside = {edit for edit in edits for row in self.rows if row.start <= edit.start <= row.end}
         if not inside:
@@ -63,12 +63,12 @@ class Table:
                     lack = column_width(text.rstrip()) + padding - _width(cell, growth)
                     growth[cell.right] = growth.get(cell.right, 0) + max(lack, 0)
         rows = [
-            Edit(row.start, row.end, self._redraw(number, inside, growth))
+            TextEdit(row.start, row.end, self._redraw(number, inside, growth))
             for number, row in enumerate(self.rows)
         ]
         return [edit for edit in edits if edit not in inside] + rows
 
-    def _redraw(self, number: int, edits: set[Edit], growth: dict[int, int]) -> str:
+    def _redraw(self, number: int, edits: set[TextEdit], growth: dict[int, int]) -> str:
         row, drawn, column = self.rows[number], "", 0
         cells = [cell for cell in self.cells if cell.top <= number < cell.bottom]
         for cell in sorted(cells, key=lambda cell: cell.left):
@@ -80,17 +80,17 @@ class Table:
             drawn += _border(row, column, column_width(row.text), growth)
         return drawn if row.text.endswith(" ") else drawn.rstrip()
 
-    def _slice(self, row: Line, cell: Cell) -> Line:
+    def _slice(self, row: LinePart, cell: TableCell) -> LinePart:
         last = not self.ruled and cell.right >= len(self.rows[0].text.rstrip())
         return row.cut(_index(row, cell.left), None if last else _index(row, cell.right))
 
 
-def _width(cell: Cell, growth: dict[int, int]) -> int:
+def _width(cell: TableCell, growth: dict[int, int]) -> int:
     grown = sum(more for edge, more in growth.items() if cell.left < edge <= cell.right)
     return cell.right - cell.left + grown
 
 
-def _border(row: Line, left: int, right: int, growth: dict[int, int]) -> str:
+def _border(row: LinePart, left: int, right: int, growth: dict[int, int]) -> str:
     """The rule or gap between two columns, stretched where a cell's edge has moved."""
     text = row.text[_index(row, left) : _index(row, right)].ljust(right - left)
     for edge in sorted(growth, reverse=True):
@@ -100,7 +100,7 @@ def _border(row: Line, left: int, right: int, growth: dict[int, int]) -> str:
     return text
 
 
-def _index(row: Line, column: int) -> int:
+def _index(row: LinePart, column: int) -> int:
     """The index of the character at a display column."""
     if row.text.isascii():
         return column

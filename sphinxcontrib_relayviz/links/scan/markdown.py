@@ -17,9 +17,9 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from mdit_py_plugins.myst_blocks import myst_block_plugin
 
 from . import rst
-from .layout import Cell, Heading, Table
-from .markup import VERBATIM, Definition, Form, Link, Markup, Syntax
-from .text import Line, Run, dedented
+from .layout import Heading, TableCell, TextTable
+from .markup import VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
+from .text import LinePart, Paragraph, dedented
 
 _CODE = r"(?<!`)(?P<{0}>`+)(?!`).+?(?<!`)(?P={0})(?!`)"
 _INLINE = re.compile(
@@ -45,9 +45,9 @@ def _block_parser() -> MarkdownIt:
     return parser.use(footnote_plugin, inline=False, move_to_end=False).disable("inline")
 
 
-def scan(lines: Sequence[Line], found: Markup) -> None:
+def scan(lines: Sequence[LinePart], found: Markup) -> None:
     """Add what `lines` hold to `found`."""
-    prose: list[Run] = []
+    prose: list[Paragraph] = []
     definitions: dict[str, Token] = {}
     _blocks(lines, found, prose, definitions)
     for run in prose:
@@ -58,7 +58,7 @@ def scan(lines: Sequence[Line], found: Markup) -> None:
 
 
 def _blocks(
-    lines: Sequence[Line], found: Markup, prose: list[Run], definitions: dict[str, Token]
+    lines: Sequence[LinePart], found: Markup, prose: list[Paragraph], definitions: dict[str, Token]
 ) -> None:
     tokens = _block_parser().parse("\n".join(line.text for line in lines))
     for index, token in enumerate(tokens):
@@ -66,21 +66,22 @@ def _blocks(
             continue
         block = lines[slice(*token.map)]
         if token.type == "paragraph_open":
-            prose.append(Run(map(_unquoted, block)))
+            prose.append(Paragraph(map(_unquoted, block)))
         elif token.type == "dt_open":  # a term is one line, but its map is empty
-            prose.append(Run([_unquoted(lines[token.map[0]])]))
+            prose.append(Paragraph([_unquoted(lines[token.map[0]])]))
         elif token.type == "heading_open":
-            prose.append(Run(map(_unquoted, block)))
+            prose.append(Paragraph(map(_unquoted, block)))
             found.headings.append((_heading(block, tokens[index + 1].content), Syntax.MARKDOWN))
         elif token.type == "table_open":
             rows = [_unquoted(line) for line in block]
-            prose.extend(Run([row]) for row in rows)
+            prose.extend(Paragraph([row]) for row in rows)
             found.tables.extend(_aligned_table(rows))
         elif token.type == "definition":
-            run = Run(map(_unquoted, block))
+            run = Paragraph(map(_unquoted, block))
             span = run.span(run.text.index("["), len(run.text))
             definitions.setdefault(token.meta["id"], token)
-            found.definitions.append(Definition(span, f"[{token.meta['id']}]", token.meta["url"]))
+            name = f"[{token.meta['id']}]"
+            found.definitions.append(UrlDefinition(span, name, token.meta["url"]))
         elif token.type == "myst_target":
             found.marks.add(_unquoted(block[0]).start)
         elif token.type in ("fence", "colon_fence"):
@@ -95,25 +96,25 @@ def _blocks(
             while body and re.match(r":[-\w]+:(\s|$)", body[0].text):
                 found.marks.add(body[0].start)
                 if (option := body.pop(0)).text.startswith(":caption:") and name != "toctree":
-                    prose.append(Run([option]))
+                    prose.append(Paragraph([option]))
             if not VERBATIM.fullmatch(name):
                 if directive and name != "figure":
-                    prose.append(Run([block[0].cut(block[0].text.index("}") + 1)]))
+                    prose.append(Paragraph([block[0].cut(block[0].text.index("}") + 1)]))
                 _blocks(body, found, prose, definitions)
 
 
-def _unquoted(line: Line) -> Line:
+def _unquoted(line: LinePart) -> LinePart:
     return line.cut(len(line.text) - len(line.text.lstrip(" \t>")))
 
 
-def _heading(block: Sequence[Line], text: str) -> Heading:
+def _heading(block: Sequence[LinePart], text: str) -> Heading:
     top = _unquoted(block[0])
     start = max(top.text.find(text), 0)
     rules = (_unquoted(block[1]).stripped(),) if len(block) == 2 else ()
     return Heading(top.cut(start, start + len(text)), rules, top)
 
 
-def _aligned_table(rows: list[Line]) -> list[Table]:
+def _aligned_table(rows: list[LinePart]) -> list[TextTable]:
     """The table, if its author lined up the bars."""
     bars = {
         tuple(column_width(row.text[: bar.start()]) for bar in re.finditer(r"(?<!\\)\|", row.text))
@@ -126,15 +127,15 @@ def _aligned_table(rows: list[Line]) -> list[Table]:
     if not all(row.text.rstrip().endswith("|") for row in rows):
         edges = (*edges, len(rows[0].text.rstrip()))
     cells = [
-        Cell(number, number + 1, left + 1, right)
+        TableCell(number, number + 1, left + 1, right)
         for number in range(len(rows))
         if number != 1
         for left, right in pairwise(edges)
     ]
-    return [Table(tuple(rows), tuple(cells), ruled=rows[0].text.rstrip().endswith("|"))]
+    return [TextTable(tuple(rows), tuple(cells), ruled=rows[0].text.rstrip().endswith("|"))]
 
 
-def _inline(run: Run, found: Markup, definitions: dict[str, Token]) -> None:
+def _inline(run: Paragraph, found: Markup, definitions: dict[str, Token]) -> None:
     position = 0
     while match := _INLINE.search(run.text, position):
         position = match.end()
@@ -142,7 +143,7 @@ def _inline(run: Run, found: Markup, definitions: dict[str, Token]) -> None:
         if match["code"]:
             found.marks.add(span.start)
         elif url := match["autolink"] or match["bare"]:
-            found.links.append(Link(span, Syntax.MARKDOWN, url, Form.BARE, url))
+            found.links.append(Link(span, Syntax.MARKDOWN, url, LinkForm.BARE, url))
         elif match["title"] is not None and not match["image"]:
             link = Link(span, Syntax.MARKDOWN, match["title"], tooltip=match["tooltip"] or "")
             label = normalizeReference(match["label"] or match["title"])

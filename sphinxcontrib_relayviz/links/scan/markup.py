@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum
 
-from .layout import Heading, Table
-from .text import Span
+from .layout import Heading, TextTable
+from .text import TextRange
 
 # Directives whose content is not prose.
 VERBATIM = re.compile(
@@ -21,7 +21,7 @@ class Syntax(Enum):
     MARKDOWN = "Markdown"
 
 
-class Form(Enum):
+class LinkForm(Enum):
     TITLED = "its text is written out"
     BARE = "its text is its URL"
     SUBSTITUTION = "its text is a substitution"
@@ -31,17 +31,17 @@ class Form(Enum):
 class Link:
     """A link in prose. It holds its `url`, or `uses` the name of a definition, or both."""
 
-    span: Span
+    span: TextRange
     syntax: Syntax
     title: str
-    form: Form = Form.TITLED
+    form: LinkForm = LinkForm.TITLED
     url: str | None = None
     uses: str | None = None
     #: In reST, `` `name <url>`_ `` is a definition too.
     defines: str | None = None
     anonymous: bool = False
     #: What a substitution shows, where the same file defines it as text.
-    shows: Span | None = None
+    shows: TextRange | None = None
     #: Markdown's `"tooltip"`, as written.
     tooltip: str = ""
     in_heading: bool = False
@@ -50,10 +50,10 @@ class Link:
 
 
 @dataclass(eq=False)
-class Definition:
+class UrlDefinition:
     """A line that gives a name to a URL or, if `url` is None, to another name."""
 
-    span: Span
+    span: TextRange
     name: str | None
     url: str | None
 
@@ -61,18 +61,18 @@ class Definition:
 @dataclass(eq=False)
 class Markup:
     links: list[Link] = field(default_factory=list)
-    definitions: list[Definition] = field(default_factory=list)
+    definitions: list[UrlDefinition] = field(default_factory=list)
     headings: list[tuple[Heading, Syntax]] = field(default_factory=list)
     #: Inner tables come before those that hold them.
-    tables: list[Table] = field(default_factory=list)
+    tables: list[TextTable] = field(default_factory=list)
     #: Where backquoted text, labels and comments begin, outside code.
     marks: set[int] = field(default_factory=set)
-    substitutions: dict[str, Span] = field(default_factory=dict)
+    substitutions: dict[str, TextRange] = field(default_factory=dict)
 
     def connect(self) -> None:
         """Give each substitution its text, and each anonymous link the definition of its rank."""
         for link in self.links:
-            if link.form is Form.SUBSTITUTION and not link.anonymous:
+            if link.form is LinkForm.SUBSTITUTION and not link.anonymous:
                 link.shows = self.substitutions.get(link.title)
         links = [link for link in self.links if link.anonymous]
         definitions = [each for each in self.definitions if each.name is None]

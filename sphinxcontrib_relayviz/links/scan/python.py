@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import takewhile
 
-from .text import BOM, Line, dedented, split_lines
+from .text import BOM, LinePart, dedented, split_lines
 
 _OPENING_QUOTES = re.compile(r"""[rRuU]?("{3}|'{3}|"|')""")
 _BLOCK_HEADER = re.compile(r"#{20,}|# ?%%")
@@ -45,11 +45,11 @@ def code(text: str) -> str:
     return ast.dump(module)
 
 
-def docstring_passages(text: str, lines: list[Line]) -> list[list[Line]]:
+def docstring_passages(text: str, lines: list[LinePart]) -> list[list[LinePart]]:
     return [_inside_quotes(text, lines, node) for node in docstrings(parse(text))]
 
 
-def gallery_passages(text: str, lines: list[Line]) -> Iterator[list[Line]]:
+def gallery_passages(text: str, lines: list[LinePart]) -> Iterator[list[LinePart]]:
     """The docstring, then each run of comments under a line of `#` or a `# %%`."""
     row = 0
     for node in docstrings(parse(text))[:1]:
@@ -64,14 +64,14 @@ def gallery_passages(text: str, lines: list[Line]) -> Iterator[list[Line]]:
                 yield dedented([line.cut(1) for line in block])
 
 
-def comments(lines: list[Line]) -> Iterator[Line]:
+def comments(lines: list[LinePart]) -> Iterator[LinePart]:
     source = io.StringIO("".join(line.text + "\n" for line in lines))
     for token in tokenize.generate_tokens(source.readline):
         if token.type == tokenize.COMMENT:
             yield lines[token.start[0] - 1].cut(token.start[1])
 
 
-def _inside_quotes(text: str, lines: list[Line], node: ast.Constant) -> list[Line]:
+def _inside_quotes(text: str, lines: list[LinePart], node: ast.Constant) -> list[LinePart]:
     def offset(row: int | None, byte: int | None) -> int:
         line = lines[(row or 1) - 1]
         return line.start + len(line.text.encode()[:byte].decode())

@@ -15,9 +15,9 @@ from docutils.statemachine import StringList
 from docutils.utils import column_width
 from docutils.utils import punctuation_chars as punctuation
 
-from .layout import Cell, Heading, Table
-from .markup import VERBATIM, Definition, Form, Link, Markup, Syntax
-from .text import Line, Run, dedented
+from .layout import Heading, TableCell, TextTable
+from .markup import VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
+from .text import LinePart, Paragraph, dedented
 
 _NAME = r"(?:(?!_)\w)+(?:[-._+:](?:(?!_)\w)+)*"
 # A comma is not one of reST's own, but begins a cell of a csv-table.
@@ -50,7 +50,7 @@ _GRID_BORDER = re.compile(r"\+-[-+]+-\+")
 _SIMPLE_BORDER = re.compile(r"=+(?: +=+)+")
 
 
-def scan(lines: Sequence[Line], found: Markup) -> None:
+def scan(lines: Sequence[LinePart], found: Markup) -> None:
     """Add what `lines` hold to `found`."""
     lines = list(lines)
     row = 0
@@ -58,7 +58,7 @@ def scan(lines: Sequence[Line], found: Markup) -> None:
         row = row + 1 if lines[row].blank else _block(lines, row, found)
 
 
-def _block(lines: list[Line], row: int, found: Markup) -> int:
+def _block(lines: list[LinePart], row: int, found: Markup) -> int:
     """Scan the block that starts at `row`, and return the row after it."""
     line = lines[row].stripped()
     if marker := _ITEM.match(line.text) or _FIELD.match(line.text):
@@ -76,11 +76,11 @@ def _block(lines: list[Line], row: int, found: Markup) -> int:
     return _table(lines, row, found) or _heading(lines, row, found) or _paragraph(lines, row, found)
 
 
-def _paragraph(lines: list[Line], row: int, found: Markup) -> int:
+def _paragraph(lines: list[LinePart], row: int, found: Markup) -> int:
     indent, end = lines[row].indent, row + 1
     while end < len(lines) and not lines[end].blank and lines[end].indent == indent:
         end += 1
-    _inline(Run(lines[row:end]), found)
+    _inline(Paragraph(lines[row:end]), found)
     if not lines[end - 1].text.rstrip().endswith("::"):
         return end
     code = next((n for n in range(end, len(lines)) if not lines[n].blank), None)
@@ -89,7 +89,7 @@ def _paragraph(lines: list[Line], row: int, found: Markup) -> int:
     return _indented_end(lines, end, indent)
 
 
-def _heading(lines: list[Line], row: int, found: Markup) -> int | None:
+def _heading(lines: list[LinePart], row: int, found: Markup) -> int | None:
     block = [line.stripped() for line in lines[row : row + 3]]
     if len(block) == 3 and _RULE.fullmatch(block[0].text) and block[0].text == block[2].text:
         title, rules = block[1], block[::2]
@@ -101,11 +101,11 @@ def _heading(lines: list[Line], row: int, found: Markup) -> int | None:
         return None
     crowded = row > 0 and not lines[row - 1].blank
     found.headings.append((Heading(title, tuple(rules), block[0], crowded), Syntax.REST))
-    _inline(Run([title]), found)
+    _inline(Paragraph([title]), found)
     return row + 1 + len(rules)
 
 
-def _explicit(lines: list[Line], row: int, found: Markup) -> int:
+def _explicit(lines: list[LinePart], row: int, found: Markup) -> int:
     """A target, a directive or a comment."""
     first = lines[row].stripped()
     found.marks.add(first.start)
@@ -113,26 +113,25 @@ def _explicit(lines: list[Line], row: int, found: Markup) -> int:
         return row + 1
     end = _indented_end(lines, row + 1, lines[row].indent)
     head_end = min(end, _unbroken_end(lines, row))
-    head = Run(lines[row:head_end])
+    head = Paragraph(lines[row:head_end])
     if target := _TARGET.fullmatch(head.text):
         name = target["quoted"] or target["name"]
         url, _ = _destination(target["url"] or "")
         span = head.span(0, len(head.text))
-        found.definitions.append(Definition(span, name and _reference_name(name), url))
+        found.definitions.append(UrlDefinition(span, name and _reference_name(name), url))
         return head_end
     directive = _DIRECTIVE.match(first.text)
     if not directive or (directive["substitution"] and directive["name"] != "replace"):
         return end
     if directive["substitution"] and directive.end() < len(head.text):
-        shown = head.span(
-            len(head.text) - len(head.text[directive.end() :].lstrip()), len(head.text)
-        )
+        start = len(head.text) - len(head.text[directive.end() :].lstrip())
+        shown = head.span(start, len(head.text))
         found.substitutions[directive["substitution"].strip().strip("|")] = shown
     options = [n for n in range(row + 1, head_end) if _FIELD.match(lines[n].text.lstrip())]
     for start, stop in zip(options, [*options[1:], head_end], strict=False):
         found.marks.add(lines[start].stripped().start)
         if lines[start].text.lstrip().startswith(":caption:") and directive["name"] != "toctree":
-            _inline(Run(lines[start:stop]), found)
+            _inline(Paragraph(lines[start:stop]), found)
     if not VERBATIM.fullmatch(directive["name"]):
         argument = [] if directive["name"] == "figure" else [first.cut(directive.end())]
         body = [*lines[row + 1 : min(options, default=head_end)], *lines[head_end:end]]
@@ -140,7 +139,7 @@ def _explicit(lines: list[Line], row: int, found: Markup) -> int:
     return end
 
 
-def _table(lines: list[Line], row: int, found: Markup) -> int | None:
+def _table(lines: list[LinePart], row: int, found: Markup) -> int | None:
     border = lines[row].text.strip()
     if _GRID_BORDER.fullmatch(border):
         table = _grid_table(dedented(lines[row : _unbroken_end(lines, row)]))
@@ -157,7 +156,7 @@ def _table(lines: list[Line], row: int, found: Markup) -> int | None:
     return row + len(table.rows)
 
 
-def _grid_table(rows: list[Line]) -> Table | None:
+def _grid_table(rows: list[LinePart]) -> TextTable | None:
     # The parser counts characters, so give it one for each column.
     flat = ["".join(c if c.isascii() else "x" * column_width(c) for c in row.text) for row in rows]
     parser = GridTableParser()
@@ -166,12 +165,12 @@ def _grid_table(rows: list[Line]) -> Table | None:
     except (TableMarkupError, IndexError):
         return None
     found: list[Any] = parser.cells  # its type stubs have them wrong
-    cells = [Cell(top + 1, bottom, left + 1, right) for top, left, bottom, right, _ in found]
-    return Table(tuple(rows), tuple(sorted(cells)))
+    cells = [TableCell(top + 1, bottom, left + 1, right) for top, left, bottom, right, _ in found]
+    return TextTable(tuple(rows), tuple(sorted(cells)))
 
 
-def _simple_table(rows: list[Line]) -> Table | None:
-    def columns(rule: Line) -> list[tuple[int, int]]:
+def _simple_table(rows: list[LinePart]) -> TextTable | None:
+    def columns(rule: LinePart) -> list[tuple[int, int]]:
         return [match.span() for match in re.finditer(r"\S+", rule.text)]
 
     rules = [n for n, row in enumerate(rows) if re.fullmatch(r"=[= ]*|-[- ]*", row.text)]
@@ -181,15 +180,15 @@ def _simple_table(rows: list[Line]) -> Table | None:
     first_width = columns(rows[0])[0][1]
     tops = [n for n in range(1, end + 1) if rows[n].text[:first_width].strip() or n - 1 in rules]
     cells = [
-        Cell(top, bottom, left, right)
+        TableCell(top, bottom, left, right)
         for top, bottom in pairwise(tops)
         if top not in rules
         for left, right in columns(rows[bottom if bottom in rules else 0])
     ]
-    return Table(tuple(rows[: end + 1]), tuple(cells), ruled=False)
+    return TextTable(tuple(rows[: end + 1]), tuple(cells), ruled=False)
 
 
-def _inline(run: Run, found: Markup) -> None:
+def _inline(run: Paragraph, found: Markup) -> None:
     for match in _INLINE.finditer(run.text):
         if match["phrase"]:
             found.marks.add(run.offset(match.start("phrase") - 1))
@@ -199,14 +198,14 @@ def _inline(run: Run, found: Markup) -> None:
         title = match["url"] or match["phrase"] or match["word"] or match["substitution"]
         link = Link(run.span(*match.span()), Syntax.REST, title)
         if match["url"]:
-            link.form, link.url = Form.BARE, title
+            link.form, link.url = LinkForm.BARE, title
             link.is_remnant = run.text.startswith(">`_", match.end())
         elif match["phrase"] and (embedded := _EMBEDDED.fullmatch(title)):
             link.url, link.uses = _destination(embedded["url"])
             link.title = embedded["title"] or "".join(embedded["url"].split())
             link.defines = _reference_name(link.title) if underscores == "_" else None
         else:
-            link.form = Form.SUBSTITUTION if match["substitution"] else Form.TITLED
+            link.form = LinkForm.SUBSTITUTION if match["substitution"] else LinkForm.TITLED
             link.anonymous = underscores == "__"
             link.uses = None if link.anonymous else _reference_name(title)
         found.links.append(link)
@@ -227,11 +226,11 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\\s|\\(.)", r"\1", text)
 
 
-def _unbroken_end(lines: Sequence[Line], row: int) -> int:
+def _unbroken_end(lines: Sequence[LinePart], row: int) -> int:
     return next((n for n in range(row, len(lines)) if lines[n].blank), len(lines))
 
 
-def _indented_end(lines: Sequence[Line], row: int, indent: int) -> int:
+def _indented_end(lines: Sequence[LinePart], row: int, indent: int) -> int:
     while row < len(lines) and (lines[row].blank or lines[row].indent > indent):
         row += 1
     return row

@@ -14,12 +14,12 @@ from pathlib import Path
 from ...errors import RelayvizError
 from . import python, rst
 from .markup import Markup
-from .text import Edit, Line, Span, split_lines
+from .text import LinePart, TextEdit, TextRange, split_lines
 
 _OPT_OUT = re.compile(r"(?:\.\.|#|%|<!--)\s*relayviz:\s*ignore\b(?:\s*-->)?")
 
 
-class Kind(Enum):
+class FileKind(Enum):
     """A kind of file. The value matches a line that its markup takes as blank."""
 
     REST = r"\s*"
@@ -28,39 +28,40 @@ class Kind(Enum):
     MODULE = r"[ \t]*"
 
 
-class Source:
-    def __init__(self, path: Path, kind: Kind, encoding: str) -> None:
+class SourceFile:
+    def __init__(self, path: Path, kind: FileKind, encoding: str) -> None:
         self.path, self.kind = path, kind
         try:
             self.saved = path.read_bytes()
             if self.is_python:
                 encoding, _ = tokenize.detect_encoding(io.BytesIO(self.saved).readline)
-            self._encoding = _keeping_bom(encoding, self.saved)
+            # A byte order mark stays in the text, and so is written back.
+            self._encoding = codecs.lookup(encoding).name.removesuffix("-sig")
             self.text = self.saved.decode(self._encoding, "surrogateescape")
         except (OSError, SyntaxError, UnicodeError) as error:
             raise RelayvizError(f"{path}: cannot be read: {error}") from error
 
     @property
     def is_python(self) -> bool:
-        return self.kind in (Kind.GALLERY_SCRIPT, Kind.MODULE)
+        return self.kind in (FileKind.GALLERY_SCRIPT, FileKind.MODULE)
 
     def encode(self, text: str) -> bytes:
         return text.encode(self._encoding, "surrogateescape")
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LinePart]:
         return split_lines(self.text)
 
     @cached_property
     def markups(self) -> list[Markup]:
         """One for each docstring of a module. Any other file is a single document."""
-        if self.kind is Kind.MARKDOWN:
+        if self.kind is FileKind.MARKDOWN:
             from .markdown import scan
         else:
             scan = rst.scan
-        markups = [] if self.kind is Kind.MODULE else [Markup()]
+        markups = [] if self.kind is FileKind.MODULE else [Markup()]
         for passage in self._passages:
-            if self.kind is Kind.MODULE:
+            if self.kind is FileKind.MODULE:
                 markups.append(Markup())
             scan(passage, markups[-1])
         for markup in markups:
@@ -68,17 +69,17 @@ class Source:
         return markups
 
     @cached_property
-    def code_comments(self) -> list[Line]:
+    def code_comments(self) -> list[LinePart]:
         """A Python file's comments, other than a gallery's text blocks."""
         prose = {line.end for passage in self._passages for line in passage}
         return [line for line in python.comments(self.lines) if line.end not in prose]
 
     @cached_property
-    def _passages(self) -> list[list[Line]]:
+    def _passages(self) -> list[list[LinePart]]:
         try:
-            if self.kind is Kind.GALLERY_SCRIPT:
+            if self.kind is FileKind.GALLERY_SCRIPT:
                 return list(python.gallery_passages(self.text, self.lines))
-            if self.kind is Kind.MODULE:
+            if self.kind is FileKind.MODULE:
                 return python.docstring_passages(self.text, self.lines)
         except (SyntaxError, ValueError) as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", error)
@@ -99,8 +100,8 @@ class Source:
                     return "\\\\"
         return "\\"
 
-    def opts_out(self, where: Span | Line) -> bool:
-        pieces = where.pieces if isinstance(where, Span) else [where]
+    def opts_out(self, where: TextRange | LinePart) -> bool:
+        pieces = where.pieces if isinstance(where, TextRange) else [where]
         return any(self.row(piece.start) in self.opted_out for piece in pieces)
 
     @cached_property
@@ -117,15 +118,15 @@ class Source:
                 rows.update(below[first : [*blank, True].index(True, first)])
         return rows
 
-    def insertion(self, before: Line, rows: Iterable[str]) -> Edit:
+    def insertion(self, before: LinePart, rows: Iterable[str]) -> TextEdit:
         """New lines above `before`, with its margin and the file's line ends."""
         line = self.lines[self.row(before.start)]
         margin = self.text[line.start : before.start]
         ending = re.compile(r"\r\n?|\n").search(self.text, line.start) or ["\n"]
         text = "".join((margin + row).rstrip() + ending[0] for row in rows)
-        return Edit(line.start, line.start, text)
+        return TextEdit(line.start, line.start, text)
 
-    def rewritten(self, edits: Iterable[Edit]) -> str:
+    def rewritten(self, edits: Iterable[TextEdit]) -> str:
         """The text after `edits`, with layouts mended and emptied lines removed."""
         edits = list(edits)
         for markup in self.markups:
@@ -160,11 +161,3 @@ class Source:
 
     def _ends_block(self, text: str) -> bool:
         return self._is_blank(text) or (self.is_python and text.strip() in ('"""', "'''"))
-
-
-def _keeping_bom(encoding: str, content: bytes) -> str:
-    """The codec that treats a byte order mark as text, and so writes it back as it was."""
-    name = codecs.lookup(encoding).name
-    if name == "utf-16":
-        return "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
-    return name.removesuffix("-sig")

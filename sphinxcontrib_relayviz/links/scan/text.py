@@ -1,4 +1,4 @@
-"""Markup as it lies in a file: behind `#`, inside quotes, or in a table's cell."""
+"""Pieces of a file's text with their offsets, so that markup can be edited wherever it is."""
 
 import re
 from bisect import bisect_right
@@ -11,15 +11,15 @@ BOM = "\ufeff"
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
 
 
-class Edit(NamedTuple):
-    """Put `text` in place of a file's characters from `start` to `end`, within one line."""
+class TextEdit(NamedTuple):
+    """A replacement of a file's characters from `start` to `end`, within one line."""
 
     start: int
     end: int
     text: str
 
 
-class Line(NamedTuple):
+class LinePart(NamedTuple):
     """A line, or a part of one, and its offset in the file."""
 
     start: int
@@ -40,13 +40,13 @@ class Line(NamedTuple):
     def column(self, index: int) -> int:
         return len(self.text[:index].expandtabs())
 
-    def cut(self, begin: int, end: int | None = None) -> "Line":
-        return Line(self.start + min(begin, len(self.text)), self.text[begin:end])
+    def cut(self, begin: int, end: int | None = None) -> "LinePart":
+        return LinePart(self.start + min(begin, len(self.text)), self.text[begin:end])
 
-    def stripped(self) -> "Line":
+    def stripped(self) -> "LinePart":
         return self.cut(len(self.text) - len(self.text.lstrip()), len(self.text.rstrip()))
 
-    def edited(self, edits: Iterable[Edit]) -> str:
+    def edited(self, edits: Iterable[TextEdit]) -> str:
         """The text after those of `edits` that fall in this line."""
         text = self.text
         for start, end, new in sorted(edits, reverse=True):
@@ -55,23 +55,22 @@ class Line(NamedTuple):
         return text
 
 
-def split_lines(text: str, start: int = 0, end: int | None = None) -> list[Line]:
+def split_lines(text: str, start: int = 0, end: int | None = None) -> list[LinePart]:
     start = start or int(text.startswith(BOM))
     matches = _LINE.finditer(text, start, len(text) if end is None else end)
-    return [Line(match.start(), match[1] or match[2] or "") for match in matches]
+    return [LinePart(match.start(), match[1] or match[2] or "") for match in matches]
 
 
-def dedented(lines: Sequence[Line]) -> list[Line]:
-    margin = min(
-        (line.stripped().start - line.start for line in lines if not line.blank), default=0
-    )
+def dedented(lines: Sequence[LinePart]) -> list[LinePart]:
+    margins = [line.stripped().start - line.start for line in lines if not line.blank]
+    margin = min(margins, default=0)
     return [line.cut(margin) for line in lines]
 
 
-class Run:
+class Paragraph:
     """Lines that are read as one string, such as a paragraph, without their indentation."""
 
-    def __init__(self, lines: Iterable[Line]) -> None:
+    def __init__(self, lines: Iterable[LinePart]) -> None:
         self.lines = [line.stripped() for line in lines]
         self.text = "\n".join(line.text for line in self.lines)
         self._starts = [0, *accumulate(len(line.text) + 1 for line in self.lines)]
@@ -81,21 +80,20 @@ class Run:
         row = bisect_right(self._starts, index) - 1
         return self.lines[row].start + index - self._starts[row]
 
-    def span(self, begin: int, end: int) -> "Span":
-        return Span(
-            tuple(
-                line.cut(max(begin - start, 0), end - start)
-                for line, start in zip(self.lines, self._starts, strict=False)
-                if start < end and begin <= start + len(line.text)
-            )
+    def span(self, begin: int, end: int) -> "TextRange":
+        pieces = (
+            line.cut(max(begin - start, 0), end - start)
+            for line, start in zip(self.lines, self._starts, strict=False)
+            if start < end and begin <= start + len(line.text)
         )
+        return TextRange(tuple(pieces))
 
 
 @dataclass(frozen=True)
-class Span:
+class TextRange:
     """The characters of one construct, line by line."""
 
-    pieces: tuple[Line, ...]
+    pieces: tuple[LinePart, ...]
 
     @property
     def start(self) -> int:
@@ -105,9 +103,9 @@ class Span:
     def text(self) -> str:
         return "\n".join(piece.text for piece in self.pieces)
 
-    def replace(self, text: str) -> Iterator[Edit]:
+    def replace(self, text: str) -> Iterator[TextEdit]:
         """`text` may have fewer lines. Its last stays with whatever follows the span."""
         *first, last = text.split("\n")
         rows = [*first, *[""] * (len(self.pieces) - len(first) - 1), last]
         for piece, row in zip(self.pieces, rows, strict=True):
-            yield Edit(piece.start, piece.end, row)
+            yield TextEdit(piece.start, piece.end, row)

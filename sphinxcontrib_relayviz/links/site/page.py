@@ -1,4 +1,4 @@
-"""What a reader gets from a page: its text, its links and its anchors.
+"""A page as its reader sees it: its text, its links and its anchors.
 
 A position is the number of visible characters before something. Two anchors at one position are
 the same destination, whichever nodes carry them.
@@ -17,21 +17,21 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _UNSEEN = (nodes.system_message, nodes.substitution_definition, nodes.pending)
 
 
-class Section(NamedTuple):
+class PageSection(NamedTuple):
     position: int
     anchor: str
     title: str
     written: str
 
 
-class Hyperlink(NamedTuple):
+class ResolvedLink(NamedTuple):
     start: int
     end: int
     uri: str
 
 
 def plain(url: str) -> str:
-    """A URL as both the source and the parser would agree to spell it."""
+    """The URL without its escapes, so that the source's and the parser's spellings are equal."""
     return unquote(html.unescape(url) if "&amp;" in url else url)
 
 
@@ -50,8 +50,8 @@ def is_html_link(node: addnodes.pending_xref) -> bool:
     return node["reftype"] == "myst" and ".html" in node["reftarget"]
 
 
-class Page:
-    """Made from a doctree whose cross-references are resolved."""
+class ParsedPage:
+    """The text, links and anchors of a doctree whose cross-references are resolved."""
 
     def __init__(self, doctree: nodes.document, unresolved: set[str], logged: int) -> None:
         #: The targets of the cross-references that lead nowhere.
@@ -65,9 +65,9 @@ class Page:
         self.warnings = logged + sum(message["level"] > 1 for message in messages)
         #: The text, and the tags of the blocks around it.
         self.content: list[str] = []
-        self.links: list[Hyperlink] = []
+        self.links: list[ResolvedLink] = []
         self.anchors: dict[str, int] = {}
-        self.sections: list[Section] = []
+        self.sections: list[PageSection] = []
         #: The hard-coded URLs, and those of them that are their own text.
         self.urls: Counter[str] = Counter()
         self.bare_urls: set[str] = set()
@@ -77,7 +77,7 @@ class Page:
         self._visit(doctree)
 
     @property
-    def title(self) -> Section | None:
+    def title(self) -> PageSection | None:
         """The section with which the page opens."""
         return self.sections[0] if self.sections and not self._has_preamble else None
 
@@ -106,7 +106,7 @@ class Page:
             self.anchors.update(dict.fromkeys(node["ids"], start))
         if isinstance(node, nodes.section) and node["ids"] and node.children:
             written = getattr(node[0], "rawsource", "")
-            self.sections.append(Section(start, node["ids"][0], node[0].astext(), written))
+            self.sections.append(PageSection(start, node["ids"][0], node[0].astext(), written))
         is_block = not isinstance(node, nodes.Inline)
         if is_block:
             self._end_text(f"<{node.tagname}>")
@@ -121,7 +121,7 @@ class Page:
 
     def _add_link(self, node: nodes.reference, start: int) -> None:
         uri = node.get("refuri") or f"#{node.get('refid', '')}"
-        self.links.append(Hyperlink(start, self._position, uri))
+        self.links.append(ResolvedLink(start, self._position, uri))
         if "refuri" in node and not node.get("internal"):
             self.urls[plain(uri)] += 1
             if "://" in node.astext():

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from docutils import nodes
 
-from ..page import Section
-from ..project import Project
-from ..scan.markup import Form, Link, Syntax
-from ..scan.source import Source
-from ..scan.text import Edit
-from ..urls import BUILT_IN_PAGES, Address
+from ..scan.markup import Link, LinkForm, Syntax
+from ..scan.source import SourceFile
+from ..scan.text import TextEdit
+from ..site.page import PageSection
+from ..site.project import Project
+from ..site.urls import BUILT_IN_PAGES, Address
 
 _LONGEST_SLUG = 6  # words
 _REFERENCE = re.compile(r"(?:ref|any)[:}]`(?:[^`<]*<)?([-\w]+)>?`")
@@ -29,12 +29,12 @@ class Unconvertible(Exception):
 
 @dataclass(frozen=True)
 class NewLabel:
-    source: Source
-    edit: Edit
+    source: SourceFile
+    edit: TextEdit
 
 
 @dataclass(frozen=True)
-class Target:
+class CrossReference:
     role: str
     name: str
     new_label: NewLabel | None = None
@@ -51,15 +51,14 @@ class Target:
             title = re.sub(r"(?<!\\)<|^!", lambda match: backslash + match[0], link.title)
             return f":{self.role}:`{self._content(title, gap)}`"
         code = re.fullmatch(r"`([^`<]+)`", link.title) if ":" in self.role else None
-        has_markup = link.form is Form.TITLED and _MARKDOWN_MARKUP.search(link.title)
+        has_markup = link.form is LinkForm.TITLED and _MARKDOWN_MARKUP.search(link.title)
         if link.tooltip or link.in_heading or (has_markup and not code):
             # A role's text is plain, and no part of a heading's slug: this stays a Markdown link.
             destination = self.file or f"#{self.name}"
             tooltip = link.tooltip.replace("\n", " ")
             destination = f"<{destination}>" if " " in destination else destination
-            return (
-                f"[{link.title}]({gap.strip(' ')}{' '.join(filter(None, (destination, tooltip)))})"
-            )
+            inside = " ".join(filter(None, (destination, tooltip)))
+            return f"[{link.title}]({gap.strip(' ')}{inside})"
         return f"{{{self.role}}}`{self._content(code[1] if code else link.title, gap)}`"
 
     def written_as_substitution(self, link: Link, backslash: str) -> str | None:
@@ -80,33 +79,35 @@ class Target:
         return f"{title}{gap}<{self.name}>"
 
 
-class Targets:
+class ReferenceChooser:
     def __init__(self, project: Project, prefer_doc: bool) -> None:
         self._project, self._prefer_doc = project, prefer_doc
         self._labels: dict[str, tuple[str, str]] = project.env.domaindata["std"]["anonlabels"]
-        self._added: dict[tuple[str, int], Target] = {}
+        self._added: dict[tuple[str, int], CrossReference] = {}
 
-    def find(self, address: Address) -> Target | None:
+    def find(self, address: Address) -> CrossReference | None:
         """None if the page or the anchor is dead."""
         project, (docname, anchor) = self._project, address
         if found := project.objects.at(address):
             called = found.role in ("func", "meth") and project.env.config.add_function_parentheses
-            return Target(found.full_role, found.name, parentheses="()" if called else "")
+            return CrossReference(found.full_role, found.name, parentheses="()" if called else "")
         if docname not in project.sources_of:
-            if docname in BUILT_IN_PAGES and anchor:
+            if docname not in BUILT_IN_PAGES:
+                return None
+            if anchor:
                 raise Unconvertible("no label can be put on a page that Sphinx generates")
-            return Target("ref", BUILT_IN_PAGES[docname]) if docname in BUILT_IN_PAGES else None
+            return CrossReference("ref", BUILT_IN_PAGES[docname])
         page = project.saved(docname)
         position = page.position(anchor)
         if position is None:
             return None
         file = "/" + Path(project.env.doc2path(docname, base=False)).as_posix()
-        whole_page = Target("doc", f"/{docname}", file=file)
+        whole_page = CrossReference("doc", f"/{docname}", file=file)
         if position == 0 and self._prefer_doc:
             return whole_page
         if label := self._existing_label(address, position):
             is_ambiguous = position == 0 and label in self._page_names
-            return Target("ref", label, file=file if is_ambiguous else "")
+            return CrossReference("ref", label, file=file if is_ambiguous else "")
         sections = (each for each in page.sections if page.position(each.anchor) == position)
         try:
             return self._new_label(docname, next(sections, None))
@@ -139,16 +140,16 @@ class Targets:
             each.astext().lower() for toc in tocs for each in toc.findall(nodes.reference)
         )
 
-    def _new_label(self, docname: str, section: Section | None) -> Target:
+    def _new_label(self, docname: str, section: PageSection | None) -> CrossReference:
         if section is None:
             raise Unconvertible("its anchor is neither a section nor an object, and has no label")
         key = (docname, section.position)
         if key not in self._added:
             name = self._free_name(docname, section)
-            self._added[key] = Target("ref", name, self._label_edit(docname, section, name))
+            self._added[key] = CrossReference("ref", name, self._label_edit(docname, section, name))
         return self._added[key]
 
-    def _label_edit(self, docname: str, section: Section, name: str) -> NewLabel:
+    def _label_edit(self, docname: str, section: PageSection, name: str) -> NewLabel:
         project = self._project
         namesakes = [
             each for each in project.saved(docname).sections if each.written == section.written
@@ -171,7 +172,7 @@ class Targets:
         rows = [f"({name})="] if syntax is Syntax.MARKDOWN else [f".. _{name}:", ""]
         return NewLabel(source, source.insertion(heading.top, [""] * heading.crowded + rows))
 
-    def _free_name(self, docname: str, section: Section) -> str:
+    def _free_name(self, docname: str, section: PageSection) -> str:
         """A name such as `dev-runtime-packedfunc`. One that is an id already would move it."""
         page = self._project.saved(docname)
         is_title = section == page.title

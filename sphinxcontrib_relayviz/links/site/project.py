@@ -2,7 +2,7 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,25 +16,25 @@ from sphinx.transforms import SphinxTransformer
 from sphinx.transforms.post_transforms import ReferencesResolver
 from sphinx.util.docutils import LoggingReporter, sphinx_domains
 
-from ..project.builder import PAGE_SCHEME, logged_warnings
-from ..project.sandbox import Sandbox
-from .objects import Objects
-from .page import Page, is_html_link
-from .scan import python
-from .scan.catalog import Catalog
-from .scan.labels import repeated_labels
-from .scan.markup import Markup
-from .scan.source import Kind, Source
-from .urls import Site
+from ...project.builder import PAGE_SCHEME, logged_warnings
+from ...project.sandbox import Sandbox
+from ..scan import python
+from ..scan.catalog import SourceCatalog
+from ..scan.labels import repeated_labels
+from ..scan.markup import Markup
+from ..scan.source import FileKind, SourceFile
+from .objects import ObjectIndex
+from .page import ParsedPage, is_html_link
+from .urls import PublishedSite
 
 _NO_PAGE = "<docstring>"
 
 
 @dataclass(frozen=True)
 class Docstring:
-    """A docstring is read by itself too, as no page may show it."""
+    """One docstring of a module. It is also parsed alone, since no page may show it."""
 
-    source: Source
+    source: SourceFile
     index: int
 
 
@@ -42,33 +42,34 @@ class Docstring:
 Document = str | Docstring
 
 
-@dataclass(frozen=True)
-class Scope:
-    """Which files to look at, beyond or within the project's pages."""
-
-    packages: tuple[Path, ...] = ()
-    excluded: tuple[str, ...] = ()
-
-
 class Project:
-    def __init__(self, app: Sandbox, site: Site, objects: Objects, scope: Scope) -> None:
+    """The docstrings of `packages` are examined too. Files that match `excluded` are not."""
+
+    def __init__(
+        self,
+        app: Sandbox,
+        site: PublishedSite,
+        objects: ObjectIndex,
+        packages: Iterable[Path],
+        excluded: Sequence[str],
+    ) -> None:
         self.app, self.env, self.site, self.objects = app, app.env, site, objects
         self.source_dir = app.mirror.real(app.srcdir)
-        self.catalog = Catalog(app.env, app.mirror.real)
-        self._excluded = scope.excluded
+        self.catalog = SourceCatalog(app.env, app.mirror.real)
+        self._excluded = excluded
         self.sources_of = {name: self.catalog.sources(name) for name in sorted(app.env.found_docs)}
-        self.docnames_of: dict[Source, list[str]] = defaultdict(list)
+        self.docnames_of: dict[SourceFile, list[str]] = defaultdict(list)
         for docname, sources in self.sources_of.items():
             for source in sources:
                 self.docnames_of[source].append(docname)
-        modules = (self.catalog.source(path, Kind.MODULE) for path in self._modules(scope.packages))
-        self.modules = [source for source in modules if source.kind is Kind.MODULE]
+        modules = (self.catalog.source(path, FileKind.MODULE) for path in self._modules(packages))
+        self.modules = [source for source in modules if source.kind is FileKind.MODULE]
         everything = (*self.docnames_of, *self.modules)
         self.sources = [source for source in everything if not self.excludes(source.path)]
 
-        self._saved: dict[Document, Page] = {}
-        self._tried: dict[Document, Page] = {}
-        self._texts: dict[Source, str] = {}
+        self._saved: dict[Document, ParsedPage] = {}
+        self._tried: dict[Document, ParsedPage] = {}
+        self._texts: dict[SourceFile, str] = {}
         self._generated: dict[str, str] = {}
         self._new_docstrings: dict[tuple[str, ...], list[str]] = {}
         self._unresolved: set[str] = set()
@@ -88,7 +89,7 @@ class Project:
             if candidate not in self.source_dir.parents and candidate != self.source_dir
         )
 
-    def documents(self) -> Iterator[tuple[Document, list[tuple[Source, Markup]]]]:
+    def documents(self) -> Iterator[tuple[Document, list[tuple[SourceFile, Markup]]]]:
         """Each document that may link to the site, with its markup."""
         config = self.env.config
         everywhere = self.site.may_be_in(f"{config.rst_prolog}\n{config.rst_epilog}")
@@ -102,14 +103,14 @@ class Project:
                         yield Docstring(source, index), [(source, markup)]
 
     @cached_property
-    def repeated_labels(self) -> dict[str, list[tuple[Source, int]]]:
+    def repeated_labels(self) -> dict[str, list[tuple[SourceFile, int]]]:
         return repeated_labels(self.docnames_of)
 
-    def readers(self, source: Source) -> set[str]:
+    def readers(self, source: SourceFile) -> set[str]:
         """The pages that a change to `source` may alter."""
         return {*self.docnames_of.get(source, ()), *self._dependents.get(source.path, ())}
 
-    def saved(self, document: Document) -> Page:
+    def saved(self, document: Document) -> ParsedPage:
         """The document as it is on disk."""
         if document not in self._saved:
             if isinstance(document, Docstring):
@@ -119,11 +120,11 @@ class Project:
             self._saved[document] = self._resolved(document, doctree)
         return self._saved[document]
 
-    def tried(self, document: Document) -> Page:
+    def tried(self, document: Document) -> ParsedPage:
         """The document under the latest `try_out`."""
         return self._tried.get(document) or self.saved(document)
 
-    def try_out(self, texts: Mapping[Source, str]) -> list[Document]:
+    def try_out(self, texts: Mapping[SourceFile, str]) -> list[Document]:
         """Read the project as if its files had these texts. Return what may now differ."""
         stale = [s for s in {*texts, *self._texts} if texts.get(s) != self._texts.get(s)]
         docnames = sorted({docname for source in stale for docname in self.readers(source)})
@@ -191,7 +192,7 @@ class Project:
         self._new_docstrings.clear()
         changed = []
         for source, text in self._texts.items():
-            if source.kind is Kind.MODULE:
+            if source.kind is FileKind.MODULE:
                 values = zip(*map(self._docstring_values, (source.text, text)), strict=True)
                 for index, (old, new) in enumerate(values):
                     if old != new:
@@ -204,7 +205,7 @@ class Project:
         lines = arguments[-1]
         lines[:] = self._new_docstrings.get(tuple(" ".join(lines).split()), lines)
 
-    def _resolved(self, document: Document, doctree: nodes.document) -> Page:
+    def _resolved(self, document: Document, doctree: nodes.document) -> ParsedPage:
         docname = document if isinstance(document, str) else _NO_PAGE
         self.env.prepare_settings(docname)
         doctree.settings.env = self.env
@@ -219,7 +220,8 @@ class Project:
         transformer.add_transforms([t for t in transforms if issubclass(t, ReferencesResolver)])
         with logged_warnings() as warnings:
             transformer.apply_transforms()
-        return Page(doctree, self._unresolved, self.app.builder.warnings[docname] + len(warnings))
+        logged = self.app.builder.warnings[docname] + len(warnings)
+        return ParsedPage(doctree, self._unresolved, logged)
 
     def _parse(self, docstring: Docstring, module_text: str) -> nodes.document:
         self.env.prepare_settings(_NO_PAGE)

@@ -13,14 +13,14 @@ from typing import NamedTuple
 from sphinx.environment import BuildEnvironment
 from sphinx.util.inventory import InventoryFile
 
-from ..errors import RelayvizError
-from .urls import Address, Site
+from ...errors import RelayvizError
+from .urls import Address, PublishedSite
 
 # In C and C++, a parameter is listed at the anchor of its function.
 _NOT_OBJECTS = ("label", "doc", "functionParam", "templateParam")
 
 
-class Object(NamedTuple):
+class DocumentedObject(NamedTuple):
     domain: str
     role: str
     name: str
@@ -31,17 +31,17 @@ class Object(NamedTuple):
         return self.role if self.domain == "std" else f"{self.domain}:{self.role}"
 
 
-class Objects:
+class ObjectIndex:
     def __init__(self, env: BuildEnvironment, inventories: Iterable[Path]) -> None:
         self._env = env
         listed = [each for path in inventories for each in self._load(path)]
         #: Those that only an inventory has, by domain and name.
         self.listed = {(each.domain, each.name): each for each in self._unread(listed)}
 
-    def at(self, address: Address) -> Object | None:
+    def at(self, address: Address) -> DocumentedObject | None:
         return self._by_address.get(address)
 
-    def ending_with(self, name: str) -> list[Object]:
+    def ending_with(self, name: str) -> list[DocumentedObject]:
         """The objects with the same last name, those that share the most of `name` first."""
         parts = name.split(".")
         return sorted(
@@ -54,11 +54,11 @@ class Objects:
             ),
         )
 
-    def on_page(self, docname: str) -> list[Object]:
+    def on_page(self, docname: str) -> list[DocumentedObject]:
         return [each for address, each in self._by_address.items() if address.docname == docname]
 
     @cached_property
-    def _documented(self) -> list[Object]:
+    def _documented(self) -> list[DocumentedObject]:
         """Aliases, which have a negative priority, come before the names that pages show."""
         entries = [
             (priority >= 0, self._object(domain.name, kind, name, Address(docname, anchor)))
@@ -68,25 +68,27 @@ class Objects:
         return [each for _, each in sorted(entries, key=lambda entry: entry[0]) if each]
 
     @cached_property
-    def _by_address(self) -> dict[Address, Object]:
+    def _by_address(self) -> dict[Address, DocumentedObject]:
         return {each.address: each for each in (*self.listed.values(), *self._documented)}
 
     @cached_property
-    def _by_last_name(self) -> dict[str, list[Object]]:
+    def _by_last_name(self) -> dict[str, list[DocumentedObject]]:
         index = defaultdict(list)
         for each in self._by_address.values():
             index[each.name.rpartition(".")[2]].append(each)
         return index
 
-    def _object(self, domain: str, kind: str, name: str, address: Address) -> Object | None:
+    def _object(
+        self, domain: str, kind: str, name: str, address: Address
+    ) -> DocumentedObject | None:
         if domain not in self._env.domains or kind in _NOT_OBJECTS or not address.anchor:
             return None
         role = self._env.domains[domain].role_for_objtype(kind)
         if kind == "cmdoption":  # listed as `program.--flag`
             name = name.replace(".", " ", 1)
-        return Object(domain, role, name, address) if role else None
+        return DocumentedObject(domain, role, name, address) if role else None
 
-    def _unread(self, listed: list[Object]) -> Iterator[Object]:
+    def _unread(self, listed: list[DocumentedObject]) -> Iterator[DocumentedObject]:
         """An inventory may be old: where Sphinx could read the library, Sphinx is right."""
         documented = self._documented if listed else []
         names = {each.name for each in documented}
@@ -100,9 +102,9 @@ class Objects:
             if each.name not in names and not removed:
                 yield each
 
-    def _load(self, path: Path) -> Iterator[Object]:
+    def _load(self, path: Path) -> Iterator[DocumentedObject]:
         root = "https://inventory.invalid"
-        site = Site(self._env, [root])
+        site = PublishedSite(self._env, [root])
         try:
             with path.open("rb") as stream:
                 inventory = InventoryFile.load(stream, root, join)

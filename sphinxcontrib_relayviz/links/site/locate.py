@@ -8,10 +8,10 @@ from docutils.utils import get_source_line
 from sphinx.environment import BuildEnvironment
 
 from ...errors import RelayvizError
-from ..page import defined_urls, plain
-from .catalog import Catalog
-from .markup import Form
-from .source import Kind
+from ..scan.catalog import SourceCatalog
+from ..scan.markup import LinkForm
+from ..scan.source import FileKind
+from .page import defined_urls, plain
 
 _ASK_CHECK = "`relayviz links check{}` shows what to write instead"
 _MADE_FOR_US = "a role, a directive or conf.py makes it, so write a cross-reference in its place"
@@ -24,15 +24,15 @@ def locate(
 
     A node knows only its paragraph's line, and in a gallery only the generated page.
     """
-    catalog = Catalog(env)
+    catalog = SourceCatalog(env)
     urls = {plain(url) for _, url in links}
     bare = {plain(url) for node, url in links if "://" in node.astext()}
     defined, found = defined_urls(doctree), set()
-    origins = (str(get_source_line(node)[0]).partition(":docstring of ") for node, _ in links)
-    modules = {Path(path) for path, is_docstring, _ in origins if is_docstring}
+    origins = (str(get_source_line(node)[0]).partition(".py:docstring of ") for node, _ in links)
+    modules = {Path(f"{path}.py") for path, is_docstring, _ in origins if is_docstring}
     try:
         sources = catalog.sources(env.docname)
-        sources += [catalog.source(path, Kind.MODULE) for path in modules if path.suffix == ".py"]
+        sources += [catalog.source(path, FileKind.MODULE) for path in modules]
         markups = [(source, markup) for source in sources for markup in source.markups]
     except RelayvizError:  # the build has its own complaint about such a file
         markups = []
@@ -43,10 +43,10 @@ def locate(
         if source.opts_out(definition.span)
     } - {None}
     for source, markup in markups:
-        remedy = _ASK_CHECK.format(" --docstrings PACKAGE" if source.kind is Kind.MODULE else "")
+        remedy = _ASK_CHECK.format(" --docstrings PACKAGE" * (source.kind is FileKind.MODULE))
         for link in markup.links:
             url = link.url or defined.get(link.uses or "", "")
-            if plain(url) in (bare if link.form is Form.BARE else urls):
+            if plain(url) in (bare if link.form is LinkForm.BARE else urls):
                 found.add(plain(url))
                 if not source.opts_out(link.span) and link.uses not in spared:
                     yield str(source.path), source.row(link.span.start) + 1, url, remedy

@@ -1,14 +1,15 @@
 """What there is to report, and its three formats."""
 
+from __future__ import annotations
+
 import json
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .scan.source import Source
+    from ..scan.source import SourceFile
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Finding:
     level: str = "warning"
 
     @classmethod
-    def at(cls, source: "Source", offset: int, kind: str, message: str, **rest: Any) -> "Finding":
+    def at(cls, source: SourceFile, offset: int, kind: str, message: str, **rest: Any) -> Finding:
         row = source.row(offset)
         column = offset - source.lines[row].start
         return cls(shown(source.path), row + 1, column + 1, kind, message, **rest)
@@ -40,7 +41,7 @@ class Finding:
 
 def shown(path: Path) -> str:
     """A path from the working folder, if it is inside."""
-    here = Path(os.getcwd()).resolve()
+    here = Path.cwd()
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 

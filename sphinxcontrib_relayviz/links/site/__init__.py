@@ -1,0 +1,1 @@
+"""The project as Sphinx reads and publishes it: its pages, objects and URLs."""

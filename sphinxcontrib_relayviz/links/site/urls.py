@@ -1,0 +1,123 @@
+"""Tell which page of the project a URL means."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from sphinx.environment import BuildEnvironment
+
+# Pages that Sphinx builds from no source, and their labels.
+BUILT_IN_PAGES = {"genindex": "genindex", "py-modindex": "modindex", "search": "search"}
+
+_CURRENT = r"(?:latest|stable)"
+_PINNED = re.compile(r"(?:[a-z]{2}(?:[-_]\w+)?/)?(?:v?\d[^/]*|dev|main|master|latest|stable)/")
+_OTHER_TOOLS = re.compile(r"(?:^|/)(?:_\w+|doxygen|(?:java|js|rust|type)doc)/")
+_RELATIVE = re.compile(r"(?:[<(]|[\s\]]:|\s)[^\s:<>()]+\.html\b")
+
+
+class Address(NamedTuple):
+    """A page, which may not exist, and an anchor on it or ''."""
+
+    docname: str
+    anchor: str = ""
+
+
+def base_urls(env: BuildEnvironment) -> list[str]:
+    """Where the project says that it is published."""
+    urls = getattr(env.config, "relayviz_base_urls", None) or env.config.html_baseurl
+    return [url for url in ([urls] if isinstance(urls, str) else urls) if url]
+
+
+class PublishedSite:
+    def __init__(self, env: BuildEnvironment, urls: Iterable[str]) -> None:
+        self._env = env
+        self._docnames = env.found_docs
+        bases = [urlsplit(url if "//" in url else f"//{url}") for url in urls]
+        bases.sort(key=lambda base: len(base.path), reverse=True)
+        self._hosts = {_host(base.netloc) for base in bases}
+        self._bases = [(_host(base.netloc), _prefix(base.path)) for base in bases]
+        language = re.escape(env.config.language or "en").replace("_", "[-_]")
+        self._version = re.compile(rf"(?:{language}/)?{_CURRENT}(?:/|$)", re.IGNORECASE)
+
+    def may_be_in(self, text: str) -> bool:
+        """A quick test that spares most files from being scanned."""
+        lowered = text.lower()
+        if any(host in lowered for host in self._hosts):
+            return True
+        return ".html" in text and bool(_RELATIVE.search(text))
+
+    def address(self, url: str, on_page: str | None = None) -> Address | None:
+        """None for another site or version, and for what Sphinx does not build."""
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            return None
+        if parse_qs(parts.query).keys() - {"highlight"} or ":~:" in parts.fragment:
+            return None
+        path = unquote(parts.path)
+        if parts.netloc and parts.scheme in ("http", "https", ""):
+            inside = self._inside(_host(parts.netloc), path or "/")
+        elif on_page and not parts.scheme and path.endswith(".html") and path[0] != "/":
+            inside = posixpath.join(posixpath.dirname(on_page), path)
+        else:
+            return None
+        docname = None if inside is None else self._docname(inside)
+        return None if docname is None else Address(docname, unquote(parts.fragment))
+
+    def exists(self, docname: str) -> bool:
+        return docname in self._docnames or docname in BUILT_IN_PAGES
+
+    def has_folder_of(self, docname: str) -> bool:
+        """Whether Sphinx builds pages beside this one."""
+        return posixpath.dirname(docname) in self._folders
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {posixpath.dirname(docname) for docname in self._docnames}
+
+    def _inside(self, host: str, path: str) -> str | None:
+        for base_host, prefix in self._bases:
+            if host == base_host and (match := prefix.match(path)):
+                inside = path[match.end() :]
+                if any(name.startswith(inside.split("/")[0] + "/") for name in self._docnames):
+                    return inside
+                if version := self._version.match(inside):
+                    return inside[version.end() :]
+                if not _PINNED.match(inside + "/" * (not inside.endswith(".html"))):
+                    return inside
+        return None
+
+    def _docname(self, path: str) -> str | None:
+        stem = posixpath.normpath(path.lstrip("/").removesuffix(".html") or ".")
+        if path.endswith(".html"):  # dirhtml writes the page `a` to a/index.html
+            candidates = [stem, stem.removesuffix("/index")]
+        else:
+            candidates = [stem, posixpath.normpath(f"{stem}/index")]
+            candidates = candidates[::-1] if path.endswith("/") else candidates
+        if docname := next(filter(self.exists, candidates), None):
+            return docname
+        is_file = not path.endswith((".html", "/")) and "." in posixpath.basename(path)
+        if is_file or stem.startswith(".") or _OTHER_TOOLS.search(path) or self._is_extra(path):
+            return None
+        return stem
+
+    def _is_extra(self, path: str) -> bool:
+        config = self._env.config
+        if path.removesuffix(".html") in config.html_additional_pages:
+            return True
+        extras = [Path(self._env.srcdir, extra) for extra in config.html_extra_path]
+        return any((extra / path).exists() or extra.name == path for extra in extras)
+
+
+def _host(netloc: str) -> str:
+    return re.sub(r":(80|443)$", "", netloc.lower())
+
+
+def _prefix(path: str) -> re.Pattern[str]:
+    segments = [each for each in unquote(path).split("/") if each not in ("", "index.html")]
+    patterns = (_CURRENT if re.fullmatch(_CURRENT, each) else re.escape(each) for each in segments)
+    return re.compile("".join(f"/{pattern}" for pattern in patterns) + "(?:/|$)")
