@@ -1,7 +1,5 @@
 """The syntax of selectors, such as ``nn.conv2d[data_layout=NCHW][0]``."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ An entry is a line with the format number, the text, and a line with a checksum.
 these files, so every format stays readable.
 """
 
-from __future__ import annotations
-
 import errno
 import hashlib
 import re

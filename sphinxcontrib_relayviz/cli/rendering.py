@@ -1,7 +1,5 @@
 """What `relayviz render` does: runs the file, draws its graph, and writes the result."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

@@ -1,7 +1,5 @@
 """``show()`` itself: it reads the value, and finds out where the picture is to go."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """What one call of ``show()`` asks for, checked and read at the call."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -4,8 +4,6 @@ The extension says so in the environment, which alone reaches the workers of a p
 they never read conf.py.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys

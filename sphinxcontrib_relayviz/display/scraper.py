@@ -3,8 +3,6 @@
 So the page holds no picture, and whichever builder reads it later draws its own.
 """
 
-from __future__ import annotations
-
 import atexit
 import os
 import re

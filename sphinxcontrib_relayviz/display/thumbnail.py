@@ -2,8 +2,6 @@
 the cards with their titles alone, seen through a window on the part that says most.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from html import escape

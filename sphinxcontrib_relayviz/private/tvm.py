@@ -1,7 +1,5 @@
 """TVM's private parts: its two FFIs (0.19's own, and tvm-ffi), and the types kept in its nodes."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 from collections.abc import Callable

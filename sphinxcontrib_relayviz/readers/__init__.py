@@ -3,8 +3,6 @@
 Importing this package does not import TVM.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any
 

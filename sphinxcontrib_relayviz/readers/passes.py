@@ -1,7 +1,5 @@
 """Find the passes that an author names, and run them."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import difflib

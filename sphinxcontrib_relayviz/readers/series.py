@@ -1,7 +1,5 @@
 """What one diagram draws: a value, a comparison, or a value after each of some passes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Our end of one interpreter's server."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

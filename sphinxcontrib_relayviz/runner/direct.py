@@ -1,7 +1,5 @@
 """Snippets that need neither an interpreter nor the cache: our own saved graphs, and no file."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Turn a server's account of a job into a result for each snippet, however the worker ended."""
 
-from __future__ import annotations
-
 import re
 import signal
 from typing import Any

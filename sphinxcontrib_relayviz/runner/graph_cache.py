@@ -3,8 +3,6 @@
 An entry is a line of JSON with all that the graph depends on, then the saved graph.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Tell one TVM from another, and one version of our readers from another, without importing."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator, Sequence

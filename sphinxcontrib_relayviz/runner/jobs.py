@@ -1,7 +1,5 @@
 """What the runner is asked to do, and what it answers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TypeAlias
 

@@ -1,7 +1,5 @@
 """A bounded number of jobs at a time, over a server for each interpreter."""
 
-from __future__ import annotations
-
 import atexit
 import heapq
 import itertools

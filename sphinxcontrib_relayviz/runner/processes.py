@@ -1,7 +1,5 @@
 """End a process with all that it started. Only Linux can find those that left its group."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

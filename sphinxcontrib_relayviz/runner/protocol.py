@@ -3,8 +3,6 @@
 The mark tells them from whatever else an interpreter writes to the same pipe.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any

@@ -1,7 +1,5 @@
 """The state of a project's files, as the worker records it and the cache later checks it."""
 
-from __future__ import annotations
-
 import codecs
 import hashlib
 import os

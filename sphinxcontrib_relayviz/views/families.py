@@ -1,7 +1,5 @@
 """What kind of work an operator does, told from its name. Families choose colours and layers."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Orders over directed graphs, without recursion. An edge that would close a cycle is ignored."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """How types, values and attributes are written on cards and in listings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Matches the project's ``:relay-node:`` links with its diagrams."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """``:relay-node:``, a link from prose to a card: ``text <diagram:selector>``."""
 
-from __future__ import annotations
-
 from docutils import nodes
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx

@@ -1,7 +1,5 @@
 """``.. relay-graph::``. It only notes a request and leaves a placeholder: nothing runs here."""
 
-from __future__ import annotations
-
 import os
 import tokenize
 from collections.abc import Callable, Iterator, Mapping

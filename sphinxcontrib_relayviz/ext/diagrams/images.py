@@ -1,7 +1,5 @@
 """A diagram as image files, for LaTeX and EPUB: the first picture, then each block and step."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Finds what conf.py added to ``sys.path``: blocks may import from there, in any interpreter."""
 
-from __future__ import annotations
-
 import os
 import site
 import sys

@@ -1,7 +1,5 @@
 """Turns a page's requests into the runner's jobs."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

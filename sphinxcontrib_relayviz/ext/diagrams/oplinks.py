@@ -1,7 +1,5 @@
 """Finds each operator's API documentation, in the project or through intersphinx."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from docutils import nodes

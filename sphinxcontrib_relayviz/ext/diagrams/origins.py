@@ -1,7 +1,5 @@
 """Finds the line in the author's own file that a warning is about."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What pages ask for. It is noted while they are read, and kept in Sphinx's environment."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from sphinx.application import Sphinx

@@ -1,7 +1,5 @@
 """Puts each finished diagram into its page, in the form that the builder needs."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

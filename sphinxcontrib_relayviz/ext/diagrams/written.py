@@ -3,8 +3,6 @@
 Sphinx cannot know: a diagram changes with files, settings and programs that it does not watch.
 """
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from pathlib import Path

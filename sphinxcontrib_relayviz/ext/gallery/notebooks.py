@@ -4,8 +4,6 @@ Only the copies in the output folder change. The gallery's own stay as they are,
 starts from the roles, and a label that has moved is followed even if the tutorial is cached.
 """
 
-from __future__ import annotations
-
 import io
 import json
 import posixpath

@@ -1,7 +1,5 @@
 """Sphinx's side of ``show()``: it announces the gallery's run, and looks after the pages."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re

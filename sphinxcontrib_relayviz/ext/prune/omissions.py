@@ -1,7 +1,5 @@
 """The signs that Sphinx has not seen all of a project's diagrams."""
 
-from __future__ import annotations
-
 import logging
 import os
 import re

@@ -1,7 +1,5 @@
 """The value of a small tensor. Larger ones are weights, whose data never enters a graph."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """TVM's failures, cut down to their cause."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """IRModules: their functions in a stable order, and which IR a value is written in."""
 
-from __future__ import annotations
-
 import importlib.util
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """TVM's objects as plain Python, whichever FFI they come from: 0.19's own, or tvm-ffi."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What an operator call says besides its operands: their roles, its attributes, their defaults."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import sys

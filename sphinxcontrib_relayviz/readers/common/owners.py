@@ -1,7 +1,5 @@
 """Which function a node belongs to, when several use it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...graph import Function, Node

@@ -1,7 +1,5 @@
 """Keep what TVM's C++ side prints off the terminal."""
 
-from __future__ import annotations
-
 import os
 import sys
 import tempfile

@@ -1,7 +1,5 @@
 """Relay's types, and Relax's under both their names: `TensorStructInfo`, later `TensorType`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -4,8 +4,6 @@ A visitor is a generator. It yields an expression, is sent the id of that expres
 returns the id of its own. A leaf's visitor may be a plain method that returns the id.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar

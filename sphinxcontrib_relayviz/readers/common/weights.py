@@ -1,7 +1,5 @@
 """Which parameters are weights. The IR does not say, so we go by `params`, or else by use."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Model files that are not Python: Relay text, TVM's JSON, and ONNX."""
 
-from __future__ import annotations
-
 import importlib
 import json
 import os

@@ -1,7 +1,5 @@
 """ONNX models, through the importer of whichever TVM is installed."""
 
-from __future__ import annotations
-
 import importlib
 import math
 import re

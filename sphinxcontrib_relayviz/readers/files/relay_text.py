@@ -1,7 +1,5 @@
 """Relay's text format, as people paste it: with no header, no metadata, or no types."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Types for Relax that no BlockBuilder has seen, such as a bare `relax.op.add(x, y)`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...private.tvm import ffi, struct_info

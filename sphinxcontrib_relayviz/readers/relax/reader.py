@@ -1,7 +1,5 @@
 """Relax, from TVM 0.19 to 0.27."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

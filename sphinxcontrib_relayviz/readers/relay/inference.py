@@ -1,7 +1,5 @@
 """Type inference for Relay: TVM's own where that works, and call by call for a sketch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...private.tvm import checked_type, ffi

@@ -1,7 +1,5 @@
 """Relay, which TVM had up to 0.19."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from functools import cache

@@ -1,7 +1,5 @@
 """How the axes of each TE stage derive from one another."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any

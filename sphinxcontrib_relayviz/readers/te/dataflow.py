@@ -1,7 +1,5 @@
 """A TE program as dataflow: a card for each operation."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a TE stage says on a card."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...graph import Node

@@ -1,7 +1,5 @@
 """A TE schedule as a loop nest."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any

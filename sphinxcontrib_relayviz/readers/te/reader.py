@@ -1,7 +1,5 @@
 """Read TE tensors, or the schedule that TVM 0.19 makes for them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The splits and fuses that lead from a TE operation's axes to its loops."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any

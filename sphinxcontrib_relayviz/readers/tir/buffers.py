@@ -1,7 +1,5 @@
 """The buffers of a TIR function, and which of them a piece of code reads and writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any

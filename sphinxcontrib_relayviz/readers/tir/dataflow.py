@@ -1,7 +1,5 @@
 """A TIR function as dataflow: each block takes its input from the last to write that buffer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any

@@ -4,8 +4,6 @@ Its classes move between modules from release to release but keep their names, s
 Walks use a stack: generated programs are deeper than Python's recursion limit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any

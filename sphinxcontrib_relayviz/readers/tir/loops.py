@@ -1,7 +1,5 @@
 """TIR statements as a loop nest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

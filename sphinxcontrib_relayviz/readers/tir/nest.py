@@ -1,7 +1,5 @@
 """The cards of a loop nest, alike for TE and TIR."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

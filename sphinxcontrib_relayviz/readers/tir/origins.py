@@ -1,7 +1,5 @@
 """How a TIR function's loops came about: from a schedule's trace, or else from block bindings."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Read a TIR function, a module of them, or a TIR schedule."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...graph import Graph, Node

@@ -1,7 +1,5 @@
 """Graphviz attributes that paint and letter a card, for the formats that Graphviz itself draws."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from html import escape
 

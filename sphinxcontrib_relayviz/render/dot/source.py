@@ -1,7 +1,5 @@
 """Scene to DOT. Ids are generated, and users' text goes into labels only."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any

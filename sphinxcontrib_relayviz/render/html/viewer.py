@@ -1,7 +1,5 @@
 """A drawing as HTML. It is whole without the script: steps stand in a row, and blocks fold out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from html import escape
 

@@ -1,7 +1,5 @@
 """What we keep of Graphviz's JSON: numbers, with y growing downwards as in SVG."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The sizes of text and cards. We measure them, so that no installed font changes a page."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from math import ceil
 from unicodedata import combining, east_asian_width

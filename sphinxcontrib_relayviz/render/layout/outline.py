@@ -1,7 +1,5 @@
 """Places a loop nest as an indented outline, the way that programmers read one."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from ...views.scene.model import Edge, Scene

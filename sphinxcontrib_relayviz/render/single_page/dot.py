@@ -3,8 +3,6 @@
 Graphviz lays out each picture alone. We move the results to their places, and it draws them there.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from math import sqrt

@@ -1,7 +1,5 @@
 """Places all of a drawing's pictures on one page, for files that cannot open a block or a tab."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from math import ceil, inf, sqrt

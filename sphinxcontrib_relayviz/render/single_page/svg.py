@@ -1,7 +1,5 @@
 """A whole drawing as one self-contained SVG."""
 
-from __future__ import annotations
-
 import re
 from html import escape
 

@@ -1,7 +1,5 @@
 """Checks cached SVG, and gives it the ids and URLs of the page that it goes into."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from html import escape, unescape

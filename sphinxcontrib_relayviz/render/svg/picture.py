@@ -3,8 +3,6 @@
 The markup holds no id or URL of its own. ``markup.py`` puts those in for each page.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape

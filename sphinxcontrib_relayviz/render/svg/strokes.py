@@ -1,7 +1,5 @@
 """Graphviz's drawing operations as SVG, for cards that ``relayviz_node_style`` has styled."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from html import escape
 from typing import Any

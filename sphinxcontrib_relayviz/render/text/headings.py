@@ -1,7 +1,5 @@
 """The words around a drawing's pictures, as plain text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...views.scene.model import MARK_SIGNS

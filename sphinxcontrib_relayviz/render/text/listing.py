@@ -1,7 +1,5 @@
 """A scene as a listing, for terminals and manual pages."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Run one job's snippets, in a process that ends with the job."""
 
-from __future__ import annotations
-
 import ast
 import atexit
 import faulthandler

@@ -1,7 +1,5 @@
 """An exception as its author needs it: the cause, their own line, and what to do."""
 
-from __future__ import annotations
-
 import errno
 import re
 import sys

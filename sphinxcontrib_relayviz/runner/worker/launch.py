@@ -1,7 +1,5 @@
 """The two ways to start a worker. Each makes it the leader of a process group."""
 
-from __future__ import annotations
-
 import json
 import os
 import signal

@@ -1,7 +1,5 @@
 """Wait for any of several pipes. Each has a callback, which gets empty data at the pipe's end."""
 
-from __future__ import annotations
-
 import os
 import queue
 import selectors

@@ -1,7 +1,5 @@
 """Import TVM, once for all the jobs. Nothing here may start its threads: a fork would hang."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import importlib.util

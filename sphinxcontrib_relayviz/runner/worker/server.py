@@ -1,7 +1,5 @@
 """Start a worker for each job, watch it, and leave no process behind. Runs no model code."""
 
-from __future__ import annotations
-
 import os
 import select
 import shutil

@@ -1,7 +1,5 @@
 """Record what a snippet learns from files, so that the cache knows when its graph is stale."""
 
-from __future__ import annotations
-
 import functools
 import os
 import sys

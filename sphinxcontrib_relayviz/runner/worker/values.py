@@ -1,7 +1,5 @@
 """Choose what a snippet draws, and read it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any

@@ -1,7 +1,5 @@
 """``:view: calls``: a graph of the module's functions, with an edge from caller to callee."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """How large a view graph is, in words."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from ..wording import count, some, type_text

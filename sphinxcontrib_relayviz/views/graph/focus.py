@@ -1,7 +1,5 @@
 """The vertices that the ``focus`` option selects, followed from one step to the next."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ...selector import Selector, parse_selectors

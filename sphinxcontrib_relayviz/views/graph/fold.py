@@ -1,7 +1,5 @@
 """Makes the view graph: chooses functions, puts bodies in place of calls, and folds plumbing."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The vertices that a selector matches."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """A scene in the making: it is given cards for vertices, and works out the edges between them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 

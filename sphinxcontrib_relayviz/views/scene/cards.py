@@ -1,7 +1,5 @@
 """What the card of a single vertex says, and the edges into it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """All that the viewer shows and searches of each vertex."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

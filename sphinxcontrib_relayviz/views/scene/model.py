@@ -1,7 +1,5 @@
 """A scene: all that one picture says, with no geometry. Equal scenes are drawn once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Cuts the longest edges into labelled stubs: an edge costs layout for each rank that it passes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
