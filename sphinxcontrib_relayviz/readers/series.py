@@ -5,9 +5,9 @@ from typing import Any
 
 from ..errors import RelayvizError
 from ..graph import Series, Step
+from ..private.tvm import ffi
 from . import read, unwrap
 from .common.faults import PassError
-from .common.objects import ffi
 from .common.weights import share_weights
 from .passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
 

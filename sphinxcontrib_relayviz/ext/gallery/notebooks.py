@@ -21,7 +21,7 @@ from sphinx.errors import NoUri
 from sphinx.util import logging
 
 from ...cache.atomic import write_atomically
-from ...links.urls import base_urls
+from ...links.site.urls import base_urls
 from ..diagrams.origins import script_of
 
 logger = logging.getLogger(__name__)

@@ -12,6 +12,7 @@ from typing import get_args
 
 from ...cache.store import Store
 from ...errors import RelayvizError
+from ...private.sphinx import set_in_conf
 from ...project.sandbox import Sandbox, read_project
 from ...render.drawing import Drawing
 from ...render.pipeline import Target
@@ -57,7 +58,7 @@ class CacheUse:
     @property
     def cache_dir(self) -> Path | None:
         """The one that conf.py sets. The sandbox has put its own in the setting's place."""
-        folder = self._app.config._raw_config.get("relayviz_cache_dir")
+        folder = set_in_conf(self._app.config, "relayviz_cache_dir")
         if not isinstance(folder, str | os.PathLike) or not folder:
             return None
         return self._real(Path(self._app.confdir, os.path.expanduser(folder)))

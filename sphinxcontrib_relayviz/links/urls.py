@@ -1,1 +1,0 @@
-from .site.urls import base_urls as base_urls
