@@ -1,4 +1,4 @@
-"""The light colours, for pictures outside a page. The style sheet is their one source."""
+"""The colours. Their hues are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 from __future__ import annotations
 
@@ -8,25 +8,69 @@ from pathlib import Path
 from zlib import crc32
 
 STATIC = Path(__file__).parent.parent / "static"
+_FONT = 'Helvetica, Arial, "Liberation Sans", "Nimbus Sans", sans-serif'
 _BACKEND_COLOURS = 5
 
-
-@cache
-def _sections() -> tuple[dict[str, str], str]:
-    css = (STATIC / "relayviz.css").read_text(encoding="utf-8")
-    light = css[: css.index("/* Dark")]
-    pictures = css[css.index("/* Pictures") : css.index("/* Figures")]
-    return dict(re.findall(r"--rv-([\w-]+): ([^;]+);", light)), pictures
+#: Each colour is a pair: for a light page, and for a dark one.
+_INKS = {
+    "paper": ("#ffffff", "#16191f"),
+    "border": ("#d8dde5", "#363d49"),
+    "text": ("#1b2230", "#eef1f6"),
+    "muted": ("#4a5565", "#bcc5d3"),
+    "edge": ("#7a8596", "#8792a4"),
+    "accent": ("#1663c7", "#7db8ff"),
+    "highlight": ("#c2187a", "#ff7ac2"),
+}
+#: A fill, then its outline.
+_FILLS = {
+    "plain": (("#ffffff", "#16191f"), ("#6b7687", "#9aa5b6")),
+    "elementwise": (("#f1f3f6", "#272c35"), ("#98a2b3", "#737e90")),
+    "linear": (("#dcedfb", "#15324b"), ("#2b83c6", "#56a7e4")),
+    "norm": (("#fde8d9", "#432a18"), ("#d9712a", "#e58a4b")),
+    "activation": (("#fdf6cd", "#3a3413"), ("#bd9a0b", "#d3b63b")),
+    "reduce": (("#d8f3e8", "#12372d"), ("#149a73", "#3bbb94")),
+    "layout": (("#f2eee6", "#312d25"), ("#a08f6c", "#a99a79")),
+    "quantize": (("#fbe3ef", "#40233a"), ("#c465a0", "#d785b8")),
+    "call": (("#daf4f7", "#12363c"), ("#1c96a6", "#45b7c6")),
+    "control": (("#e9e8fb", "#292950"), ("#6a66cc", "#9591ee")),
+    "block": (("#f0eafc", "#2d2547"), ("#8765cf", "#a88be8")),
+    "frame": (("#f8f9fb", "#1c2028"), ("#c3cad5", "#4a5362")),
+    "backend-1": (("#fff3dc", "#2f2614"), ("#c98500", "#e0a526")),
+    "backend-2": (("#e4f6ec", "#142b24"), ("#0f8a63", "#3bbb94")),
+    "backend-3": (("#fcebf4", "#30202c"), ("#b85690", "#d785b8")),
+    "backend-4": (("#e6f3fc", "#162738"), ("#2b83c6", "#56a7e4")),
+    "backend-5": (("#efebfc", "#24203a"), ("#7a5bc7", "#a88be8")),
+    "added": (("#d5f3e5", "#103a2d"), ("#00795a", "#45d1a1")),
+    "removed": (("#fde6dd", "#42241a"), ("#c04400", "#ff9366")),
+    "changed": (("#dbeafd", "#163152"), ("#1663c7", "#7db8ff")),
+}
+_COLOURS = dict(_INKS)
+for _name, (_fill, _line) in _FILLS.items():
+    _COLOURS |= {_name: _fill, f"{_name}-line": _line}
 
 
 def colour(name: str) -> str:
-    return _sections()[0][name]
+    """The colour on a light page."""
+    return _COLOURS[name][0]
+
+
+def variables_css() -> str:
+    """Dark only where the theme says so: many themes are light whatever the system prefers."""
+    light = " ".join(f"--rv-{name}: {each};" for name, (each, _) in _COLOURS.items())
+    dark = " ".join(f"--rv-{name}: {each};" for name, (_, each) in _COLOURS.items())
+    themes = 'html[data-theme="dark"], body[data-theme="dark"], body[data-jp-theme-light="false"]'
+    return (
+        f":where(:root) {{ --rv-font: {_FONT}; {light} }}\n"
+        f"@media screen {{ :where({themes}) {{ {dark} }} }}\n"
+        "@media screen and (prefers-color-scheme: dark) "
+        f'{{ :where(body[data-theme="auto"]) {{ {dark} }} }}\n'
+    )
 
 
 @cache
 def standalone_css() -> str:
-    """The rules for pictures with no variables in them, which many SVG readers lack."""
-    rules = re.sub(r"/\*.*?\*/", "", _sections()[1], flags=re.DOTALL)
+    """The rules for pictures, with light colours for the variables, which many SVG readers lack."""
+    rules = (STATIC / "picture.css").read_text("utf-8").replace("var(--rv-font)", _FONT)
     return " ".join(re.sub(r"var\(--rv-([\w-]+)\)", lambda m: colour(m[1]), rules).split())
 
 
