@@ -11,10 +11,9 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import RelayvizError
-from . import cache, render
-from . import links as links_command
+from . import cache, links, render
 
-COMMAND_GROUPS = (render, links_command, cache)
+COMMAND_GROUPS = (render, links, cache)
 #: What a shell reports for a program that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..cache.store import Store
-from ..errors import Diagnostic, RelayvizError
+from ..errors import Diagnostic
 from .cpus import available_cpus
 from .direct import answer_directly
 from .graph_cache import GraphCache, plain
@@ -34,8 +34,6 @@ class Runner:
         mode: str = "auto",
         jobs: int | None = None,
     ) -> None:
-        if mode not in MODES:
-            raise RelayvizError(f"relayviz_execute is {mode!r}, not one of {', '.join(MODES)}")
         self._root = os.path.realpath(root)
         self._sys_path = [os.path.realpath(os.path.join(root, each)) for each in sys_path]
         self._cache = GraphCache(store, self._root, self._sys_path)
