@@ -80,6 +80,17 @@ class Node:
     notes: tuple[str, ...] = ()
     #: A colour family, where it does not follow from the operator's name.
     family: str = ""
+    #: The path of the modules that it belongs to, such as ``("layers", "0", "mlp")``.
+    scope: tuple[str, ...] = ()
+    #: Which of its function's dataflow blocks it is in, from 1. Outside of any, 0.
+    dataflow_block: int = 0
+    #: Its first and last line in ``Graph.text``, from 1. Empty if it has none.
+    lines: tuple[int, ...] = ()
+    #: For a stage, block or statement: its multiply-adds, as a number or a Python expression in
+    #: symbolic sizes, such as ``"4096 * n"``. With ``uncounted``, it is a lower bound.
+    macs: Dim = 0
+    #: Why it may do more multiply-adds than that, such as ``a while loop``.
+    uncounted: str = ""
 
     @property
     def shape(self) -> tuple[Dim, ...] | None:
@@ -109,6 +120,11 @@ class Function:
     backend: str = ""
     #: True if it came with a library, such as the Prelude, and not from the author.
     library: bool = False
+    #: Its attributes, such as ``op_pattern``.
+    attrs: Mapping[str, Value] = field(default_factory=dict)
+    #: For a TIR function, the graph operators that its loops amount to, in order, with no
+    #: prefix: ``("matmul", "add", "relu")``. An empty name stands for work of no known kind.
+    computes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +142,18 @@ class Graph:
     form: str = "dataflow"
     #: The other ways to look at the same object: ``schedule`` and ``itervars``.
     views: Mapping[str, Graph] = field(default_factory=dict)
+    #: TVM's own print of the program, where that was asked for. Its views count lines in it too.
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class GeneratedCode:
+    """The source that TVM generates for one kernel."""
+
+    name: str
+    #: The name of its Pygments lexer: ``c``, ``cuda``, ``llvm``.
+    language: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +165,8 @@ class Step:
     label: str = ""
     #: True if TVM finds it structurally equal to the step before.
     unchanged: bool = False
+    #: For the last step of ``codegen``, whose graph is that of the step before.
+    generated: tuple[GeneratedCode, ...] = ()
 
 
 #: What one diagram draws: a single step, the two of a comparison, or one more than its passes.

@@ -12,9 +12,9 @@ from functools import cache
 from typing import Any
 
 from .errors import RelayvizError
-from .graph import Function, Graph, Node, Series, Step, Type, Value
+from .graph import Function, GeneratedCode, Graph, Node, Series, Step, Type, Value
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "relayviz_graph"
 
 _types: dict[str, Type] = {}
@@ -143,14 +143,24 @@ def _value(value: Any) -> Value:
     return tuple(map(_value, value)) if isinstance(value, list) else _scalar(value)
 
 
+def _attributes(data: Any) -> dict[str, Value]:
+    return {name: _value(value) for name, value in _mapping(data).items()}
+
+
 _mapping, _sequence = _one_of(dict), _one_of(list)
 _text, _number, _flag = _one_of(str), _one_of(int), _one_of(bool)
 _scalar = _one_of(str, int, float, bool, type(None))
 
 _PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
-    Step: {"graph": lambda data: _build(Graph, data), "label": _text, "unchanged": _flag},
+    Step: {
+        "graph": lambda data: _build(Graph, data),
+        "label": _text,
+        "unchanged": _flag,
+        "generated": _records(GeneratedCode),
+    },
+    GeneratedCode: dict.fromkeys(("name", "language", "text"), _text),
     Graph: {
-        **dict.fromkeys(("ir", "form"), _text),
+        **dict.fromkeys(("ir", "form", "text"), _text),
         "nodes": _records(Node),
         "functions": _records(Function),
         "entries": _list_of(_number),
@@ -161,15 +171,18 @@ _PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
         **dict.fromkeys(("result", "parent"), _optional(_number)),
         "params": _list_of(_number),
         "library": _flag,
+        "attrs": _attributes,
+        "computes": _list_of(_text),
     },
     Node: {
-        **dict.fromkeys(("kind", "op", "name", "label", "family"), _text),
-        **dict.fromkeys(("roles", "defaults", "notes"), _list_of(_text)),
-        "function": _number,
+        **dict.fromkeys(("kind", "op", "name", "label", "family", "uncounted"), _text),
+        **dict.fromkeys(("roles", "defaults", "notes", "scope"), _list_of(_text)),
+        **dict.fromkeys(("function", "dataflow_block"), _number),
+        "macs": _one_of(int, str),
         "callee": _optional(_number),
-        "inputs": _list_of(_number),
+        **dict.fromkeys(("inputs", "lines"), _list_of(_number)),
         "type": _optional(_type),
-        "attrs": lambda attrs: {name: _value(v) for name, v in _mapping(attrs).items()},
+        "attrs": _attributes,
         "value": _value,
     },
     Type: {
