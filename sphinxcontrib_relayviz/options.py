@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from .errors import Diagnostic, OptionError
 from .limits import BLOCK_SECONDS
-from .selector import parse_selectors
+from .selector import parse_groups, parse_selectors
+from .shapes import parse_shapes
 
 MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".json")
 
@@ -34,6 +35,16 @@ def _words(text: str) -> str:
 def _selectors(text: str) -> str:
     parse_selectors(text)
     return text.strip()
+
+
+def _groups(text: str) -> str:
+    parse_groups(text)
+    return text.strip()
+
+
+def _shapes(text: str) -> str:
+    parse_shapes(text)
+    return _words(text)
 
 
 def _steps(text: str) -> int:
@@ -120,9 +131,10 @@ class ViewOptions:
         "auto (default): ops where that fits a page, else overview",
     )
     view: str = _view(
-        "dataflow",
-        _choice("dataflow", "calls", "schedule", "itervars"),
-        "dataflow (default); calls: the module's functions; schedule, itervars: for TE and TIR",
+        "auto",
+        _choice("auto", "dataflow", "calls", "schedule", "itervars", "table"),
+        "auto (default): the dataflow, and a schedule's loops beside it; dataflow; calls: the "
+        "module's functions; schedule, itervars: for TE and TIR; table: the blocks and their costs",
     )
     direction: str = _view("TB", _choice("TB", "BT", "LR", "RL"), "TB (default), BT, LR or RL")
     attrs: str = _view(
@@ -133,6 +145,23 @@ class ViewOptions:
     highlight: str = _view("", _selectors, "selectors to emphasise, such as 'nn.conv2d[0]'")
     focus: str = _view("", _selectors, "selectors to crop around")
     radius: int = _view(2, _steps, "how many steps from the focus to keep (default: 2)")
+    group: str = _view("", _groups, "your own blocks, such as 'router = *.gate; experts = *.ffn*'")
+    open: str = _view("", _selectors, "selectors or titles of the blocks that stand open")
+    shapes: str = _view(
+        "", _shapes, "sizes of symbols and shapes of inputs, such as 'batch=1, image=1x3x224x224'"
+    )
+    costs: bool = _view(False, _flag, "show parameters, multiply-adds and bytes")
+    color_by: str = _view(
+        "family",
+        _choice("family", "macs", "params", "bytes"),
+        "family (default), or shade by share of macs, params or bytes",
+    )
+    ir: bool = _view(False, _flag, "show TVM's own text of the program with the picture")
+    blocks: str = _view(
+        "auto",
+        _choice("auto", "all", "none"),
+        "what follows the first picture in print: auto (default), all or none",
+    )
 
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> ViewOptions:
@@ -158,6 +187,9 @@ READ_OPTIONS = {
     "var": Option(_code, _CODE, "a Python expression: the value to draw", "EXPR"),
     "compare": Option(_code, _CODE, "the earlier value to compare with", "EXPR"),
     "passes": Option(_code, _CODE, "passes to apply one by one, with commas", "LIST"),
+    "inner-passes": Option(_flag, _EVERYONE, "make a step of each pass that a pipeline runs"),
+    "codegen": Option(_code, _EVERYONE, "end with the source generated for a TVM target", "TARGET"),
+    **{name: VIEW_OPTIONS[name] for name in ("shapes", "ir")},
 }
 OPTIONS = {
     **VIEW_OPTIONS,

@@ -50,3 +50,19 @@ def _parse_brackets(
                 raise ValueError(f"[{bracket}] in {selector!r} is neither a test nor an index")
             tests.append((test[1], test[3], test[2] == "="))
     return tuple(tests), nth
+
+
+def parse_groups(text: str) -> list[tuple[str, list[Selector]]]:
+    """The titles and selectors in ``router = *.gate; experts = *.experts.*``."""
+    groups = []
+    for part in filter(str.strip, re.findall(r'(?:"[^"]*"|[^;])+', text)):
+        title, equals, selectors = part.partition("=")
+        if not (equals and title.strip() and selectors.strip()) or "[" in title:
+            raise ValueError(
+                f"cannot read the group {part.strip()!r}. Write a title, then = and its selectors, "
+                "with ; between groups"
+            )
+        groups.append((" ".join(title.split()), parse_selectors(selectors)))
+    if not groups:
+        raise ValueError("it needs a value")
+    return groups

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..cache.keys import key_of
 from ..errors import Diagnostic, RelayvizError
-from ..options import READ_OPTIONS, keyword
+from ..options import READ_OPTIONS, VIEW_OPTIONS, keyword
 from .jobs import Outcome, Snippet, Success
 
 
@@ -24,7 +24,7 @@ def answer_directly(snippet: Snippet, *, alone: bool) -> Outcome | None:
     if text is None:
         return None
     for option in READ_OPTIONS:
-        if getattr(snippet, keyword(option)):
+        if option not in VIEW_OPTIONS and getattr(snippet, keyword(option)):
             message = f"{name}: a saved graph has no code for the option {option} to use"
             return Diagnostic("exec", message, "Remove the option.", option=option)
     from .. import saved

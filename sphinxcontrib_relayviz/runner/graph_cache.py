@@ -16,6 +16,7 @@ from . import installs, states
 from .jobs import Job, Miss, Snippet, Success
 
 KIND = "graphs"
+_LATER_OPTIONS = ("shapes", "ir", "inner_passes", "codegen")
 #: Making this many random weights takes about as long as one character of a saved graph.
 _WEIGHTS_PER_CHARACTER = 100
 
@@ -42,7 +43,12 @@ class GraphCache:
         for snippet in job.snippets:
             path = snippet.path and states.relative(snippet.path, self._root)
             options = map(plain, (snippet.var, snippet.compare, snippet.passes))
-            key = key_of(key, plain(snippet.code), path, *options, "draw" if snippet.draw else "")
+            parts = [plain(snippet.code), path, *options, "draw" if snippet.draw else ""]
+            # Only where they are given, so that the keys of released caches stay the same.
+            parts += (
+                f"{name}={value}" for name in _LATER_OPTIONS if (value := getattr(snippet, name))
+            )
+            key = key_of(key, *parts)
             keys.append(key)
         return tuple(keys)
 

@@ -19,6 +19,11 @@ class Snippet:
     var: str = ""
     compare: str = ""
     passes: str = ""
+    #: The values of the options of the same names.
+    shapes: str = ""
+    ir: bool = False
+    inner_passes: bool = False
+    codegen: str = ""
     #: False for ``no-graph``.
     draw: bool = True
     #: Seconds allowed. No part of the cache key.

@@ -144,4 +144,4 @@ class DrawingCache:
 @cache
 def own_version() -> str:
     """Changes with the code that draws, so that no drawing outlives the release that made it."""
-    return source_stamp("options.py", "selector.py", "views", "render", "static")
+    return source_stamp("options.py", "selector.py", "shapes.py", "views", "render", "static")

@@ -76,7 +76,7 @@ def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
 
 
 def _view(graph: Graph, options: ViewOptions) -> Graph:
-    if options.view in ("dataflow", "calls"):
+    if options.view in ("auto", "dataflow", "calls", "table"):
         return graph
     if options.view not in graph.views:
         needs = "a TE schedule" if options.view == "itervars" else "TE or TIR code"
