@@ -13,6 +13,7 @@ from sphinx.util.docutils import SphinxDirective
 
 from ...errors import Diagnostic
 from ...options import MODEL_SUFFIXES, OPTIONS, parse
+from ...render.lexer import RelayLexer
 from .requests import DiagramRequest, current_page
 
 
@@ -98,7 +99,7 @@ class RelayGraph(SphinxDirective):
                 text = file.read().strip("\n")
         if text:
             block = nodes.literal_block(
-                text, text, language="text" if suffix == ".relay" else "python"
+                text, text, language="relay" if suffix == ".relay" else "python"
             )
             self.set_source_info(block)
             yield block
@@ -123,3 +124,4 @@ class RelayGraph(SphinxDirective):
 def setup(app: Sphinx) -> None:
     app.add_directive("relay-graph", RelayGraph)
     app.add_node(diagram)
+    app.add_lexer("relay", RelayLexer)
