@@ -94,7 +94,7 @@ def to_dot(
         graph.edge(f"n{edge.source}", f"n{edge.target}", _attributes=attributes)
     defaults = Digraph()
     for kind in ("graph", "node", "edge"):
-        defaults.attr(kind, getattr(graph, f"{kind}_attr"))
+        defaults.attr(kind, **getattr(graph, f"{kind}_attr"))
     return "".join([*defaults.body, *graph.body])
 
 
@@ -103,7 +103,7 @@ def dot_graph(statements: str, **settings: str) -> str:
     from graphviz import Digraph
 
     graph = Digraph(body=[statements])
-    graph.attr("graph", settings)  # At the end, or frames would inherit a title.
+    graph.attr("graph", **settings)  # At the end, or frames would inherit a title.
     return str(graph.source)
 
 
