@@ -16,6 +16,9 @@ ANY = "?"
 #: An attribute's value. Sequences are tuples; infinities and NaN are text.
 Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | None"
 
+#: Tuples nest this deep at most in a type. What lies deeper is ``ELIDED``.
+DEEPEST_TYPE = 32
+
 
 @dataclass(frozen=True, slots=True)
 class Type:
@@ -30,6 +33,11 @@ class Type:
     fields: tuple[Type, ...] = ()
     #: How any other type is written, such as ``List[int32]``.
     text: str = ""
+    #: Where a tensor is: its device, ``cuda:0``, or how it is distributed, ``S[1] over 2``.
+    placement: str = ""
+
+
+ELIDED = Type("other", text="(…)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +61,18 @@ class Node:
     ``var``                 A name for its one input.
     anything else           A plain card with its edges: ``if``, ``match``, ``pattern``,
                             ``constructor``, ``ref_read``, ``match_cast``, ``stage``, ``loop``.
+    ======================  =================================================================
+
+    ======================  =================================================================
+    ``effect``              Meaning
+    ======================  =================================================================
+    ``allocate``            Its result is new memory, with nothing in it yet.
+    ``place``               Its result is a tensor, with nothing in it yet, inside the storage
+                            that is its first input.
+    ``view``                Its result is the memory of its first input, seen another way.
+    ``free``                It lets go of its first input.
+    ``shapes``              It checks or works out shapes for the virtual machine.
+    ``impure``              It must keep its order among the other impure nodes.
     ======================  =================================================================
     """
 
@@ -91,6 +111,22 @@ class Node:
     macs: Dim = 0
     #: Why it may do more multiply-adds than that, such as ``a while loop``.
     uncounted: str = ""
+    effect: str = ""
+    #: The positions of the inputs that it writes into.
+    writes: tuple[int, ...] = ()
+    #: The positions of the inputs that an opaque call may or may not write into.
+    may_write: tuple[int, ...] = ()
+    #: For a ``place`` or ``view``: how many bytes into its first input the result starts.
+    offset: Dim = 0
+    #: For an ``if`` or ``match``: the id at which each branch's nodes start. The last ends here.
+    branches: tuple[int, ...] = ()
+    #: For a large constant in a series: a number that it shares with all that have equal data.
+    content: int = 0
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Whether it manages memory or checks shapes, and is no part of the model."""
+        return self.effect in ("allocate", "place", "free", "shapes")
 
     @property
     def shape(self) -> tuple[Dim, ...] | None:
@@ -99,6 +135,19 @@ class Node:
     @property
     def dtype(self) -> str:
         return self.type.dtype if self.type else ""
+
+
+@dataclass(frozen=True, slots=True)
+class KernelParameter:
+    """A parameter of a TIR function, and what the function does with it."""
+
+    #: For a scalar, this is also its name in sizes and in ``Node.macs``.
+    name: str
+    #: A scalar's shape is None. Symbolic sizes are Python expressions, as in ``Node.macs``.
+    type: Type | None = None
+    #: ``read``; ``write``, where its earlier contents are not read; ``update``, for both; or
+    #: ``unknown``, where an opaque call gets its address. Empty if it is not used.
+    use: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +174,11 @@ class Function:
     #: For a TIR function, the graph operators that its loops amount to, in order, with no
     #: prefix: ``("matmul", "add", "relu")``. An empty name stands for work of no known kind.
     computes: tuple[str, ...] = ()
+    #: For a TIR function: every parameter, in order, those for its results too.
+    signature: tuple[KernelParameter, ...] = ()
+    #: For a TIR function: the graph that its loops amount to, as ``op`` and ``constant`` nodes.
+    #: An input below ``len(signature)`` is that parameter; the rest count on into this tuple.
+    operators: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,19 @@ from functools import cache
 from typing import Any
 
 from .errors import RelayvizError
-from .graph import Function, GeneratedCode, Graph, Node, Series, Step, Type, Value
+from .graph import (
+    DEEPEST_TYPE,
+    ELIDED,
+    Function,
+    GeneratedCode,
+    Graph,
+    KernelParameter,
+    Node,
+    Series,
+    Step,
+    Type,
+    Value,
+)
 
 FORMAT = 2
 MARKER = "relayviz_graph"
@@ -21,8 +33,15 @@ _types: dict[str, Type] = {}
 
 
 def dumps(series: Series) -> str:
-    """One line of ASCII JSON, the same for equal graphs. Fields at their default are left out."""
-    document = {MARKER: FORMAT, "steps": series}
+    """One line of ASCII JSON, the same for equal graphs.
+
+    Fields at their default are left out, and so is a graph that equals that of the step before.
+    """
+    steps = [_given_fields(step) for step in series]
+    for before, step, given in zip(series, series[1:], steps[1:], strict=False):
+        if step.graph == before.graph:
+            del given["graph"]
+    document = {MARKER: FORMAT, "steps": steps}
     return json.dumps(document, default=_given_fields, separators=(",", ":"), allow_nan=False)
 
 
@@ -39,12 +58,19 @@ def loads(text: str) -> Series:
             f"saved in format {document[MARKER]}, but this sphinxcontrib-relayviz reads up to "
             f"format {FORMAT}. Upgrade it, or save the graph again."
         )
+    earlier: dict[str, Graph] = {}
+
+    def parse_step(data: Any) -> Any:
+        step = _build(Step, data, **earlier)
+        if "graph" in data:
+            check(step.graph)
+        earlier["graph"] = step.graph
+        return step
+
     try:
-        series = _each("steps", document.get("steps"), lambda data: _build(Step, data))
+        series = _each("steps", document.get("steps"), parse_step)
         if not series:
             raise ValueError("it has no steps")
-        for step in series:
-            check(step.graph)
     except (TypeError, ValueError, RecursionError) as error:
         raise RelayvizError(f"damaged saved graph: {error}") from None
     return series
@@ -65,9 +91,16 @@ def check(graph: Graph) -> None:
         require(f"the function of node {index}", (node.function, node.callee), functions)
         if node.roles and len(node.roles) != len(node.inputs):
             raise ValueError(f"node {index} needs one role for each input, or none")
+        if node.writes or node.may_write or node.branches:
+            require(f"a write of node {index}", (*node.writes, *node.may_write), len(node.inputs))
+            require(f"a branch of node {index}", node.branches, index + 1)
+        if node.effect in ("place", "view", "free") and not node.inputs:
+            raise ValueError(f"node {index} needs an input for the effect {node.effect!r}")
     for index, function in enumerate(graph.functions):
         require(f"function {index}", (*function.params, function.result), len(graph.nodes))
         require(f"the parent of function {index}", (function.parent,), index)
+        for limit, node in enumerate(function.operators, len(function.signature)):
+            require(f"an operator of function {index}", node.inputs, limit)
     for view in graph.views.values():
         check(view)
 
@@ -88,9 +121,8 @@ def _given_fields(record: Any) -> dict[str, Any]:
     }
 
 
-def _build(record: type, data: Any) -> Any:
+def _build(record: type, data: Any, **values: Any) -> Any:
     parsers = _PARSERS[record]
-    values = {}
     for name, value in _mapping(data).items():
         if name not in parsers:
             raise ValueError(f"unknown field {name!r}")
@@ -132,8 +164,13 @@ def _records(record: type) -> Callable[[Any], Any]:
     return lambda items: _each("item", items, lambda data: _build(record, data))
 
 
-def _type(data: Any) -> Any:
+def _type(data: Any, depth: int = 0) -> Any:
     """A graph has many nodes and few types, so each is checked and made once."""
+    if "fields" in _mapping(data):
+        if depth == DEEPEST_TYPE:
+            return ELIDED
+        members = _each("item", data["fields"], lambda member: _type(member, depth + 1))
+        return _build(Type, {k: v for k, v in data.items() if k != "fields"}, fields=members)
     if (key := repr(data)) not in _types:
         _types[key] = _build(Type, data)
     return _types[key]
@@ -173,21 +210,23 @@ _PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
         "library": _flag,
         "attrs": _attributes,
         "computes": _list_of(_text),
+        "signature": _records(KernelParameter),
+        "operators": _records(Node),
     },
+    KernelParameter: {"name": _text, "type": _optional(_type), "use": _text},
     Node: {
-        **dict.fromkeys(("kind", "op", "name", "label", "family", "uncounted"), _text),
+        **dict.fromkeys(("kind", "op", "name", "label", "family", "uncounted", "effect"), _text),
         **dict.fromkeys(("roles", "defaults", "notes", "scope"), _list_of(_text)),
-        **dict.fromkeys(("function", "dataflow_block"), _number),
-        "macs": _one_of(int, str),
+        **dict.fromkeys(("function", "dataflow_block", "content"), _number),
+        **dict.fromkeys(("macs", "offset"), _one_of(int, str)),
         "callee": _optional(_number),
-        **dict.fromkeys(("inputs", "lines"), _list_of(_number)),
+        **dict.fromkeys(("inputs", "lines", "writes", "may_write", "branches"), _list_of(_number)),
         "type": _optional(_type),
         "attrs": _attributes,
         "value": _value,
     },
     Type: {
-        **dict.fromkeys(("kind", "dtype", "text"), _text),
+        **dict.fromkeys(("kind", "dtype", "text", "placement"), _text),
         "shape": _optional(_list_of(_one_of(int, str))),
-        "fields": _records(Type),
     },
 }

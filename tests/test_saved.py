@@ -5,25 +5,45 @@ import pytest
 
 from sphinxcontrib_relayviz import saved
 from sphinxcontrib_relayviz.errors import RelayvizError
-from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step, Type
+from sphinxcontrib_relayviz.graph import (
+    ELIDED,
+    Function,
+    GeneratedCode,
+    Graph,
+    KernelParameter,
+    Node,
+    Step,
+    Type,
+)
 
-TYPE = Type("tuple", (1, "n"), "int8", (Type(shape=()),), "text")
+TYPE = Type("tuple", (1, "n"), "int8", (Type(shape=()),), "text", "cuda:0")
 NODE = Node(
     *("op", 1, "nn.dense", 'na"me\\ 名', "label", (0,), ("data",), TYPE),
     *({"pads": ((0, 1), ()), "eps": 1e-5, "units": None}, ("eps",), 0, 0, ("note",), "memory"),
+    *(("layers", "0"), 1, (3, 4), "4 * n", "a while loop", "view", (0,), (0,), "n", (1,), 7),
 )
-FUNCTION = Function("f", "fused", (0,), 1, 0, "npu.dense", "npu", True)
+PARAMETER = KernelParameter("A", TYPE, "read")
+FUNCTION = Function(
+    *("f", "fused", (0,), 1, 0, "npu.dense", "npu", True, {"op_pattern": 4}),
+    *(("exp",), (PARAMETER,), (Node("op", op="exp", inputs=(0,)),)),
+)
 GRAPH = Graph(
-    "relay", (Node("input"), NODE), (Function(), FUNCTION), (1,), "nest", {"v": Graph("te", ())}
+    "relay",
+    (Node("input"), NODE),
+    (Function(), FUNCTION),
+    (1,),
+    "nest",
+    {"v": Graph("te", ())},
+    "def @main",
 )
-STEP = Step(GRAPH, "FuseOps(2)", True)
+STEP = Step(GRAPH, "FuseOps(2)", True, (GeneratedCode("f", "c", "void f();"),))
 
 
 def document(graph):
     return json.dumps({"relayviz_graph": 1, "steps": [{"graph": {"ir": "relay", **graph}}]})
 
 
-@pytest.mark.parametrize("record", [TYPE, NODE, FUNCTION, GRAPH, STEP])
+@pytest.mark.parametrize("record", [TYPE, PARAMETER, NODE, FUNCTION, GRAPH, STEP])
 def test_the_sample_sets_every_field(record):
     assert all(getattr(record, each.name) != each.default for each in fields(record))
 
@@ -31,6 +51,21 @@ def test_the_sample_sets_every_field(record):
 def test_round_trip():
     text = saved.dumps((STEP,))
     assert text.isascii() and saved.loads(text) == (STEP,)
+
+
+def test_a_graph_that_stays_the_same_is_written_once():
+    series = (STEP, Step(GRAPH, "Again", True), Step(Graph("te", ())))
+    text = saved.dumps(series)
+    assert text.count('"graph"') == 2 and saved.loads(text) == series
+
+
+def test_a_deeply_nested_tuple_is_no_damage():
+    nested = '{"kind": "tuple", "fields": [' * 300 + "{}" + "]}" * 300
+    text = document({"nodes": [{"kind": "input", "type": "T"}]}).replace('"T"', nested)
+    found = saved.loads(text)[0].graph.nodes[0].type
+    while found.fields:
+        (found,) = found.fields
+    assert found == ELIDED
 
 
 def test_a_file_that_an_editor_has_saved():
@@ -58,6 +93,9 @@ def test_format_1_stays_readable():
         (document({"nodes": [{"kind": "op", "inputs": [0]}]}), "an input of node 0"),
         (document({"nodes": [{"kind": "op", "callee": 1}]}), "the function of node 0"),
         (document({"nodes": [{"kind": "op", "roles": ["a"]}]}), "one role for each input"),
+        (document({"nodes": [{"kind": "op", "writes": [0]}]}), "a write of node 0"),
+        (document({"nodes": [{"kind": "op", "effect": "view"}]}), "needs an input"),
+        ('{"relayviz_graph": 2, "steps": [{"label": "first"}]}', "graph"),
         (document({"nodes": [], "entries": [1]}), "entries refers to 1"),
     ],
     ids=lambda value: value[:30],
