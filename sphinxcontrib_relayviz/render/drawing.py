@@ -3,17 +3,77 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from ..errors import Diagnostic
+from ..graph import GeneratedCode
+from ..views.graph.program_text import ProgramText
 from .svg.markup import is_inert
+
+__all__ = ["Costs", "Drawing", "Picture", "ProgramText", "StepDrawing", "Tab", "TableRow"]
+
+_T = TypeVar("_T")
 
 
 class Picture(NamedTuple):
-    #: Empty for the first picture; the block's name for the others.
+    #: Empty for a tab's first picture; the block's name for the others.
     title: str
     #: SVG, DOT's statements or a listing, as was asked for.
     body: str
+    #: True if it holds a mark.
+    changed: bool = False
+    #: The step, tab and number of an earlier picture that says the same, if there is one.
+    same_as: tuple[int, ...] = ()
+    #: For a kernel's dataflow, the number of the picture of its loops.
+    loops: int | None = None
+    #: True if those loops differ from the step before, and the dataflow does not.
+    loops_first: bool = False
+    #: For a kernel's loops, where their vertices start.
+    base: int | None = None
+    #: Its width and height. Zeros for a listing.
+    size: tuple[int, int] = (0, 0)
+
+
+class TableRow(NamedTuple):
+    depth: int
+    cells: list[str]
+    #: The block's first vertex, and how many it has.
+    vertex: int | None = None
+    size: int = 1
+
+
+class Costs(NamedTuple):
+    """What the options ``costs``, ``color-by`` and ``view: table`` add to a tab."""
+
+    #: A line under the picture.
+    totals: str = ""
+    #: A sentence on what the step moved.
+    moved: str = ""
+    #: Exact, where they are known.
+    params: int | None = None
+    macs: int | None = None
+    #: The family of each shade with its words, after a title that has no family.
+    legend: Sequence[tuple[str, str]] = ()
+    columns: Sequence[str] = ()
+    rows: Sequence[TableRow] = ()
+
+
+class Tab(NamedTuple):
+    """An entry function, or a schedule's loops, in one step."""
+
+    #: Empty where the diagram has one tab only. It is the same in every step.
+    label: str
+    summary: str
+    marks: dict[str, int]
+    #: The first picture, then those that its cards open, by number.
+    pictures: list[Picture]
+    #: JSON for the viewer: see ``views.scene.details``.
+    details: str = ""
+    text: ProgramText | None = None
+    #: Runs of vertices that the tab had one step earlier too: first here, first there, length.
+    earlier: Sequence[tuple[int, int, int]] = ()
+    costs: Costs = Costs()
 
 
 class StepDrawing(NamedTuple):
@@ -23,11 +83,35 @@ class StepDrawing(NamedTuple):
     label: str
     #: Such as "33 → 21 operators", and whatever else the reader must be told.
     summary: str
-    #: How many cards are ``added``, ``removed`` and ``changed``.
+    #: How many of what the summary counts are ``added``, ``removed`` and ``changed``.
     marks: dict[str, int]
-    pictures: list[Picture]
-    #: JSON for the viewer: see ``views.details``.
-    details: str = ""
+    #: Empty if the step is either of the following.
+    tabs: list[Tab]
+    #: A run of passes that changed nothing. The summary names them.
+    unchanged: Sequence[str] = ()
+    generated: Sequence[GeneratedCode] = ()
+
+    @property
+    def pictures(self) -> list[_TitledBody]:
+        return [_TitledBody(*picture[:2]) for picture in self.tabs[0].pictures]
+
+    @property
+    def details(self) -> str:
+        return self.tabs[0].details
+
+
+class _TitledBody(NamedTuple):
+    title: str
+    body: str
+
+
+def _replace(step: StepDrawing, **fields: Any) -> StepDrawing:
+    if "pictures" in fields:
+        fields["tabs"] = [step.tabs[0]._replace(pictures=fields.pop("pictures"))]
+    return StepDrawing(**step._asdict() | fields)
+
+
+StepDrawing._replace = _replace  # type: ignore[method-assign, assignment]
 
 
 class Drawing(NamedTuple):
@@ -41,37 +125,139 @@ class Drawing(NamedTuple):
     #: The cache's layouts that it was made from.
     layouts: list[str]
 
+    def tabs(self) -> Iterator[Tab]:
+        return (tab for step in self.steps for tab in step.tabs)
+
+    def bodies(self) -> dict[str, int]:
+        """A number for each distinct picture, in order of appearance."""
+        distinct = dict.fromkeys(picture.body for tab in self.tabs() for picture in tab.pictures)
+        return {body: number for number, body in enumerate(distinct)}
+
+    def without_blocks(self) -> Drawing:
+        """With the first picture of each tab alone."""
+        steps = [
+            step._replace(tabs=[tab._replace(pictures=tab.pictures[:1]) for tab in step.tabs])
+            for step in self.steps
+        ]
+        return self._replace(steps=steps)
+
     def dumps(self) -> str:
-        return json.dumps(self, ensure_ascii=False, separators=(",", ":"))
+        """JSON in which a picture's body is a number, in a list of the distinct ones."""
+        bodies = self.bodies()
+
+        def stored(tab: Tab) -> list[Any]:
+            pictures = [(each.title, bodies[each.body], *each[2:]) for each in tab.pictures]
+            return [*tab[:3], pictures, *tab[4:]]
+
+        steps = [(*step[:3], list(map(stored, step.tabs)), *step[4:]) for step in self.steps]
+        data = list(bodies), self.alt, steps, *self[2:]
+        return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def loads(cls, text: str, target: str) -> Drawing | None:
         """None for anything but a well-formed drawing that is safe to put in a page."""
         try:
-            alt, steps, warnings, *lists = json.loads(text)
+            bodies, alt, steps, warnings, *lists = json.loads(text)
+            bodies = _texts(bodies)
             drawing = cls(
-                _text(alt),
-                [_step(*step) for step in steps],
+                _checked(str, alt),
+                [_step(bodies, *step) for step in steps],
                 [
-                    Diagnostic(_text(kind), _text(message), *rest)
-                    for kind, message, *rest in warnings
+                    Diagnostic(_checked(str, kind), _checked(str, said), *rest)
+                    for kind, said, *rest in warnings
                 ],
-                *([_text(item) for item in each] for each in lists),
+                *map(_texts, lists),
             )
-        except (ValueError, TypeError, AttributeError, RecursionError):
+            if not drawing.steps[0].tabs:
+                return None
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             return None
-        bodies = [picture.body for step in drawing.steps for picture in step.pictures]
         safe = target not in ("html", "svg") or all(is_inert(b, target == "svg") for b in bodies)
-        return drawing if bodies and safe else None
+        return drawing if safe else None
 
 
-def _step(label: Any, summary: Any, marks: Any, pictures: Any, details: Any) -> StepDrawing:
-    first, *others = (Picture(_text(title), _text(body)) for title, body in pictures)
-    counts = {mark: int(marks[mark]) for mark in ("added", "removed", "changed") if mark in marks}
-    return StepDrawing(_text(label), _text(summary), counts, [first, *others], _text(details))
+def _step(
+    bodies: list[str], label: Any, summary: Any, marks: Any, tabs: Any, unchanged: Any, code: Any
+) -> StepDrawing:
+    return StepDrawing(
+        _checked(str, label),
+        _checked(str, summary),
+        _marks(marks),
+        [_tab(bodies, *tab) for tab in tabs],
+        tuple(_texts(unchanged)),
+        tuple(GeneratedCode(*_texts(each)) for each in code),
+    )
 
 
-def _text(value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"expected text, not {type(value).__name__}")
+def _tab(bodies: list[str], label: Any, summary: Any, marks: Any, *rest: Any) -> Tab:
+    pictures, details, text, earlier, costs = rest
+    first, *others = (_picture(bodies, *picture) for picture in pictures)
+    return Tab(
+        _checked(str, label),
+        _checked(str, summary),
+        _marks(marks),
+        [first, *others],
+        _checked(str, details),
+        text and _program_text(*text),
+        tuple((int(here), int(there), int(length)) for here, there, length in earlier),
+        _costs(*costs),
+    )
+
+
+def _picture(bodies: list[str], title: Any, body: Any, changed: Any, *rest: Any) -> Picture:
+    same_as, loops, loops_first, base, (width, height) = rest
+    return Picture(
+        _checked(str, title),
+        bodies[body],
+        bool(changed),
+        tuple(map(int, same_as)),
+        _number(loops),
+        bool(loops_first),
+        _number(base),
+        (int(width), int(height)),
+    )
+
+
+def _program_text(language: Any, text: Any, signs: Any, lines: Any, note: Any) -> ProgramText:
+    spans = [(int(first), int(last)) for first, last in lines]
+    return ProgramText(
+        _checked(str, language),
+        _checked(str, text),
+        _checked(str, signs),
+        spans,
+        _checked(str, note),
+    )
+
+
+def _costs(totals: Any, moved: Any, params: Any, macs: Any, *rest: Any) -> Costs:
+    legend, columns, rows = rest
+    return Costs(
+        _checked(str, totals),
+        _checked(str, moved),
+        _number(params),
+        _number(macs),
+        tuple((_checked(str, family), _checked(str, words)) for family, words in legend),
+        tuple(_texts(columns)),
+        tuple(
+            TableRow(int(depth), _texts(cells), _number(vertex), int(size))
+            for depth, cells, vertex, size in rows
+        ),
+    )
+
+
+def _marks(marks: Any) -> dict[str, int]:
+    return {mark: int(marks[mark]) for mark in ("added", "removed", "changed") if mark in marks}
+
+
+def _number(value: Any) -> int | None:
+    return None if value is None else _checked(int, value)
+
+
+def _texts(values: Any) -> list[str]:
+    return [_checked(str, value) for value in values]
+
+
+def _checked(kind: type[_T], value: Any) -> _T:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected {kind.__name__}, not {type(value).__name__}")
     return value

@@ -32,18 +32,17 @@ def crop(view_graph: ViewGraph, centres: Sequence[Vertex], radius: int) -> ViewG
     for vertex in view_graph.vertices:
         if vertex not in kept:
             continue
-        for position, (role, source, member) in enumerate(vertex.operands):
-            if isinstance(source, Vertex) and source not in kept:
-                if source not in upstream:
-                    upstream[source] = _stub("upstream", [source], vertex)
-                    vertices.append(upstream[source])
-                vertex.operands[position] = Operand(role, upstream[source], member)
+        for source in vertex.sources():
+            if source not in kept and source not in upstream:
+                upstream[source] = _stub("upstream", [source], vertex)
+                vertices.append(upstream[source])
+        vertex.redirect(upstream)
         vertices.append(vertex)
         beyond = [user for user in dict.fromkeys(users[vertex]) if user not in kept]
         if beyond := [user for user in beyond if user.mark != "removed"] or beyond:
             vertices.append(_stub("downstream", beyond, vertex))
             vertices[-1].operands.append(Operand("", vertex))
-    return ViewGraph(vertices, view_graph.form)
+    return ViewGraph(vertices, view_graph.form, view_graph.successors)
 
 
 def replacements(vertex: Vertex, users: Mapping[Vertex, list[Vertex]]) -> list[Vertex]:

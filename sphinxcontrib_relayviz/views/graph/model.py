@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,7 +23,10 @@ class Region:
     #: True for the functions that the author asked to see.
     root: bool = False
     output: Vertex | None = None
+    #: In a diff: ``added``, ``removed``, or ``changed`` where its attributes differ.
     mark: str = ""
+    #: For a changed one, its earlier attributes, in words that follow "was".
+    differences: tuple[str, ...] = ()
 
     def lineage(self) -> Iterator[Region]:
         """This region, then each one around it."""
@@ -56,11 +59,17 @@ class Vertex:
     #: The type to show: the node's, or that of the only member of it that is used.
     type: Type | None = None
     operands: list[Operand] = field(default_factory=list, repr=False)
+    #: Where each operand stands, if not simply in order: (0, 1) is the 2nd member of the 1st.
+    places: tuple[tuple[int, ...], ...] = ()
     #: The function that it calls or stands for, where that is drawn apart.
     opens: Region | None = None
     #: In a diff: ``added``, ``removed`` or ``changed``. ``was`` is the vertex before the change.
     mark: str = ""
     was: Vertex | None = None
+    #: For a changed one, what it was, in words that follow "was".
+    differences: tuple[str, ...] = ()
+    #: In a diff, the removed vertices that used to be among its operands.
+    lost: tuple[Vertex, ...] = field(default=(), repr=False)
     highlighted: bool = False
     focused: bool = False
     #: The states of the vertices in the function that it opens, where those are out of sight.
@@ -82,10 +91,22 @@ class Vertex:
         return name
 
     def sources(self) -> list[Vertex]:
-        return [source for _, source, _ in self.operands if isinstance(source, Vertex)]
+        """The vertices with an edge to it: its operands, then those that it lost."""
+        live = [each.source for each in self.operands if isinstance(each.source, Vertex)]
+        return [*live, *self.lost] if self.lost else live
+
+    def redirect(self, replacements: Mapping[Vertex, Vertex]) -> None:
+        """Take the edges into it from the replacements of their sources."""
+        self.operands = [
+            each._replace(source=replacements[each.source])
+            if isinstance(each.source, Vertex) and each.source in replacements
+            else each
+            for each in self.operands
+        ]
+        self.lost = tuple(replacements.get(source, source) for source in self.lost)
 
     def folded(self) -> list[tuple[str, Node]]:
-        return [(role, source) for role, source, _ in self.operands if isinstance(source, Node)]
+        return [(each.role, each.source) for each in self.operands if isinstance(each.source, Node)]
 
 
 @dataclass
@@ -96,6 +117,8 @@ class ViewGraph:
     form: str = "dataflow"
     #: In a diff, what each vertex of the earlier view graph became, if it is still there.
     successors: dict[Vertex, Vertex] = field(default_factory=dict)
+    #: In a diff, how many vertices moved between functions that both sides have.
+    regrouped: int = 0
 
     def users(self) -> dict[Vertex, list[Vertex]]:
         users: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in self.vertices}

@@ -2,149 +2,227 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...errors import Diagnostic, OptionError
-from ...graph import Graph, Series
+from ...errors import Diagnostic
+from ...graph import GeneratedCode, Graph, Series, Step
 from ...limits import refuse_if_huge
-from ...selector import Selector, parse_selectors
+from ...selector import parse_selectors
 from ..wording import count, some
-from .calls import call_graph
-from .counts import describe, tally
-from .crop import STUBS, crop
+from .counts import describe
+from .crop import crop
 from .diff import diff
 from .focus import Focus
-from .fold import fold, functions_named
-from .model import Vertex, ViewGraph
-from .select import names_of, select
+from .headings import Changes, changes_in, total, undrawn_difference
+from .hints import unmatched
+from .kernels import KernelLoops, kernel_loops
+from .matching import match
+from .model import Region, Vertex, ViewGraph
+from .select import select
+from .tabs import Subject, subjects
+from .unshare import unshare
 
 if TYPE_CHECKING:
     from ...options import ViewOptions
+
+_MOST_NAMED_PASSES = 12
+#: Off until every writer copes with several tabs, and with steps that have none.
+_TABS = False
+
+
+@dataclass(eq=False)
+class ViewTab:
+    """One subject in one step."""
+
+    subject: Subject
+    options: ViewOptions
+    module: Graph
+    #: That of the step that it is compared with.
+    earlier_module: Graph | None
+    #: Marked and cropped.
+    view_graph: ViewGraph
+    description: str
+    summary: str = ""
+    changes: Changes | None = None
+    loops: Mapping[Region, KernelLoops] = field(default_factory=dict)
+    #: A number for each vertex, which what it becomes in the next steps has too.
+    serials: Mapping[Vertex, int] = field(default_factory=dict)
+    #: For each selector in the options that it matches nothing of, a warning.
+    unmatched: Mapping[str, Diagnostic] = field(default_factory=dict)
+    focused: bool = False
+
+    @property
+    def marks(self) -> dict[str, int]:
+        return dict(self.changes.marks) if self.changes else {}
+
+    @cached_property
+    def whole(self) -> ViewGraph:
+        """Neither marked nor cropped, and with vertices of its own."""
+        return self.subject.view_graph(self.module, self.options)
+
+    @cached_property
+    def before(self) -> ViewGraph | None:
+        """As ``whole``, for the step that it is compared with."""
+        module = self.earlier_module
+        return self.subject.view_graph(module, self.options) if module else None
 
 
 class ViewStep(NamedTuple):
     label: str
     summary: str
-    description: str
     marks: dict[str, int]
-    view_graph: ViewGraph
-    #: For each selector in the options that it matches nothing of, a warning.
-    unmatched: dict[str, Diagnostic]
+    #: Empty for a run of passes that changed nothing, and for generated code.
+    tabs: Sequence[ViewTab] = ()
+    unchanged: Sequence[str] = ()
+    generated: Sequence[GeneratedCode] = ()
+
+    @property
+    def view_graph(self) -> ViewGraph:
+        return self.tabs[0].view_graph
+
+    @property
+    def description(self) -> str:
+        return self.tabs[0].description
 
 
 def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
-    """In the order of their tabs. A comparison starts with the changes."""
-    graphs = [_view(step.graph, options) for step in series]
-    if options.function and not any(functions_named(g, options.function) for g in graphs):
-        names = [each.name for each in graphs[-1].functions if each.name and not each.library]
-        known = f"Its functions are {some(names, 12)}" if names else "It has no named functions"
-        message = f"there is no function {options.function!r} to draw. {known}."
-        raise OptionError(message, "function")
-    comparison = len(series) == 2 and not series[1].label
-    focus = Focus(options.focus)
-    for index in (1, 0) if comparison else range(len(series)):
-        view_graph = _view_graph(graphs[index], options)
+    """In the order in which they are shown. A comparison starts with the changes."""
+    programs = [step for step in series if not step.generated]
+    comparison = len(programs) == 2 and not programs[1].label
+    drawn = [
+        step
+        for at, step in enumerate(programs)
+        if not at or comparison or not step.unchanged or not _TABS
+    ]
+    modules = [unshare(step.graph) if len(drawn) > 1 else step.graph for step in drawn]
+    every = subjects(modules, options)
+    if not _TABS:
+        every = [every[0]._replace(label="", function=options.function)]
+    tracks = [list(_Track(subject, options, comparison).tabs(drawn, modules)) for subject in every]
+    tracks = [track for track in tracks if any(tab.focused for tab in track)] or tracks
+    if not any(tab.changes for tab in tracks[0]):
+        tracks.sort(key=lambda track: not any(tab.changes for tab in track))
+    steps = (_view_step(*each) for each in zip(drawn, zip(*tracks, strict=True), strict=True))
+    first = next(steps)
+    if comparison:
+        yield next(steps)._replace(label="Changes")
+        yield first._replace(label="Before")
+    elif len(series) == 1:
+        for tab in first.tabs:
+            tab.summary = ""
+        yield first._replace(summary="")
+    else:
+        yield first._replace(label="Input")
+        for unchanged, run in itertools.groupby(
+            programs[1:], lambda step: step.unchanged and _TABS
+        ):
+            labels = [step.label for step in run]
+            yield from [_folded(labels)] if unchanged else (next(steps) for _ in labels)
+    for step in series:
+        if step.generated and _TABS:
+            yield ViewStep(step.label, "generated code", {}, generated=step.generated)
+
+
+def _folded(passes: list[str]) -> ViewStep:
+    head, comma, last = some(passes, _MOST_NAMED_PASSES, "\n").rpartition("\n")
+    names = head.replace("\n", ", ") + " and " * bool(comma) + last
+    return ViewStep("", f"{names} changed nothing", {}, unchanged=passes)
+
+
+def _view_step(step: Step, every: Sequence[ViewTab]) -> ViewStep:
+    tabs = [tab for tab in every if tab.view_graph.vertices] or every[:1]
+    parts = [tab.changes for tab in tabs if tab.changes is not None]
+    whole = total(parts) if parts else None
+    for tab in tabs:
+        tab.summary = _heading(step, tab, tab.changes, whole)
+        if tab.options.focus and not tab.focused:
+            tab.summary += ". The focus is not in this step"
+    if len(tabs) == 1 or (whole is None and not tabs[0].subject.function):
+        summary = tabs[0].summary
+    elif whole is None:
+        summary = count(len({tab.subject.function for tab in tabs} - {""}), "function")
+    else:
+        summary = _heading(step, tabs[0], whole, whole)
+    return ViewStep(step.label, summary, dict(whole.marks) if whole else {}, tabs)
+
+
+def _heading(step: Step, tab: ViewTab, changes: Changes | None, whole: Changes | None) -> str:
+    if changes is None or tab.earlier_module is None:
+        return tab.description
+    text = changes.text(cropped=bool(tab.options.focus))
+    if step.unchanged:
+        return f"{step.label} changed nothing: {text}" if step.label else f"No difference: {text}"
+    if changes:
+        return text
+    if whole:
+        return f"{text}. Only other tabs have marks"
+    return f"{text}. {undrawn_difference(tab.earlier_module, step.graph)}"
+
+
+class _Track:
+    """Follows one subject through the steps."""
+
+    def __init__(self, subject: Subject, options: ViewOptions, comparison: bool) -> None:
+        self._subject, self._options, self._comparison = subject, options, comparison
+        self._focus = Focus(options.focus)
+        self._new_serials = itertools.count()
+        #: Those of the last step's own vertices, by position.
+        self._serials: list[int] = []
+
+    def tabs(self, steps: Sequence[Step], modules: Sequence[Graph]) -> Iterator[ViewTab]:
+        for step, module, earlier in zip(steps, modules, [None, *modules], strict=False):
+            yield self._tab(module, earlier, step.unchanged)
+
+    def _tab(self, module: Graph, earlier_module: Graph | None, unchanged: bool) -> ViewTab:
+        subject, options = self._subject, self._options
+        view_graph = subject.view_graph(module, options)
+        tab = ViewTab(subject, options, module, earlier_module, view_graph, describe(view_graph))
         own, earlier = view_graph.vertices, list[Vertex]()
-        number, noun = tally(view_graph)
-        description = summary = describe(view_graph)
-        if index:
-            before = _view_graph(graphs[index - 1], options)
-            summary = f"{tally(before, noun)[0]:,} → {count(number, noun)}"
-            view_graph, earlier = diff(before, view_graph), before.vertices
-        if index and not _count_marks(view_graph):
-            summary = _unmarked(series[index].label, series[index].unchanged, view_graph, summary)
-        label = ("Before", "Changes")[index] if comparison else series[index].label or "Input"
-        unmatched = dict(_unmatched(view_graph, options))
+        if earlier_module:
+            before = subject.view_graph(earlier_module, options)
+            earlier = before.vertices
+            if unchanged:
+                view_graph.successors = match(before, view_graph)
+            else:
+                view_graph = diff(before, view_graph, _renamed_parameters(earlier_module, module))
+        tab.loops = kernel_loops(view_graph, module, None if unchanged else earlier_module)
+        tab.changes = changes_in(view_graph) if earlier_module else None
+        tab.serials = self._number(view_graph, own, earlier)
+        tab.unmatched = dict(unmatched(view_graph, options))
         for selector in parse_selectors(options.highlight) if options.highlight else ():
             for vertex in select(selector, view_graph.vertices):
                 vertex.highlighted = True
-        if centres := focus.centres(view_graph, own, earlier):
-            view_graph = crop(view_graph, centres, options.radius)
-        elif options.focus:
-            summary = f"{summary.rstrip('.')}. The focus is not in this step"
+        if self._comparison:
+            # An index in a selector counts in the value itself, not in what it is compared with.
+            self._focus = Focus(options.focus)
+        if centres := self._focus.centres(view_graph, own, earlier):
+            view_graph, tab.focused = crop(view_graph, centres, options.radius), True
         refuse_if_huge(
-            sum(c.node.kind == "op" and c.mark != "removed" for c in view_graph.vertices)
+            sum(v.node.kind == "op" and v.mark != "removed" for v in view_graph.vertices)
         )
-        if len(series) == 1:
-            label = summary = ""
-        yield ViewStep(
-            label, summary, description, dict(_count_marks(view_graph)), view_graph, unmatched
-        )
+        tab.view_graph = view_graph
+        return tab
+
+    def _number(
+        self, view_graph: ViewGraph, own: list[Vertex], earlier: list[Vertex]
+    ) -> dict[Vertex, int]:
+        heirs = (view_graph.successors.get(vertex, vertex) for vertex in earlier)
+        serials = dict(zip(heirs, self._serials, strict=True))
+        self._serials = [serials.setdefault(vertex, next(self._new_serials)) for vertex in own]
+        return serials
 
 
-def _view(graph: Graph, options: ViewOptions) -> Graph:
-    if options.view in ("auto", "dataflow", "calls", "table"):
-        return graph
-    if options.view not in graph.views:
-        needs = "a TE schedule" if options.view == "itervars" else "TE or TIR code"
-        message = f"the view {options.view!r} needs {needs}, and this value has none."
-        raise OptionError(message, "view")
-    return graph.views[options.view]
-
-
-def _view_graph(graph: Graph, options: ViewOptions) -> ViewGraph:
-    roots = functions_named(graph, options.function) if options.function else []
-    if options.function and not roots:
-        # A pass may make the function, or remove it.
-        return ViewGraph([], graph.form)
-    if options.view == "calls":
-        return fold(call_graph(graph, roots))
-    if not roots and not options.focus:
-        refuse_if_huge(
-            sum(node.kind == "op" for node in graph.nodes if node.function in graph.entries)
-        )
-    return fold(graph, roots, full=options.detail == "full")
-
-
-def _count_marks(view_graph: ViewGraph) -> Counter[str]:
-    """A new ``call_tir`` counts once, not again for each card of the function that it opens."""
-    marked = [
-        vertex for vertex in view_graph.vertices if vertex.mark and vertex.node.kind not in STUBS
-    ]
-    return Counter(vertex.mark for vertex in [c for c in marked if not c.in_kernel] or marked)
-
-
-def _unmarked(label: str, unchanged: bool, view_graph: ViewGraph, counts: str) -> str:
-    if unchanged:
-        return f"{label} changed nothing: {counts}" if label else f"No difference: {counts}"
-    regions = Counter(region.mark for region in view_graph.regions())
-    if told := [f"{count(regions[m], 'function')} {m}" for m in ("added", "removed") if regions[m]]:
-        return f"{counts}, {' and '.join(told)}"
-    return f"{counts}. No card here {'changed' if label else 'differs'}."
-
-
-def _unmatched(view_graph: ViewGraph, options: ViewOptions) -> Iterator[tuple[str, Diagnostic]]:
-    for option, text in (("highlight", options.highlight), ("focus", options.focus)):
-        for selector in parse_selectors(text) if text else ():
-            if not select(selector, view_graph.vertices):
-                hint = _why_not(selector, view_graph.vertices)
-                message = f"{option} {selector.text!r} matches nothing.{hint}"
-                yield f"{option} {selector.text}", Diagnostic("option", message, option=option)
-    if options.attrs not in ("", "none", "all"):
-        known = dict.fromkeys(name for vertex in view_graph.vertices for name in vertex.node.attrs)
-        for name in options.attrs.replace(",", " ").split():
-            # A project's default may list attributes that only some diagrams have.
-            if name not in known and (hint := _did_you_mean(name, known, cutoff=0.85)):
-                message = f"attrs {name!r} is on no card.{hint}"
-                yield f"attrs {name}", Diagnostic("option", message, option="attrs")
-
-
-def _why_not(selector: Selector, vertices: Sequence[Vertex]) -> str:
-    if not (named := select(selector._replace(tests=(), nth=None), vertices)):
-        names = (name for vertex in vertices for name in names_of(vertex))
-        return _did_you_mean(selector.text.partition("[")[0], names)
-    if passing := select(selector._replace(nth=None), vertices):
-        return f" The last index is {len(passing) - 1}."
-    known = dict.fromkeys(["shape", "dtype", *(n for vertex in named for n in vertex.node.attrs)])
-    hints = (_did_you_mean(name, known) for name, _, _ in selector.tests if name not in known)
-    return (
-        f" None of the {count(len(named), 'card')} of that name passes its tests.{''.join(hints)}"
-    )
-
-
-def _did_you_mean(name: str, names: Iterable[str], cutoff: float = 0.6) -> str:
-    close = get_close_matches(name, list(dict.fromkeys(names))[:2000], n=1, cutoff=cutoff)
-    return f" Did you mean {close[0]!r}?" if close else ""
+def _renamed_parameters(before: Graph, after: Graph) -> dict[str, str]:
+    """Parameters that keep their place under a new name, which to TVM is no difference."""
+    renamed: dict[str, str] = {}
+    for old_entry, new_entry in zip(before.entries, after.entries, strict=False):
+        old = [before.nodes[param].name for param in before.functions[old_entry].params]
+        new = [after.nodes[param].name for param in after.functions[new_entry].params]
+        if len(old) == len(new):
+            common = set(old) & set(new)
+            renamed |= {a: b for a, b in zip(old, new, strict=True) if common.isdisjoint((a, b))}
+    return renamed

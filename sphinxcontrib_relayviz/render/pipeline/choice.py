@@ -1,0 +1,77 @@
+"""Chooses between a card for each operator and an overview, by what fits the page."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...views.graph.model import ViewGraph
+from ...views.overview.compose import Style, compose
+from ...views.scene.model import Scene, SceneSet
+from ...views.scene.stubs import ranks
+from ..layout.engine import LayoutGaveUp
+from .placing import Placer
+
+if TYPE_CHECKING:
+    from ...options import ViewOptions
+
+PAGE = 800, 1600
+#: The overviews to try, by their number of cards, until one fits the page.
+_BUDGETS = (23, 16, 11, 7, 4)
+#: No more cards or rows than this fit a page, so a layout need not be tried.
+_MOST_CARDS_ON_A_PAGE, _MOST_ROWS_ON_A_PAGE = 150, 36
+_MOST_LINES_OF_TEXT = 60
+MOST_CARDS = 5_000
+
+
+class Chooser:
+    """With no ``placer``, the pictures are listings."""
+
+    def __init__(self, options: ViewOptions, placer: Placer | None, style: Style | None) -> None:
+        self._options, self._placer, self._style = options, placer, style
+
+    def choose(self, view_graph: ViewGraph) -> tuple[SceneSet, str]:
+        """The scene set that the ``detail`` option asks for, and why if it is another."""
+        detail, note, placer = self._options.detail, "", self._placer
+        if view_graph.form != "dataflow":
+            return self._compose(view_graph, None), ""
+        cards = sum(not vertex.in_kernel for vertex in view_graph.vertices)
+        if detail in ("ops", "full") and cards > MOST_CARDS:
+            note = f"An overview, as {cards:,} cards are too many for one picture"
+        elif detail in ("ops", "full") or (detail == "auto" and cards <= _MOST_CARDS_ON_A_PAGE):
+            scene_set = self._compose(view_graph, None)
+            try:
+                if detail == "auto" and self._fits(scene_set.scenes[0]):
+                    return scene_set, ""
+                if detail != "auto" and (not placer or placer.place(scene_set.scenes[0])):
+                    return scene_set, ""
+            except LayoutGaveUp as error:
+                assert placer
+                note = "An overview, as the whole could not be laid out"
+                placer.warn_of(error, "an overview is drawn")
+        tried = []
+        for budget in _BUDGETS:
+            scene_set = self._compose(view_graph, budget)
+            if (excess := self._excess(scene_set.scenes[0])) <= 1:
+                return scene_set, note
+            tried.append((round(excess, 1), -budget, scene_set))
+        return min(tried)[2], note
+
+    def _compose(self, view_graph: ViewGraph, budget: int | None) -> SceneSet:
+        return compose(view_graph, self._options.attrs, budget, self._style)
+
+    def _fits(self, scene: Scene) -> bool:
+        if not self._placer:
+            return len(scene.cards) <= _MOST_LINES_OF_TEXT
+        rows = max(ranks(scene).values(), default=0)
+        return rows < _MOST_ROWS_ON_A_PAGE and self._excess(scene) <= 1
+
+    def _excess(self, scene: Scene) -> float:
+        """How many times too large for the page it is."""
+        if not self._placer:
+            return 0
+        try:
+            geometry = self._placer.place(scene).geometry
+        except LayoutGaveUp:
+            return 0
+        width, height = PAGE[::-1] if self._options.direction in ("LR", "RL") else PAGE
+        return max(geometry.width / width, geometry.height / height)
