@@ -95,6 +95,7 @@ class Differences:
         return (
             (old.kind, old.value) == (new.kind, new.value)
             and len(set(names)) < 2
+            and _same_data(old, new)
             and (old.type == new.type or None in (old.type, new.type))
         )
 
@@ -140,11 +141,15 @@ def _own_differences(old: Vertex, new: Vertex) -> Iterator[str]:
     if not (notes and set(was.attrs) <= set(was.defaults)):
         yield from attribute_differences(was.attrs, now.attrs)
     yield from notes
-    if was.value != now.value:
-        yield "another value" if was.value is None else value_text(was.value)
+    if was.value != now.value or not _same_data(was, now):
+        yield "other data" if was.value is None else value_text(was.value)
     # A type that has only now been inferred is no change.
     if was.type and now.type and was.type != now.type:
         yield type_text(old.type if old.type != new.type else was.type)
+
+
+def _same_data(old: Node, new: Node) -> bool:
+    return old.content == new.content or not (old.content and new.content)
 
 
 def _enclosing(vertex: Vertex) -> Iterator[Vertex]:
@@ -164,5 +169,7 @@ def _call_text(vertex: Vertex) -> str:
 
 def _value_text(old: Node, member: str, new: Node) -> str:
     """A weight or constant, with its type unless its name or value tells it from the new one."""
+    if old.type == new.type and not _same_data(old, new):
+        return f"another {old.kind}"
     name = f"{old.name or old.kind}{member}" if old.value is None else value_text(old.value)
     return name if old.type == new.type else f"{name} {type_text(old.type)}".strip()

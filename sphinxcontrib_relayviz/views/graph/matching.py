@@ -43,7 +43,7 @@ def _held_operands(vertex: Vertex) -> Hashable:
     return name, *(
         each.member
         if isinstance(node := each.source, Vertex)
-        else (node.name, node.type, node.value, each.member)
+        else (node.name * (node.kind == "weight"), node.type, node.value, node.content, each.member)
         for each in vertex.operands
     )
 
@@ -99,6 +99,7 @@ class _Matcher:
         for seed in (upstream, self.exact):
             downstream = self._summarise(self.order[::-1], self.below, seed)
             self._pair_twins({v: (upstream[v], downstream[v]) for v in self.order}.get)
+        self._pair(self.old, self.new, downstream.get, _one_each)
         self._grow(self.successor, self.exact.get, eq)
         self._pair_twins(upstream.get)
         for likeness in (self.exact, self.look, self.identity):

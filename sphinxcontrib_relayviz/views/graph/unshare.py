@@ -31,7 +31,7 @@ def unshare(graph: Graph) -> Graph:
     called: set[int] = set()
     # The list grows, and the calls in each copy get their turn.
     for position, call in enumerate(nodes):
-        if call.kind != "call" or (callee := call.callee) is None or callee not in grouping:
+        if call.kind == "function" or (callee := call.callee) is None or callee not in grouping:
             continue
         function = functions[callee]
         within = callers.get(call.function, frozenset({call.function}))
@@ -44,7 +44,8 @@ def unshare(graph: Graph) -> Graph:
         ids = {old: len(nodes) + offset for offset, old in enumerate(bodies[callee])}
         for node in (graph.nodes[old] for old in ids):
             inputs = tuple(ids.get(source, source) for source in node.inputs)
-            nodes.append(replace(node, function=copy, inputs=inputs))
+            branches = tuple(ids.get(first, first) for first in node.branches)
+            nodes.append(replace(node, function=copy, inputs=inputs, branches=branches))
         params = tuple(ids[param] for param in function.params)
         result = ids.get(function.result, function.result)
         functions.append(replace(function, params=params, result=result))

@@ -30,8 +30,7 @@ def test_equal_graphs_have_no_marks(graph):
     assert marks(graph, graph) == []
 
 
-# Two equal branches that both lead nowhere cannot be told apart.
-@given(networks(dead_ends=False), st.data())
+@given(networks(), st.data())
 def test_replacing_one_operator_marks_that_one_alone(graph, data):
     index = data.draw(st.sampled_from(calls(graph)))
     found = marks(graph, edited(graph, index, op="tanh"))
