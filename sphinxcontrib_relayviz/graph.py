@@ -33,7 +33,7 @@ class Type:
     fields: tuple[Type, ...] = ()
     #: How any other type is written, such as ``List[int32]``.
     text: str = ""
-    #: Where a tensor is: its device, ``cuda:0``, or how it is distributed, ``S[1] over 2``.
+    #: Where a tensor is: its device, ``cuda:0``, or how it is distributed, ``mesh 2, S[1]``.
     placement: str = ""
 
 

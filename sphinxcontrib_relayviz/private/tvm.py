@@ -75,6 +75,21 @@ def declared_fields(value: Any) -> list[Any] | None:
     return None if info is None else list(info.fields)
 
 
+def memory_identity(tensor: Any) -> int:
+    """Equal for live tensors that start at the same byte, or at least for one and the same."""
+    if hasattr(tensor, "data_ptr"):
+        return int(tensor.data_ptr()) + int(getattr(tensor, "byte_offset", 0))
+    if hasattr(tensor, "__chandle__"):  # An early tvm-ffi, which does not tell where the data are.
+        return int(tensor.__chandle__())
+    described = tensor.handle.contents
+    return int(described.data or 0) + int(described.byte_offset)
+
+
+def onnx_values(importer: Any) -> dict[str, Any]:
+    """The expression that Relax's ONNX importer made for each value of the graph, by name."""
+    return dict(importer._nodes)
+
+
 def checked_type(expr: Any) -> Any:
     """A Relay expression's type, or None where the public `checked_type` would raise."""
     return ffi().field(expr, "_checked_type_")

@@ -1,9 +1,16 @@
 """One case for each private part of TVM that we use. If one fails, mend `private/tvm.py`."""
 
+import numpy
 import tvm
 from tvm import relax
 
-from sphinxcontrib_relayviz.private.tvm import checked_type, declared_fields, ffi, struct_info
+from sphinxcontrib_relayviz.private.tvm import (
+    checked_type,
+    declared_fields,
+    ffi,
+    memory_identity,
+    struct_info,
+)
 from sphinxcontrib_relayviz.readers.common.modules import has_relay
 
 
@@ -37,6 +44,13 @@ def case_hash_and_equality_are_structural():
 def case_tvm_ffi_declares_the_fields_of_attributes():
     fields = declared_fields(relax.op.nn.softmax(_variable()).attrs)
     assert fields is None if has_relay() else [each.name for each in fields] == ["axis"]
+
+
+def case_a_tensor_has_one_memory_through_all_its_wrappers():
+    one, other = (relax.const(numpy.ones(16, "float32")) for _ in range(2))
+    field = "data" if hasattr(one, "data") else "value"
+    first, again, second = (memory_identity(getattr(each, field)) for each in (one, one, other))
+    assert first == again != second
 
 
 def case_a_missing_type_is_none():

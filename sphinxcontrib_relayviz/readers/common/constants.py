@@ -1,15 +1,55 @@
 """The value of a small tensor. Larger ones are weights, whose data never enters a graph."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from ...graph import Type, Value
+from ...private.tvm import ffi, memory_identity
 from .objects import dtype_name, plain
 
 MOST_ELEMENTS = 8
 #: The small tensors that `stand_in` has made up.
 _made_up: set[Any] = set()
+
+
+class _Contents:
+    """Numbers for tensors, equal where the data are.
+
+    Unlike a digest, they are the same on every run of a model whose weights are random.
+    """
+
+    def __init__(self) -> None:
+        # Holds on to the tensors, so that no address is used twice.
+        self._by_memory: dict[Hashable, tuple[Any, int]] = {}
+        self._by_hash: dict[int, int] = {}
+
+    def number(self, tensor: Any) -> int:
+        key = (memory_identity(tensor), tensor_type(tensor))
+        if key not in self._by_memory:
+            number = self._by_hash.setdefault(ffi().hash(tensor), len(self._by_hash) + 1)
+            self._by_memory[key] = (tensor, number)
+        return self._by_memory[key][1]
+
+
+_contents: ContextVar[_Contents | None] = ContextVar("contents", default=None)
+
+
+@contextmanager
+def compared_constants() -> Iterator[None]:
+    """The large constants of all the graphs that are read within this get a `content`."""
+    token = _contents.set(_Contents())
+    try:
+        yield
+    finally:
+        _contents.reset(token)
+
+
+def content_number(tensor: Any) -> int:
+    contents = _contents.get()
+    return 0 if contents is None else contents.number(tensor)
 
 
 def tensor_type(tensor: Any) -> Type:

@@ -10,6 +10,9 @@ from ...private.tvm import ffi
 
 Result = TypeVar("Result")
 
+#: How our ONNX import starts the name of a size that the model leaves unnamed.
+UNNAMED_SIZE = "unnamed_size_"
+
 
 class StructuralCache(Generic[Result]):
     """Calls `convert` once for all objects of one structure, as reading fields is slow."""
@@ -63,9 +66,12 @@ def dimension(size: Any) -> Dim:
     if kind == "Any":
         return ANY
     if kind in ("Var", "SizeVar"):
-        return variable_name(size)
+        name = variable_name(size)
+        return name if name and UNNAMED_SIZE not in name else ANY
     # TVMScript declares the variables first, and spells out each number's type.
     script = str(size).strip().splitlines()[-1]
+    if UNNAMED_SIZE in script:
+        return ANY
     return re.sub(r"\bT\.", "", re.sub(r"\bT\.u?int\d+\((-?\d+)\)", r"\1", script))
 
 
@@ -91,9 +97,32 @@ def plain(value: Any) -> Value:
     return _describe(value)
 
 
+def function_attributes(function: Any) -> dict[str, Value]:
+    """By name. One that holds tensors, such as `params`, says only that they are tensors."""
+    attrs = function.attrs
+    found = {} if attrs is None else {text(name): plain(value) for name, value in attrs.items()}
+    return dict(sorted(found.items()))
+
+
 def _is_boolean(number: Any) -> bool:
     # Asked of the class: a missing field is a native error, and the first of those is slow.
     return dtype_name(number.ty if hasattr(type(number), "ty") else number.dtype) == "bool"
+
+
+def device_name(device: Any) -> str:
+    """Such as `cuda:0`, where TVM would print every setting of the target. Empty if it is open."""
+    if class_name(device) == "Target":
+        return text(device.kind.name)
+    if class_name(device) == "VDevice":
+        number, kind = int(device.vdevice_id), ""
+    else:
+        import tvm
+
+        number, code = int(device.virtual_device_id), int(device.device_type_int)
+        kind = tvm.runtime.Device.MASK2STR.get(code, "")
+    kind = kind if device.target is None else device_name(device.target)
+    memory = text(device.memory_scope or "").removeprefix("global").lstrip(".")
+    return ":".join(filter(None, (kind, str(number) * (number >= 0), memory))) if kind else ""
 
 
 def _describe(value: Any) -> str:
@@ -105,6 +134,12 @@ def _describe(value: Any) -> str:
         return text(value.name)
     if kind == "GlobalVar":
         return variable_name(value)
+    if kind in ("VDevice", "VirtualDevice", "Target"):
+        return device_name(value)
+    if kind == "DeviceMesh":
+        return "×".join(map(str, value.shape))
+    if kind == "Placement":
+        return ", ".join("R" if int(each.kind) else f"S[{each.axis}]" for each in value.dim_specs)
     if not isinstance(value, ffi().object_class):
         return kind
     if any(base.__name__ in ("PrimExpr", "Expr") for base in type(value).__mro__):

@@ -15,14 +15,34 @@ Attributes = tuple[Mapping[str, Value], tuple[str, ...]]
 
 _UNSET = (None, "", "void")
 _SPELLED_DEFAULTS = {"(nullptr)": None, "T.bool(False)": False, "T.bool(True)": True}
+#: Operators whose registered names are swapped or incomplete.
+_TRUE_ROLES = {
+    "nn.avg_pool2d_grad": ("out_grad", "data"),
+    "nn.max_pool2d_grad": ("out_grad", "data"),
+    "qnn.leaky_relu": (
+        "data",
+        "input_scale",
+        "input_zero_point",
+        "output_scale",
+        "output_zero_point",
+    ),
+    "relax.strided_slice": ("x", "axes", "begin", "end", "strides"),
+    "relax.vm.alloc_storage": ("size", "runtime_device_index", "dtype", "storage_scope"),
+}
+#: Those that register one name for any number of operands.
+_VARIADIC = ("relax.print", "relax.assert_op")
 
 
 class Operator:
     def __init__(self, op: Any) -> None:
         self.name = text(op.name)
         self._roles = tuple(text(argument.name) for argument in op.arguments)
-        # The names that qnn registers are incomplete, or out of order. Its signatures are right.
-        self._required = _required_parameters(self.name) if self.name.startswith("qnn.") else ()
+        self._required = _TRUE_ROLES.get(self.name, ())
+        if self.name.startswith("qnn.") and not self._required:
+            # The names that qnn registers are out of order. Its signatures are right.
+            self._required = _required_parameters(self.name)
+        purity = op.get_attr("FPurity") if self.name.startswith("relax.") else None
+        self.is_impure = purity is not None and not plain(purity)
         self._defaults: dict[str, Value] | None = None
         #: The booleans, which 0.19 gives as numbers.
         self._flags: set[str] = set()
@@ -31,7 +51,9 @@ class Operator:
     def roles(self, operands: int) -> tuple[str, ...]:
         if len(self._required) >= operands:
             return self._required[:operands]
-        return self._roles if len(self._roles) == operands else ()
+        # Operands that may be left out come last.
+        fits = len(self._roles) >= operands and self.name not in _VARIADIC
+        return self._roles[:operands] if fits else ()
 
     def attributes(self, attrs: Any) -> Attributes:
         return ({}, ()) if attrs is None else self._cached(attrs)
@@ -47,9 +69,7 @@ class Operator:
         if "roi" in values:  # Python's None, by the time it reaches a resize.
             defaults["roi"] = 0
         return values, tuple(
-            name
-            for name, value in values.items()
-            if value in _UNSET or (name in defaults and _means_the_same(value, defaults[name]))
+            name for name, value in values.items() if _is_default(name, value, defaults)
         )
 
 
@@ -81,7 +101,7 @@ def _defaults(op_name: str, attrs: Any) -> dict[str, Value]:
     for name, parameter in (inspect.signature(function).parameters if function else {}).items():
         if parameter.default is parameter.empty:
             defaults.pop(name, None)
-        elif parameter.default is not None or name not in defaults:
+        elif parameter.default is not None or name not in defaults or name in ("axis", "axes"):
             defaults[name] = plain(parameter.default)
     return defaults
 
@@ -117,6 +137,13 @@ def _python_function(op_name: str) -> Any:
         if inspect.isfunction(found):
             return found
     return None
+
+
+def _is_default(name: str, value: Value, defaults: Mapping[str, Value]) -> bool:
+    # As an axis, None is all of them and an empty list is none: neither is "not given".
+    if name in ("axis", "axes") and value in (None, ()):
+        return value == defaults.get(name)
+    return value in _UNSET or (name in defaults and _means_the_same(value, defaults[name]))
 
 
 def _means_the_same(value: Value, default: Value) -> bool:

@@ -1,11 +1,21 @@
 """Relay's types, and Relax's under both their names: `TensorStructInfo`, later `TensorType`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from ...graph import ANY, Dim, Type
+from ...graph import ANY, DEEPEST_TYPE, ELIDED, Dim, Type
 from ...private.tvm import ffi
-from .objects import StructuralCache, class_name, dimension, dtype_name, text, variable_name
+from .objects import (
+    StructuralCache,
+    class_name,
+    device_name,
+    dimension,
+    dtype_name,
+    plain,
+    text,
+    variable_name,
+)
 
 UNKNOWN = Type("other", text=ANY)
 
@@ -23,12 +33,20 @@ class Types:
             case "Incomplete":
                 return None
             case "Tensor":
-                return Type("tensor", _shape(tvm_type, tvm_type.shape), dtype_name(tvm_type.dtype))
+                shape, dtype = _shape(tvm_type, tvm_type.shape), dtype_name(tvm_type.dtype)
+                # Relay's has no device, and asking for a field that is not there is slow.
+                is_relay = type(tvm_type).__module__.startswith("tvm.ir.")
+                device = None if is_relay else tvm_type.vdevice
+                return Type("tensor", shape, dtype, placement=device_name(device) if device else "")
+            case "DTensor":
+                is_old = class_name(tvm_type).endswith("StructInfo")
+                whole = self.read(tvm_type.tensor_sinfo if is_old else tvm_type.tensor_ty)
+                placement = f"mesh {plain(tvm_type.device_mesh)}, {plain(tvm_type.placement)}"
+                return replace(whole or UNKNOWN, placement=placement)
             case "Shape":
                 return Type("shape", _shape(tvm_type, tvm_type.values))
             case "Tuple":
-                fields = ffi().members(tvm_type.fields)
-                return Type("tuple", fields=tuple(self.read(each) or UNKNOWN for each in fields))
+                return self._tuple(tvm_type, 0)
             case "Prim":
                 return Type("other", text=dtype_name(tvm_type.dtype))
             case "Func":
@@ -43,6 +61,14 @@ class Types:
             case "Any":
                 return Type("other", text="Object")
         return Type("other", text=text(kind))
+
+    def _tuple(self, tvm_type: Any, depth: int) -> Type:
+        if not class_name(tvm_type).startswith("Tuple"):
+            return self.read(tvm_type) or UNKNOWN
+        if depth == DEEPEST_TYPE:
+            return ELIDED
+        fields = ffi().members(tvm_type.fields)
+        return Type("tuple", fields=tuple(self._tuple(each, depth + 1) for each in fields))
 
     def _signature(self, function: Any) -> str:
         if hasattr(function, "arg_types"):

@@ -4,16 +4,18 @@ A visitor is a generator. It yields an expression, is sent the id of that expres
 returns the id of its own. A leaf's visitor may be a plain method that returns the id.
 """
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 from ...graph import Function, Graph, Node, Type
-from ...private.tvm import ffi
-from .constants import tensor_type, tensor_value
-from .objects import class_name, text, variable_name
+from ...private.tvm import ffi, memory_identity
+from .constants import content_number, tensor_type, tensor_value
+from .effects import mark_effects
+from .objects import class_name, function_attributes, text, variable_name
 from .operators import Operator
-from .owners import settle_scopes
+from .owners import roots, settle_owners
 from .value_types import Types
 
 Result = TypeVar("Result")
@@ -29,12 +31,16 @@ class Walk:
         self.types = Types()
         self.identity, self.members, self.field = ffi().identity, ffi().members, ffi().field
         #: The function being read, and the one at the top of the module that holds it.
-        self.scope = self.top = 0
+        self.current = self.top = 0
+        #: The number of the dataflow block being read, and how many each function has had.
+        self.block = 0
+        self.blocks: Counter[int] = Counter()
         #: Variables that are known to stand for a function, by identity.
         self.bound_functions: dict[int, int] = {}
         # Tables keyed by identity keep their objects alive, or an address could be used again.
         self._node_ids: dict[int, tuple[Any, int]] = {}
         self._literals: dict[int, tuple[Any, int]] = {}
+        self._tensors: dict[Hashable, tuple[Any, int]] = {}
         self._operators: dict[int, Operator] = {}
         self._globals: dict[str, int] = {}
         self._visitors: dict[type, Callable[[Any], Visit[int] | int]] = {}
@@ -57,9 +63,11 @@ class Walk:
         for index, definition in distinct.values():
             # Each gets nodes of its own, even for a variable or constant that others use too.
             self._node_ids.clear()
-            self.scope = self.top = index
+            self._tensors.clear()
+            self.current = self.top = index
             self.read_definition(definition, index)
-        settle_scopes(self.nodes, self.functions)
+        settle_owners(self.nodes, self.functions)
+        mark_effects(self.nodes, self.functions)
         return Graph(self.ir, tuple(self.nodes), tuple(self.functions), self._entries())
 
     def read_definition(self, definition: Any, index: int) -> None:
@@ -73,7 +81,9 @@ class Walk:
     def add(self, kind: str, expr: Any, **fields: Any) -> int:
         if "type" not in fields:
             fields["type"] = self.type_of(expr)
-        self.nodes.append(Node(kind, self.scope, **fields))
+        if self.block and kind != "constant":
+            fields["dataflow_block"] = self.block
+        self.nodes.append(Node(kind, self.current, **fields))
         return len(self.nodes) - 1
 
     def type_of(self, expr: Any) -> Type | None:
@@ -102,20 +112,41 @@ class Walk:
         operator = self.operator(op)
         attrs, defaults = operator.attributes(self.field(call, "attrs"))
         fields.setdefault("roles", operator.roles(len(inputs)))
+        if operator.is_impure:
+            fields["effect"] = "impure"
         return self.add(
             "op", call, op=operator.name, inputs=inputs, attrs=attrs, defaults=defaults, **fields
         )
 
-    def add_tensor(self, tensor: Any) -> int:
-        return self.add("constant", None, type=tensor_type(tensor), value=tensor_value(tensor))
+    def add_tensor(self, tensor: Any, declared: Type | None = None) -> int:
+        value_type = declared or tensor_type(tensor)
+        if value_type.shape != tuple(tensor.shape):  # A stand-in for data that a text left out.
+            return self.add("constant", None, type=value_type)
+        if (value := tensor_value(tensor)) is not None:
+            return self.add("constant", None, type=value_type, value=value)
+        # A tied weight is one node, however many constants hold it.
+        key = (memory_identity(tensor), value_type)
+        if key not in self._tensors:
+            node = self.add("constant", None, type=value_type, content=content_number(tensor))
+            self._tensors[key] = (tensor, node)
+        return self._tensors[key][1]
 
-    def function_call(self, call: Any, target: Any, arguments: list[Any]) -> Visit[int]:
+    def spread(self, node: int) -> tuple[int, ...]:
+        """The members of a tuple, also through a name for it. Anything else is itself."""
+        found = self.nodes[node]
+        while found.kind == "var":
+            found = self.nodes[found.inputs[0]]
+        return found.inputs if found.kind == "tuple" else (node,)
+
+    def function_call(
+        self, call: Any, target: Any, arguments: list[Any], **fields: Any
+    ) -> Visit[int]:
         inputs = yield from self.each(arguments)
         callee = yield from self.function_of(target)
         if callee is not None:
-            return self.add("call", call, inputs=inputs, callee=callee)
+            return self.add("call", call, inputs=inputs, callee=callee, **fields)
         roles = ("callee",) + ("",) * len(inputs)
-        return self.add("call", call, inputs=((yield target), *inputs), roles=roles)
+        return self.add("call", call, inputs=((yield target), *inputs), roles=roles, **fields)
 
     def function_of(self, expr: Any, variable: Any = None) -> Visit[int | None]:
         """The function that `expr` is, if that is known before run time.
@@ -127,7 +158,7 @@ class Walk:
         if is_new:
             self._literals[identity] = (expr, len(self.functions))
             name = "" if variable is None else variable_name(variable)
-            self.functions.append(Function(name, parent=self.scope))
+            self.functions.append(Function(name, parent=self.current))
         if kind == "Function":
             index: int | None = self._literals[identity][1]
         elif kind == "GlobalVar":
@@ -164,8 +195,12 @@ class Walk:
         return self.add("getitem", expr, inputs=(source,), attrs={"index": int(expr.index)})
 
     def visit_if(self, expr: Any) -> Visit[int]:
-        inputs = yield from self.each((expr.cond, expr.true_branch, expr.false_branch))
-        return self.add("if", expr, inputs=inputs, roles=("if", "then", "else"))
+        inputs, starts = [(yield expr.cond)], []
+        for branch in (expr.true_branch, expr.false_branch):
+            starts.append(len(self.nodes))
+            inputs.append((yield branch))
+        roles = ("if", "then", "else")
+        return self.add("if", expr, inputs=tuple(inputs), roles=roles, branches=tuple(starts))
 
     def visit_unknown(self, expr: Any) -> Visit[int]:
         operands = list(self._operands(expr))
@@ -181,14 +216,17 @@ class Walk:
                     yield name, member
 
     def _read_function(self, function: Any, index: int) -> Visit[int]:
-        outer, self.scope = self.scope, index
+        outer = self.current, self.block
+        self.current, self.block = index, 0
         params = tuple(
             self.remember(each, self.add("input", each, name=variable_name(each)))
             for each in self.members(function.params)
         )
         result = yield function.body
-        self.scope = outer
-        attrs = {text(name): value for name, value in (function.attrs or {}).items()}
+        self.current, self.block = outer
+        attrs = function_attributes(function)
+        if self.ir == "relax" and not function.is_pure:
+            attrs["pure"] = False
         self.functions[index] = replace(
             self.functions[index],
             kind="fused" if attrs.get("Primitive") else "function",
@@ -196,9 +234,10 @@ class Walk:
             result=result,
             composite=text(attrs.get("Composite", "")),
             backend=text(attrs.get("Compiler") or attrs.get("Codegen", "")),
+            attrs=attrs,
         )
-        if "num_input" in attrs:
-            for param in params[int(attrs["num_input"]) :]:
+        if isinstance(inputs := attrs.get("num_input"), int):
+            for param in params[inputs:]:
                 self.nodes[param] = replace(self.nodes[param], kind="weight")
         return result
 
@@ -245,26 +284,3 @@ class Walk:
         found = roots(self.nodes, self.functions)
         # Such as the `_initialize_effect` that `export_tvm` adds.
         return tuple(each for each in found if self.functions[each].name[:1] != "_") or found
-
-
-def roots(nodes: Iterable[Node], functions: list[Function]) -> tuple[int, ...]:
-    """The author's functions that nothing calls; of those that only call each other, the first."""
-    tops: list[int] = []
-    for index, function in enumerate(functions):
-        tops.append(index if function.parent is None else tops[function.parent])
-    callees: dict[int, set[int]] = {top: set() for top in tops}
-    for node in nodes:
-        if node.callee is not None and tops[node.callee] != tops[node.function]:
-            callees[tops[node.function]].add(tops[node.callee])
-    drawable = [top for top in callees if functions[top].kind not in ("tir", "extern")]
-    authored = [top for top in drawable if not functions[top].library] or drawable or list(callees)
-    called = {callee for top in authored for callee in callees[top]}
-    found, reached = [], set()
-    for top in sorted(authored, key=called.__contains__):
-        if top not in reached:
-            found.append(top)
-            pending = [top]
-            while pending:
-                reached.add(current := pending.pop())
-                pending += callees[current] - reached
-    return tuple(sorted(found))

@@ -1,5 +1,6 @@
 """Relax, from TVM 0.19 to 0.27."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -7,9 +8,10 @@ from ...graph import Graph
 from ...private.tvm import struct_info
 from ..common.modules import definitions
 from ..common.objects import class_name, dimension, plain, text, variable_name
+from ..common.scopes import span_scope
 from ..common.walk import Visit, Walk
 from ..tir import reader as tir
-from .inference import RelaxInference, is_scalar
+from .inference import RelaxInference, is_scalar, stored_type
 
 
 def read(value: Any) -> Graph:
@@ -42,9 +44,14 @@ class RelaxWalk(Walk):
             super().read_definition(definition, index)
 
     def visit_seqexpr(self, sequence: Any) -> Visit[int]:
+        outer = self.block
         for block in self.members(sequence.blocks):
+            if class_name(block) == "DataflowBlock":
+                self.blocks[self.current] += 1
+                self.block = self.blocks[self.current]
             for binding in self.members(block.bindings):
                 yield from self._bind(binding)
+            self.block = outer
         return (yield sequence.body)
 
     def _bind(self, binding: Any) -> Visit[None]:
@@ -59,7 +66,8 @@ class RelaxWalk(Walk):
             node = self.add("match_cast", variable, inputs=(node,))
         if node >= first_new and not (bound := self.nodes[node]).name:
             value_type = bound.type or self.type_of(variable)
-            self.nodes[node] = replace(bound, name=variable_name(variable), type=value_type)
+            name, scope = variable_name(variable), span_scope(variable.span)
+            self.nodes[node] = replace(bound, name=name, type=value_type, scope=scope)
         self._inference.bind(variable, value)
         self.remember(variable, node)
 
@@ -67,11 +75,14 @@ class RelaxWalk(Walk):
         target, arguments = call.op, self.members(call.args)
         if class_name(target) == "ExternFunc":
             inputs, label = (yield from self.each(arguments)), text(target.global_symbol)
-            return self.add("op", call, op="relax.call_packed", label=label, inputs=inputs)
+            return self.add(
+                "op", call, op="relax.call_packed", label=label, inputs=inputs, effect="impure"
+            )
         if class_name(target) != "Op":
-            return (yield from self.function_call(call, target, arguments))
+            effect = "" if getattr(stored_type(target), "purity", True) else "impure"
+            return (yield from self.function_call(call, target, arguments, effect=effect))
         name = self.operator(target).name
-        if name.startswith("relax.call_") and arguments and (label := _symbol(arguments[0])):
+        if _CALLS.match(name) and arguments and (label := _symbol(arguments[0])):
             callee = yield from self.function_of(arguments[0])
             operands = arguments[1:]
             # Those that declare one operand for all arguments take them as a tuple.
@@ -89,7 +100,7 @@ class RelaxWalk(Walk):
         """From 0.27, this is also the base of numbers, strings and dtypes."""
         held = constant.data if hasattr(constant, "data") else constant.value
         if class_name(held) in ("NDArray", "Tensor"):
-            return self.add_tensor(held)
+            return self.add_tensor(held, self.type_of(constant))
         return self._add_scalar(constant) if is_scalar(constant) else self.visit_stringimm(constant)
 
     def visit_stringimm(self, literal: Any) -> int:
@@ -121,6 +132,7 @@ class RelaxWalk(Walk):
         return self.add("constant", expr, value=plain(expr))
 
 
+_CALLS = re.compile(r"relax\.(dist\.|vm\.)?call_")
 _VARIADIC = ("relax.call_pure_packed", "relax.call_inplace_packed")
 
 

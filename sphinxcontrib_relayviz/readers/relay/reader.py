@@ -11,8 +11,11 @@ from ...private.tvm import checked_type
 from ..common.faults import TypeFault
 from ..common.modules import definitions, is_module
 from ..common.objects import class_name, text, variable_name
+from ..common.scopes import Scope, span_scope
 from ..common.walk import Visit, Walk
 from .inference import RelayInference, as_module, infer_types, is_typed
+
+_KERNEL_CALLS = ("call_lowered", "vm.invoke_tvm_op")
 
 
 def read(value: Any) -> Graph:
@@ -84,12 +87,30 @@ class RelayWalk(Walk):
 
     def visit_call(self, call: Any) -> Visit[int]:
         target, arguments = self.field(call, "op"), self.members(self.field(call, "args"))
+        scope = span_scope(self.field(call, "span"))
         if class_name(target) == "Op":
-            return self.add_operator_call(call, target, (yield from self.each(arguments)))
+            if self.operator(target).name in _KERNEL_CALLS:
+                return (yield from self._kernel_call(call, target, arguments, scope))
+            inputs = yield from self.each(arguments)
+            return self.add_operator_call(call, target, inputs, scope=scope)
         if class_name(target) == "Constructor":
             inputs = yield from self.each(arguments)
             return self.add("constructor", call, label=text(target.name_hint), inputs=inputs)
-        return (yield from self.function_call(call, target, arguments))
+        return (yield from self.function_call(call, target, arguments, scope=scope))
+
+    def _kernel_call(self, call: Any, op: Any, arguments: list[Any], scope: Scope) -> Visit[int]:
+        """The operands are a function, a tuple of inputs, and perhaps a tuple of outputs."""
+        callee = yield from self.function_of(arguments[0])
+        inputs: list[int] = [] if callee is not None else [(yield arguments[0])]
+        for each in (yield from self.each(arguments[1:])):
+            last = len(inputs)
+            inputs += self.spread(each)
+        writes = tuple(range(last, len(inputs))) if len(arguments) > 2 else ()
+        fields = {"callee": callee, "roles": (), "writes": writes, "scope": scope}
+        node = self.add_operator_call(call, op, tuple(inputs), **fields)
+        # Its attributes are the compiler's notes to itself.
+        self.nodes[node] = replace(self.nodes[node], defaults=tuple(self.nodes[node].attrs))
+        return node
 
     def visit_constructor(self, constructor: Any) -> int:
         return self.add("constructor", constructor, label=text(constructor.name_hint))
@@ -109,20 +130,26 @@ class RelayWalk(Walk):
     def visit_match(self, match: Any) -> Visit[int]:
         data = yield match.data
         inputs, roles = [data], ["match"]
+        starts = []
         for clause in self.members(match.clauses):
+            starts.append(len(self.nodes))
             roles.append(self._bind_pattern(clause.lhs, data))
             inputs.append((yield clause.rhs))
-        return self.add("match", match, inputs=tuple(inputs), roles=tuple(roles))
+        return self.add(
+            "match", match, inputs=tuple(inputs), roles=tuple(roles), branches=tuple(starts)
+        )
 
     def visit_refcreate(self, expr: Any) -> Visit[int]:
         return self.add("ref_create", expr, inputs=((yield expr.value),))
 
     def visit_refread(self, expr: Any) -> Visit[int]:
-        return self.add("ref_read", expr, inputs=((yield expr.ref),))
+        return self.add("ref_read", expr, inputs=((yield expr.ref),), effect="impure")
 
     def visit_refwrite(self, expr: Any) -> Visit[int]:
         inputs = yield from self.each((expr.ref, expr.value))
-        return self.add("ref_write", expr, inputs=inputs, roles=("ref", "value"))
+        return self.add(
+            "ref_write", expr, inputs=inputs, roles=("ref", "value"), effect="impure", writes=(0,)
+        )
 
     def _bind_pattern(self, pattern: Any, data: int) -> str:
         """Add a node for each of the pattern's variables, and return its text."""
