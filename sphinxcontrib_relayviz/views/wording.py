@@ -16,6 +16,7 @@ _TERSE = {
     "layout": "{}",
     "newshape": "to {}",
     "epsilon": "eps {}",
+    "dst_vdevice": "to {}",
 }
 _WINDOWS = ("kernel_size", "pool_size")
 #: Attributes that only repeat what the card's type says.
@@ -33,6 +34,12 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
+def place_text(place: Sequence[int]) -> str:
+    """``(0, 1)`` is "2nd of 1st". Of a deep nest, only the two ends are told."""
+    steps = [ordinal(index + 1) for index in reversed(place)]
+    return " of ".join(steps if len(steps) <= 3 else (steps[0], "…", steps[-1]))
+
+
 def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
     """Join the items, or as many as ``most`` allows and a count of the rest."""
     if len(items) <= most:
@@ -41,11 +48,14 @@ def some(items: Sequence[str], most: int, separator: str = ", ") -> str:
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, which XML, DOT and terminals cannot carry."""
+    """Spell out control characters, which XML, DOT and terminals cannot carry.
+
+    The bidirectional ones are among them: they would reorder the text around them.
+    """
     if text.isprintable():
         return text
     return re.sub(
-        "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]",
+        "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
         lambda match: ascii(match[0])[1:-1],
         text,
     )
@@ -72,7 +82,8 @@ def type_text(type: Type | None, dtype: bool = True) -> str:
     if type.kind != "tensor":
         return type.text
     shape = "any shape" if type.shape is None else shape_text(type.shape) or "scalar"
-    return f"{shape} {type.dtype}".strip() if dtype else shape
+    placement = type.placement and f" on {type.placement}"
+    return f"{shape} {type.dtype}".strip() + placement if dtype else shape
 
 
 def value_text(value: Value) -> str:
@@ -105,7 +116,8 @@ def attribute_texts(node: Node, wanted: str) -> list[str]:
         names = node.attrs if wanted == "all" else wanted.replace(",", " ").split()
         return [f"{name}={value_text(node.attrs[name])}" for name in names if name in node.attrs]
     redundant = _IN_THE_TYPE if node.type else ()
-    unusual = [name for name in node.attrs if name not in node.defaults and name not in redundant]
+    hidden = {*node.defaults, *redundant, "inplace_indices" * bool(node.writes)}
+    unusual = [name for name in node.attrs if name not in hidden]
     unusual.sort(key=lambda name: name not in _WINDOWS)
     return [_terse(name, node.attrs[name]) for name in unusual]
 

@@ -3,10 +3,17 @@
 from collections import Counter
 
 from ..wording import count, some, type_text
-from .model import ViewGraph
+from .model import Vertex, ViewGraph
 
 _NOUNS = {"op": "operator", "loop": "loop", "stage": "stage", "block": "block"}
 _NOUNS |= {"axis": "axis", "definition": "function", "call": "call", "statement": "statement"}
+
+
+def is_operator(vertex: Vertex) -> bool:
+    """A call to an operator or to a kernel, unless it only manages memory or checks shapes."""
+    node = vertex.node
+    is_kernel = node.kind == "call" and vertex.opens and vertex.opens.function.kind == "tir"
+    return bool(node.kind == "op" or is_kernel) and not node.is_bookkeeping
 
 
 def tally(view_graph: ViewGraph, noun: str = "") -> tuple[int, str]:
@@ -17,7 +24,11 @@ def tally(view_graph: ViewGraph, noun: str = "") -> tuple[int, str]:
     )
     kinds: Counter[str | None] = Counter()
     for vertex in view_graph.vertices:
-        kinds[_NOUNS.get(vertex.node.kind)] += calls.get(vertex.region.outermost, 1) if calls else 1
+        kind = "op" if is_operator(vertex) else vertex.node.kind
+        # An operator that runs a fused function, as Relay's lowered calls do, counts by its body.
+        is_wrapper = kind == "op" and vertex.opens in calls
+        if not vertex.node.is_bookkeeping and not is_wrapper:
+            kinds[_NOUNS.get(kind)] += calls.get(vertex.region.outermost, 1) if calls else 1
     noun = noun or next((noun for noun in _NOUNS.values() if kinds[noun]), "operator")
     return kinds[noun], noun
 

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...graph import Node
-from ..families import family_of, order_matters
-from ..graph.model import Operand, Region, Vertex
+from ..families import FAMILIES, family_of, order_matters
+from ..graph.effects import AFTER, ALSO, INTO
+from ..graph.effects.results import has_no_result
+from ..graph.model import Region, Vertex
 from ..names import stem
 from ..wording import (
     attribute_texts,
     count,
     ordinal,
+    place_text,
     short_name,
     some,
     title_of,
@@ -22,38 +25,80 @@ from .model import Card, Line
 
 _ASIDE_WIDTH, _LINE_WIDTH = 34, 44
 _MOST_OPERAND_LINES = 6
+#: Characters in a frame's title: fewer than the layout would cut it at.
+_TITLE_WIDTH = 64
+_REARRANGING = frozenset({"reshape", "permute_dims", "broadcast_to"})
+#: The families that give a kernel its colour, whatever else it does.
+_HEAVY = ("linear", "norm", "activation", "reduce")
 _GENERATED_NAME = re.compile(r"(lv|gv|x_?|_)?[\d_]*")
 
 
-def vertex_card(vertex: Vertex, attrs: str, named: bool) -> Card:
-    """Without ``named`` it leaves names out, so as to stand for the same vertex of other blocks."""
+def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = False) -> Card:
+    """Without ``named`` it leaves names out, so as to stand for the same vertex of other blocks.
+
+    A kernel that is ``summarised`` has what it computes as its title, in place of its name.
+    """
     node, title = vertex.node, title_of(vertex.node)
+    computes = _computes(vertex)
+    summary = some([each or "…" for each in computes], 4) if any(computes) else ""
+    if summarised := summarised and bool(summary):
+        title = summary
     attributes = _wrap(attribute_texts(node, attrs))
     beside = bool(attributes) and len(title) + len(attributes[0]) <= _ASIDE_WIDTH
     lines = [
         *map(Line, attributes[beside:]),
         *map(Line, node.notes),
+        *map(Line, [summary] * (not summarised and any(each not in title for each in computes))),
+        *map(Line, _effect_notes(vertex)),
         *_operand_lines(vertex, named),
     ]
     name = vertex.name if named and _worth_showing(node, title) else ""
-    if result := ": ".join(filter(None, (name, type_text(vertex.type)))):
+    shown = "" if node.effect and has_no_result(vertex) else type_text(vertex.type)
+    if result := ": ".join(filter(None, (name, shown))):
         lines.append(Line(result, "type"))
-    if vertex.was:
-        differences = _wrap(_differences(vertex.was, vertex)) or _old_operands(vertex.was)
-        lines += [Line(f"was {text}", "was") for text in differences[:3]]
+    lines += [Line(f"was {text}", "was") for text in _wrap(vertex.differences)[:3]]
     aside = attributes[0] if beside else ""
-    if node.label and (node.op or node.callee is not None):
+    if node.label and (node.op or node.callee is not None) and not summarised:
         aside = ", ".join(filter(None, (short_name(node.op) or node.kind, aside)))
     return Card(
         node.kind,
         title,
         aside,
         tuple(lines),
-        family_of(node),
+        _family(node, computes),
         node.op if node.kind == "op" else "",
         states_of(vertex),
         backend=_backend(vertex),
     )
+
+
+def _computes(vertex: Vertex) -> list[str]:
+    """What a kernel does. Its reshapes and the like are left out, unless that is all."""
+    names = list(dict.fromkeys(vertex.opens.function.computes)) if vertex.opens else []
+    return [each for each in names if each not in _REARRANGING] or names
+
+
+def _family(node: Node, computes: Sequence[str]) -> str:
+    if node.is_bookkeeping:
+        return "plain"
+    found = {family_of(Node("op", op=each)) for each in computes if each}
+    return min(
+        found, key=lambda each: (each not in _HEAVY, FAMILIES.index(each)), default=family_of(node)
+    )
+
+
+def _effect_notes(vertex: Vertex) -> list[str]:
+    node = vertex.node
+    if node.is_bookkeeping or node.kind not in ("op", "call"):
+        return []
+    filled = {
+        place[0]
+        for at, each in enumerate(vertex.operands)
+        if each.role == INTO and (place := _place(vertex, at))
+    }
+    overwritten = [ordinal(at + 1) for at in node.writes if at not in filled]
+    notes = [f"writes into {some(overwritten, 3)}"] if overwritten else []
+    return notes + ["cannot tell what it writes"] * bool(node.may_write)
 
 
 def _backend(vertex: Vertex) -> str:
@@ -70,43 +115,61 @@ def states_of(vertex: Vertex) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (*own, *held))))
 
 
-def region_title(region: Region) -> str:
+def region_title(region: Region, whole: bool = False) -> str:
+    """Unless it is wanted ``whole``, a long name is cut so as to leave room for its backend."""
     function = region.function
     generic = "fused" if function.kind == "fused" else "function"
     name = function.composite or function.name
     if function.backend:
+        room = max(_TITLE_WIDTH - len(f" on {function.backend}"), 8)
+        name = name if whole or len(name) <= room else f"{name[: room - 1]}…"
         return f"{name} on {function.backend}" if name else function.backend
     return name or generic
+
+
+def operand_name(vertex: Vertex, position: int) -> str:
+    """Its role, if no other operand has that, and otherwise where it stands: "2nd of 1st"."""
+    role = vertex.operands[position].role
+    if role in (AFTER, ALSO) or (role and [each.role for each in vertex.operands].count(role) == 1):
+        return role
+    return place_text(_place(vertex, position))
 
 
 def edge_label(vertex: Vertex, positions: Sequence[int], form: str) -> str:
     """The label of the one edge that brings these operands."""
     operands = [vertex.operands[position] for position in positions]
     members = some(list(dict.fromkeys(each.member for each in operands if each.member)), 3)
-    places = _places(vertex, positions, operands, form)
+    own = [at for at in positions if vertex.operands[at].role not in (AFTER, ALSO, INTO)]
+    if own:
+        places = _places(vertex, own, form)
+    else:
+        places = INTO if any(each.role == INTO for each in operands) else operands[0].role
     if members and places.startswith("×"):
         return members
     return " → ".join(filter(None, (members, places)))
 
 
-def _places(vertex: Vertex, positions: Sequence[int], operands: list[Operand], form: str) -> str:
+def _place(vertex: Vertex, position: int) -> tuple[int, ...]:
+    return vertex.places[position] if position < len(vertex.places) else (position,)
+
+
+def _places(vertex: Vertex, positions: Sequence[int], form: str) -> str:
     node = vertex.node
-    roles = [each.role for each in operands if each.role]
+    roles = [role for at in positions if (role := vertex.operands[at].role)]
     if roles and (node.kind not in ("op", "call") or roles == ["callee"] or form != "dataflow"):
         return some(list(dict.fromkeys(roles)), 3)
-    # Edges from removed vertices are no operands of a vertex that is still there.
-    first = int(vertex.operands[0].role == "callee")
-    live = [
-        position
-        for position, (_, source, _) in enumerate(vertex.operands[first:], first)
-        if isinstance(source, Vertex) and (source.mark != "removed" or vertex.mark == "removed")
+    edges = [
+        _place(vertex, position)
+        for position, (role, source, _) in enumerate(vertex.operands)
+        if isinstance(source, Vertex) and role not in (AFTER, ALSO, INTO, "callee")
     ]
-    places = [at + 1 - first for at in positions if first <= at <= live[-1]] if live else []
-    if not order_matters(node) or live == [first]:
+    places = [place for at in positions if (place := _place(vertex, at))]
+    if not order_matters(node) or edges == [(0,)]:
         return f"×{len(places)}" if len(places) > 1 else ""
-    if len(places) > 2 and places[-1] - places[0] == len(places) - 1:
-        return f"{ordinal(places[0])}–{ordinal(places[-1])}"
-    return some(list(map(ordinal, places)), 3)
+    is_flat = all(len(place) == 1 for place in places)
+    if is_flat and len(places) > 2 and places[-1][0] - places[0][0] == len(places) - 1:
+        return f"{place_text(places[0])}–{place_text(places[-1])}"
+    return some(list(map(place_text, places)), 3)
 
 
 def _worth_showing(node: Node, title: str) -> bool:
@@ -115,18 +178,20 @@ def _worth_showing(node: Node, title: str) -> bool:
 
 
 def _operand_lines(vertex: Vertex, named: bool) -> list[Line]:
+    if vertex.node.effect == "shapes":
+        return []  # Codes and error messages, which the details have.
     lines: list[Line] = []
     tensors: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for position, (role, source, _) in enumerate(vertex.operands):
+    for position, (_, source, _) in enumerate(vertex.operands):
         if not isinstance(source, Node) or _only_gives_shape(source, vertex):
             continue
         if source.value is not None and (
             len(value_text(source.value)) <= _ASIDE_WIDTH or not source.shape
         ):
-            place = role if role and vertex.node.roles.count(role) == 1 else ordinal(position + 1)
-            lines.append(Line(f"{place} = {value_text(source.value)}"))
+            lines.append(Line(f"{operand_name(vertex, position)} = {value_text(source.value)}"))
         else:
             dtype = bool(vertex.type and vertex.type.dtype not in ("", source.dtype))
+            dtype |= bool(source.type and source.type.placement)
             tensors[source.kind, type_text(source.type, dtype)].append(source.name * named)
     for (kind, shape), names in tensors.items():
         if len(names) == 1:
@@ -145,25 +210,7 @@ def _only_gives_shape(operand: Node, vertex: Vertex) -> bool:
     return bool(given and result and given.kind == "shape" and given.shape == result.shape)
 
 
-def _differences(old: Vertex, new: Vertex) -> Iterator[str]:
-    for name, value in old.node.attrs.items():
-        if new.node.attrs.get(name) != value:
-            yield f"{name}={value_text(value)}"
-    values = [node.value for _, node in new.folded()]
-    for _, node in old.folded():
-        if node.value is not None and node.value not in values:
-            yield value_text(node.value)
-    yield from (note.strip() for note in old.node.notes if note not in new.node.notes)
-    if old.type and old.type != new.type:
-        yield type_text(old.type)
-
-
-def _old_operands(old: Vertex) -> list[str]:
-    titles = [title_of(source.node) for source in old.sources()]
-    return [f"{title_of(old.node)}({some(titles, 3)})"] if titles else []
-
-
-def _wrap(texts: Iterator[str] | Sequence[str]) -> list[str]:
+def _wrap(texts: Sequence[str]) -> list[str]:
     lines: list[str] = []
     for text in texts:
         if lines and len(lines[-1]) + len(text) + 2 <= _LINE_WIDTH:
