@@ -7,7 +7,7 @@ PYTEST_ARGS ?= -n auto
 TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
 NEED_NO_TVM := cache links/lint links/scan runner/test_cpus.py runner/test_states.py test_saved.py
 
-.PHONY: docs check test test-oldest test-sphinx-8 lint bench clean
+.PHONY: docs check test test-oldest test-sphinx-8 test-importers lint bench clean
 docs: .venv/relay/ready .venv/relax/ready
 	$(BIN)/sphinx-build -W --keep-going -b html -d docs/_build/doctrees docs docs/_build/html
 
@@ -15,7 +15,7 @@ check: lint .venv/no-tvm/ready
 	.venv/check/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,$(NEED_NO_TVM))
 
 test: $(TESTED) .venv/tvm-0.25/ready .venv/tvm-0.26/ready
-	$(BIN)/pytest $(PYTEST_ARGS)
+	$(BIN)/pytest --ignore tests/importers $(PYTEST_ARGS)
 
 # The oldest Python and Sphinx that we support, and the versions that TVM's own docs use.
 test-oldest: .venv/oldest/ready $(TESTED)
@@ -23,6 +23,10 @@ test-oldest: .venv/oldest/ready $(TESTED)
 
 test-sphinx-8: .venv/sphinx-8/ready $(TESTED)
 	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,ext display links/rewrite/test_gallery.py)
+
+# torch and transformers are no dependencies of ours, so they have an environment of their own.
+test-importers: .venv/torch/ready
+	.venv/torch/bin/pytest $(PYTEST_ARGS) tests/importers
 
 lint: .venv/check/ready
 	.venv/check/bin/ruff check .
@@ -46,6 +50,7 @@ TEST_PACKAGES_relax := -e ".[relax,docs]" onnx
 PACKAGES_check := -e ".[docs,test,lint]"
 PACKAGES_tvm-0.25 := apache-tvm==0.25.0.post1 apache-tvm-ffi==0.1.12
 PACKAGES_tvm-0.26 := apache-tvm==0.26.0
+PACKAGES_torch := -e ".[relax]" torch==2.13.0 "transformers==4.57.*" onnx hypothesis pytest pytest-xdist
 PACKAGES_no-tvm := -e .
 PACKAGES_oldest := $(TEST_PACKAGES_relay) "sphinx==7.4.*"
 PACKAGES_sphinx-8 := $(TEST_PACKAGES_relay) "sphinx==8.1.*" "sphinx-gallery==0.20.*"

@@ -7,7 +7,9 @@ from .errors import OptionError
 #: Thirty times ResNet-152's operators would still be far below it.
 MOST_OPERATORS = 50_000
 BLOCK_SECONDS, LAYOUT_SECONDS = 120.0, 20.0
-#: The remedy for it, in a build and on the command line.
+#: On Windows, a crash is an exit status of this or more: 0xC0000005 for a bad address.
+WINDOWS_CRASH = 0x80000000
+#: The remedy for running out of memory, in a build and on the command line.
 OUT_OF_MEMORY = "Make the model smaller, or lower relayviz_jobs.", "Make the model smaller."
 
 

@@ -13,7 +13,7 @@ from .limits import BLOCK_SECONDS
 from .selector import parse_groups, parse_selectors
 from .shapes import parse_shapes
 
-MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".json")
+MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".pt2", ".json")
 
 
 def _choice(*choices: str) -> Callable[[str], str]:

@@ -5,7 +5,7 @@ import signal
 from typing import Any
 
 from ..errors import Diagnostic
-from ..limits import OUT_OF_MEMORY
+from ..limits import OUT_OF_MEMORY, WINDOWS_CRASH
 from ..readers.common import faults
 from .jobs import Job, Snippet
 from .protocol import SNIPPET_MARK, STARTUP_SECONDS
@@ -49,7 +49,7 @@ def last_words(status: int, output: str, too_slow: bool = False) -> str:
     """Why a process ended."""
     if too_slow:
         return f"it was not ready after {STARTUP_SECONDS} s"
-    if status < 0:
+    if _was_killed(status):
         return f"it was killed by {_signal_name(status)}"
     return _last_line(output) or f"it exited with status {status}"
 
@@ -80,7 +80,11 @@ def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Diagnostic:
         message = f"the code was stopped after {snippet.timeout:g} s."
         remedy = "If it needs longer, raise its :timeout: or relayviz_timeout."
         command_remedy = "If it needs longer, raise --timeout."
-    elif status >= 0:
+        if sizes := reply.get("open_sizes"):
+            slow = "TVM's importer can be far slower with sizes left open, so give"
+            remedy = f"{slow} :shapes: {sizes}. {remedy}"
+            command_remedy = f"{slow} --shapes '{sizes}'. {command_remedy}"
+    elif not _was_killed(status):
         message = f"the code ended its process, with status {status}."
         remedy = "Let it run to its end."
     elif _signal_name(status) == "SIGKILL":
@@ -90,7 +94,7 @@ def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Diagnostic:
         message = f"the code crashed Python ({_signal_name(status)})."
         remedy = "That is a fault in TVM or other native code: run it as a script to look into it."
     # Native code often says why it gives up.
-    if (status >= 0 or status == -signal.SIGABRT) and (said := _last_line(output)):
+    if (not _was_killed(status) or status == -signal.SIGABRT) and (said := _last_line(output)):
         message += f" It last printed: {said}"
     return Diagnostic("exec", message, remedy, command_remedy, line=line)
 
@@ -112,7 +116,13 @@ def _shorten(text: str) -> str:
     return short if short == text else f"{short} …"
 
 
+def _was_killed(status: int) -> bool:
+    return status < 0 or status >= WINDOWS_CRASH
+
+
 def _signal_name(status: int) -> str:
+    if status > 0:
+        return f"exception 0x{status:08X}"
     try:
         return signal.Signals(-status).name
     except ValueError:

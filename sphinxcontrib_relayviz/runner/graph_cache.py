@@ -35,7 +35,8 @@ class GraphCache:
         self._sys_path = sys_path
         self._observers = {name: cache(observe) for name, observe in states.OBSERVERS.items()}
         self._readers = cache(installs.readers_stamp)
-        self._tvm = cache(lambda find, python: installs.tvm_stamp(find(python, sys_path)))
+        self._imports = cache(lambda find, python: find(python, sys_path))
+        self._tvm, self._installed = cache(installs.tvm_stamp), cache(installs.installed_in)
 
     def keys(self, job: Job) -> tuple[str, ...]:
         key = key_of(job.environment, states.relative(job.folder, self._root), plain(job.setup))
@@ -58,7 +59,7 @@ class GraphCache:
             self._store.put(KIND, key, f"{header}\n{saved}")
 
     def get(self, key: str, job: Job, snippet: Snippet, *, any_version: bool) -> Success | Miss:
-        """With ``any_version``, it does not matter which TVM and which readers made the entry."""
+        """With ``any_version``, it does not matter which TVM, packages and readers made it."""
         if not self._store:
             return Miss("is not in the cache")
         try:
@@ -85,7 +86,7 @@ class GraphCache:
     def _changes(self, inputs: Any, job: Job, snippet: Snippet, any_version: bool) -> Iterator[str]:
         for section, observe in self._observers.items():
             for name, before in inputs.get(section, {}).items():
-                now = observe(os.path.normpath(os.path.join(self._root, name)))
+                now = observe(states.path_of(name, self._root))
                 if now != before and not (any_version and self._is_on_another_machine(name)):
                     yield f"{name} {_change(before, now)}"
         search = states.search_path(snippet.path, job.folder, self._sys_path)
@@ -97,14 +98,27 @@ class GraphCache:
             return
         if inputs["readers"] != self._readers():
             yield "sphinxcontrib-relayviz has changed"
-        finders = (installs.guess_tvm, installs.ask_for_tvm)
-        if all(self._tvm(find, job.python) != inputs["tvm"]["stamp"] for find in finders):
-            yield "TVM has changed"
+        # Only a guess that finds a change is worth starting the interpreter for.
+        if self._upgrade(inputs, self._imports(installs.guess_imports, job.python)) and (
+            upgraded := self._upgrade(inputs, self._imports(installs.ask_for_imports, job.python))
+        ):
+            yield f"{upgraded} has changed"
+
+    def _upgrade(self, inputs: Any, imports: installs.Imports) -> str:
+        """The first installed package that is not as it was, if there is one."""
+        if self._tvm(imports.tvm) != inputs["tvm"]["stamp"]:
+            return "TVM"
+        for module, before in inputs.get("packages", {}).items():
+            if installs.package_stamp(module, imports.folders, self._installed) != before:
+                return str(module)
+        return ""
 
     def _is_on_another_machine(self, name: str) -> bool:
-        """True for a file outside the project, such as a download, whose folder is not here."""
-        folder = os.path.dirname(os.path.normpath(os.path.join(self._root, name)))
-        return name.startswith("../") and not os.path.isdir(folder)
+        """True for a file outside the project, such as a download, whose place is not here."""
+        path = states.path_of(name, self._root)
+        if name.startswith("~/."):
+            return not os.path.exists(path)
+        return name.startswith("../") and not os.path.isdir(os.path.dirname(path))
 
 
 def _change(before: str, now: str) -> str:

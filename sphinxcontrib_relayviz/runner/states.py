@@ -4,18 +4,58 @@ import codecs
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
 
 ABSENT, UNREADABLE = "absent", "unreadable"
 _CHUNK = 1 << 20
 
 
+def absolute(given: Any) -> str:
+    """Empty for what is no path, such as a descriptor.
+
+    A ``..`` after a symbolic link stays: it leads up from the link's target.
+    """
+    try:
+        path = os.fsdecode(given)
+        if os.pardir not in path:
+            return os.path.abspath(path)
+        whole = Path()
+        for part in Path(path).absolute().parts:
+            goes_up = part == os.pardir and whole.name != os.pardir and not whole.is_symlink()
+            whole = whole.parent if goes_up else whole / part
+        return str(whole)
+    except (OSError, TypeError, ValueError):
+        return ""
+
+
+def prefixes(folders: Iterable[str]) -> tuple[str, ...]:
+    return tuple(os.path.join(folder, "") for folder in folders if folder)
+
+
 def relative(path: str, root: str) -> str:
     """The same name on every machine."""
+    head, up, tail = path.partition(f"{os.sep}{os.pardir}{os.sep}")
     try:
-        return os.path.relpath(path, root).replace(os.sep, "/")
+        return f"{os.path.relpath(head, root)}{up}{tail}".replace(os.sep, "/")
     except ValueError:  # On another drive.
         return path
+
+
+def name_of(path: str, root: str) -> str:
+    """As ``relative``, but what is hidden in the home folder is named from there: ``~/.cache``."""
+    home = os.path.expanduser("~")
+    hidden, _, _ = relative(path, home).partition("/")
+    is_hidden = hidden.startswith(".") and hidden not in (os.curdir, os.pardir)
+    if is_hidden and not root.startswith(os.path.join(home, hidden)):
+        return f"~/{relative(path, home)}"
+    return relative(path, root)
+
+
+def path_of(name: str, root: str) -> str:
+    """The file that ``name_of`` gave this name."""
+    return absolute(os.path.expanduser(name) if name[:3] == "~/." else os.path.join(root, name))
 
 
 def presence(path: str) -> str:
@@ -57,8 +97,29 @@ def listing(path: str) -> str:
     return hashlib.sha256(os.fsencode("/".join(kept))).hexdigest()[:32]
 
 
+def size(path: str) -> str:
+    return f"{os.path.getsize(path)} bytes" if (kind := presence(path)) == "file" else kind
+
+
+def link_target(path: str) -> str:
+    return relative(os.path.realpath(path), os.path.realpath(os.path.dirname(path)))
+
+
+def _access(mode: int) -> Callable[[str], str]:
+    return lambda path: ABSENT if presence(path) == ABSENT else str(os.access(path, mode))
+
+
 #: What a snippet can learn about a path, by the name of its section in a cache entry.
-OBSERVERS = {"files": content, "probes": presence, "folders": listing}
+OBSERVERS = {
+    "files": content,
+    "probes": presence,
+    "folders": listing,
+    "sizes": size,
+    "links": link_target,
+    "readable": _access(os.R_OK),
+    "writable": _access(os.W_OK),
+    "executable": _access(os.X_OK),
+}
 
 
 def is_installed(path: str) -> bool:

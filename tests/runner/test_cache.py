@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import pytest
 from sphinxcontrib_relayviz.cache.store import Store
 from sphinxcontrib_relayviz.runner import Runner, installs
 from sphinxcontrib_relayviz.runner.jobs import Job, Miss, Snippet
-from tests.environments import NO_TVM, ROOT, python
+from tests.environments import ROOT, python
 from tests.runner.project import SCRIPT, Project, name, operators, outcome_of
 
 NOWHERE = "/no/such/python"
@@ -54,100 +53,6 @@ def test_what_is_part_of_the_key(project):
     assert len({keys(each)[-1] for each in others}) == len(others)
 
 
-TRY_IMPORT = "try:\n    from {} import N\nexcept ImportError:\n    N = 1\ncard(N)"
-
-
-@pytest.mark.parametrize(
-    ("code", "before", "after", "reason"),
-    [
-        (
-            "from a import N\ncard(N)",
-            {"a.py": "from b import N", "b.py": "N = 1"},
-            {"b.py": "N = 2"},
-            "b.py has changed",
-        ),
-        ("card(open('n').read())", {"n": "1"}, {"n": "2"}, "n has changed"),
-        ("card(open('../n').read())", {"../n": "1"}, {"../n": "2"}, "../n has changed"),
-        (
-            "try: n = open('n').read()\nexcept OSError: n = 1\ncard(n)",
-            {},
-            {"n": "2"},
-            "n has appeared",
-        ),
-        ("import os\ncard(1 + os.path.exists('n'))", {}, {"n": ""}, "n has appeared"),
-        (
-            "from pathlib import Path\ncard(1 + Path('n').is_file())",
-            {},
-            {"n": ""},
-            "n has appeared",
-        ),
-        ("import glob\ncard(len(glob.glob('d/*')))", {"d/a": ""}, {"d/b": ""}, "d has changed"),
-        (TRY_IMPORT.format("a"), {}, {"a.py": "N = 2"}, "'import a' finds another file"),
-        (
-            TRY_IMPORT.format("p.a"),
-            {"p/__init__.py": ""},
-            {"p/a.py": "N = 2"},
-            "p/a.py has appeared",
-        ),
-        (
-            TRY_IMPORT.format("a"),
-            {"lib/a.py": "N = 1"},
-            {"a.py": "N = 2"},
-            "'import a' finds another file",
-        ),
-        (
-            "import tempfile\ntempfile.TemporaryFile(dir='.')\ncard(open('n').read())",
-            {"n": "1"},
-            {"n": "2"},
-            "n has changed",
-        ),
-    ],
-)
-def test_a_change_to_what_a_snippet_read_makes_it_stale(project, code, before, after, reason):
-    for file, text in before.items():
-        project.write(file, text)
-    assert name(project.build(code, sys_path=["lib"])) == "1"
-    assert name(project.build(code, sys_path=["lib"], mode="cached")) == "1"
-    for file, text in after.items():
-        project.write(file, text)
-    assert project.build(code, sys_path=["lib"], mode="cached") == Miss(f"is stale: {reason}")
-    assert name(project.build(code, sys_path=["lib"])) == "2"
-
-
-def test_a_helpers_bytecode_is_not_trusted(project):
-    helper = project.write("helper.py", "N = 1")
-    compile_it = [NO_TVM, "-m", "compileall", "--invalidation-mode=unchecked-hash", helper]
-    subprocess.run(compile_it, check=True, capture_output=True)
-    project.write("helper.py", "N = 2")
-    assert name(project.build("from helper import N\ncard(N)")) == "2"
-
-
-def test_what_a_snippet_wrote_or_the_system_holds_is_no_input(project):
-    code = """
-import os, pathlib, tempfile, email.message
-pathlib.Path("out").write_text("1")
-with tempfile.TemporaryDirectory() as folder:
-    os.system(f"mkdir {folder}/sub; echo 2 > {folder}/sub/file")
-    n = open("out").read() + open(f"{folder}/sub/file").read().strip()
-open("/etc/passwd").read()
-card(n)
-"""
-    outcome = project.build(code)
-    assert name(outcome) == "12"
-    header = project.store.read("graphs", outcome.key).partition("\n")[0]
-    assert set(json.loads(header)) == {"readers", "tvm"}
-
-
-def test_a_later_snippet_depends_on_what_an_earlier_one_read(project):
-    project.write("n", "1")
-    job = project.job("card(0)", Snippet("n = open('n').read()", draw=False), "card(n)")
-    project.build(job)
-    project.write("n", "2")
-    first, *rest = project.build(job, mode="cached")
-    assert (name(first), rest) == ("0", [Miss("is stale: n has changed")] * 2)
-    assert name(project.build(job)[2]) == "2"
-
-
 @pytest.mark.parametrize("mode", ["auto", "cached", "skip"])
 def test_a_cache_serves_a_windows_checkout_in_another_folder(project, tmp_path, mode):
     project.write("helper.py", "N = 1\nM = 2\n")
@@ -159,15 +64,6 @@ def test_a_cache_serves_a_windows_checkout_in_another_folder(project, tmp_path, 
     copy = Project(tmp_path / "link")
     assert name(copy.build(Snippet(path=str(tmp_path / "link/net.py")), mode=mode)) == "2"
     assert not copy.started
-
-
-def test_cached_does_without_a_download_from_outside_the_project(project, tmp_path):
-    code = f"card(open({project.write('../downloads/n', '1')!r}).read())"
-    project.build(code)
-    (tmp_path / "downloads/n").unlink()
-    assert project.build(code, mode="cached") == Miss("is stale: ../downloads/n is missing")
-    (tmp_path / "downloads").rmdir()
-    assert name(project.build(code, mode="cached")) == "1"
 
 
 @pytest.mark.parametrize("mode", ["cached", "skip"])

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from sphinxcontrib_relayviz.runner import endings
 from sphinxcontrib_relayviz.runner.jobs import Snippet
 from tests.environments import RELAX, RELAY
 from tests.runner.project import RELAY_CODE, name, outcome_of
@@ -127,3 +128,21 @@ def test_a_tvm_that_cannot_be_imported(project):
     failure = project.build("import tvm", sys_path=[project.root])
     assert "TVM cannot be imported in" in failure.text()
     assert "tvm_ffi" in failure.text()
+
+
+def ending(project, snippet, **reply):
+    quiet = {"reports": [], "finished": False, "overdue": False, "output": "", "dump": ""}
+    (fault,) = endings.results(project.job(snippet), quiet | {"file": "m.py", "status": 1} | reply)
+    return fault
+
+
+def test_a_crash_on_windows_is_no_ordinary_exit(project):
+    assert "crashed Python (exception 0xC0000005)" in ending(project, "", status=0xC0000005).text()
+    assert "ended its process, with status 3" in ending(project, "", status=3).text()
+
+
+def test_a_slow_onnx_import_names_the_option_shapes(project):
+    fault = ending(project, "", overdue=True, open_sizes="batch=N")
+    assert ":shapes: batch=N" in fault.text()
+    assert "--shapes" in fault.text(command_line=True)
+    assert "shapes" not in ending(project, "", overdue=True).text()

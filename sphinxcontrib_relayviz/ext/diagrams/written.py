@@ -16,6 +16,7 @@ class Written:
         self._path = doctreedir / f"relayviz-written-{key_of(builder, str(outdir))[:8]}.json"
         self._pages: dict[str, str] = {}
         self._pending: dict[str, str] = {}
+        self._written: set[str] = set()
         with suppress(OSError, ValueError, TypeError):
             self._pages = dict(json.loads(self._path.read_bytes()))
 
@@ -26,8 +27,13 @@ class Written:
         self._save(kept)
         return [page for page in fingerprints if page not in kept]
 
+    def note(self, page: str) -> None:
+        """A build of named files writes those alone, whichever pages are stale."""
+        self._written.add(page)
+
     def confirm(self) -> None:
-        self._save(self._pending)
+        written = {page: mark for page, mark in self._pending.items() if page in self._written}
+        self._save(self._pages | written)
 
     def _save(self, pages: dict[str, str]) -> None:
         if pages != self._pages:
