@@ -9,6 +9,7 @@ from itertools import pairwise
 from ...graph import Node, Value
 from ..families import order_matters
 from ..wording import some, title_of, type_text, value_text
+from .effects import AFTER, ALSO
 from .model import Operand, Region, Vertex, ViewGraph
 
 
@@ -43,13 +44,14 @@ class Differences:
         found = [
             *_own_differences(old, new),
             *(self._nesting(old, new) if self._is_nest else self._operands(old, new)),
+            *self._order(old, new),
         ]
         if new in self._moves:
             found.append(self._moves[new])
         return tuple(dict.fromkeys(found))
 
     def _operands(self, old: Vertex, new: Vertex) -> Iterator[str]:
-        had, has = old.operands, new.operands
+        had, has = _arguments(old), _arguments(new)
         if len(had) != len(has) or old.places != new.places:
             yield _call_text(old)
             return
@@ -63,6 +65,16 @@ class Differences:
                 continue
             if member != new_member or not self._is_same_value(was, now):
                 yield _value_text(was, member, now)
+
+    def _order(self, old: Vertex, new: Vertex) -> Iterator[str]:
+        """For a call with effects that follows other calls now, though none came or went."""
+        had, has = _predecessors(old), _predecessors(new)
+        if had == has or new.node.is_bookkeeping or new.node.kind == "output":
+            return
+        survive = all(v in self._successor for v in had) and all(v in self._earlier for v in has)
+        if survive and {self._successor[each] for each in had} != set(has):
+            titles = some([title_of(each.node) for each in had or has], 2)
+            yield f"after {titles}" if had else f"not after {titles}"
 
     def _is_same_edge(self, was: Operand, now: Operand) -> bool:
         """An edge from an added or removed vertex shows its own change, and marks no user."""
@@ -148,6 +160,16 @@ def _own_differences(old: Vertex, new: Vertex) -> Iterator[str]:
         yield type_text(old.type if old.type != new.type else was.type)
 
 
+def _arguments(vertex: Vertex) -> list[Operand]:
+    return [each for each in vertex.operands if each.role not in (AFTER, ALSO)]
+
+
+def _predecessors(vertex: Vertex) -> list[Vertex]:
+    """The vertices that it must follow, though it does not name them."""
+    edges = (each for each in vertex.operands if each.role in (AFTER, ALSO))
+    return [each.source for each in edges if isinstance(each.source, Vertex)]
+
+
 def _same_data(old: Node, new: Node) -> bool:
     return old.content == new.content or not (old.content and new.content)
 
@@ -162,7 +184,7 @@ def _enclosing(vertex: Vertex) -> Iterator[Vertex]:
 def _call_text(vertex: Vertex) -> str:
     operands = [
         title_of(each.source if isinstance(each.source, Node) else each.source.node) + each.member
-        for each in vertex.operands
+        for each in _arguments(vertex)
     ]
     return f"{title_of(vertex.node)}({some(operands, 4)})"
 

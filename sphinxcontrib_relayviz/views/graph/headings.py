@@ -12,7 +12,7 @@ from .counts import tally
 from .model import Vertex, ViewGraph
 
 _MARKS = ("added", "removed", "changed")
-_NOUNS = {"definition": "function", "allocate": "allocation", "op": "other operator"}
+_NOUNS = {"definition": "function", "allocate": "allocation", "op": "bookkeeping call"}
 _SELF_EXPLAINING = frozenset({"input", "output", "weight", "constant", "call", "loop", "block"})
 
 
@@ -35,13 +35,16 @@ class Changes:
         return bool(self.marks or self.others or self.regrouping or self.sentences)
 
     def text(self, cropped: bool) -> str:
-        """Such as "33 → 21 operators, 1 input removed"."""
+        """Such as "1 input removed; 33 → 21 operators"."""
         told = self.others if self.marks or self.others else self.regrouping
         clauses = [f"{count(number, noun)} {mark}" for (noun, mark), number in told.items()]
         sizes = f"{self.before:,} → {count(self.after, self.noun)}{' in the whole' * cropped}"
-        sentences = self.sentences[:2] + ["Other functions' attributes differ too"] * (
-            len(self.sentences) > 2
-        )
+        sentences = self.sentences[:2]
+        if len(self.sentences) > 2:
+            sentences.append("Other functions' attributes differ too")
+        if self.marks:
+            # The numbers of the marks follow, and belong next to the sizes.
+            return ". ".join([*sentences, "; ".join(filter(None, (", ".join(clauses), sizes)))])
         return ". ".join([", ".join([sizes, *clauses]), *sentences])
 
 

@@ -8,6 +8,7 @@ from operator import eq
 
 from ..families import order_matters
 from ..ordering import post_order
+from .effects import AFTER
 from .model import Vertex, ViewGraph
 
 Key = Callable[[Vertex], Hashable]
@@ -45,6 +46,7 @@ def _held_operands(vertex: Vertex) -> Hashable:
         if isinstance(node := each.source, Vertex)
         else (node.name * (node.kind == "weight"), node.type, node.value, node.content, each.member)
         for each in vertex.operands
+        if each.role != AFTER
     )
 
 
@@ -55,6 +57,11 @@ def _given_name(vertex: Vertex) -> Hashable:
         return _identity(vertex), node.name
     weights = tuple(weight.name for _, weight in vertex.folded() if weight.kind == "weight")
     return (_identity(vertex), weights) if any(weights) else None
+
+
+def _sources(vertex: Vertex) -> list[Vertex]:
+    """Without the edges of mere order, which shift whenever a call with effects comes or goes."""
+    return [s for role, s, _ in vertex.operands if isinstance(s, Vertex) and role != AFTER]
 
 
 def _one_each(old: int, new: int) -> bool:
@@ -72,7 +79,7 @@ class _Matcher:
 
     def __init__(self, before: ViewGraph, after: ViewGraph) -> None:
         self.old, self.new = before.vertices, after.vertices
-        self.sources = {vertex: vertex.sources() for vertex in (*self.old, *self.new)}
+        self.sources = {vertex: _sources(vertex) for vertex in (*self.old, *self.new)}
         self.order = post_order(self.sources, self.sources)
         self.above: dict[Vertex, list[_Link]] = {}
         self.below: dict[Vertex, list[_Link]] = {vertex: [] for vertex in self.sources}

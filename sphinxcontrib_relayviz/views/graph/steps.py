@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +24,7 @@ from .matching import match
 from .model import Region, Vertex, ViewGraph
 from .select import select
 from .tabs import Subject, subjects
+from .text import MOST_LINES
 from .unshare import unshare
 
 if TYPE_CHECKING:
@@ -103,9 +104,7 @@ def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
     if not _TABS:
         every = [every[0]._replace(label="", function=options.function)]
     tracks = [list(_Track(subject, options, comparison).tabs(drawn, modules)) for subject in every]
-    tracks = [track for track in tracks if any(tab.focused for tab in track)] or tracks
-    if not any(tab.changes for tab in tracks[0]):
-        tracks.sort(key=lambda track: not any(tab.changes for tab in track))
+    tracks = _in_order([track for track in tracks if any(tab.focused for tab in track)] or tracks)
     steps = (_view_step(*each) for each in zip(drawn, zip(*tracks, strict=True), strict=True))
     first = next(steps)
     if comparison:
@@ -124,7 +123,31 @@ def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
             yield from [_folded(labels)] if unchanged else (next(steps) for _ in labels)
     for step in series:
         if step.generated and _TABS:
-            yield ViewStep(step.label, "generated code", {}, generated=step.generated)
+            yield _generated(step)
+
+
+def _in_order(tracks: list[list[ViewTab]]) -> list[list[ViewTab]]:
+    """The largest function first, of those that change. Loops lead if they alone ever differ."""
+    loops = [track for track in tracks if track[0].subject.view == "schedule"]
+    functions = [track for track in tracks if track[0].subject.view != "schedule"]
+    functions.sort(key=lambda tabs: (not any(tab.changes for tab in tabs), -len(tabs[0].serials)))
+    for tabs in zip(*loops, *functions, strict=True):
+        if tabs[0].changes and not any(tab.changes for tab in tabs[1:]):
+            return loops + functions
+    return functions + loops
+
+
+def _generated(step: Step) -> ViewStep:
+    lines = sum(len(code.text.splitlines()) for code in step.generated)
+    summary = f"generated code, {count(lines, 'line')}"
+    shown, left = [], MOST_LINES
+    for code in step.generated:
+        if left > 0:
+            shown.append(replace(code, text="".join(code.text.splitlines(keepends=True)[:left])))
+            left -= len(code.text.splitlines())
+    if lines > MOST_LINES:
+        summary += f", of which the first {MOST_LINES:,} are shown"
+    return ViewStep(step.label, summary, {}, generated=tuple(shown))
 
 
 def _folded(passes: list[str]) -> ViewStep:
