@@ -174,6 +174,8 @@ class Function:
     #: For a TIR function, the graph operators that its loops amount to, in order, with no
     #: prefix: ``("matmul", "add", "relu")``. An empty name stands for work of no known kind.
     computes: tuple[str, ...] = ()
+    #: Its first and last line in ``Graph.text``, as ``Node.lines``.
+    lines: tuple[int, ...] = ()
     #: For a TIR function: every parameter, in order, those for its results too.
     signature: tuple[KernelParameter, ...] = ()
     #: For a TIR function: the graph that its loops amount to, as ``op`` and ``constant`` nodes.

@@ -206,7 +206,7 @@ _PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
     Function: {
         **dict.fromkeys(("name", "kind", "composite", "backend"), _text),
         **dict.fromkeys(("result", "parent"), _optional(_number)),
-        "params": _list_of(_number),
+        **dict.fromkeys(("params", "lines"), _list_of(_number)),
         "library": _flag,
         "attrs": _attributes,
         "computes": _list_of(_text),

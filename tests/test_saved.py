@@ -25,7 +25,7 @@ NODE = Node(
 PARAMETER = KernelParameter("A", TYPE, "read")
 FUNCTION = Function(
     *("f", "fused", (0,), 1, 0, "npu.dense", "npu", True, {"op_pattern": 4}),
-    *(("exp",), (PARAMETER,), (Node("op", op="exp", inputs=(0,)),)),
+    *(("exp",), (2, 5), (PARAMETER,), (Node("op", op="exp", inputs=(0,)),)),
 )
 GRAPH = Graph(
     "relay",

@@ -72,7 +72,7 @@ class Walk:
 
     def read_definition(self, definition: Any, index: int) -> None:
         if class_name(definition) == "Function":
-            self._run(self._read_function(definition, index))
+            self._run(self.read_function(definition, index))
         elif class_name(definition) in ("ExternFunc", "PrimFunc"):
             self.functions[index] = replace(self.functions[index], kind="extern")
         else:
@@ -168,7 +168,7 @@ class Walk:
         if index is not None and variable is not None:
             self.bound_functions[self.identity(variable)] = index
         if index is not None and is_new:
-            yield from self._read_function(expr, index)
+            yield from self.read_function(expr, index)
         return index
 
     def visit_function(self, expr: Any) -> Visit[int]:
@@ -215,7 +215,7 @@ class Walk:
                 if self.is_expression(member):
                     yield name, member
 
-    def _read_function(self, function: Any, index: int) -> Visit[int]:
+    def read_function(self, function: Any, index: int) -> Visit[int]:
         outer = self.current, self.block
         self.current, self.block = index, 0
         params = tuple(

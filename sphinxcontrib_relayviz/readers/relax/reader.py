@@ -50,11 +50,11 @@ class RelaxWalk(Walk):
                 self.blocks[self.current] += 1
                 self.block = self.blocks[self.current]
             for binding in self.members(block.bindings):
-                yield from self._bind(binding)
+                yield from self.bind(binding)
             self.block = outer
         return (yield sequence.body)
 
-    def _bind(self, binding: Any) -> Visit[None]:
+    def bind(self, binding: Any) -> Visit[None]:
         variable, value = binding.var, binding.value
         if (yield from self.function_of(value, variable)) is not None:
             return

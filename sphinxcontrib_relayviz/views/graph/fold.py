@@ -188,7 +188,9 @@ class _Folder:
     def _add_output(self, region: Region, result: int) -> Vertex:
         names = _output_names(region.function)
         name = names[0] if len(names) == 1 else ""
-        node = Node("output", name=name, label="output" if region.root else "return")
+        # Relay has a closing brace after its result, where TVMScript ends on `return`.
+        lines = tuple(last - (self.graph.ir == "relay") for last in region.function.lines[1:]) * 2
+        node = Node("output", name=name, label="output" if region.root else "return", lines=lines)
         self.order.append(Vertex(node, region, self.nodes[result].type))
         return self.order[-1]
 

@@ -1,3 +1,4 @@
 from tests.readers import cases
 
 test_relax = cases.tests("readers.relax.relax_cases")
+test_text = cases.tests("readers.relax.text_cases")
