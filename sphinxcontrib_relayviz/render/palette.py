@@ -40,6 +40,13 @@ _FILLS = {
     "backend-3": (("#fcebf4", "#30202c"), ("#b85690", "#d785b8")),
     "backend-4": (("#e6f3fc", "#162738"), ("#2b83c6", "#56a7e4")),
     "backend-5": (("#efebfc", "#24203a"), ("#7a5bc7", "#a88be8")),
+    # Shares of a cost. They differ in lightness, so that no reader needs the hue.
+    "shade-0": (("#ffffff", "#16191f"), ("#b4bcc9", "#566071")),
+    "shade-1": (("#fff6dc", "#2a2518"), ("#c9ab62", "#7d6a3c")),
+    "shade-2": (("#fee5a6", "#44361a"), ("#c99a35", "#a3812f")),
+    "shade-3": (("#fdcc74", "#614716"), ("#c28112", "#c99626")),
+    "shade-4": (("#f9ac48", "#7f540f"), ("#ad6205", "#eaa92e")),
+    "shade-5": (("#ec8624", "#9c5a06"), ("#874000", "#ffc25e")),
     "added": (("#d5f3e5", "#103a2d"), ("#00795a", "#45d1a1")),
     "removed": (("#fde6dd", "#42241a"), ("#c04400", "#ff9366")),
     "changed": (("#dbeafd", "#163152"), ("#1663c7", "#7db8ff")),

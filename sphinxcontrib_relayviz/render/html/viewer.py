@@ -1,12 +1,24 @@
-"""A drawing as HTML. It is whole without the script: steps stand in a row, and blocks fold out."""
+"""A drawing as HTML. A small one stands whole in its page; a large one, only its first picture."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
 from html import escape
+from itertools import accumulate
+from typing import Any
 
-from ...views.scene.model import MARK_SIGNS
-from ..drawing import Drawing, StepDrawing
-from ..svg.markup import adjusted, for_page
-from ..text.headings import legend
+from ..drawing import Drawing
+from ..svg.markup import anchors_in
+from .listings import text_html
+from .sheets import Sheet, Unfolded, sheets_of
+from .stock import as_json, packed, step_outlines, stock_of
+
+#: For an id, the block that a link to it opens: its first vertex, its size and, unless it is in
+#: the first, its tab. All are in the first step.
+Targets = Mapping[str, Sequence[int]]
+
+#: In characters of markup: the largest diagram that stands whole in its page, and how much of a
+#: larger one's text does.
+_MOST_IN_PAGE, _MOST_TEXT_IN_PAGE = 150_000, 60_000
 
 
 def to_html(
@@ -17,33 +29,108 @@ def to_html(
     alt: str = "",
     width: str = "",
     scale: int = 100,
+    targets: Targets | None = None,
 ) -> str:
-    """``prefix`` is unique on the page. ``links`` has the URL of each operator that has one."""
-    parts: list[str] = []
-    for index, step in enumerate(drawing.steps):
-        pictures = [for_page(each.body, f"{prefix}-{index}", links) for each in step.pictures]
-        pictures[0] = adjusted(pictures[0], alt * (index == 0), width, scale)
-        parts += _step(step, f"{prefix}-{index}", pictures)
-    return f'<div class="rv-viewer">{"".join(parts)}</div>'
+    """Markup that needs no other file: a large diagram's other pictures are packed into it."""
+    return to_html_and_files(
+        drawing, prefix, links, folder=None, alt=alt, width=width, scale=scale, targets=targets
+    )[0]
 
 
-def _step(step: StepDrawing, prefix: str, pictures: list[str]) -> Iterator[str]:
-    yield '<div class="rv-sheet">'
-    if step.label or step.summary:
-        label = f'<strong class="rv-step">{escape(step.label)}</strong> ' if step.label else ""
-        keys = "".join(
-            f' <span class="rv-key rv-key-{mark}"><b>{MARK_SIGNS[mark]}</b> {words}</span>'
-            for mark, words in legend(step)
-        )
-        yield f'<p class="rv-summary">{label}<span>{escape(step.summary)}</span>{keys}</p>'
-    first, *blocks = pictures
-    yield f'<div class="rv-canvas" id="{prefix}-0">{first}</div>'
-    if blocks:
-        yield f'<details class="rv-blocks"><summary>Inside the blocks ({len(blocks)})</summary>'
-        for number, svg in enumerate(blocks, 1):
-            yield f"<details><summary>[{number}] {escape(step.pictures[number].title)}</summary>"
-            yield f'<div class="rv-canvas" id="{prefix}-{number}">{svg}</div></details>'
-        yield "</details>"
+def to_html_and_files(
+    drawing: Drawing,
+    prefix: str,
+    links: Mapping[str, str],
+    *,
+    folder: str | None,
+    alt: str = "",
+    width: str = "",
+    scale: int = 100,
+    targets: Targets | None = None,
+) -> tuple[str, dict[str, str]]:
+    """The markup, and by name the files to write into a folder directly under ``_static``.
+
+    ``folder`` is the URL of that folder. ``prefix`` is unique on the page. ``links`` has the URL
+    of each operator that has one.
+    """
+    sheets = sheets_of(drawing, width, scale)
+    outline: dict[str, Any] = {"steps": step_outlines(drawing, sheets)}
+    anchors = "".join(_anchor(name, *place) for name, place in (targets or {}).items())
+    if _size(drawing, sheets) <= _MOST_IN_PAGE:
+        outline["stock"] = stock_of(drawing, sheets)
+        return _viewer(anchors + Unfolded(drawing, sheets, prefix).html(links, alt), outline), {}
+
+    files: dict[str, str] = {}
+    unfolded, page = Unfolded(drawing, sheets, prefix if folder is None else "rv"), ""
+    stock = packed(drawing, sheets, links)
+    if folder is None:
+        outline["packed"] = stock
+        more = '<p class="rv-more">The rest of this diagram needs JavaScript.</p>'
+    else:
+        script = f'document.currentScript.dataset.packed = "{stock}";\n'
+        outline["url"] = f"{folder}/{_add(files, script, 'js')}"
+        page = escape(f"{folder}/{_add(files, _whole_page(unfolded, alt), 'html')}")
+        more = f'<p class="rv-more"><a href="{page}">The whole diagram</a></p>'
+    first = sheets[0]
+    canvas = unfolded.canvas(first, 0, links, alt, page)
+    sheet = first.html(canvas, _start_of_text(first, more), more)
+    return _viewer(anchors + "".join(_absent_anchors(sheets)) + sheet, outline), files
+
+
+def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
+    details = {sheet.tab.details for sheet in sheets if sheet.tab}
+    return sum(map(len, (*drawing.bodies(), *details, *(sheet.listing for sheet in sheets))))
+
+
+def _viewer(content: str, outline: Mapping[str, Any]) -> str:
     # In JSON, "<" only occurs inside strings, where this spelling means the same.
-    details = step.details.replace("<", "\\u003c")
-    yield f'<script type="application/json">{details}</script></div>'
+    data = as_json(outline).replace("<", "\\u003c")
+    # Sphinx's search leaves out of its summaries only scripts, styles and this class.
+    return (
+        f'<div class="rv-viewer"><div class="rv-static headerlink">{content}</div>'
+        f'<script type="application/json">{data}</script></div>'
+    )
+
+
+def _anchor(name: str, vertex: int, size: int = 1, sheet: int = 0) -> str:
+    return (
+        f'<span class="rv-anchor" id="{escape(name)}" data-cell="{vertex}" data-size="{size}" '
+        f'data-sheet="{sheet}"></span>'
+    )
+
+
+def _absent_anchors(sheets: Sequence[Sheet]) -> Iterator[str]:
+    """The ids of the cards that are not in the page, so that links to them arrive."""
+    seen = {sheets[0].pictures[0].body}
+    for sheet in sheets:
+        for picture in sheet.pictures:
+            if picture.body not in seen:
+                seen.add(picture.body)
+                for name, vertex in anchors_in(picture.body):
+                    yield _anchor(name, vertex, 1, sheet.number)
+
+
+def _start_of_text(sheet: Sheet, more: str) -> str:
+    kept = sum(size <= _MOST_TEXT_IN_PAGE for size in accumulate(map(len, sheet.lines)))
+    if sheet.text and kept < len(sheet.lines):
+        return text_html(sheet.text, sheet.lines[:kept], more)
+    return sheet.listing
+
+
+def _whole_page(unfolded: Unfolded, alt: str) -> str:
+    """For readers without JavaScript."""
+    title = escape(alt or unfolded.drawing.alt)
+    content = unfolded.html({}, alt, only_diffs=True)
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width"><meta name="robots" content="noindex">'
+        f'<title>{title}</title><link rel="stylesheet" href="../pygments.css">'
+        '<link rel="stylesheet" href="../relayviz.css"></head><body><figure class="relay-graph">'
+        f'<div class="rv-viewer">{content}</div></figure></body></html>\n'
+    )
+
+
+def _add(files: dict[str, str], text: str, suffix: str) -> str:
+    name = f"{sha256(text.encode()).hexdigest()[:20]}.{suffix}"
+    files[name] = text
+    return name

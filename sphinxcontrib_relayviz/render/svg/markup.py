@@ -1,7 +1,7 @@
 """Checks cached SVG, and gives it the ids and URLs of the page that it goes into."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape, unescape
 
 from ..palette import standalone_css
@@ -12,6 +12,8 @@ _ATTRIBUTE = (
 )
 _ELEMENT = "svg|g|a|title|rect|circle|path|text|tspan"
 _FOREIGN = re.compile(rf"<(?!/(?:{_ELEMENT})>|(?:{_ELEMENT})(?: (?:{_ATTRIBUTE}))*/?>)")
+_BLOCK_LINK = re.compile(r'<a href="#rv-ID-(\d+)">')
+_ANCHOR = re.compile(r'<rect class="rv-anchor" id="([^"]*)" data-cell="(\d+)"')
 _DOCS_LINK = re.compile(r'<a data-docs="([^"]*)">(.*?)</a>')
 
 
@@ -22,23 +24,27 @@ def is_inert(svg: str, standalone: bool) -> bool:
     return svg.startswith("<svg ") and svg.endswith("</svg>") and not _FOREIGN.search(svg)
 
 
-def for_page(svg: str, prefix: str, links: Mapping[str, str]) -> str:
-    """``prefix`` starts the ids of this diagram's blocks. ``links`` has operators' URLs."""
+def for_page(svg: str, block_url: Callable[[int], str], links: Mapping[str, str]) -> str:
+    """``block_url`` gives a picture's URL, escaped, by its number. ``links`` has operators'."""
 
     def link(match: re.Match[str]) -> str:
         url = links.get(unescape(match[1]))
         return match[2] if url is None else f'<a href="{escape(url)}">{match[2]}</a>'
 
-    return _DOCS_LINK.sub(link, svg.replace('href="#rv-ID-', f'href="#{escape(prefix)}-'))
+    svg = _BLOCK_LINK.sub(lambda m: f'<a class="rv-opens" href="{block_url(int(m[1]))}">', svg)
+    return _DOCS_LINK.sub(link, svg)
 
 
-def adjusted(svg: str, alt: str, width: str, scale: int) -> str:
-    """With the figure options applied. ``width`` is a CSS length, or a number of pixels."""
+def anchors_in(svg: str) -> list[tuple[str, int]]:
+    """Each id that marks a card, with the vertex that is meant."""
+    return [(unescape(name), int(vertex)) for name, vertex in _ANCHOR.findall(svg)]
+
+
+def with_attributes(svg: str, attributes: Mapping[str, str]) -> str:
+    """With these on its outermost element, in place of any of the same names."""
     tag, _, rest = svg.partition(">")
-    if alt:
-        tag = re.sub(r' aria-label="[^"]*"', "", tag) + f' aria-label="{escape(alt)}"'
-    if width or scale != 100:
-        tag += f' style="width:{scaled_width(tag, width, scale)}"'
+    for name, value in attributes.items():
+        tag = re.sub(f' {name}="[^"]*"', "", tag) + f' {name}="{escape(value)}"'
     return f"{tag}>{rest}"
 
 

@@ -96,8 +96,11 @@ def _face(card: Card, box: Box) -> Iterator[str]:
     if card.kind == "repeat":
         depth = metrics.STACK_DEPTH
         box = box._replace(width=box.width - depth, height=box.height - depth)
+        # Units in series lie under one another, and those in parallel side by side.
+        drop = "parallel" not in card.states
+        box = box if drop else box._replace(height=box.height + depth)
         for shift in (depth, depth / 2):
-            yield _outline(card, box._replace(x=box.x + shift, y=box.y + shift))
+            yield _outline(card, box._replace(x=box.x + shift, y=box.y + shift * drop))
     yield _outline(card, box)
     x = n(box.x + box.width / 2)
     y = box.y + (14.5 if is_slight(card) else metrics.PADDING + 12.5)

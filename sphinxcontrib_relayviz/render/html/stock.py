@@ -1,0 +1,72 @@
+"""The data that the script reads. ``static/script/types.d.ts`` describes it."""
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..drawing import Drawing, Picture
+from ..svg.markup import for_page
+from .sheets import Sheet, numbered_bodies, step_summary
+
+
+def step_outlines(drawing: Drawing, sheets: Sequence[Sheet]) -> list[dict[str, Any]]:
+    """The steps that a reader can go to. Those that changed nothing join the one before."""
+    outlines: list[dict[str, Any]] = []
+    for step in drawing.steps:
+        tabs = [
+            {
+                "label": sheet.tab.label if sheet.tab else "",
+                "sheet": sheet.number,
+                "marked": bool(sheet.tab and any(sheet.tab.marks.values())),
+            }
+            for sheet in sheets
+            if sheet.step is step
+        ]
+        if tabs:
+            words = {"label": step.label, "summary": step_summary(step), "afterwards": ""}
+            outlines.append({**words, "tabs": tabs})
+        else:
+            outlines[-1]["afterwards"] = f"After this, {step.summary.rstrip('.')}."
+    return outlines
+
+
+def stock_of(drawing: Drawing, sheets: Sequence[Sheet]) -> dict[str, Any]:
+    """What the script needs besides markup."""
+    bodies, tables = numbered_bodies(drawing), dict[str, int]()
+    data = [
+        sheet.tab
+        and {
+            "pictures": [_picture(each, sheet.pictures, bodies) for each in sheet.pictures],
+            "table": tables.setdefault(sheet.tab.details, len(tables)),
+            "lines": sheet.text.lines if sheet.text else [],
+            "earlier": sheet.tab.earlier,
+        }
+        for sheet in sheets
+    ]
+    return {"sheets": data, "tables": list(map(json.loads, tables))}
+
+
+def packed(drawing: Drawing, sheets: Sequence[Sheet], links: Mapping[str, str]) -> str:
+    """The stock with every picture and sheet in it, deflated, in base64."""
+    stock = stock_of(drawing, sheets)
+    stock["bodies"] = [for_page(body, lambda _: "", links) for body in numbered_bodies(drawing)]
+    canvas = '<div class="rv-canvas"></div>'
+    stock["markup"] = [sheet.html(canvas if sheet.tab else "", sheet.listing) for sheet in sheets]
+    return b64encode(zlib.compress(as_json(stock).encode())).decode()
+
+
+def as_json(data: Any) -> str:
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return text.encode("utf-8", "backslashreplace").decode()  # No page can hold half a character.
+
+
+def _picture(
+    picture: Picture, pictures: Sequence[Picture], bodies: Mapping[str, int]
+) -> dict[str, Any]:
+    data: dict[str, Any] = {"body": bodies[picture.body]}
+    if picture.loops is not None:
+        base = pictures[picture.loops].base
+        data["loops"] = {"picture": picture.loops, "base": base, "first": picture.loops_first}
+    return data

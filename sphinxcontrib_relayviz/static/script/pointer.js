@@ -1,0 +1,121 @@
+// The mouse and touch, on a sheet's pictures and text.
+
+import { all, clamp, targetOf, unmark } from "./dom.js";
+import { pan } from "./screen.js";
+/** @import { Board } from "./board.js" */
+/** @import { Sheet } from "./sheet.js" */
+
+/**
+ * Lights a card's inputs and users, and its lines.
+ * @type {(sheet: Sheet, card: SVGElement | null) => void}
+ */
+export const trace = (sheet, card) => {
+  unmark(sheet.element, "rv-near", "rv-tracing", "rv-near-line");
+  const svg = card?.ownerSVGElement;
+  if (!card || !svg) return;
+  if (sheet.listing && sheet.viewer.store.stock && card.dataset.span) {
+    const { run } = sheet.locate(card);
+    sheet.listing.scrollTo(sheet.listing.light("rv-near-line", run, sheet.contents.lines));
+  }
+  /** @type {Element[]} */
+  const cards = all(svg, ".rv-card");
+  const index = cards.indexOf(card);
+  if (index < 0) return;
+  svg.classList.add("rv-tracing");
+  card.classList.add("rv-near");
+  for (const edge of all(svg, `[data-edge^="${index} "], [data-edge$=" ${index}"]`)) {
+    const ends = (edge.dataset.edge ?? "").split(" ").map((end) => cards[Number(end)]);
+    for (const near of [edge, ...ends]) near.classList.add("rv-near");
+  }
+};
+
+/** @type {(sheet: Sheet, board: Board) => void} */
+export const listenToPointer = (sheet, board) => {
+  const { viewport } = board;
+  /** @type {{ x: number, y: number, moved: boolean } | null} */
+  let drag = null;
+  /** @type {SVGElement | null} */
+  let pointed = null;
+  let spread = 0;
+  viewport.onclick = (event) => {
+    if (drag?.moved) return event.preventDefault();
+    if (event.ctrlKey || event.metaKey || event.shiftKey || targetOf(event, ".rv-details, .rv-bar"))
+      return;
+    const card = targetOf(event, "[data-span]");
+    if (!card) return sheet.unchoose();
+    event.preventDefault();
+    sheet.viewer.whenLoaded(() => sheet.activate(card, false));
+  };
+  viewport.onpointerover = (event) => {
+    const card = targetOf(event, ".rv-card, .rv-heading");
+    if (event.pointerType !== "touch" && card !== pointed) trace(sheet, card);
+    pointed = card;
+  };
+  viewport.onpointerleave = () => {
+    pointed = null;
+    trace(sheet, null);
+  };
+  viewport.ondragstart = (event) => event.preventDefault();
+  viewport.onpointerdown = (event) => {
+    const onBoard = targetOf(event, ".rv-board") && !targetOf(event, ".rv-details, .rv-bar");
+    const grabs = onBoard && event.pointerType === "mouse" && event.button === 0;
+    drag = grabs ? { x: event.clientX, y: event.clientY, moved: false } : null;
+  };
+  viewport.onpointermove = ({ clientX: x, clientY: y, buttons }) => {
+    if (drag && buttons === 1 && (drag.moved || Math.hypot(drag.x - x, drag.y - y) > 5)) {
+      pan(viewport, drag.x - x, drag.y - y);
+      drag = { x, y, moved: true };
+    }
+    viewport.classList.toggle("rv-dragging", buttons === 1 && drag?.moved === true);
+  };
+  // A plain wheel and one finger stay the page's.
+  /** @type {(event: WheelEvent) => void} */
+  const onWheel = (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    board.zoomBy(Math.exp(-clamp(event.deltaY, -30, 30) / 150), {
+      x: event.clientX,
+      y: event.clientY,
+    });
+    sheet.details?.place();
+  };
+  /** @type {(event: TouchEvent) => void} */
+  const onTouch = (event) => {
+    if (event.touches.length !== 2) return;
+    const [a, b] = event.touches;
+    const before = spread;
+    spread = Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+    if (event.type === "touchstart" || !before) return;
+    if (event.cancelable) event.preventDefault();
+    sheet.hideDetails();
+    board.zoomBy(spread / before, {
+      x: (a.clientX + b.clientX) / 2,
+      y: (a.clientY + b.clientY) / 2,
+    });
+  };
+  viewport.addEventListener("wheel", onWheel, { passive: false });
+  viewport.addEventListener("touchstart", onTouch, { passive: true });
+  viewport.addEventListener("touchmove", onTouch, { passive: false });
+};
+
+/**
+ * Pointing at a line lights its card, or the block that holds it. A click opens that block.
+ * @param {Sheet} sheet
+ */
+export function listenToText(sheet) {
+  const { element, viewer } = sheet;
+  element.onpointerover = (event) => {
+    if (!sheet.listing || !viewer.store.stock) return;
+    const { contents, listing } = sheet;
+    const run = listing.vertexAt(event, contents.lines);
+    sheet.mark("rv-pointed", contents.holding(run ? [run] : []));
+    if (!targetOf(event, ".rv-viewport")) listing.light("rv-near-line", run, contents.lines);
+  };
+  element.onpointerleave = () => unmark(element, "rv-pointed", "rv-near-line");
+  element.onclick = (event) => {
+    // Selecting text ends with a click too.
+    if (!targetOf(event, "pre") || getSelection()?.isCollapsed === false) return;
+    const run = viewer.store.stock && sheet.listing?.vertexAt(event, sheet.contents.lines);
+    if (run) sheet.reveal(run, "rv-lit", false);
+  };
+}

@@ -1,0 +1,93 @@
+// A diagram's pictures and data, whether they are in the page, packed in it, or in a file beside it.
+
+import { all, make, one, parse } from "./dom.js";
+
+/** @type {(url: string) => Promise<string>} */
+const fetchPacked = (url) =>
+  // A script element, since a page that was opened from a file may fetch nothing else.
+  new Promise((resolve, reject) => {
+    const script = Object.assign(make("script"), { src: url, onerror: reject });
+    script.onload = () => {
+      resolve(script.dataset.packed ?? "");
+      script.remove();
+    };
+    document.head.append(script);
+  });
+
+/** @type {(packed: string) => Promise<Stock>} */
+const unpack = (packed) => {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+};
+
+/**
+ * Readies markup that has come from the build.
+ * @param {HTMLElement | SVGElement} root
+ */
+export function adopt(root) {
+  // Sphinx's highlighter throws on an SVG title, and paints over the text of cards.
+  for (const text of all(root, "text, tspan, title, script")) text.classList.add("nohighlight");
+  // A strict Content-Security-Policy drops styles that are markup, but not those that we set.
+  for (const each of [root, ...all(root, "[style]")]) {
+    const style = each.getAttribute("style");
+    if (style) each.style.cssText = style;
+  }
+}
+
+export class Store {
+  /** @param {HTMLElement} element */
+  constructor(element) {
+    /** @type {Outline} */
+    this.outline = JSON.parse(one(element, ":scope > script")?.textContent ?? "");
+    this.stock = this.outline.stock;
+    /** @type {Map<number, Node>} */
+    this.inPage = new Map();
+    for (const canvas of all(element, "[data-body]")) {
+      const [svg] = canvas.children;
+      // A sheet's first picture goes on show itself, and changes there.
+      this.inPage.set(
+        Number(canvas.dataset.body),
+        canvas.closest("details") ? svg : svg.cloneNode(true),
+      );
+    }
+    /** @type {Promise<void> | undefined} */
+    this.loading = undefined;
+  }
+
+  /** After a failure, the next call tries again. */
+  load() {
+    const { packed, url = "" } = this.outline;
+    this.loading ??= (packed ? Promise.resolve(packed) : fetchPacked(url)).then(unpack).then(
+      (stock) => {
+        this.stock = stock;
+      },
+      (error) => {
+        this.loading = undefined;
+        throw error;
+      },
+    );
+    return this.loading;
+  }
+
+  /**
+   * A new copy of a picture, with nothing that belongs to the place where it first stands.
+   * @param {number} body
+   */
+  picture(body) {
+    const markup = this.stock?.bodies?.[body];
+    const svg = /** @type {SVGSVGElement} */ (
+      markup ? parse(markup) : this.inPage.get(body)?.cloneNode(true)
+    );
+    for (const name of ["data-params", "data-macs"]) svg.removeAttribute(name);
+    for (const anchor of all(svg, ".rv-anchor")) anchor.remove();
+    adopt(svg);
+    return svg;
+  }
+
+  /** @param {number} number */
+  sheet(number) {
+    return /** @type {HTMLElement} */ (parse(this.stock?.markup?.[number] ?? ""));
+  }
+}
