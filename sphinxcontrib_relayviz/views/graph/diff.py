@@ -20,6 +20,7 @@ def diff(
     successor = match(before, after)
     earlier = {new: old for old, new in successor.items()}
     differences = Differences(before, after, successor, renamed or {})
+    old_functions = len(before.regions())
     regions = _match_regions(before, after, successor)
     for vertex in after.vertices:
         if vertex in earlier:
@@ -52,7 +53,7 @@ def diff(
     vertices = removed_after[None]
     for vertex in after.vertices:
         vertices += (vertex, *removed_after.get(vertex, ()))
-    return ViewGraph(vertices, after.form, successor, regrouped)
+    return ViewGraph(vertices, after.form, successor, regrouped, old_functions - len(regions))
 
 
 def mark_changed(vertex: Vertex, was: Vertex, differences: tuple[str, ...]) -> None:

@@ -71,9 +71,11 @@ def changes_in(view_graph: ViewGraph) -> Changes:
         if region.root and region.differences:
             name = region.function.name or "The function"
             changes.sentences.append(f"{name} was {some(region.differences, 3)}")
-        elif region.mark:
+        elif region.mark in ("added", "changed"):
             changes.regrouping["function", region.mark] += 1
-    changes.regrouping += Counter({("card", "regrouped"): view_graph.regrouped})
+    changes.regrouping += Counter(
+        {("function", "removed"): view_graph.dissolved, ("card", "regrouped"): view_graph.regrouped}
+    )
     return changes
 
 

@@ -74,6 +74,8 @@ class Vertex:
     focused: bool = False
     #: The states of the vertices in the function that it opens, where those are out of sight.
     holds: tuple[str, ...] = ()
+    #: Its node's id in the graph. None for an output, a stub, or a constant that is a result.
+    position: int | None = None
 
     @property
     def in_kernel(self) -> bool:
@@ -119,6 +121,8 @@ class ViewGraph:
     successors: dict[Vertex, Vertex] = field(default_factory=dict)
     #: In a diff, how many vertices moved between functions that both sides have.
     regrouped: int = 0
+    #: In a diff, how many functions are gone, though their vertices may remain.
+    dissolved: int = 0
 
     def users(self) -> dict[Vertex, list[Vertex]]:
         users: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in self.vertices}
