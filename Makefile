@@ -28,11 +28,12 @@ test-sphinx-8: .venv/sphinx-8/ready $(TESTED)
 test-importers: .venv/torch/ready
 	.venv/torch/bin/pytest $(PYTEST_ARGS) tests/importers
 
-lint: .venv/check/ready
+lint: .venv/check/ready node_modules/.package-lock.json
 	.venv/check/bin/ruff check .
 	.venv/check/bin/ruff format --check .
 	.venv/check/bin/mypy
 	.venv/check/bin/lint-imports
+	npm run --silent lint
 
 bench: .venv/relay/ready
 	$(BIN)/python -m benchmarks.builds
@@ -56,6 +57,9 @@ PACKAGES_oldest := $(TEST_PACKAGES_relay) "sphinx==7.4.*"
 PACKAGES_sphinx-8 := $(TEST_PACKAGES_relay) "sphinx==8.1.*" "sphinx-gallery==0.20.*"
 
 .venv/oldest/ready: override PYTHON := $(OLDEST_PYTHON)
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 .venv/%/ready: pyproject.toml Makefile
 	$(PYTHON) -m venv .venv/$*
