@@ -6,6 +6,7 @@ from typing import Any
 from ...graph import Function, Graph, Node, Type, Value
 from ..tir import captions, formula, ir
 from . import definitions
+from .costs import multiply_adds
 from .stages import Program, Stage, results
 
 
@@ -18,6 +19,7 @@ def read(program: Program) -> Graph:
     }
     nodes: list[Node] = []
     ids: dict[Any, int] = {}
+    costs = multiply_adds(program)
     for stage in program.stages:
         op, name = stage.op, program.names[stage.op]
         if op in states:
@@ -28,7 +30,8 @@ def read(program: Program) -> Graph:
         inputs = tuple(dict.fromkeys(ids[tensor.op] for tensor in op.input_tensors))
         type = formula.joint_type([formula.tensor_type(each) for each in results(op)])
         ids[op] = len(nodes)
-        nodes.append(replace(card, inputs=inputs, type=type))
+        macs, uncounted = costs.get(op, (0, ""))
+        nodes.append(replace(card, inputs=inputs, type=type, macs=macs, uncounted=uncounted))
     params = tuple(index for index, node in enumerate(nodes) if node.kind == "input")
     outputs = tuple(ids[op] for op in program.outputs)
     if len(outputs) == 1:

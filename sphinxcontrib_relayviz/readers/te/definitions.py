@@ -86,13 +86,19 @@ def _reduction(destination: list[Part], reduce: Any, names: NameTable) -> list[s
     return lines
 
 
+def reducer(combiner: Any, place: int = 0) -> str:
+    """``Add``, ``Max`` or the like if that is all that combines this value; else empty."""
+    result = combiner.result[place]
+    is_plain = set(ir.operands(result)) == {combiner.lhs[place], combiner.rhs[place]}
+    return ir.kind(result) if is_plain and ir.kind(result) in formula.REDUCERS else ""
+
+
 def _symbol(combiner: Any) -> str:
     """``Σ`` and the like; empty for a reducer of the author's own."""
-    if len(combiner.result) != 1 or (name := ir.kind(combiner.result[0])) not in formula.REDUCERS:
+    if len(combiner.result) != 1 or not (name := reducer(combiner)):
         return ""
-    plain = set(ir.operands(combiner.result[0])) == {combiner.lhs[0], combiner.rhs[0]}
-    neutral = captions.is_identity(combiner.identity_element[0], name)
-    return formula.REDUCERS[name] if plain and neutral else ""
+    is_neutral = captions.is_identity(combiner.identity_element[0], name)
+    return formula.REDUCERS[name] if is_neutral else ""
 
 
 def _family(stage: Stage) -> str:

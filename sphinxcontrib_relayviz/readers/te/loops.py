@@ -123,7 +123,8 @@ def _origin(axis: Any, stage: Stage, names: NameTable) -> str:
         if relation.action == "split":
             words.append(f"split from {listed} {relation.size} ({('outer', 'inner')[side]})")
         else:
-            words.append(f"{'fused' if relation.action == 'fuse' else 'mapped'} from {listed}")
+            verb = {"fuse": "fused", "rebase": "rebased"}.get(relation.action, "mapped")
+            words.append(f"{verb} from {listed}")
     natural = natural_order(stage.op, stage.relations)
     if position(axis, stage.loops) != position(axis, natural):
         words.append("reordered")

@@ -9,7 +9,7 @@ from ..tir import formula, ir
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    #: ``split``, ``fuse`` or ``transform_layout``.
+    #: ``split``, ``fuse``, ``rebase`` (counting from zero) or ``transform_layout``.
     action: str
     #: The axes that it replaces, and those that it makes; outermost first.
     sources: Sequence[Any]
@@ -71,4 +71,7 @@ def _relation(relation: Any) -> Relation | None:
             return Relation("fuse", [relation.outer, relation.inner], [relation.fused])
         case "Singleton":
             return Relation("fuse", [], [relation.iter])
+    # This one has no Python class.
+    if hasattr(relation, "rebased"):
+        return Relation("rebase", [relation.parent], [relation.rebased], "to count from 0")
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from . import formula, ir
+from . import calls, formula, ir, threads
 from .formula import AND, ATOM, LOOSE, PRODUCT, NameTable, Part
 
 #: The most statements on one card.
@@ -48,6 +48,9 @@ def declare(stmt: Any, names: NameTable) -> NameTable:
     elif ir.kind(stmt) == "LetStmt":
         # From 0.25 it has no body, and holds for the statements after it.
         names.declare(stmt.var)
+    elif ir.kind(stmt) == "ScopeIdDefStmt":
+        for variable in threads.scope_ids(stmt).variables:
+            names.declare(variable)
     return names
 
 
@@ -60,6 +63,38 @@ def is_action(stmt: Any) -> bool:
 
 def statement(placed: Placed) -> str:
     """An action or a ``let``."""
+    return formula.line(_statement_parts(placed), placed.names).rstrip()
+
+
+def in_full(stmts: Iterable[Placed]) -> tuple[str, ...]:
+    """The actions and lets with nothing left out; empty if their summary leaves nothing out."""
+    every = [each for each in stmts if is_action(each.stmt) or ir.kind(each.stmt) == "LetStmt"]
+    lines = tuple(formula.full_line(_statement_parts(each), each.names) for each in every)
+    is_cut = len(lines) > STATEMENTS or any(len(line) > formula.LIMIT for line in lines)
+    return lines if is_cut else ()
+
+
+def callee(call: Any) -> str:
+    """The name of the function, intrinsic or tile primitive that is called."""
+    if ir.kind(call) == "TilePrimitiveCall":
+        scope = threads.executor(call)
+        return calls.tile_name(call) if scope == "thread" else f"{scope}.{calls.tile_name(call)}"
+    name = ir.called(call)
+    return str(getattr(call.args[0], "value", name)) if name in formula.NAMED_BY_ARGUMENT else name
+
+
+def _tile_parts(stmt: Any) -> list[Part]:
+    """TVM writes a tile primitive's result first. Here it goes before an equals sign."""
+    tile, args = calls.tile_operands(stmt), list(stmt.args)
+    if tile is None:
+        return [callee(stmt), "(", *formula.listed(args), ")"]
+    operands = args[len(tile.results) :] if tile.operands else []
+    while operands and operands[-1] is None:
+        operands.pop()
+    return [*formula.listed(tile.results), f" = {callee(stmt)}(", *formula.listed(operands), ")"]
+
+
+def _statement_parts(placed: Placed) -> list[Part]:
     stmt, names, guards = placed
     parts: list[Part]
     match name := ir.kind(stmt):
@@ -72,7 +107,9 @@ def statement(placed: Placed) -> str:
         case "Evaluate":
             parts = [(stmt.value, LOOSE)]
         case "TilePrimitiveCall":
-            parts = [ir.called(stmt), "(", *formula.listed(stmt.args), ")"]
+            parts = _tile_parts(stmt)
+        case "IfThenElse" | "While" | "AssertStmt":
+            parts = [(stmt.condition, LOOSE)]
         case _:
             parts = [f"{name.lower()} ", *formula.listed(ir.operands(stmt))]
     tests: list[Part] = []
@@ -81,7 +118,7 @@ def statement(placed: Placed) -> str:
             " and " if tests else "if ",
             *([(test, AND)] if holds else ["not ", (test, ATOM)]),
         ]
-    return formula.line([*tests, ": " if tests else "", *parts], names).rstrip()
+    return [*tests, ": " if tests else "", *parts]
 
 
 def summary(stmts: Iterable[Placed]) -> list[str]:
@@ -95,12 +132,12 @@ def summary(stmts: Iterable[Placed]) -> list[str]:
 
 def kernel(body: Any, names: NameTable) -> list[str]:
     """The summary of a hand-written body, and the threads that it launches."""
-    threads = [
+    launched = [
         f"{stmt.node.thread_tag or stmt.node.var.name} < {formula.text(stmt.value, names)}"
         for stmt in ir.statements(body)
         if ir.is_thread_launch(stmt)
     ]
-    launches = ["over " + ", ".join(dict.fromkeys(threads))] if threads else []
+    launches = ["over " + ", ".join(dict.fromkeys(launched))] if launched else []
     return [*summary(Placed(body, NameTable(names)).walk()), *launches]
 
 
@@ -115,6 +152,14 @@ def block_formula(block: Any, names: NameTable) -> list[str]:
         parts = [*_destination(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
         return [formula.line(parts, names)]
     return [*(f"init: {line}" for line in summary(Placed(init, NameTable(names)).walk())), *body]
+
+
+def matches(block: Any, names: NameTable) -> list[str]:
+    """The region that each of a block's own buffers stands for."""
+    return [
+        formula.line([f"{names[match.buffer]} is ", (match.source, LOOSE)], names)
+        for match in ir.members(block.match_buffers)
+    ]
 
 
 def reduced_axes(block: Any) -> list[Any]:
@@ -134,6 +179,11 @@ def block_family(block: Any) -> str:
 
 def family(actions: Sequence[Any]) -> str:
     """``memory`` for a copy to or from a cache, ``extern`` where calls do all the work."""
+    tiles = {calls.tile_name(stmt) for stmt in actions if ir.kind(stmt) == "TilePrimitiveCall"}
+    if tiles & {"gemm", "gemm_async", "sum", "max", "min"}:
+        return "reduce"
+    if tiles:
+        return "memory" if tiles <= {"copy", "copy_async", "permute_layout"} else "compute"
     stores = [stmt for stmt in actions if ir.kind(stmt) == "Store"]
     return "extern" if not stores else "memory" if all(map(_is_caching, stores)) else "compute"
 

@@ -1,109 +1,92 @@
 """A TIR function as dataflow: each block takes its input from the last to write that buffer."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from ...graph import Function, Node, Type, Value
+from ...graph import Node, Type, Value
 from . import captions, formula, ir
-from .buffers import Access, Buffers
-from .captions import Placed
+from .buffers import Buffers
 from .formula import NameTable
+from .lifting.kernels import Lifted
+from .wiring import Carried, Wired, wire
+from .work import Work
 
 
-@dataclass
-class _Work:
-    """What one card stands for: an innermost block, or a run of statements outside any."""
+class Dataflow(NamedTuple):
+    """The cards of one function, numbered from zero."""
 
-    statements: list[Placed]
-    access: Access
-    block: Any = None
-
-
-def add_function(nodes: list[Node], prim_func: Any, name: str, index: int) -> Function:
-    """Append the function's dataflow to ``nodes``, as function number ``index``.
-
-    Its ``params`` leave out the buffers that it only fills, which make up its result.
-    """
-    buffers = Buffers(prim_func)
-    works = _merged(_works(prim_func, buffers))
-    parameters = [buffers.storage(param) for param in ir.parameters(prim_func)]
-    first = len(nodes)
-
-    latest: dict[Any, int] = {}
-    for key in _incoming(works, parameters, buffers):
-        latest[key] = len(nodes)
-        nodes.append(_input(buffers.declared[key], buffers.names, index))
-    params = tuple(range(first, len(nodes)))
-
-    for work in works:
-        # A write may cover only part of a buffer, so it builds on the write before it.
-        touched = (*work.access.reads, *work.access.writes)
-        inputs = tuple(dict.fromkeys(latest[key] for key in touched if key in latest))
-        latest.update(dict.fromkeys(work.access.writes, len(nodes)))
-        nodes.append(_card(work, buffers, inputs, index))
-
-    used = {operand for node in nodes[first:] for operand in node.inputs}
-    made = range(first + len(params), len(nodes))
-    outputs = [latest[key] for key in parameters if latest.get(key, -1) in made]
-    results = tuple(dict.fromkeys([*outputs, *(each for each in made if each not in used)]))
-    if len(results) == 1:
-        return Function(name, "tir", params, results[0])
-    fields = tuple(nodes[each].type or Type("tuple") for each in results)
-    nodes.append(Node("tuple", index, inputs=results, type=Type("tuple", fields=fields)))
-    return Function(name, "tir", params, len(nodes) - 1)
+    nodes: list[Node]
+    #: For each card, the statements that it stands for.
+    statements: list[Sequence[Any]]
+    #: The inputs. Buffers that the function only fills are left out: they make up its result.
+    params: tuple[int, ...]
+    result: int
 
 
-def _works(function: Any, buffers: Buffers) -> Iterator[_Work]:
-    # With each statement go the expressions that decide whether and how often it runs.
-    body = Placed(ir.unwrapped(function.body)[1], NameTable(buffers.names))
-    stack: list[tuple[Placed, tuple[Any, ...]]] = [(body, ())]
-    while stack:
-        placed, control = stack.pop()
-        stmt = placed.stmt
-        if captions.is_action(stmt):
-            access = buffers.access([stmt], control)
-            # A barrier or a return moves no data.
-            if ir.kind(stmt) == "Store" or buffers.access([stmt]) != Access():
-                yield _Work([placed], access)
-        elif ir.is_innermost_block(stmt):
-            yield _Work([], buffers.outside(stmt, control), stmt.block)
-        else:
-            if ir.kind(stmt) != "LetStmt":
-                control = (*control, *ir.operands(stmt))
-            stack += ((each, control) for each in reversed(placed.children()))
+def read_dataflow(
+    buffers: Buffers,
+    incoming: Sequence[Any],
+    works: Sequence[Work],
+    homes: dict[Any, tuple[Any, ...]],
+    lifted: Lifted,
+) -> Dataflow:
+    wired, latest = wire(incoming, works, homes)
+    nodes = [_card(each, buffers, lifted) for each in wired]
+    statements = [_statements(each.what) for each in wired]
+    feeds_back = {id(each.what.writer) for each in wired if isinstance(each.what, Carried)}
+    used = {operand for node in nodes for operand in node.inputs}
+    made = range(len(incoming), len(nodes))
+    outputs = [latest[key] for key in buffers.parameters if latest.get(key, -1) in made]
+    ends = (each for each in made if each not in used and id(wired[each].what) not in feeds_back)
+    results = tuple(dict.fromkeys([*outputs, *ends]))
+    if len(results) != 1:
+        fields = tuple(nodes[each].type or Type("tuple") for each in results)
+        nodes.append(Node("tuple", inputs=results, type=Type("tuple", fields=fields)))
+        statements.append(())
+    result = results[0] if len(results) == 1 else len(nodes) - 1
+    return Dataflow(nodes, statements, tuple(range(len(incoming))), result)
 
 
-def _merged(works: Iterator[_Work]) -> list[_Work]:
-    """Join neighbouring statements that write the same buffers, such as an unrolled loop's."""
-    merged: list[_Work] = []
-    for work in works:
-        last = merged[-1] if merged else None
-        loose = last and last.block is None and work.block is None
-        if last and loose and last.access.writes == work.access.writes:
-            last.statements += work.statements
-            last.access.reads |= {k: None for k in work.access.reads if k not in last.access.writes}
-        else:
-            merged.append(work)
-    return merged
-
-
-def _incoming(works: list[_Work], parameters: list[Any], buffers: Buffers) -> list[Any]:
+def incoming(works: Sequence[Work], buffers: Buffers) -> list[Any]:
     """The storage whose contents come from outside: parameters first, in their order."""
     read_first: dict[Any, bool] = {}
     for work in works:
-        starts_afresh = work.block is not None and work.block.init is not None
-        for key in work.access.reads:
+        starts_afresh = work.realize is not None and work.realize.block.init is not None
+        for key in work.access.reads | work.access.unknown:
             read_first.setdefault(key, not (starts_afresh and key in work.access.writes))
         for key in work.access.writes:
             read_first.setdefault(key, False)
-    outside = dict.fromkeys([*parameters, *read_first])
+    outside = dict.fromkeys([*buffers.parameters, *read_first])
     return [key for key in outside if read_first.get(key, True) and key not in buffers.local]
 
 
-def _input(holder: Any, names: NameTable, function: int) -> Node:
+def _statements(what: Any) -> Sequence[Any]:
+    if not isinstance(what, Work):
+        return ()
+    return [each.stmt for each in what.statements] if what.realize is None else [what.realize]
+
+
+def _card(wired: Wired, buffers: Buffers, lifted: Lifted) -> Node:
+    what, names = wired.what, buffers.names
+    if isinstance(what, Work):
+        macs, uncounted = lifted.cost(e for stmt in _statements(what) for e in ir.statements(stmt))
+        card = replace(_work_card(what, buffers), macs=macs, uncounted=uncounted)
+        return replace(card, inputs=wired.inputs, may_write=wired.may_write)
+    if isinstance(what, Carried):
+        holder = buffers.declared[what.storage]
+        return Node(
+            "carried",
+            name=f"earlier {names[holder]}",
+            label=f"earlier {names[holder]}",
+            inputs=wired.inputs,
+            type=_type(holder),
+            notes=("as the loop's previous pass left it",),
+            family="memory",
+        )
+    holder = buffers.declared[what]
     notes = captions.scope_notes([captions.scope(holder)]) if ir.is_buffer(holder) else []
-    return Node("input", function, name=names[holder], type=_type(holder), notes=tuple(notes))
+    return Node("input", name=names[holder], type=_type(holder), notes=tuple(notes))
 
 
 def _type(holder: Any) -> Type:
@@ -112,34 +95,38 @@ def _type(holder: Any) -> Type:
     return Type(shape=(), dtype=ir.dtype(holder))
 
 
-def _card(work: _Work, buffers: Buffers, inputs: tuple[int, ...], function: int) -> Node:
-    names = buffers.names
-    read = [buffers.declared[key] for key in work.access.reads]
-    written = [buffers.declared[key] for key in work.access.writes]
-    attrs: dict[str, Value] = {
-        "reads": tuple(names[buffer] for buffer in read),
-        "writes": tuple(names[buffer] for buffer in written),
-    }
-    if work.block is None:
-        kind, name = "statement", ", ".join(names[buffer] for buffer in written) or "call"
-        notes = captions.summary(work.statements)
+def _work_card(work: Work, buffers: Buffers) -> Node:
+    names, access = buffers.names, work.access
+    read, written, unsure = (
+        tuple(names[buffers.declared[key]] for key in keys)
+        for keys in (access.reads, access.writes, access.unknown)
+    )
+    attrs: dict[str, Value] = {"reads": read, "writes": written}
+    if work.realize is None:
+        kind, name = "statement", ", ".join(written) or "call"
+        notes = captions.summary(work.statements) or [captions.statement(work.statements[0])]
         family = captions.family([each.stmt for each in work.statements])
+        within = [each.stmt for each in work.statements]
     else:
-        kind, name = "block", str(work.block.name_hint)
-        notes = _block_notes(work.block, names)
-        family = captions.block_family(work.block)
+        block = work.realize.block
+        kind, name = "block", str(block.name_hint)
+        notes, family = _block_notes(block, names), captions.block_family(block)
+        within = list(ir.statements(work.realize))
+    notes += buffers.view_notes(within)
     if family == "extern" and written:
-        notes.append("writes " + ", ".join(names[buffer] for buffer in written))
-    scopes = [captions.scope(buffer) for buffer in written if ir.is_buffer(buffer)]
+        notes.append("writes " + ", ".join(written))
+    if unsure:
+        attrs["may read or write"] = unsure
+        notes.append(f"may read or write {', '.join(unsure)}: we cannot tell which")
+    holders = [buffers.declared[key] for key in access.writes]
+    scopes = [captions.scope(buffer) for buffer in holders if ir.is_buffer(buffer)]
     if any(scopes):
         attrs["scope"] = next(filter(None, scopes))
     return Node(
         kind,
-        function,
         name=name,
         label=name,
-        inputs=inputs,
-        type=formula.joint_type([_type(buffer) for buffer in written]),
+        type=formula.joint_type([_type(buffer) for buffer in holders]),
         attrs=attrs,
         defaults=tuple(attrs),
         notes=formula.wrap((*notes, *captions.scope_notes(scopes))),
@@ -156,4 +143,5 @@ def _block_notes(block: Any, outer: NameTable) -> list[str]:
     return [
         *captions.block_formula(block, names),
         *([formula.domains(axes, names)] if axes else []),
+        *captions.matches(block, names),
     ]

@@ -12,6 +12,8 @@ from . import ir
 
 #: The most characters of one formula on a card.
 LIMIT = 180
+#: The most characters of one formula in a card's details.
+FULL_LIMIT = 4000
 #: The most characters in one line of a card.
 WIDTH = 48
 
@@ -45,7 +47,10 @@ _INFIX = {
 _FUNCTIONS = {"Mod": "truncmod", "Ramp": "ramp", "Broadcast": "broadcast"}
 #: Calls that mean, to a reader, no more than their first argument.
 _WRAPPERS = {"likely", "buffer_data", "tvm_stack_make_array"}
-_NAMED_BY_ARGUMENT = {"call_extern", "call_pure_extern", "tvm_call_packed", "tvm_call_cpacked"}
+NAMED_BY_ARGUMENT = {
+    *("call_extern", "call_pure_extern", "tvm_call_packed", "tvm_call_cpacked", "cuda.func_call"),
+    *("tvm_call_packed_lowered", "tvm_call_cpacked_lowered"),
+}
 #: How awkward it is to start a line with each.
 _BREAK_BEFORE = {
     "if": -8,
@@ -67,24 +72,39 @@ class NameTable:
     def __init__(self, outer: NameTable | None = None) -> None:
         self._names: dict[Any, str] = dict(outer._names) if outer else {}
         self._taken: set[str] = set(outer._taken) if outer else set()
+        self._views: dict[Any, str] = outer._views if outer else {}
 
     def declare(self, thing: Any, wanted: str = "") -> str:
         """Give a name that nothing else here has: ``compute``, then ``compute_1``."""
         if (key := ir.storage(thing)) not in self._names:
-            name = wanted = wanted or str(thing.name) or "v"
-            count = 0
-            while name in self._taken:
-                count += 1
-                name = f"{wanted}_{count}"
-            self.assign(thing, name)
+            self.assign(thing, self._unused(wanted or str(thing.name) or "v"))
         return self._names[key]
+
+    def declare_view(self, view: Any, viewed: Any) -> None:
+        """Name a view apart from what it views, unless it only flattens that."""
+        if view.same_as(viewed):
+            return
+        if str(view.name) in {"", str(viewed.name)} and len(view.shape) == 1:
+            self._views[view] = self[viewed]
+        else:
+            self._views[view] = self._unused(str(view.name) or self[viewed])
+            self._taken.add(self._views[view])
 
     def assign(self, thing: Any, name: str) -> None:
         self._names[ir.storage(thing)] = name
         self._taken.add(name)
 
     def __getitem__(self, thing: Any) -> str:
+        if self._views and thing in self._views:
+            return self._views[thing]
         return self._names.get(ir.storage(thing)) or str(thing.name)
+
+    def _unused(self, wanted: str) -> str:
+        name, count = wanted, 0
+        while name in self._taken:
+            count += 1
+            name = f"{wanted}_{count}"
+        return name
 
 
 def text(expr: Any, names: NameTable | None = None) -> str:
@@ -98,6 +118,11 @@ def line(parts: Sequence[Part], names: NameTable) -> str:
         if len(written) <= LIMIT:
             return written
     return written[:LIMIT].rsplit(" ", 1)[0] + " …"
+
+
+def full_line(parts: Sequence[Part], names: NameTable) -> str:
+    """The parts with nothing left out, as far as details have room."""
+    return _write(parts, names, False, FULL_LIMIT)[:FULL_LIMIT]
 
 
 def wrap(notes: Iterable[str]) -> tuple[str, ...]:
@@ -173,11 +198,11 @@ def domains(axes: Sequence[Any], names: NameTable) -> str:
     return "over " + ", ".join(ranges)
 
 
-def _write(parts: Sequence[Part], names: NameTable, brief: bool) -> str:
+def _write(parts: Sequence[Part], names: NameTable, brief: bool, limit: int = LIMIT) -> str:
     """Stops just past the limit: shared operands can make the whole text exponentially long."""
     written = ""
     stack = list(reversed(parts))
-    while stack and len(written) <= LIMIT:
+    while stack and len(written) <= limit:
         part = stack.pop()
         if isinstance(part, str):
             written += part
@@ -207,7 +232,7 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
         return precedence, [(operands[0], left), f" {symbol} ", (operands[1], right)]
     if name in _WRAPPERS:
         return _spell(operands[0], names, brief)
-    if name in _NAMED_BY_ARGUMENT:
+    if name in NAMED_BY_ARGUMENT:
         return ATOM, [str(getattr(operands[0], "value", name)), "(", *listed(operands[1:]), ")"]
     match name:
         case "Var" | "Buffer" | "Tensor":
@@ -224,13 +249,15 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
         case "Array":
             return ATOM, ["[", *listed(expr), "]"]
         case "Map":
-            return ATOM, ["{", ", ".join(sorted(map(text, expr.keys()))), "}"]
+            pairs = sorted(f"{text(key)}: {text(each, names)}" for key, each in expr.items())
+            return ATOM, ["{", ", ".join(pairs), "}"]
         case "Load":
             if brief and any(map(ir.operands, operands)):
                 return ATOM, [names[ir.target(expr)], "[…]"]
             return ATOM, element(names[ir.target(expr)], operands)
-        case "BufferRegion" | "TensorRegion":
-            return ATOM, [names[ir.target(expr)], "[…]"]
+        case "Region":
+            ranges = [part for each in expr.region for part in (", ", *_range(each))][1:]
+            return ATOM, [names[ir.target(expr)], "[", *(["…"] if brief else ranges), "]"]
         case "Cast":
             if {ir.dtype(expr), ir.dtype(expr.value)} <= {"int32", "int64"}:
                 return _spell(expr.value, names, brief)
@@ -254,6 +281,17 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
         return ATOM, ["…"]
     function = _FUNCTIONS.get(name, name if ir.kind(expr) == "Call" else name.lower())
     return ATOM, [function, "(", *listed(operands), ")"]
+
+
+def _range(span: Any) -> list[Part]:
+    """``0:16``, ``i * 16:i * 16 + 16``, or a single index."""
+    start, extent = ir.integer(span.min), ir.integer(span.extent)
+    if extent == 1:
+        return [(span.min, LOOSE)]
+    if start is not None and extent is not None:
+        return [f"{start}:{start + extent}"]
+    offset: list[Part] = [] if start == 0 else [(span.min, SUM), " + "]
+    return [(span.min, OR), ":", *offset, (span.extent, SUM)]
 
 
 def _number(constant: Any) -> str:

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from ...private.tvm import ffi
+
 #: ``IterVar.iter_type`` of an axis that is reduced over.
 REDUCTION = 2
 
@@ -19,6 +21,7 @@ _RENAMED = {
     "AllocateConst": "Allocate",
     **dict.fromkeys(("BufferLoad", "ProducerLoad", "TensorLoad"), "Load"),
     **dict.fromkeys(("BufferStore", "ProducerStore"), "Store"),
+    **dict.fromkeys(("BufferRegion", "TensorRegion"), "Region"),
 }
 
 _BINARY = (
@@ -30,7 +33,7 @@ _OPERANDS = {
     **dict.fromkeys(_BINARY, ("a", "b")),
     **dict.fromkeys(("Not", "BitwiseNot"), ("a",)),
     **dict.fromkeys(("Cast", "Evaluate", "LetStmt", "Return"), ("value",)),
-    **dict.fromkeys(("IfThenElse", "While"), ("condition",)),
+    **dict.fromkeys(("IfThenElse", "While", "AssertStmt"), ("condition",)),
     "Broadcast": ("value", "lanes"),
     "Select": ("condition", "true_value", "false_value"),
     "Ramp": ("base", "stride", "lanes"),
@@ -49,6 +52,15 @@ def kind(node: Any) -> str:
     if name == "Call" and called(node) == "tensor_load":
         return "Load"
     return _RENAMED.get(name, name)
+
+
+def is_object(value: Any) -> bool:
+    """False for the Python numbers, text and None that some calls have as arguments."""
+    return not (value is None or isinstance(value, int | float | str))
+
+
+def members(array: Any) -> list[Any]:
+    return ffi().members(array)
 
 
 def called(call: Any) -> str:
@@ -80,7 +92,7 @@ def target(access: Any) -> Any:
 
 
 def indices(access: Any) -> list[Any]:
-    return list(access.args)[1:] if type(access).__name__ == "Call" else list(access.indices)
+    return members(access.args)[1:] if type(access).__name__ == "Call" else members(access.indices)
 
 
 def storage(holder: Any) -> Any:
@@ -99,21 +111,28 @@ def is_buffer(value: Any) -> bool:
     return kind(value) == "Buffer" or kind(getattr(value, "ty", None)) == "BufferType"
 
 
+def is_pointer(value: Any) -> bool:
+    """True for a buffer, and for a variable that holds an address."""
+    return is_buffer(value) or (kind(value) == "Var" and dtype(value) == "handle")
+
+
 def operands(node: Any) -> list[Any]:
     """The expressions directly in an expression or a statement."""
     match name := kind(node):
         case "Load":
             return indices(node)
         case "Store":
-            return [node.value, *node.indices]
+            return [node.value, *members(node.indices)]
+        case "Region":
+            return [end for each in node.region for end in (each.min, each.extent)]
         case "Call" | "TilePrimitiveCall":
-            return list(node.args)
+            return members(node.args)
         case "Shuffle":
             return [*node.vectors, *node.indices]
         case "Reduce":
             return [*node.source, *node.init, node.condition]
         case "BlockRealize":
-            return [*node.iter_values, node.predicate]
+            return [*members(node.iter_values), node.predicate]
     return [getattr(node, field) for field in _OPERANDS.get(name, ())]
 
 
@@ -123,7 +142,7 @@ def expressions(*roots: Any) -> Iterator[Any]:
     stack = list(reversed(roots))
     while stack:
         expr = stack.pop()
-        if expr not in seen:
+        if is_object(expr) and expr not in seen:
             seen.add(expr)
             yield expr
             stack += reversed(operands(expr))
@@ -137,7 +156,7 @@ def substatements(stmt: Any) -> list[Any]:
     """The statements directly in a statement, in program order."""
     match name := kind(stmt):
         case "SeqStmt":
-            found = list(stmt.seq)
+            found = members(stmt.seq)
         case "IfThenElse":
             found = [stmt.then_case, stmt.else_case]
         case "BlockRealize":
@@ -210,6 +229,18 @@ def parameters(function: Any) -> list[Any]:
 
 def is_thread_launch(stmt: Any) -> bool:
     return kind(stmt) == "AttrStmt" and stmt.attr_key in {"thread_extent", "virtual_thread"}
+
+
+def is_jump(stmt: Any) -> bool:
+    """True for a ``break``, a ``continue`` or a ``return``."""
+    if kind(stmt) == "Evaluate" and kind(stmt.value) == "Call":
+        return called(stmt.value) in {"ret", "break_loop", "continue_loop", "thread_return"}
+    return kind(stmt) in {"Break", "Continue", "Return"}
+
+
+def loop_step(loop: Any) -> Any:
+    """None for a step of one, the only one that TVM 0.19 has."""
+    return loop.step if hasattr(type(loop), "step") else None
 
 
 def is_innermost_block(stmt: Any) -> bool:

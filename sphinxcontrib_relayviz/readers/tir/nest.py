@@ -14,15 +14,15 @@ class Nest:
     """The cards of one function's loop nest, as they are added."""
 
     nodes: list[Node] = field(default_factory=list)
-    function: int = 0
+    #: For each card, the statements that it stands for.
+    statements: list[Sequence[Any]] = field(default_factory=list)
 
-    def add(self, card: Node, parent: int | None) -> int:
+    def add(self, card: Node, parent: int | None, *statements: Any) -> int:
         """Put a card last within ``parent``. Its notes say what its attributes hold."""
         inputs = () if parent is None else (parent,)
         card = replace(card, label=card.label or card.name, notes=formula.wrap(card.notes))
-        self.nodes.append(
-            replace(card, function=self.function, inputs=inputs, defaults=tuple(card.attrs))
-        )
+        self.nodes.append(replace(card, inputs=inputs, defaults=tuple(card.attrs)))
+        self.statements.append(statements)
         return len(self.nodes) - 1
 
 

@@ -1,14 +1,15 @@
 """Read a TIR function, a module of them, or a TIR schedule."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from ...graph import Graph, Node
-from .dataflow import add_function
+from ...graph import Function, Graph, KernelParameter, Node
+from ..common.objects import function_attributes
 from .ir import kind
-from .loops import schedule_view
-from .origins import read_trace
-
-__all__ = ["accepts", "add_function", "read", "schedule_view"]
+from .kernel import kernel
+from .loops import read_nest
+from .origins import TraceFacts, read_trace
 
 
 def accepts(value: Any) -> bool:
@@ -31,6 +32,50 @@ def read(value: Any) -> Graph:
     )
     views = {"schedule": schedule_view(functions, trace)}
     return Graph("tir", tuple(nodes), added, tuple(range(len(added))), views=views)
+
+
+def add_function(nodes: list[Node], prim_func: Any, name: str, index: int) -> Function:
+    """Append the function's dataflow to ``nodes``, as function number ``index``.
+
+    Its ``params`` leave out the buffers that it only fills, which make up its result.
+    """
+    found, first = kernel(prim_func), len(nodes)
+    nodes += _moved(found.dataflow.nodes, first, index)
+    return Function(
+        name,
+        "tir",
+        tuple(first + each for each in found.dataflow.params),
+        first + found.dataflow.result,
+        attrs=function_attributes(prim_func),
+        computes=tuple(each.op for each in found.lifted.operators if each.kind == "op"),
+        signature=found.signature,
+        operators=found.lifted.operators,
+    )
+
+
+def signature(prim_func: Any) -> tuple[KernelParameter, ...]:
+    """The function's parameters, and what it does with each."""
+    return kernel(prim_func).signature
+
+
+def schedule_view(named: Sequence[tuple[str, Any]], trace: TraceFacts | None = None) -> Graph:
+    """The loop nests of the functions."""
+    nodes: list[Node] = []
+    for index, (_, function) in enumerate(named):
+        found = kernel(function)
+        nest = read_nest(function, found.buffers, trace) if trace else found.nest
+        # A trace does not tell which function a block was inlined in.
+        trace = trace and replace(trace, inlined=[])
+        nodes += _moved(nest.nodes, len(nodes), index)
+    functions = tuple(Function(name, "tir") for name, _ in named)
+    return Graph("tir", tuple(nodes), functions, tuple(range(len(functions))), "nest")
+
+
+def _moved(nodes: Iterable[Node], first: int, function: int) -> list[Node]:
+    return [
+        replace(node, function=function, inputs=tuple(first + each for each in node.inputs))
+        for node in nodes
+    ]
 
 
 def _is_schedule(value: Any) -> bool:

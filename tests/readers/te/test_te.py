@@ -3,13 +3,11 @@ import subprocess
 
 import pytest
 
-from tests.environments import EVERY_TVM, NO_TVM, ROOT, python
+from tests.environments import NO_TVM, ROOT, python
 from tests.readers import cases
 
-
-@pytest.mark.parametrize("environment", EVERY_TVM)
-def test_tensors(environment):
-    cases.check(environment, "te.te_cases")
+test_tensors = cases.tests("readers.te.te_cases")
+test_schedules = cases.tests("readers.te.te_schedule_cases", ["relay"])
 
 
 def test_a_lone_tensor_is_not_taken_for_relax():
@@ -20,10 +18,6 @@ def test_a_lone_tensor_is_not_taken_for_relax():
         "print(read(te.placeholder((3,))).ir)\n"
     )
     assert subprocess.check_output([python("relax"), "-c", code], cwd=ROOT, text=True) == "te\n"
-
-
-def test_schedules():
-    cases.check("relay", "te.te_schedule_cases")
 
 
 @pytest.mark.parametrize("environment", ["relay", "relax"])

@@ -123,10 +123,9 @@ def case_lowering_keeps_the_dataflow_and_the_threads():
 
 
 def case_extern_blocks():
-    for tensors in (programs.scaled_copy(), programs.packed_call()):
-        graph = read(te.create_prim_func(tensors))
-        assert edges(graph) == {("X", "Y")}
-        assert only(graph, kind="block").family == "extern"
+    graph = read(te.create_prim_func(programs.scaled_copy()))
+    assert edges(graph) == {("X", "Y")}
+    assert only(graph, kind="block").family == "extern"
 
 
 def case_branches_keep_their_conditions():

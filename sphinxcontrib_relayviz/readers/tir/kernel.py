@@ -1,0 +1,69 @@
+"""One TIR function, read once however many calls, views and steps it is in."""
+
+from functools import cached_property
+from typing import Any
+
+from ...graph import KernelParameter
+from ...private.tvm import ffi
+from . import ir
+from .buffers import Buffers
+from .dataflow import Dataflow, incoming, read_dataflow
+from .lifting.kernels import Lifted
+from .loops import read_nest
+from .nest import Nest
+from .work import works
+
+#: The most kernels to remember.
+_CAPACITY = 4096
+
+
+class Kernel:
+    def __init__(self, function: Any) -> None:
+        # Holding it keeps TVM from changing it in place, and from using its address again.
+        self.function = function
+        self.buffers = Buffers(ir.parameters(function), function.body)
+        self._works, self._homes = works(function, self.buffers)
+        self._incoming = incoming(self._works, self.buffers)
+        self.lifted = Lifted(function, self.buffers)
+
+    @cached_property
+    def dataflow(self) -> Dataflow:
+        return read_dataflow(self.buffers, self._incoming, self._works, self._homes, self.lifted)
+
+    @cached_property
+    def nest(self) -> Nest:
+        return read_nest(self.function, self.buffers)
+
+    @cached_property
+    def signature(self) -> tuple[KernelParameter, ...]:
+        pairs = zip(self.buffers.parameters, self.lifted.parameters, strict=True)
+        return tuple(KernelParameter(name, type, self._use(key)) for key, (name, type) in pairs)
+
+    def _use(self, key: Any) -> str:
+        accesses = [work.access for work in self._works]
+        holder = self.buffers.declared[key]
+        if any(key in each.writes for each in accesses):
+            return "update" if key in set(self._incoming) else "write"
+        # What is unpacked from a bare handle is no longer known to come from it.
+        is_handle = ir.is_pointer(holder) and not ir.is_buffer(holder)
+        if is_handle or any(key in each.unknown for each in accesses):
+            return "unknown"
+        return "read" if any(key in each.reads for each in accesses) else ""
+
+
+_kernels: dict[tuple[int, ...], Kernel] = {}
+
+
+def kernel(function: Any) -> Kernel:
+    """A pass that leaves a function alone, or changes only its attributes, keeps its parts."""
+    key = tuple(map(ffi().identity, (function.body, *ir.parameters(function))))
+    if key not in _kernels:
+        if len(_kernels) >= _CAPACITY:
+            forget_kernels()
+        _kernels[key] = Kernel(function)
+    return _kernels[key]
+
+
+def forget_kernels() -> None:
+    """Let go of the functions that have been read."""
+    _kernels.clear()
