@@ -21,7 +21,7 @@ Draw a model file, with no Sphinx project.
 
 A .py file is run as a script. What is drawn is --var; else its last expression;
 else its name `mod`; else the one drawable value that it defines.
-OUT holds every step of --passes and the inside of every block.
+OUT holds every step of --passes and the inside of each distinct block.
 """
 _EXAMPLES = """\
 examples:
@@ -48,7 +48,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
         "file",
         metavar="FILE",
         type=_input,
-        help="a .py, .relay or .onnx file, or .json: a saved graph, or from TVM's save_json",
+        help=f"a {_either(MODEL_SUFFIXES)} file. JSON is a saved graph, or from TVM's save_json",
     )
     parser.add_argument(
         "-o",
@@ -76,7 +76,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     )
 
     add = parser.add_argument_group("the picture").add_argument
-    add("--no-blocks", action="store_true", help="leave out the inside of closed blocks")
+    add("--no-blocks", dest="blocks", action="store_const", const="none", help="as --blocks none")
     add(
         "--node-style",
         metavar="CALLBACK",

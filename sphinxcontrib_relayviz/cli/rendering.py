@@ -10,12 +10,14 @@ from .. import saved
 from ..cache.atomic import write_atomically
 from ..errors import Diagnostic, RelayvizError
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS, draws_all
-from ..options import OPTIONS, VIEW_OPTIONS, ViewOptions, keyword, read_options
+from ..options import OPTIONS, READ_OPTIONS, VIEW_OPTIONS, ViewOptions, keyword, read_options
 from ..render.layout.engine import Engine
+from ..render.paper.sections import sections
 from ..render.pipeline import StyleCallback, Target, draw
 from ..render.single_page.dot import dot_graphs, printed_page
 from ..render.single_page.svg import svg_page
-from ..render.text.headings import listing
+from ..render.text.terminal import printable_lines
+from ..render.text.whole import listing
 from ..runner import Runner
 from ..runner.jobs import Job, Snippet, Success
 
@@ -65,11 +67,9 @@ def _read(options: argparse.Namespace, whole: bool) -> str:
 
 
 def _as_json(graph: str, options: argparse.Namespace) -> bytes:
-    given = [
-        name
-        for name in (*map(keyword, VIEW_OPTIONS), "node_style", "no_blocks")
-        if getattr(options, name)
-    ]
+    # The options that the graph is read with do change what is saved.
+    names = (keyword(name) for name in VIEW_OPTIONS if name not in READ_OPTIONS)
+    given = [name for name in (*names, "node_style") if getattr(options, name) is not None]
     if flags := ", ".join(f"--{name.replace('_', '-')}" for name in given):
         _warn(options, f"a saved graph is always whole. Give {flags} when you draw it.")
     return f"{graph}\n".encode()
@@ -83,14 +83,12 @@ def _drawn(
         drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
         for warning in drawing.warnings:
             _warn(options, _in_flags(warning))
-        if options.no_blocks:
-            steps = [step._replace(pictures=step.pictures[:1]) for step in drawing.steps]
-            drawing = drawing._replace(steps=steps)
         if format == "txt":
-            return f"{listing(drawing)}\n".encode()
+            return f"{listing(drawing, view.blocks)}\n".encode()
+        found = sections(drawing, view.blocks)
         if format in ("svg", "dot"):
-            return (svg_page if format == "svg" else dot_graphs)(drawing).encode()
-        data, legible = printed_page(drawing, format, engine)
+            return (svg_page(found, drawing.alt) if format == "svg" else dot_graphs(found)).encode()
+        data, legible = printed_page(found, format, engine)
     if not legible:
         _warn(
             options,
@@ -110,7 +108,7 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def _in_flags(fault: Diagnostic) -> str:
-    text = fault.text(command_line=True)
+    text = printable_lines(fault.text(command_line=True))
     if not fault.option:
         return text
     return f"--{text}" if text.startswith(f"{fault.option} ") else f"--{fault.option}: {text}"

@@ -7,10 +7,12 @@ from typing import Any
 
 from ..errors import OptionError, RelayvizError
 from ..graph import Graph
+from ..options import read_options
 from ..readers import read
 from ..readers.common.objects import class_name
 from ..readers.series import LabelledPass, label_passes, read_series, resolve_passes
-from . import inline, scraper
+from ..render.text.terminal import printable_lines
+from . import scraper
 from .figure import Figure, parse_options
 from .run import NO_SCRAPER, current_run
 
@@ -22,22 +24,25 @@ def show(
 
     ``value`` is anything that ``relay-graph`` draws, and ``params`` names its weights. ``passes``
     are applied one by one to a copy; ``compare`` is an earlier value to mark the changes from.
-    The other options are the directive's view and figure options, with ``class_`` for ``class``.
+    The other options are the directive's, with ``_`` for ``-``, and ``class_`` for ``class``.
 
     Raises RelayvizError for a value or an option that it cannot use.
     """
     try:
         parsed = parse_options(options)
         _check_params(params)
+        run = current_run()
+        reading = read_options((run.defaults if run else {}) | parsed)
+        reading.pop("shapes", "")
         caller = sys._getframe(1)
         steps = _passes(passes, {**caller.f_globals, **caller.f_locals}, value)
-        series = read_series(value, passes=steps, compare=compare, params=params)
+        series = read_series(value, passes=steps, compare=compare, params=params, **reading)
         remarks = _deliver(Figure(series, parsed))
     except RelayvizError as error:
         # Our frames would only hide the author's line. A failed pass keeps its own, as the cause.
         raise error.with_traceback(None) from error.__cause__
     for remark in remarks:
-        warnings.warn(remark, stacklevel=2)
+        warnings.warn(printable_lines(remark), stacklevel=2)
 
 
 def snapshot(value: Any) -> Graph:
@@ -47,12 +52,23 @@ def snapshot(value: Any) -> Graph:
 
 def _deliver(figure: Figure) -> list[str]:
     """Returns the warnings. In a gallery, the directive gives them."""
-    if run := current_run():
-        if run.scrapes:
-            scraper.hold(figure)
-            return []
-        return [NO_SCRAPER, *inline.print_listing(figure)]
-    return inline.display(figure) if inline.in_notebook() else inline.print_listing(figure)
+    run = current_run()
+    if run and run.scrapes:
+        scraper.hold(figure)
+        return []
+    if not run and _in_notebook():
+        from .notebook import display
+
+        return [warning.text() for warning in display(figure)]
+    from .console import print_listing
+
+    return [NO_SCRAPER] * bool(run) + [warning.text() for warning in print_listing(figure)]
+
+
+def _in_notebook() -> bool:
+    """A shell with no kernel is IPython in a terminal."""
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
 
 
 def _check_params(params: Any) -> None:

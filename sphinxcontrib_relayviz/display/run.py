@@ -7,7 +7,7 @@ they never read conf.py.
 import json
 import os
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _VARIABLE = "RELAYVIZ_GALLERY_RUN"
 
@@ -22,6 +22,10 @@ class GalleryRun(NamedTuple):
     scrapes: bool
     dot: str | None
     layout_timeout: float
+    #: Those of ``relayviz_options`` that ``show()`` must know as it reads a value.
+    defaults: dict[str, Any]
+    #: ``relayviz_capture_show``.
+    captures: bool
 
 
 def begin(run: GalleryRun) -> None:

@@ -4,11 +4,13 @@ So the page holds no picture, and whichever builder reads it later draws its own
 """
 
 import atexit
+import linecache
+import logging
 import os
 import re
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,16 +18,29 @@ from typing import Any, NamedTuple
 from .. import saved
 from ..cache.atomic import write_atomically
 from ..errors import RelayvizError
+from ..options import READ_OPTIONS, VIEW_OPTIONS
 from ..render.layout.engine import Engine
+from ..render.text.terminal import printable_lines
 from .figure import Figure
-from .run import current_run
+from .run import GalleryRun, current_run
 
 #: The comment above each directive, from which warnings get the line of the call.
-CALL = re.compile(r"\.\. DRAWN BY show\(\) AT LINE (\d+)")
+CALL = re.compile(r"\.\. DRAWN BY (?:TVM's )?show\(\) AT LINE (\d+)")
+#: The same for a call of TVM's own ``show``, with its directive.
+CAPTURED = re.compile(r"^\.\. DRAWN BY TVM's show\(\) .*\n\n.*\n(?: +:.*\n)*", re.MULTILINE)
+#: In the page of each tutorial that ran while those were captured.
+CAPTURING = ".. RAN WITH relayviz_capture_show"
+#: They have done their work once the graph is saved, and a directive on that would refuse them.
+OPTIONS_FOR_CODE = READ_OPTIONS.keys() - VIEW_OPTIONS.keys()
+
+# Sphinx shows what is logged under its name.
+_logger = logging.getLogger(f"sphinx.{__name__}")
 
 
 class _Held(NamedTuple):
-    figure: Figure
+    #: Or why a captured call has none.
+    figure: Figure | RelayvizError
+    is_captured: bool
     #: The globals of the script that was running, and the line that it was at.
     script: dict[str, Any]
     line: int | None
@@ -34,16 +49,18 @@ class _Held(NamedTuple):
 _held: list[_Held] = []
 
 
-def hold(figure: Figure) -> None:
+def hold(figure: Figure | RelayvizError, is_captured: bool = False) -> None:
     """Keep it until the cell ends."""
     script = vars(sys.modules["__main__"])
     lines = (
         line for frame, line in traceback.walk_stack(sys._getframe()) if frame.f_globals is script
     )
-    _held.append(_Held(figure, script, next(lines, None)))
+    _held.append(_Held(figure, is_captured, script, next(lines, None)))
 
 
-def scrape(block: Any, block_vars: Mapping[str, Any], gallery_conf: Mapping[str, Any]) -> str:
+def scrape(
+    block: Any, block_vars: MutableMapping[str, Any], gallery_conf: Mapping[str, Any]
+) -> str:
     """The reST for the diagrams of the cell that has just run."""
     if (run := current_run()) is None:
         raise RelayvizError(
@@ -53,19 +70,53 @@ def scrape(block: Any, block_vars: Mapping[str, Any], gallery_conf: Mapping[str,
     # A script that deferred its figures to the very end has left them behind.
     ours = [each for each in _held if each.script is block_vars["example_globals"]]
     _held.clear()
-    parts = []
-    for figure, _, line in ours:
-        from .thumbnail import thumbnail
-
-        # Each takes a number, so that sphinx_gallery_thumbnail_number counts it like a plot.
-        image = Path(next(block_vars["image_path_iterator"]))
-        _save_image(image, thumbnail(figure, _engine(run.dot, run.layout_timeout)))
-        graph = image.with_suffix(".json")
+    parts = [f"\n{CAPTURING}\n\n"] * run.captures
+    for figure, is_captured, line in _figures(ours, block_vars["src_file"], block[2]):
+        graph = (_name_captured if is_captured else _name)(figure, block_vars, run)
         write_atomically(graph, saved.dumps(figure.series).encode())
         path = Path(os.path.relpath(graph, gallery_conf["src_dir"])).as_posix()
-        parts.append(f"\n.. DRAWN BY show() AT LINE {line or block[2]}\n")
-        parts.append(directive(f"/{path}", figure.options))
+        whose = "TVM's " * is_captured
+        parts.append(f"\n.. DRAWN BY {whose}show() AT LINE {line}\n")
+        options = {k: v for k, v in figure.options.items() if k not in OPTIONS_FOR_CODE}
+        parts.append(directive(f"/{path}", options))
     return "".join(parts)
+
+
+def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figure, bool, int]]:
+    """Each with whether it was captured, and its line. ``start`` is the cell's."""
+    asked = [e.figure for e in held if isinstance(e.figure, Figure) and not e.is_captured]
+    drawn = [step.graph for figure in asked for step in figure.series]
+    for figure, is_captured, _, line in held:
+        line = line or start
+        if isinstance(figure, RelayvizError):
+            message = printable_lines(f"relayviz_capture_show: {figure}")
+            about = {"type": "relayviz", "subtype": "exec", "location": f"{script}:{line}"}
+            _logger.warning("%s", message, extra=about)
+        elif not is_captured:
+            yield figure, False, line
+        elif figure.series[0].graph not in drawn:
+            # The cell has printed the text. Its diagrams stand together, and need telling apart.
+            call = linecache.getline(os.fspath(script), line).partition("#")[0].strip()
+            is_named = len(held) > 1 and call and "`" not in call
+            options = {"ir": False} | ({"caption": f"``{call}``"} if is_named else {})
+            yield figure._replace(options=options), True, line
+
+
+def _name(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:
+    """Each takes a number, so that sphinx_gallery_thumbnail_number counts it like a plot."""
+    image = Path(next(block_vars["image_path_iterator"]))
+    _save_thumbnail(image, figure, run)
+    return image.with_suffix(".json")
+
+
+def _name_captured(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:
+    """These take none: the tutorial counts its plots as before. A plot is a better thumbnail."""
+    images = block_vars["image_path_iterator"]
+    first = Path(images.image_path.format(1))
+    count = block_vars["relayviz_captured"] = block_vars.get("relayviz_captured", 0) + 1
+    if count == 1 and not len(images):
+        _save_thumbnail(first, figure, run)
+    return first.with_name(f"{first.stem.rpartition('_')[0]}.shown{count}.json")
 
 
 def directive(path: str, options: Mapping[str, Any]) -> str:
@@ -73,7 +124,10 @@ def directive(path: str, options: Mapping[str, Any]) -> str:
     return f"\n.. relay-graph:: {path}\n{fields}\n"
 
 
-def _save_image(png: Path, svg: str) -> None:
+def _save_thumbnail(png: Path, figure: Figure, run: GalleryRun) -> None:
+    from .thumbnail import thumbnail
+
+    svg = thumbnail(figure, _engine(run.dot, run.layout_timeout))
     # The gallery prefers a PNG, such as the blank that a build with execution off has left.
     png.unlink(missing_ok=True)
     (png.parent / "thumb" / f"{png.stem.rpartition('_')[0]}_thumb.png").unlink(missing_ok=True)

@@ -12,7 +12,7 @@ def setup(app: Sphinx) -> None:
     from . import config, selflinks
     from .card_links import role
     from .diagrams import build, directive, requests, writers
-    from .gallery import notebooks
+    from .gallery import capture, notebooks
     from .gallery import pages as gallery
 
     for feature in (
@@ -24,6 +24,7 @@ def setup(app: Sphinx) -> None:
         writers,
         selflinks,
         gallery,
+        capture,
         notebooks,
     ):
         feature.setup(app)

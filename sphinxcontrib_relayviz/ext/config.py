@@ -13,7 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 
-from ..cache.store import DEFAULT_FOLDER
+from ..cache.store import DEFAULT_FOLDER, KINDS
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS
 from ..options import parse, seconds
 from ..runner.runner import MODES
@@ -40,6 +40,12 @@ def _instance(what: str, *types: type) -> Callable[[Any], Any]:
         return value
 
     return check
+
+
+def _switch(value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"it must be True or False, not {value!r}")
+    return bool(value)
 
 
 def _path(value: Any) -> str | None:
@@ -89,6 +95,7 @@ _SETTINGS = {
     ),
     "jobs": _Setting(None, _workers),
     "dot": _Setting(None, _path),
+    "capture_show": _Setting(False, _switch, "env"),
     "base_urls": _Setting([], _instance("a list of URLs", list, tuple, str)),
 }
 
@@ -105,6 +112,7 @@ class Settings(NamedTuple):
     layout_timeout: float
     jobs: int | None
     dot: str | None
+    capture_show: bool
 
     @classmethod
     def of(cls, app: Sphinx) -> Settings:
@@ -138,6 +146,15 @@ def _checked(config: Config) -> dict[str, Any]:
     return values
 
 
+def _exclude_cache(app: Sphinx, config: Config) -> None:
+    """Entries are text files, and a cache, of this build or another, may be among the pages."""
+    if ".txt" in config.source_suffix:
+        entries = (f"**{kind}/{'[0-9a-f]' * 32}.txt" for kind in KINDS)
+        config.exclude_patterns = [*config.exclude_patterns, *entries]
+
+
 def setup(app: Sphinx) -> None:
     for name, setting in _SETTINGS.items():
         app.add_config_value(f"relayviz_{name}", setting.default, setting.rebuild, types=Any)
+    # Once the extensions have added their suffixes.
+    app.connect("config-inited", _exclude_cache, priority=900)

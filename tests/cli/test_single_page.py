@@ -16,11 +16,18 @@ from pypdf import PdfReader
 from sphinxcontrib_relayviz import readers, saved
 from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step
 from sphinxcontrib_relayviz.options import ViewOptions
-from sphinxcontrib_relayviz.render.drawing import Drawing, Picture, StepDrawing
+from sphinxcontrib_relayviz.render.dot.source import dot_graph
 from sphinxcontrib_relayviz.render.layout.engine import Engine
+from sphinxcontrib_relayviz.render.paper.sections import sections
 from sphinxcontrib_relayviz.render.pipeline import draw
 from sphinxcontrib_relayviz.render.single_page.dot import printed_page
-from sphinxcontrib_relayviz.render.single_page.panels import arrange, titled
+from sphinxcontrib_relayviz.render.single_page.panels import (
+    Part,
+    SectionParts,
+    arrange,
+    every_part,
+    parts_of,
+)
 from tests.cli.calls import relayviz, render
 from tests.environments import ROOT
 
@@ -106,9 +113,10 @@ def test_the_dot_file_has_a_graph_for_each_step():
 def test_printed_pictures_are_moved_whole(direction):
     series = saved.loads((FIXTURES / "partitioned.json").read_text())
     with Engine() as engine:
-        drawing = draw(series, ViewOptions(direction=direction), "dot", engine)
-        alone = [json.loads(engine.run(body, "json0")) for _, body in titled(drawing)]
-        page = json.loads(printed_page(drawing, "json0", engine)[0])
+        found = sections(draw(series, ViewOptions(direction=direction), "dot", engine), "all")
+        parts = every_part([parts_of(section, "dot") for section in found])
+        alone = [json.loads(engine.run(dot_graph(part.body), "json0")) for part in parts]
+        page = json.loads(printed_page(found, "json0", engine)[0])
 
     def numbers(text):
         return [float(number) for number in re.findall(r"-?[\d.]+(?:e-?\d+)?", text)]
@@ -126,7 +134,7 @@ def test_printed_pictures_are_moved_whole(direction):
     cards = [box(part) for part in parts if re.match(r"n\d", part["name"])]
     assert len(cards) == sum("pos" in part for each in alone for part in each["objects"])
     assert all(are_apart(*pair) for pair in combinations(cards, 2))
-    assert len(page["edges"]) == sum(len(each["edges"]) for each in alone)
+    assert len(page["edges"]) == sum(len(each.get("edges", ())) for each in alone)
     for edge in page["edges"]:
         assert holds(box(parts[edge["head"]]), *numbers(edge["pos"])[:2], slack=8)
     frames = [part for part in parts if part["name"].startswith("cluster")]
@@ -176,11 +184,10 @@ LENGTHS = st.integers(20, 3000)
 
 @given(st.lists(st.lists(st.tuples(LENGTHS, LENGTHS), min_size=1, max_size=6), min_size=1))
 def test_no_picture_covers_another(steps):
-    steps = [
-        StepDrawing("Step", "a " * 50, {}, [Picture("block", "")] * len(step)) for step in steps
-    ]
+    part = Part(["a " * 50], "", ["b " * 50])
+    groups = [SectionParts([part] * len(step[:2]), [part] * len(step[2:])) for step in steps]
     sizes = [size for step in steps for size in step]
-    single_page = arrange(Drawing("", steps, [], [], [], []), sizes)
+    single_page = arrange(groups, sizes)
     boxes = [
         (p.x, p.y, p.x + p.inset[0] + width, p.y + p.inset[1] + height)
         for p, (width, height) in zip(single_page.panels, sizes, strict=True)

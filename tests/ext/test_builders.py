@@ -61,7 +61,7 @@ def test_figure_options_and_odd_names_in_html(book):
     first, second = built.soup().select("figure.relay-graph")
     assert {"align-right", "mine"} <= set(first["class"])
     assert "width: 50%" in first["style"]
-    assert f"width:{2 * int(second.svg['width'])}px" in second.select_one("[style]")["style"]
+    assert second.svg["width"] == f"{2 * int(second.svg['viewbox'].split()[2])}px"
     assert first.select_one(".rv-input text").text == ODD
     assert "relayviz.js" in built.read("index.html")
     assert "relayviz." not in built.read("prose.html")

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from ...selector import parse_selectors
+from ..diagrams.conditions import excluding
 from ..diagrams.drawings import Finished
 from ..diagrams.requests import CardLink, DiagramRequest, pages
 from .targets import anchor_id, normal_name, split_target
@@ -29,13 +31,21 @@ def wanted_anchors(env: BuildEnvironment) -> dict[tuple[str, int], dict[str, str
 
 
 def check(
-    env: BuildEnvironment, results: Mapping[tuple[str, int], object], has_anchors: bool
+    app: Sphinx, results: Mapping[tuple[str, int], object], has_anchors: bool
 ) -> Iterator[Checked]:
     """Where a picture has no such anchor, the link leads to its figure."""
-    labels = env.domaindata["std"]["anonlabels"]
-    for link, request, selector, problem in _links(env):
+    labels = app.env.domaindata["std"]["anonlabels"]
+    for link, request, selector, problem in _links(app.env):
         destination = None
-        if request:
+        if request and (condition := excluding(app, request.conditions)):
+            # Text has no links that could be dead.
+            if app.builder.format in ("html", "latex") and not excluding(app, link.conditions):
+                around = f"{condition.directive}:: {condition.expression}".strip()
+                problem = problem or (
+                    f"that diagram stands in '{around}', which this build leaves out. "
+                    "Put the link under the same condition"
+                )
+        elif request:
             destination = labels.get(normal_name(request.options["name"]))
             result, anchor = results.get(request.key), anchor_id(link.target)
             if isinstance(result, Finished) and anchor not in result.drawing.anchors:

@@ -16,7 +16,9 @@ class CardRole(XRefRole):
         self, env: BuildEnvironment, refnode: nodes.Element, explicit: bool, title: str, target: str
     ) -> tuple[str, str]:
         target = " ".join(target.split())
-        current_page(env).links.append(CardLink(env.docname, self.get_location(), target))
+        links = current_page(env).links
+        refnode["relayviz_link"] = len(links)
+        links.append(CardLink(env.docname, self.get_location(), target))
         return title if explicit else title.partition(":")[2] or title, target
 
 

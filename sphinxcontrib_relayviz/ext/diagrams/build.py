@@ -22,17 +22,20 @@ from ...cache.keys import key_of
 from ...cache.store import Store
 from ...collector import collecting_seldom
 from ...errors import Diagnostic, RelayvizError
+from ...render.text.terminal import printable_lines
 from ...runner import Runner
 from ...runner.jobs import Job, Miss, Outcome
 from ..card_links import matching as cardlinks
 from ..config import Settings
 from ..gallery import pages as gallery
+from .conditions import Condition
 from .drawings import DrawingCache, DrawRequest, Finished, own_version
 from .importpath import added_by_conf
 from .jobs import jobs_of, mistake_in, with_sharing_advice
 from .oplinks import operator_links
 from .origins import locate
-from .requests import DiagramRequest, pages
+from .paths import working_folder
+from .requests import DiagramRequest, pages, todo_lists
 from .written import Written
 
 if TYPE_CHECKING:
@@ -50,19 +53,25 @@ class Absent(NamedTuple):
     text: str
 
 
-def target_of(builder: Builder) -> Target:
-    if builder.format == "html":
-        return "svg" if builder.name.startswith("epub") else "html"
-    return "dot" if builder.format == "latex" else "text"
+def output_of(builder: Builder) -> tuple[Target, str]:
+    """What it needs drawn, and the format of its image files, if it takes those."""
+    if builder.format == "latex":
+        return "dot", "pdf"
+    if builder.format != "html":
+        return "text", ""
+    if "image/svg+xml" not in builder.supported_image_types:
+        return "dot", "png"
+    return ("svg", "svg") if builder.name.startswith("epub") else ("html", "")
 
 
 class Build:
     def __init__(self, app: Sphinx) -> None:
-        self.app, self.settings, self.target = app, Settings.of(app), target_of(app.builder)
+        self.app, self.settings = app, Settings.of(app)
+        self.target, image_format = output_of(app.builder)
         self.mode = "skip" if app.builder.name in _BLIND else self.settings.execute
         self.store = Store(self.settings.cache_dir)
         self.drawings = DrawingCache(
-            self.settings, self.store, Path(app.doctreedir, "relayviz-images")
+            self.settings, self.store, Path(app.doctreedir, "relayviz-images"), image_format
         )
         self.results: dict[tuple[str, int], Finished | Absent] = {}
         #: For each page, the URLs of its operators.
@@ -84,9 +93,8 @@ class Build:
         )
 
     def jobs(self, docname: str) -> Iterator[tuple[Job, list[DiagramRequest]]]:
-        env = self.app.env
-        if page := pages(env).get(docname):
-            yield from jobs_of(page.requests, os.path.dirname(env.doc2path(docname)), self.settings)
+        if page := pages(self.app.env).get(docname):
+            yield from jobs_of(page.requests, working_folder(self.app.env, docname), self.settings)
 
     def start(self, docname: str) -> None:
         # Under -j, pages are read in forked children. Their jobs start once they are merged.
@@ -111,13 +119,16 @@ class Build:
             self.close()
         self._check_card_links()
         for _, subtype, location, message in sorted(self._warnings, key=lambda each: each[0]):
+            message = printable_lines(message)
             logger.warning("%s", message, location=location, type="relayviz", subtype=subtype)
         for problem in self.store.problems:
             logger.info("relayviz: %s", problem)
         self.written = Written(Path(app.doctreedir), Path(app.outdir), app.builder.name)
-        return self.written.stale(
-            {docname: self._fingerprint(docname) for docname in pages(app.env)}
-        )
+        shown = {docname: page.requests for docname, page in pages(app.env).items()}
+        in_todos = [each for each in requests if Condition("todo") in each.conditions]
+        for docname in todo_lists(app.env) if in_todos else ():
+            shown[docname] = [*shown.get(docname, ()), *in_todos]
+        return self.written.stale({name: self._fingerprint(name, shown[name]) for name in shown})
 
     def _draw_as_they_come(
         self, requests: list[DiagramRequest]
@@ -195,10 +206,13 @@ class Build:
             self._fail(request, error.diagnostic)
         else:
             for warning in finished.drawing.warnings:
-                self._warn(request, warning)
+                # The text is saved with the graph, so a tutorial must run again to have it.
+                lacks_text = warning.option == "ir"
+                fault = gallery.explain(self.app, request, warning) if lacks_text else warning
+                self._warn(request, fault)
 
     def _fail(self, request: DiagramRequest, fault: Diagnostic) -> None:
-        cause = fault.text().replace(os.path.join(self.app.srcdir, ""), "")
+        cause = printable_lines(fault.text().replace(os.path.join(self.app.srcdir, ""), ""))
         self.results[request.key] = Absent(f"This diagram could not be drawn: {cause}")
         self._warn(request, fault)
 
@@ -208,22 +222,22 @@ class Build:
         self._warnings.append((request.key, fault.subtype, location, message))
 
     def _check_card_links(self) -> None:
-        for link, to, problem in cardlinks.check(self.app.env, self.results, self.target == "html"):
+        for link, to, problem in cardlinks.check(self.app, self.results, self.target == "html"):
             if to:
                 self.card_targets[link.target] = to
             if problem:
                 message = f"relay-node {link.target!r}: {problem}"
                 self._warnings.append(((link.docname, 1 << 30), "ref", link.location, message))
 
-    def _fingerprint(self, docname: str) -> str:
-        page = pages(self.app.env)[docname]
-        results = [self.results.get(request.key) for request in page.requests]
+    def _fingerprint(self, docname: str, requests: list[DiagramRequest]) -> str:
+        page = pages(self.app.env).get(docname)
+        results = [self.results.get(request.key) for request in requests]
         drawn = [result for result in results if isinstance(result, Finished)]
         if self.target == "html":
             operators = sorted({op for result in drawn for op in result.drawing.operators})
             self.links[docname] = operator_links(self.app, docname, operators)
         contents = [r.digest if isinstance(r, Finished) else r for r in results]
-        targets = [self.card_targets.get(link.target) for link in page.links]
+        targets = [self.card_targets.get(link.target) for link in page.links] if page else []
         return key_of(json.dumps([contents, targets, self.links.get(docname)]), own_version())
 
 
@@ -251,6 +265,11 @@ def _finish(app: Sphinx, env: BuildEnvironment) -> list[str]:
     return build_of(app).finish()
 
 
+def _note_written(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    if (build := vars(app).get("relayviz_build")) and build.written:
+        build.written.note(docname)
+
+
 def _end(app: Sphinx, error: Exception | None) -> None:
     if build := vars(app).get("relayviz_build"):
         build.close()
@@ -264,4 +283,5 @@ def setup(app: Sphinx) -> None:
     app.connect("doctree-read", _start_page)
     app.connect("env-merge-info", _start_merged)
     app.connect("env-updated", _finish)
+    app.connect("doctree-resolved", _note_written)
     app.connect("build-finished", _end)

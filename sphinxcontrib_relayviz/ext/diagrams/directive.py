@@ -8,17 +8,33 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from sphinx.addnodes import pending_xref, translatable
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
 from ...errors import Diagnostic
 from ...options import MODEL_SUFFIXES, OPTIONS, parse
 from ...render.lexer import RelayLexer
-from .requests import DiagramRequest, current_page
+from .conditions import conditions_around
+from .paths import model_path
+from .requests import DiagramRequest, current_page, pages, todo_lists
 
 
-class diagram(nodes.General, nodes.Element):
-    """Stands in a figure until the picture is ready. ``key`` is that of its request."""
+class diagram(nodes.General, nodes.Element, translatable):
+    """Stands in a figure until the picture is ready. ``key`` is that of its request.
+
+    Its ``alt`` is the option, in the language of the build.
+    """
+
+    def preserve_original_messages(self) -> None:
+        self["original_alt"] = self["alt"]
+
+    def apply_translated_message(self, original_message: str, translated_message: str) -> None:
+        self["alt"] = translated_message
+
+    def extract_original_messages(self) -> list[str]:
+        return [self["original_alt"]] if self.get("original_alt") else []
 
 
 class _AnyOption(dict[str, Callable[[str], Any]]):
@@ -41,8 +57,8 @@ class RelayGraph(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         options, mistakes = parse({**self.config.relayviz_options, **self.options}, "directive")
         code = "\n".join(self.content)
-        path = self.env.relfn2path(self.arguments[0].strip())[1] if self.arguments else ""
-        mistakes += (Diagnostic("option", each) for each in self._mistakes(code, options))
+        argument = self.arguments[0].strip() if self.arguments else ""
+        mistakes += (Diagnostic("option", each) for each in _mistakes(argument, code, options))
         page = current_page(self.env)
         source, line = self.get_source_info()
         if source and os.path.isfile(source):  # An included file's is from the working folder.
@@ -54,8 +70,8 @@ class RelayGraph(SphinxDirective):
             line or 0,
             self._body_line(line or 0),
             code,
-            # Not every Sphinx resolves links, and a cache must serve them all.
-            path and os.path.realpath(path),
+            argument,
+            model_path(self.env, self.env.docname, argument),
             options,
             mistakes[0]._replace(message="; ".join(each.message for each in mistakes))
             if mistakes
@@ -69,20 +85,6 @@ class RelayGraph(SphinxDirective):
             shown = shown or [nodes.target()]
             self.add_name(shown[0])
         return list(shown)
-
-    def _mistakes(self, code: str, options: Mapping[str, Any]) -> Iterator[str]:
-        argument = self.arguments[0].strip() if self.arguments else ""
-        if argument and not argument.lower().endswith(MODEL_SUFFIXES):
-            yield (
-                f"{argument.splitlines()[0]!r} is not a {', '.join(MODEL_SUFFIXES[:-1])} or "
-                f"{MODEL_SUFFIXES[-1]} file. If it is code, put a blank line before it"
-            )
-        elif argument and code.strip():
-            yield "it has both a file and a body; give one"
-        elif not argument and not code.strip() and not options.get("var"):
-            yield "it needs a body of Python code, or a file"
-        if "passes" in options and "compare" in options:
-            yield "passes and compare cannot go together"
 
     def _body_line(self, line: int) -> int:
         if type(self.state).__module__.startswith("myst_parser"):
@@ -107,7 +109,9 @@ class RelayGraph(SphinxDirective):
     def _figure(self, request: DiagramRequest) -> Iterator[nodes.Node]:
         options = request.options
         classes = [nodes.make_id(name) for name in options.get("class", "").split()]
-        figure = nodes.figure("", diagram(key=request.key), classes=["relay-graph", *classes])
+        picture = diagram(key=request.key, alt=options.get("alt", ""))
+        figure = nodes.figure("", picture, classes=["relay-graph", *classes])
+        self.set_source_info(picture)
         self.set_source_info(figure)
         if "align" in options:
             figure["align"] = options["align"]
@@ -121,7 +125,52 @@ class RelayGraph(SphinxDirective):
             yield from messages
 
 
+def _mistakes(argument: str, code: str, options: Mapping[str, Any]) -> Iterator[str]:
+    if argument and not argument.lower().endswith(MODEL_SUFFIXES):
+        yield (
+            f"{argument.splitlines()[0]!r} is not a {', '.join(MODEL_SUFFIXES[:-1])} or "
+            f"{MODEL_SUFFIXES[-1]} file. If it is code, put a blank line before it"
+        )
+    elif argument and code.strip():
+        yield "it has both a file and a body; give one"
+    elif not argument and not code.strip() and not options.get("var"):
+        yield "it needs a body of Python code, or a file"
+    if "passes" in options and "compare" in options:
+        yield "passes and compare cannot go together"
+
+
+def _note_conditions(app: Sphinx, doctree: nodes.document) -> None:
+    """A directive cannot see what stands around it."""
+    docname = app.env.docname
+    if "sphinx.ext.todo" in app.extensions and doctree.next_node(_is_todo_list):
+        todo_lists(app.env).add(docname)
+    if page := pages(app.env).get(docname):
+        for node in doctree.findall(diagram):
+            _, at = node["key"]
+            around = tuple(conditions_around(node))
+            page.requests[at] = page.requests[at]._replace(conditions=around)
+        for link in doctree.findall(pending_xref):
+            if (at := link.get("relayviz_link")) is not None:
+                page.links[at] = page.links[at]._replace(conditions=tuple(conditions_around(link)))
+
+
+def _is_todo_list(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Element) and node.tagname == "todolist"
+
+
+def _pages_whose_files_moved(app: Sphinx, env: BuildEnvironment, *known: set[str]) -> list[str]:
+    """As when a link is given another target."""
+    return [
+        docname
+        for docname, page in pages(env).items()
+        if docname in env.found_docs
+        and any(model_path(env, docname, each.argument) != each.path for each in page.requests)
+    ]
+
+
 def setup(app: Sphinx) -> None:
     app.add_directive("relay-graph", RelayGraph)
     app.add_node(diagram)
     app.add_lexer("relay", RelayLexer)
+    app.connect("doctree-read", _note_conditions)
+    app.connect("env-get-outdated", _pages_whose_files_moved)

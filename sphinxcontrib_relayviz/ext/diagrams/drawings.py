@@ -9,22 +9,19 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...cache.atomic import write_atomically
 from ...cache.keys import key_of
 from ...cache.stamps import source_stamp
 from ...cache.store import Store
-from ...errors import RelayvizError
 from ...options import VIEW_OPTIONS, ViewOptions
 from ...render.drawing import Drawing
 from ...render.layout.engine import Engine
 from ...runner import available_cpus
 
 if TYPE_CHECKING:
+    from ...render.paper.sections import Section
     from ...render.pipeline import Target
     from ..config import Settings
-
-#: In inches, before ``images.py`` scales it. A tall picture must leave room for its caption.
-_LARGEST_ON_PAPER, _LARGEST_BLOCK_ON_PAPER = "8.4,10.4", "10,13.5"
+    from .images import SectionImages
 
 
 class DrawRequest(NamedTuple):
@@ -40,13 +37,15 @@ class Finished(NamedTuple):
     drawing: Drawing
     #: Changes whenever the drawing does.
     digest: str
-    #: For builders that take image files: one for each picture of each step.
-    files: list[list[Path]]
+    #: For the builders that take image files: what they show, each section with its files.
+    sections: list[tuple[Section, SectionImages]]
 
 
 class DrawingCache:
-    def __init__(self, settings: Settings, store: Store, image_dir: Path) -> None:
-        self._settings, self._store, self._image_dir = settings, store, image_dir
+    def __init__(self, settings: Settings, store: Store, image_dir: Path, format: str) -> None:
+        """``format`` is that of the builder's image files. It is empty if it takes none."""
+        self._settings, self._store = settings, store
+        self._image_dir, self._format = image_dir, format
         self._engine = Engine(settings.dot, settings.layout_timeout)
         self._pool: ThreadPoolExecutor | None = None
         self._futures: dict[str, Future[Finished]] = {}
@@ -74,9 +73,9 @@ class DrawingCache:
             # What a callback would do cannot be known without calling it.
             text = None if self._settings.node_style else self._store.get("drawings", key)
             drawing = text and Drawing.loads(text, draw_request.target)
-            if text and drawing and draw_request.target in ("html", "text"):
+            if text and drawing and not self._format:
                 self._futures[key] = Future()
-                self._futures[key].set_result(Finished(drawing, key_of(text), []))
+                self._futures[key].set_result(Finished(drawing, key_of(key, text), []))
             else:
                 work = self._started_pool().submit(self._finish, key, draw_request, drawing or None)
                 self._futures[key] = work
@@ -111,34 +110,17 @@ class DrawingCache:
                 # A styled drawing is kept only to tell `cache prune` which layouts are in use.
                 styled = drawing._replace(steps=[]) if self._settings.node_style else drawing
                 self._store.put("drawings", key, styled.dumps())
-        return Finished(drawing, key_of(drawing.dumps()), self._files(drawing, draw_request.target))
+        blocks = draw_request.options.get("blocks", "auto")
+        return Finished(drawing, key_of(key, drawing.dumps()), self._images(drawing, blocks))
 
-    def _files(self, drawing: Drawing, target: Target) -> list[list[Path]]:
-        if target not in ("svg", "dot"):
+    def _images(self, drawing: Drawing, blocks: str) -> list[tuple[Section, SectionImages]]:
+        if not self._format:
             return []
-        return [
-            [
-                self._file(picture.body, f"[{number}] {picture.title}" * (number > 0), target)
-                for number, picture in enumerate(step.pictures)
-            ]
-            for step in drawing.steps
-        ]
+        from ...render.paper.sections import sections
+        from .images import ImageFolder
 
-    def _file(self, body: str, title: str, target: Target) -> Path:
-        from ...render.dot.source import titled_graph
-
-        name = key_of(body, title, self._engine.version, own_version())[:16]
-        path = self._image_dir / f"relayviz-{name}.{'pdf' if target == 'dot' else 'svg'}"
-        if not path.is_file():
-            data = body.encode()
-            if target == "dot":
-                size = _LARGEST_BLOCK_ON_PAPER if title else _LARGEST_ON_PAPER
-                data = self._engine.run(titled_graph(body, [title], margin="0", size=size), "pdf")
-            try:
-                write_atomically(path, data)
-            except OSError as error:
-                raise RelayvizError(f"cannot write {path}: {error.strerror}") from None
-        return path
+        folder = ImageFolder(self._image_dir, self._format, self._engine, own_version())
+        return [(each, folder.write(each)) for each in sections(drawing, blocks, in_book=True)]
 
 
 @cache

@@ -1,110 +1,63 @@
-"""A diagram as image files, for LaTeX and EPUB: the first picture, then each block and step."""
+"""The image files of a drawing, for the builders that take those."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from docutils import nodes
-from sphinx.application import Sphinx
+from ...cache.atomic import write_atomically
+from ...cache.keys import key_of
+from ...errors import RelayvizError
+from ...render.dot.source import titled_graph
+from ...render.layout.engine import Engine
+from ...render.paper.grids import legend_grid
+from ...render.paper.pages import LARGEST_BLOCK, LARGEST_PICTURE
+from ...render.paper.sections import Section
 
-from ...render.drawing import StepDrawing
-from ...render.svg.markup import scaled_width
-from .directive import diagram
-from .drawings import Finished
-from .requests import DiagramRequest
-
-#: Graphviz's points are a browser's pixels, which are 3/4 of a point. Blocks go smaller still.
-_PRINT_SCALE, _PRINT_SCALE_OF_BLOCKS = 0.75, 0.6
-#: Sphinx shrinks an image to the page's whole height, whatever else its figure holds.
-_ROOM_FOR_CAPTION = r"\csname spx@image@maxheight\endcsname=0.85\textheight\relax"
-#: Each line is a row of pictures, so a page may end after any of them.
-_START_ROWS = r"\begin{center}\clubpenalty=0 \widowpenalty=0 \lineskip=1.5em "
+#: A point is a pixel, as in a browser. The size, in inches, is one that any reader of PNG can hold.
+_PNG = {"dpi": "72", "size": "100,200"}
 
 
-class unfloated(nodes.General, nodes.Element):
-    """Figures that LaTeX must keep in their place, because they are read in order."""
+class SectionImages(NamedTuple):
+    picture: Path | None
+    legend: Path | None
+    blocks: list[Path]
+
+    def paths(self) -> Iterator[Path]:
+        return filter(None, (self.picture, self.legend, *self.blocks))
 
 
-def _visit_unfloated(writer: Any, node: unfloated) -> None:
-    writer.no_latex_floats += 1
-    # A heading allows no break after it, and would push a tall picture off its page.
-    writer.body.append("\n\\par\\penalty0\n")
+class ImageFolder(NamedTuple):
+    path: Path
+    #: ``svg``, of a drawing for that target; ``pdf`` or ``png``, of one for ``dot``.
+    format: str
+    engine: Engine
+    #: Changes with the code that draws.
+    version: str
 
+    def write(self, section: Section) -> SectionImages:
+        """Raises RelayvizError."""
+        picture = self._file(section.picture) if section.picture else None
+        has_legend = picture and section.costs.legend
+        legend = self._file(legend_grid(section.costs).body(self.format)) if has_legend else None
+        blocks = [self._file(body, title) for title, body in section.blocks]
+        return SectionImages(picture, legend, blocks)
 
-def _depart_unfloated(writer: Any, node: unfloated) -> None:
-    writer.no_latex_floats -= 1
+    def _file(self, body: str, title: str = "") -> Path:
+        name = key_of(body, title * (self.format == "pdf"), self.engine.version, self.version)[:16]
+        path = self.path / f"relayviz-{name}.{self.format}"
+        if not path.is_file():
+            try:
+                write_atomically(path, self._data(body, title))
+            except OSError as error:
+                raise RelayvizError(f"cannot write {path}: {error.strerror}") from None
+        return path
 
-
-def place(app: Sphinx, node: diagram, finished: Finished, request: DiagramRequest) -> None:
-    for path in (path for paths in finished.files for path in paths):
-        app.env.images.add_file(request.docname, str(path))
-    on_paper = app.builder.format == "latex"
-    options: dict[str, Any] = {"alt": finished.drawing.alt, **request.options}
-    figure, following = node.parent, list[nodes.Element]()
-    steps = zip(finished.drawing.steps, finished.files, strict=True)
-    for index, (step, paths) in enumerate(steps):
-        # In one figure, so that no page ends between a step's heading and its picture.
-        parts = [_together(*_heading(step), _image(paths[0], options, on_paper))]
-        if on_paper and options.keys() & {"width", "scale"}:
-            parts.insert(0, _latex(_ROOM_FOR_CAPTION))
-        if index:
-            following.append(nodes.figure("", *parts, align="center"))
-        else:
-            node.replace_self(parts)
-        following += _blocks(step, paths, options.get("scale", 100), on_paper)
-    if following:
-        parent, at = figure.parent, figure.parent.index(figure)
-        whole = [figure, *following]
-        parent[at : at + 1] = [unfloated("", *whole)] if on_paper else whole
-
-
-def _together(*parts: nodes.Element) -> nodes.Element:
-    """Docutils takes the second child of a figure for its caption."""
-    return nodes.container("", *parts) if len(parts) > 1 else parts[0]
-
-
-def _heading(step: StepDrawing) -> Iterator[nodes.Element]:
-    from ...render.text.headings import heading
-
-    # pdflatex has no minus sign in text.
-    if words := heading(step).replace("−", "–"):
-        yield nodes.paragraph("", "", nodes.strong(words, words))
-
-
-def _blocks(
-    step: StepDrawing, paths: list[Path], scale: int, on_paper: bool
-) -> Iterator[nodes.Element]:
-    row: list[nodes.Element] = []
-    for number, path in enumerate(paths[1:], 1):
-        title = f"[{number}] {step.pictures[number].title}"
-        if on_paper:
-            # The PDF has its own title, so that several can stand in a row.
-            image = _file(path, title, scale=round(scale * _PRINT_SCALE_OF_BLOCKS))
-            row += [_latex(r"\raisebox{-\height}{"), image, _latex("}\\quad\n")]
-        else:
-            image = _image(path, {"alt": title, "scale": scale}, on_paper)
-            yield nodes.figure("", _together(nodes.paragraph(title, title), image), align="center")
-    if row:
-        yield nodes.paragraph("", "", _latex(_START_ROWS), *row, _latex(r"\end{center}"))
-
-
-def _latex(code: str) -> nodes.raw:
-    return nodes.raw("", code, format="latex")
-
-
-def _image(path: Path, options: dict[str, Any], on_paper: bool) -> nodes.image:
-    width, scale = options.get("width", ""), options.get("scale", 100)
-    if on_paper and not width:
-        return _file(path, options["alt"], scale=round(scale * _PRINT_SCALE))
-    if not width and scale == 100:
-        return _file(path, options["alt"])
-    svg = "" if width else path.read_text("utf-8")
-    return _file(path, options["alt"], width=scaled_width(svg, width, scale))
-
-
-def _file(path: Path, alt: str, **size: Any) -> nodes.image:
-    return nodes.image(uri=str(path), candidates={"*": str(path)}, alt=alt, **size)
-
-
-def setup(app: Sphinx) -> None:
-    app.add_node(unfloated, latex=(_visit_unfloated, _depart_unfloated))
+    def _data(self, body: str, title: str) -> bytes:
+        if self.format == "svg":
+            return body.encode()
+        if self.format == "png":
+            return self.engine.run(titled_graph(body, [], **_PNG), "png")
+        size = ",".join(
+            f"{each / 72:.2f}" for each in (LARGEST_BLOCK if title else LARGEST_PICTURE)
+        )
+        return self.engine.run(titled_graph(body, [title], margin="0", size=size), "pdf")

@@ -1,5 +1,6 @@
 """Finds each operator's API documentation, in the project or through intersphinx."""
 
+import re
 from collections.abc import Iterable
 
 from docutils import nodes
@@ -10,8 +11,10 @@ from sphinx.application import Sphinx
 def python_names(op: str) -> list[str]:
     """The names that TVM's documentation may list an operator under."""
     if op.startswith("relax."):
-        name = op.removeprefix("relax.")
+        name = re.sub(r"^dist\.", "distributed.", op.removeprefix("relax."))
         return [f"tvm.relax.op.{name}", f"tvm.relax.{name}"]
+    # The function of a static operator makes the dynamic one, when it is given expressions.
+    op = op.removeprefix("dyn.")
     names = [f"tvm.relay.{op}", f"tvm.relay.op.{op}"]
     dialect, _, name = op.rpartition(".")
     return [*names, f"tvm.relay.{dialect}.op.{name}"] if dialect else names

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
 
 from .requests import DiagramRequest
 
@@ -36,7 +37,7 @@ def locate(app: Sphinx, request: DiagramRequest, line: int | None = None, option
     return f"{path}:{next(named, start) + 1}"
 
 
-def script_of(app: Sphinx, page: str | Path) -> str:
+def script_of(app: Sphinx | BuildEnvironment, page: str | Path) -> str:
     """The file from which sphinx-gallery makes this page, if it does."""
     if "sphinx_gallery_conf" not in app.config:
         return ""

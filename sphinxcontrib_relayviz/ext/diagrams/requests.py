@@ -6,6 +6,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from ...errors import Diagnostic
+from .conditions import Condition
 
 
 class DiagramRequest(NamedTuple):
@@ -18,12 +19,15 @@ class DiagramRequest(NamedTuple):
     line: int
     body_line: int
     code: str
-    #: The absolute path of the file that it names.
+    #: The file that it names: as written, and its absolute path.
+    argument: str
     path: str
     #: Parsed, with the project's defaults filled in.
     options: dict[str, Any]
     #: Why it cannot be run, if the directive itself is wrong.
     mistake: Diagnostic | None = None
+    #: Under which it is in its page at all.
+    conditions: tuple[Condition, ...] = ()
 
     @property
     def key(self) -> tuple[str, int]:
@@ -36,11 +40,18 @@ class CardLink(NamedTuple):
     docname: str
     location: str
     target: str
+    conditions: tuple[Condition, ...] = ()
 
 
 class PageRequests(NamedTuple):
     requests: list[DiagramRequest]
     links: list[CardLink]
+
+
+def todo_lists(env: BuildEnvironment) -> set[str]:
+    """The pages that show copies of all the ``todo`` notes, and so of the diagrams in those."""
+    found: set[str] = vars(env).setdefault("relayviz_todo_lists", set())
+    return found
 
 
 def pages(env: BuildEnvironment) -> dict[str, PageRequests]:
@@ -54,10 +65,12 @@ def current_page(env: BuildEnvironment) -> PageRequests:
 
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
     pages(env).pop(docname, None)
+    todo_lists(env).discard(docname)
 
 
 def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildEnvironment) -> None:
     pages(env).update((name, page) for name, page in pages(other).items() if name in docnames)
+    todo_lists(env).update(todo_lists(other) & set(docnames))
 
 
 def setup(app: Sphinx) -> None:

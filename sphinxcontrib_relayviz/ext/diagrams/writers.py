@@ -1,20 +1,27 @@
 """Puts each finished diagram into its page, in the form that the builder needs."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
+from sphinx.util.osutil import relative_uri
 
+from ...cache.atomic import write_atomically
+from ...display.envelope import opened
 from ...options import html_options
 from ...render.html.assets import assets
 from ...render.svg.markup import scaled_width
-from . import images
+from . import latex
 from .build import Absent, build_of
 from .directive import diagram
 from .drawings import Finished
 from .requests import DiagramRequest, pages
+
+#: In the output, for what large diagrams keep out of their pages.
+_FILES = "_static/relayviz"
 
 
 class viewer(nodes.General, nodes.Element):
@@ -27,22 +34,32 @@ def _visit_viewer(writer: Any, node: viewer) -> None:
 
 
 def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    if not (known := pages(app.env)):
+    # `todolist` resolves each copy in a document of its own. We wait for the page that gets it.
+    if not doctree.get("source") or not (known := pages(app.env)):
         return
     build = build_of(app)
     for number, node in enumerate(list(doctree.findall(diagram)), 1):
+        from . import printed
+
         page, serial = node["key"]
         result = build.results.get((page, serial), Absent("This diagram was not drawn."))
-        if isinstance(result, Absent):
-            node.replace_self(nodes.paragraph(result.text, result.text, classes=["rv-placeholder"]))
-        elif build.target == "html":
-            request = _floated(node, known[page].requests[serial])
-            _as_viewer(node, result, request, number, build.links[page])
-        elif build.target == "text":
-            _as_listing(node, result)
-        else:
-            images.place(app, node, result, _floated(node, known[page].requests[serial]))
         doctree["relayviz_assets"] = True
+        if isinstance(result, Absent):
+            words = nodes.paragraph(result.text, result.text, classes=["rv-placeholder"])
+            latex.spell_out(app, words)
+            node.replace_self(words)
+            continue
+        request = known[page].requests[serial]
+        if node["alt"]:
+            request = request._replace(options=request.options | {"alt": node["alt"]})
+        if build.target == "text":
+            printed.place_listing(node, result, request)
+        elif build.target != "html":
+            printed.place_images(app, node, result, _floated(node, request))
+        elif request.options.get("view") == "table":
+            printed.place_tables(node, result)
+        else:
+            node.replace_self(_as_viewer(app, docname, result, _floated(node, request), number))
 
 
 def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
@@ -55,30 +72,45 @@ def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
 
 
 def _as_viewer(
-    node: diagram, finished: Finished, request: DiagramRequest, number: int, links: dict[str, str]
-) -> None:
-    from ...render.html.viewer import to_html
+    app: Sphinx, docname: str, finished: Finished, request: DiagramRequest, number: int
+) -> viewer:
+    from ...render.html.viewer import to_html_and_files
 
-    html = to_html(finished.drawing, f"rv{number}", links, **html_options(request.options))
-    node.replace_self(viewer(html=html))
+    # One page of all has the diagrams of every page, and their links start from it already.
+    linked_from = request.docname if app.builder.name == "singlehtml" else docname
+    page = "" if app.builder.name == "singlehtml" else app.builder.get_target_uri(docname)
+    html, files = to_html_and_files(
+        finished.drawing,
+        f"rv{number}",
+        build_of(app).links.get(linked_from, {}),
+        folder=relative_uri(page, _FILES),
+        **html_options(request.options),
+    )
+    _write(Path(app.outdir, _FILES), files)
+    return viewer(html=html)
 
 
-def _as_listing(node: diagram, finished: Finished) -> None:
-    from ...render.text.headings import listing
+def _write(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        path, data = folder / name, text.encode()
+        if not path.is_file() or path.read_bytes() != data:
+            write_atomically(path, data)
 
-    text = listing(finished.drawing)
-    node.replace_self(nodes.literal_block(text, text, language="text"))
+
+def _open_notebook_outputs(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """What ``show()`` left in a notebook that is a page, as with myst-nb. No script need run."""
+    if app.builder.format != "html":
+        return
+    for node in list(doctree.findall(nodes.raw)):
+        if node.get("format") == "html" and (contents := opened(node.astext())):
+            live, image = contents
+            node.replace_self(viewer(html=live if build_of(app).target == "html" else image))
 
 
 def _copy_assets(app: Sphinx, env: BuildEnvironment) -> None:
     """Before any page is written, since Sphinx puts their checksums into its links."""
     if build_of(app).target == "html" and any(page.requests for page in pages(env).values()):
-        folder = Path(app.outdir, "_static")
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in assets().items():
-            data = text.encode()
-            if not (folder / name).is_file() or (folder / name).read_bytes() != data:
-                (folder / name).write_bytes(data)
+        _write(Path(app.outdir, "_static"), assets())
 
 
 def _link_assets(
@@ -91,7 +123,8 @@ def _link_assets(
 
 def setup(app: Sphinx) -> None:
     app.add_node(viewer, html=(_visit_viewer, None))
-    images.setup(app)
+    latex.setup(app)
     app.connect("env-updated", _copy_assets)
-    app.connect("doctree-resolved", _fill)
+    app.connect("doctree-resolved", _fill, priority=700)  # after todolist and ifconfig
+    app.connect("doctree-resolved", _open_notebook_outputs)
     app.connect("html-page-context", _link_assets)

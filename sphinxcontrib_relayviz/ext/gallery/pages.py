@@ -13,9 +13,11 @@ from sphinx.application import Sphinx
 
 from ...display import run
 from ...errors import Diagnostic, RelayvizError
+from ...options import READ_OPTIONS, parse
 from ..config import Settings
 from ..diagrams.origins import script_of, shown_at
 from ..diagrams.requests import DiagramRequest, pages
+from .capture import has_scraper
 
 #: Stands for the saved graph of a tutorial that was not run. There is no such file.
 _NOT_RUN = "sphx_glr_not_run.json"
@@ -45,14 +47,11 @@ def explain(app: Sphinx, request: DiagramRequest, fault: Diagnostic) -> Diagnost
 
 def _announce(app: Sphinx) -> None:
     if gallery := getattr(app.config, "sphinx_gallery_conf", None):
-        scrapers = gallery.get("image_scrapers", ())
-        listed = scrapers if isinstance(scrapers, list | tuple) else [scrapers]
-        homes = (
-            each if isinstance(each, str) else getattr(each, "__module__", "") for each in listed
-        )
-        scrapes = any(home.partition(".")[0] == "sphinxcontrib_relayviz" for home in homes)
         settings = Settings.of(app)
-        run.begin(run.GalleryRun(scrapes, settings.dot, settings.layout_timeout))
+        given, _ = parse(app.config.relayviz_options, "show")
+        defaults = {name: value for name, value in given.items() if name in READ_OPTIONS}
+        timeout, captures = settings.layout_timeout, settings.capture_show
+        run.begin(run.GalleryRun(has_scraper(gallery), settings.dot, timeout, defaults, captures))
 
 
 def _drop_defaults_for_code(app: Sphinx, doctree: nodes.document) -> None:
@@ -60,7 +59,9 @@ def _drop_defaults_for_code(app: Sphinx, doctree: nodes.document) -> None:
     page = pages(app.env).get(app.env.docname)
     for request in page.requests if page else ():
         if os.path.basename(request.path).startswith("sphx_glr_") and shown_at(request):
-            for name in ("var", "passes", "compare"):
+            from ...display.scraper import OPTIONS_FOR_CODE
+
+            for name in OPTIONS_FOR_CODE:
                 request.options.pop(name, None)
 
 

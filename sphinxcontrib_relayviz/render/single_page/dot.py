@@ -9,11 +9,11 @@ from math import sqrt
 
 from ..dot import lettering
 from ..dot.source import dot_graph, titled_graph
-from ..drawing import Drawing
 from ..layout.engine import Engine
-from ..layout.metrics import TITLE_HEIGHT, TITLE_SIZE
+from ..layout.metrics import TEXT_SIZE, TITLE_SIZE
 from ..palette import colour
-from .panels import Panel, SinglePage, arrange, title_lines, titled
+from ..paper.sections import Section
+from .panels import Panel, SinglePage, arrange, every_part, parts_of, wrapped
 
 #: A point is drawn as two pixels, unless the image would pass one of the limits.
 _PIXELS_PER_POINT = 2
@@ -29,16 +29,18 @@ _POINT = re.compile(r"(-?[\d.]+(?:e[-+]?\d+)?),(-?[\d.]+(?:e[-+]?\d+)?)")
 _STATEMENT = re.compile(r"^\t+(?:n\d+(?: -> n\d+)?|subgraph cluster_\d+)", re.MULTILINE)
 
 
-def dot_graphs(drawing: Drawing) -> str:
-    """A graph for each picture. ``drawing`` is for the target ``dot``."""
-    return "\n".join(titled_graph(body, title_lines(title)) for title, body in titled(drawing))
+def dot_graphs(sections: list[Section]) -> str:
+    """A graph for each picture. They are of a drawing for the target ``dot``."""
+    parts = every_part([parts_of(section, "dot") for section in sections])
+    return "\n".join(titled_graph(each.body, wrapped([*each.above, *each.below])) for each in parts)
 
 
-def printed_page(drawing: Drawing, format: str, engine: Engine) -> tuple[bytes, bool]:
+def printed_page(sections: list[Section], format: str, engine: Engine) -> tuple[bytes, bool]:
     """The PDF or PNG, and whether its text is large enough to read."""
-    placed = [engine.run(dot_graph(body), "dot").decode() for _, body in titled(drawing)]
+    groups = [parts_of(section, "dot") for section in sections]
+    placed = [engine.run(dot_graph(part.body), "dot").decode() for part in every_part(groups)]
     boxes = [_bounds(source) for source in placed]
-    page = arrange(drawing, [(right - left, top - bottom) for left, bottom, right, top in boxes])
+    page = arrange(groups, [(right - left, top - bottom) for left, bottom, right, top in boxes])
     scale = _png_scale(page) if format == "png" else _pdf_scale(page)
     parts = [
         "digraph {",
@@ -49,7 +51,7 @@ def printed_page(drawing: Drawing, format: str, engine: Engine) -> tuple[bytes, 
     ]
     for index, (panel, source, box) in enumerate(zip(page.panels, placed, boxes, strict=True)):
         x, y = panel.x + panel.inset[0] - box[0], -panel.y - panel.inset[1] - box[3]
-        parts += [*_title(panel, index), _subgraph(source, index, x, y)]
+        parts += [*_lines(panel, index), _subgraph(source, index, x, y)]
     legible = format != "png" or scale >= _SMALLEST_LEGIBLE_SCALE
     return engine.run("\n".join([*parts, "}"]), format), legible
 
@@ -72,13 +74,14 @@ def _bounds(placed: str) -> list[float]:
     return [float(number) for number in box.split(",")]
 
 
-def _title(panel: Panel, index: int) -> Iterator[str]:
-    for row, line in enumerate(panel.title):
-        x, y = panel.x + panel.width / 2, -panel.y - (row + 0.5) * TITLE_HEIGHT
+def _lines(panel: Panel, index: int) -> Iterator[str]:
+    for row, (text, middle, is_title) in enumerate(panel.lines):
+        x, y, label = panel.x + panel.width / 2, -panel.y - middle, lettering.text(text)
+        size, ink = (TITLE_SIZE, "text") if is_title else (TEXT_SIZE, "muted")
         yield (
-            f'title_{index}_{row} [pos="{x:.1f},{y:.1f}" shape=plain fontname="{lettering.FONT}" '
-            f'fontsize={TITLE_SIZE} fontcolor="{colour("text")}" '
-            f"label=<<b>{lettering.text(line)}</b>>]"
+            f'line_{index}_{row} [pos="{x:.1f},{y:.1f}" shape=plain fontname="{lettering.FONT}" '
+            f'fontsize={size} fontcolor="{colour(ink)}" '
+            f"label=<{f'<b>{label}</b>' if is_title else label}>]"
         )
 
 

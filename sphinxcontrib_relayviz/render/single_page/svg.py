@@ -4,30 +4,32 @@ import re
 from html import escape
 
 from ...views.wording import printable
-from ..drawing import Drawing
-from ..layout.metrics import TITLE_HEIGHT, TITLE_SIZE
+from ..layout.metrics import TEXT_SIZE, TITLE_SIZE
 from ..palette import standalone_css
-from .panels import arrange, titled
+from ..paper.sections import Section
+from .panels import Part, arrange, every_part, parts_of
 
 
-def svg_page(drawing: Drawing) -> str:
-    """``drawing`` is for the target ``svg``."""
-    titles, bodies = zip(*titled(drawing), strict=True)
-    if titles == ("",):
+def svg_page(sections: list[Section], alt: str) -> str:
+    """They are of a drawing for the target ``svg``."""
+    groups = [parts_of(section, "svg") for section in sections]
+    bodies = [part.body for part in every_part(groups)]
+    if list(every_part(groups)) == [Part([], sections[0].picture, [])]:
         return f"{bodies[0]}\n"
     style = f"<style>{standalone_css()}</style>"
-    width, height, panels = arrange(drawing, [_size(body) for body in bodies])
+    width, height, panels = arrange(groups, [_size(body) for body in bodies])
     size = f'width="{width:.0f}" height="{height:.0f}"'
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="rv-picture" {size} '
         f'viewBox="0 0 {width:.0f} {height:.0f}" role="img" '
-        f'aria-label="{escape(printable(drawing.alt))}">{style}<rect class="rv-paper" {size}/>'
+        f'aria-label="{escape(printable(alt))}">{style}<rect class="rv-paper" {size}/>'
     ]
     for panel, body in zip(panels, bodies, strict=True):
         parts.append(f'<g transform="translate({panel.x:.0f} {panel.y:.0f})">')
-        for row, line in enumerate(panel.title):
-            place = f'x="{panel.width / 2:g}" y="{TITLE_SIZE + row * TITLE_HEIGHT}"'
-            parts.append(f'<text class="rv-title" {place}>{escape(line)}</text>')
+        for text, middle, is_title in panel.lines:
+            baseline = middle + 0.35 * (TITLE_SIZE if is_title else TEXT_SIZE)
+            place = f'x="{panel.width / 2:g}" y="{baseline:.0f}"' + ' class="rv-title"' * is_title
+            parts.append(f"<text {place}>{escape(text)}</text>")
         x, y = panel.inset
         parts.append(body.replace(style, "", 1).replace("<svg ", f'<svg x="{x:g}" y="{y:g}" ', 1))
         parts.append("</g>")

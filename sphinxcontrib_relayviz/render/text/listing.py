@@ -68,7 +68,14 @@ def _remarks(card: Card) -> str:
     types = [text for text, kind in card.lines if kind == "type"]
     others = [text.strip() for text, kind in card.lines if kind != "type"]
     aside = card.aside * (card.kind != "repeat")
-    return "; ".join(filter(None, (*types, aside, *others, _see(opens(card)))))
+    remarks = *types, aside, *others, shade_bar(card.family), _see(opens(card))
+    return "; ".join(filter(None, remarks))
+
+
+def shade_bar(family: str) -> str:
+    """What stands in text for a shade of ``color-by``. Other families have none."""
+    kind, _, level = family.partition("-")
+    return "■" * int(level) if kind == "shade" else ""
 
 
 def _see(picture: int | None) -> str:

@@ -1,0 +1,32 @@
+"""A notebook's HTML: a plain image, which a one-line script replaces with the viewer.
+
+The viewer waits in an attribute. There no sanitiser shows its styles as text, no search index
+reads its cards, and no XML parser sees its script.
+"""
+
+import re
+from html import escape, unescape
+
+_OPEN = (
+    "(e => e.replaceWith(document.createRange().createContextualFragment(e.dataset.rvViewer)))"
+    '(document.getElementById("{}"))'
+)
+_ENVELOPE = re.compile(
+    r'<div id="rv\w+" data-rv-viewer="(?P<viewer>[^"]*)">(?P<image>.*)</div>'
+    r"<script>[^<]*</script>",
+    re.DOTALL,
+)
+
+
+def sealed(name: str, viewer: str, image: str) -> str:
+    """``name`` is an id that the page has nowhere else. The other two are HTML."""
+    return (
+        f'<div id="{name}" data-rv-viewer="{escape(viewer)}">{image}</div>'
+        f"<script>{_OPEN.format(name)}</script>"
+    )
+
+
+def opened(html: str) -> tuple[str, str] | None:
+    """The viewer and the image. None for any other HTML."""
+    match = _ENVELOPE.fullmatch(html.strip())
+    return (unescape(match["viewer"]), match["image"]) if match else None

@@ -1,0 +1,72 @@
+"""A diagram as a notebook's output: the viewer, a plain image and a listing."""
+
+import re
+import struct
+from base64 import b64encode
+from html import escape
+from uuid import uuid4
+
+from ..errors import Diagnostic
+from ..options import html_options
+from ..render.drawing import Drawing
+from ..render.html.assets import assets
+from ..render.html.viewer import to_html
+from ..render.layout.engine import Engine
+from ..render.paper.sections import sections
+from ..render.pipeline import draw
+from ..render.single_page.dot import printed_page
+from ..views.wording import printable
+from .console import captioned_listing
+from .envelope import sealed
+from .figure import Figure
+
+#: With those that keep Jupyter from reading a name with dollar signs as mathematics.
+_CLASSES = "relay-graph rv-notebook tex2jax_ignore mathjax_ignore"
+_STYLE = ".rv-notebook figcaption { margin-top: 0.5em; text-align: center; }"
+
+
+def display(figure: Figure) -> list[Diagnostic]:
+    """Returns the warnings."""
+    from IPython.display import publish_display_data
+
+    series, view = figure.series, figure.view
+    with Engine() as engine:
+        drawing = draw(series, view, "html", engine)
+        text = captioned_listing(figure, draw(series, view, "text", engine))
+        # One image cannot go on over pages, so it has the blocks only if they are asked for.
+        found = sections(draw(series, view, "dot", engine), figure.options.get("blocks", "none"))
+        png, _ = printed_page(found, "png", engine)
+    data = b64encode(png).decode()
+    width = struct.unpack_from(">I", png, 16)[0] // 2  # It has two pixels to a point.
+    alt = escape(printable(figure.options.get("alt", drawing.alt)))
+    image = f'<img src="data:image/png;base64,{data}" width="{width}" alt="{alt}"/>'
+    # A counter would start again with the kernel, beside the outputs of the last one.
+    name, caption = f"rv{uuid4().hex[:12]}", _caption(figure)
+    plain = f"{image}<div>{caption}</div>" if caption else image
+    html = sealed(name, _viewer(figure, drawing, name), plain)
+    publish_display_data(
+        {"text/html": html, "image/png": data, "text/plain": text},
+        {"image/png": {"width": width}},
+    )
+    return drawing.warnings
+
+
+def _viewer(figure: Figure, drawing: Drawing, prefix: str) -> str:
+    """Whole in itself, since any other output may be cleared."""
+    options = figure.options
+    viewer = to_html(drawing, prefix, {}, **html_options(options))
+    # JupyterLab would take a block's link for a file to open. The script needs none.
+    viewer = re.sub(r"<a [^>]*>|</a>", "", viewer)
+    classes = [_CLASSES, f"align-{options.get('align', 'default')}", options.get("class", "")]
+    if caption := _caption(figure):
+        caption = f"<figcaption>{caption}</figcaption>"
+    style, script = assets().values()
+    return (
+        f'<style>{style}{_STYLE}</style><figure class="{escape(" ".join(classes).strip())}">'
+        f"{viewer}{caption}</figure><script>{script}</script>"
+    )
+
+
+def _caption(figure: Figure) -> str:
+    runs = ((tag, escape(printable(text))) for tag, text in figure.caption())
+    return "".join(f"<{tag}>{text}</{tag}>" if tag else text for tag, text in runs)

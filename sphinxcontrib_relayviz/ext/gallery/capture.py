@@ -1,0 +1,80 @@
+"""Sphinx's side of ``relayviz_capture_show``. It uses only the gallery's documented settings."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from ..diagrams.origins import script_of
+
+PACKAGE = "sphinxcontrib_relayviz"
+
+
+def has_scraper(gallery: dict[str, Any]) -> bool:
+    scrapers = _listed(gallery.get("image_scrapers", ()))
+    homes = (
+        each if isinstance(each, str) else getattr(each, "__module__", "") for each in scrapers
+    )
+    return any(home.partition(".")[0] == PACKAGE for home in homes)
+
+
+def _listed(setting: Any) -> list[Any]:
+    return list(setting) if isinstance(setting, list | tuple) else [setting]
+
+
+def _captures(config: Config) -> bool:
+    return bool(config.relayviz_capture_show) and "sphinx_gallery_conf" in config
+
+
+def _add_hooks(app: Sphinx, config: Config) -> None:
+    """By name, so that a parallel gallery can send them to its workers."""
+    if not _captures(config):
+        return
+    gallery = config.sphinx_gallery_conf
+    if not has_scraper(gallery):
+        gallery["image_scrapers"] = (*_listed(gallery["image_scrapers"]), PACKAGE)
+    begin = f"{PACKAGE}.display.capture.begin"
+    gallery["reset_modules"] = (*_listed(gallery["reset_modules"]), begin)
+    if gallery["reset_modules_order"] == "after":
+        gallery["reset_modules_order"] = "both"
+
+
+def _outdate_tutorials(app: Sphinx) -> None:
+    """The gallery would not run again those that ran before the setting was made."""
+    if not _captures(app.config) or not (gallery := app.config.sphinx_gallery_conf)["plot_gallery"]:
+        return
+    from ...display.scraper import CAPTURING
+
+    for folder in _listed(gallery["gallery_dirs"]):
+        for checksum in Path(app.srcdir, folder).rglob("*.py.md5"):
+            page = checksum.with_name(f"{checksum.name.removesuffix('.py.md5')}.rst")
+            script = page.is_file() and script_of(app, page)
+            # One that will not be run now would lose the output that it has.
+            if script and re.search(gallery["filename_pattern"], script):
+                text = page.read_text("utf-8", "replace")
+                if re.search(r"(?<!\bplt)\.show\(", text) and CAPTURING not in text:
+                    checksum.unlink()
+
+
+def _end(app: Sphinx) -> None:
+    if _captures(app.config):
+        from ...display import capture
+
+        capture.end()
+
+
+def _drop_captured(app: Sphinx, docname: str, source: list[str]) -> None:
+    """From a cached tutorial, once the setting is off again."""
+    if not app.config.relayviz_capture_show and ".. DRAWN BY TVM's" in source[0]:
+        from ...display.scraper import CAPTURED
+
+        source[0] = CAPTURED.sub(lambda match: "\n" * match[0].count("\n"), source[0])
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("config-inited", _add_hooks)  # The gallery has filled in its defaults by now.
+    app.connect("builder-inited", _outdate_tutorials, priority=400)
+    app.connect("builder-inited", _end, priority=600)
+    app.connect("source-read", _drop_captured)

@@ -1,0 +1,181 @@
+"""A drawing as a run of sections, one for each tab of each step, to be read from top to bottom."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ...views.wording import printable
+from ..drawing import Costs, Drawing, StepDrawing, Tab
+from .choice import MOST_PAGES, MOST_PAGES_OF_BLOCKS, Choice, Position, choose
+from .headings import heading
+
+#: In a book, for all of a diagram's programs, diffs and generated code. It is about ten pages.
+MOST_LINES_OF_CODE = 600
+_MOST_RUNS_NAMED = 6
+
+
+class Block(NamedTuple):
+    """The picture of a closed block. Its title has the number on its card."""
+
+    title: str
+    body: str
+
+
+class CodeBlock(NamedTuple):
+    title: str
+    #: The name of its Pygments lexer.
+    language: str
+    text: str
+    #: What is left out of it.
+    note: str = ""
+
+
+class Section(NamedTuple):
+    """Its fields are in reading order. Any may be empty."""
+
+    #: The step's, in its first section, and the tab's.
+    headings: list[str]
+    #: A sentence on the costs that the step moved.
+    moved: str = ""
+    picture: str = ""
+    #: The totals and the legend go under the picture, and the table in its place.
+    costs: Costs = Costs()
+    blocks: tuple[Block, ...] = ()
+    #: Says which pictures are left out, and why.
+    note: str = ""
+    code: tuple[CodeBlock, ...] = ()
+
+
+def sections(drawing: Drawing, blocks: str, in_book: bool = False) -> list[Section]:
+    """``blocks`` is the option. A book has pages, and so a limit; a listing or a file has none."""
+    choice = choose(drawing, blocks, in_book)
+    found = [
+        section
+        for index, step in enumerate(drawing.steps)
+        for section in _of_step(drawing, index, step, choice, blocks)
+    ]
+    if choice.cut:
+        limits = (
+            f"At most {MOST_PAGES} pages of pictures follow the first, {MOST_PAGES_OF_BLOCKS} of "
+            "them blocks, unless the diagram has :blocks: all."
+        )
+        last = max(index for index, section in enumerate(found) if section.note)
+        found[last] = found[last]._replace(note=f"{found[last].note} {limits}")
+    return _with_less_code(found) if in_book and blocks != "all" else found
+
+
+def _of_step(
+    drawing: Drawing, index: int, step: StepDrawing, choice: Choice, blocks: str
+) -> Iterator[Section]:
+    if not step.tabs:
+        code = (_code(each.name, each.language, each.text) for each in step.generated)
+        yield Section([printable(heading(step))], code=tuple(code))
+    # Tabs may share one text, as a schedule's dataflow and its loops do.
+    codes = [tuple(_program(tab, is_first=not index)) for tab in step.tabs]
+    quiet = []
+    for number, tab in enumerate(step.tabs):
+        shown = Position(index, number, 0) in choice.shown
+        lines = [heading(step) * (not number), heading(tab) * (len(step.tabs) > 1)]
+        positions = [Position(index, number, each) for each in range(len(tab.pictures))]
+        section = Section(
+            [printable(line) for line in lines if line],
+            printable(tab.costs.moved),
+            tab.pictures[0].body if shown else "",
+            tab.costs if shown or tab.costs.rows else Costs(),
+            tuple(_blocks(tab, positions, choice)),
+            " ".join(_left_out(drawing, tab, positions, choice, blocks)),
+            () if codes[number] in codes[number + 1 :] else codes[number],
+        )
+        is_wanted = positions and (positions[0] in choice.cut or positions[0] in choice.repeats)
+        if number and not (shown or is_wanted or tab.costs.rows or section.blocks or section.code):
+            quiet.append(printable(tab.label))
+        else:
+            yield section
+    if quiet:
+        yield Section([], note=f"As before: {', '.join(quiet)}.")
+
+
+def _program(tab: Tab, is_first: bool) -> Iterator[CodeBlock]:
+    if tab.text and is_first:
+        yield _code("", tab.text.language, tab.text.plain(), tab.text.note)
+    elif tab.text and (diff := tab.text.diff()):
+        yield _code("", "diff", diff, tab.text.note)
+
+
+def _code(title: str, language: str, text: str, note: str = "") -> CodeBlock:
+    lines = text.strip("\n").expandtabs(4).split("\n")
+    return CodeBlock(printable(title), language, "\n".join(map(printable, lines)), note)
+
+
+def _blocks(tab: Tab, positions: list[Position], choice: Choice) -> Iterator[Block]:
+    on_card = _numbers_on_cards(tab)
+    alike: dict[Position, list[int]] = {at: [] for at in positions[1:] if at in choice.shown}
+    for position in positions[1:]:
+        if (original := choice.repeats.get(position, position)) in alike:
+            alike[original].append(on_card[position.number])
+    for position in sorted(alike, key=lambda at: on_card[at.number]):
+        number = on_card[position.number]
+        title = tab.pictures[number].title + ": loops" * (number != position.number)
+        yield Block(f"{_numbered(alike[position])} {title}", tab.pictures[position.number].body)
+
+
+def _numbers_on_cards(tab: Tab) -> list[int]:
+    """No card names a kernel's loops, so they go by the number of its dataflow."""
+    kernels = {picture.loops: number for number, picture in enumerate(tab.pictures)}
+    return [kernels.get(number, number) for number in range(len(tab.pictures))]
+
+
+def _left_out(
+    drawing: Drawing, tab: Tab, positions: list[Position], choice: Choice, blocks: str
+) -> Iterator[str]:
+    if not positions or tab.costs.rows:
+        return
+    top, *others = positions
+    if top in choice.cut:
+        yield "Its pictures are left out."
+        return
+    if first := choice.repeats.get(top):
+        step = drawing.steps[first.step]
+        names = (step.label * (first.step != top.step), step.tabs[first.tab].label)
+        yield printable(f"The picture is as for {', '.join(filter(None, names)) or 'the first'}.")
+    on_card = _numbers_on_cards(tab)
+    above = {on_card[at.number] for at in others if choice.repeats.get(at, at)[:2] != top[:2]}
+    cut = {on_card[at.number] for at in others if at in choice.cut}
+    seen = {on_card[at.number] for at in others if at in choice.shown or at in choice.repeats}
+    unchanged = set(on_card[1:]) - seen - cut if blocks == "auto" and top in choice.shown else ()
+    for words, numbers in (("Shown above", above), ("Unchanged", unchanged), ("Left out", cut)):
+        if numbers:
+            yield f"{words}: {_numbered(numbers)}."
+
+
+def _numbered(numbers: Iterable[int]) -> str:
+    """Such as ``[1, 4–7]``."""
+    counted = enumerate(sorted(set(numbers)))
+    runs = [[n for _, n in run] for _, run in groupby(counted, lambda each: each[1] - each[0])]
+    named = (f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MOST_RUNS_NAMED])
+    more = sum(map(len, runs[_MOST_RUNS_NAMED:]))
+    return f"[{', '.join(named)}{f' and {more:,} more' * bool(more)}]"
+
+
+def _with_less_code(found: list[Section]) -> list[Section]:
+    """Sections share the lines evenly, and a short one leaves its share to the others."""
+    lengths = [sum(code.text.count("\n") + 1 for code in each.code) for each in found]
+    left = MOST_LINES_OF_CODE
+    for done, length in enumerate(sorted(lengths)):
+        if length > (share := left // (len(lengths) - done)):
+            return [each._replace(code=tuple(_cut(each.code, max(share, 1)))) for each in found]
+        left -= length
+    return found
+
+
+def _cut(blocks: tuple[CodeBlock, ...], room: int) -> Iterator[CodeBlock]:
+    lines = [block.text.split("\n") for block in blocks]
+    for index, block in enumerate(blocks):
+        more = sum(map(len, lines[index:])) - room
+        if more > 0 and len(lines[index]) >= room:
+            note = f"{more:,} more {'lines are' if more > 1 else 'line is'} left out in print."
+            text = "\n".join(lines[index][:room])
+            yield block._replace(text=text, note=f"{note} {block.note}".strip())
+            return
+        room -= len(lines[index])
+        yield block
