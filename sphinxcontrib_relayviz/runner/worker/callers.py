@@ -66,6 +66,6 @@ def _arguments(frame: FrameType | None) -> Iterator[object]:
     for value in map(values.get, filter(None, (*names, star, double_star))):
         if type(value) is dict:
             value = list(value.values())
-        for each in value[:100] if type(value) in (list, tuple) else [value]:
+        for each in value[:100] if isinstance(value, list | tuple) else [value]:
             if isinstance(each, str | Path) and each:
                 yield each

@@ -1,0 +1,1 @@
+"""What a program costs: parameters, multiply-adds and memory, from its graph alone."""

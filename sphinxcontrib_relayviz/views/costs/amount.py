@@ -1,0 +1,68 @@
+"""A count that may be known only within bounds."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from ...graph import ANY
+from .formula import Formula, Size, larger, smaller, symbols_in, without_unknowns
+
+
+class Amount(NamedTuple):
+    least: Size
+    #: None if it has no known limit.
+    most: Size | None
+    #: Why the two may differ.
+    causes: tuple[str, ...] = ()
+
+    @property
+    def number(self) -> int | None:
+        """Its value, if that is exact and has no symbol in it."""
+        return self.least if self.least == self.most and isinstance(self.least, int) else None
+
+
+ZERO = Amount(0, 0)
+
+
+def exactly(size: Size) -> Amount:
+    """A lower bound after all, if it depends on a size that only a run can tell."""
+    if isinstance(size, Formula) and any(ANY in factor for factor in symbols_in(size)):
+        return at_least(size, "a size that only a run can tell, counted as 1")
+    return Amount(size, size) if size else ZERO
+
+
+def at_least(size: Size, cause: str) -> Amount:
+    return Amount(without_unknowns(size), None, (cause,))
+
+
+def total(amounts: Iterable[Amount]) -> Amount:
+    parts = [each for each in amounts if each is not ZERO]
+    if len(parts) < 2:
+        return parts[0] if parts else ZERO
+    least = _sum([each.least for each in parts])
+    if not (causes := _causes(parts)):
+        return Amount(least, least)
+    limits = [each.most for each in parts if each.most is not None]
+    return Amount(least, _sum(limits) if len(limits) == len(parts) else None, causes)
+
+
+def one_of(branches: Sequence[Amount]) -> Amount:
+    """What it comes to when one of the branches runs."""
+    least = reduce(smaller, (each.least for each in branches))
+    limits = [each.most for each in branches if each.most is not None]
+    most = reduce(larger, limits) if len(limits) == len(branches) else None
+    if least == most:
+        return exactly(least)
+    return Amount(least, most, tuple(dict.fromkeys(("a branch", *_causes(branches)))))
+
+
+def _sum(sizes: list[Size]) -> Size:
+    """Equal formulas are many, and adding them one by one is slow."""
+    times: dict[Size, int] = {}
+    for size in sizes:
+        times[size] = times.get(size, 0) + 1
+    return sum((size * number for size, number in times.items()), 0)
+
+
+def _causes(amounts: Sequence[Amount]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(cause for each in amounts for cause in each.causes))

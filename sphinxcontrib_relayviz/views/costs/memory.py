@@ -1,0 +1,193 @@
+"""The kernels that a function runs, and the tensors that it keeps between them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from ...graph import Function, Graph, Node, Type
+from ..graph.effects import allocated_bytes
+from .amount import ZERO, Amount, at_least, exactly, one_of, total
+from .formula import Size, at_one, covers, terms_of
+from .macs import DEEPEST_CALL, Choice, FunctionBodies, runs_callee
+from .symbols import UNTYPED, Symbols
+
+#: The memory that a value holds: nothing, the number of a tensor, or a tuple of such.
+Held: TypeAlias = "int | tuple[Held, ...] | None"
+_ONE = exactly(1)
+
+
+class MemoryUse(NamedTuple):
+    kernels: Amount
+    #: The bytes of all tensors that one kernel makes and another reads.
+    between: Amount
+    #: The most bytes of tensors that are live at once, in program order.
+    peak: Amount
+    #: The bytes that it allocates, where it does that itself.
+    storage: Amount
+
+
+class MemoryCounter:
+    def __init__(self, graph: Graph, bodies: FunctionBodies) -> None:
+        self.graph, self.bodies = graph, bodies
+        self._uses: dict[tuple[int, object], MemoryUse] = {}
+        self._running: list[int] = []
+
+    def function(self, function: int, symbols: Symbols) -> MemoryUse:
+        if function in self._running or len(self._running) > DEEPEST_CALL:
+            unknown = at_least(0, "a recursive call")
+            return MemoryUse(unknown, unknown, unknown, ZERO)
+        if (key := (function, symbols.key)) not in self._uses:
+            self._running.append(function)
+            self._uses[key] = _Lifetimes(self, function, symbols).use()
+            self._running.pop()
+        return self._uses[key]
+
+
+class _Lifetimes:
+    """When each tensor of one function is made, and last read."""
+
+    def __init__(self, counter: MemoryCounter, function: int, symbols: Symbols) -> None:
+        self._counter, self._function, self._symbols = counter, function, symbols
+        self._graph = counter.graph
+        self._held: dict[int, Held] = {}
+        #: For each tensor: its bytes, the node that makes it, and the last that needs it.
+        self._bytes: list[Amount] = []
+        self._made: list[int] = []
+        self._last: list[int] = []
+        self._read: set[int] = set()
+        #: What the calls of ordinary functions use.
+        self._callees: dict[int, MemoryUse] = {}
+        self._has_choice = False
+
+    def use(self) -> MemoryUse:
+        graph = self._graph
+        for index in self._counter.bodies.flat[self._function]:
+            self._held[index] = self._value(index, graph.nodes[index])
+        if (result := graph.functions[self._function].result) is not None:
+            self._keep(result, len(graph.nodes))
+        between: dict[int, list[Amount]] = defaultdict(list)
+        for tensor in self._read:
+            between[self._made[tensor]].append(self._bytes[tensor])
+        items = self._counter.bodies.nested(self._function)
+        kernels, traffic, storage = self._sums(items, between)
+        return MemoryUse(kernels, traffic, self._peak(), storage)
+
+    def _value(self, index: int, node: Node) -> Held:
+        held = [self._held.get(each) for each in node.inputs]
+        if node.kind == "tuple":
+            return tuple(held)
+        if node.kind == "getitem":
+            whole, member = held[0], node.attrs.get("index")
+            return whole[member] if isinstance(whole, tuple) and isinstance(member, int) else whole
+        if node.kind in ("var", "let"):
+            return held[-1] if held else None
+        if node.effect == "view" or node.kind == "match_cast":
+            return held[0] if held else None
+        if node.effect in ("free", "shapes") or _is_storage(node):
+            return None
+        if node.branches:
+            # One branch's result is not there while another runs.
+            self._has_choice = True
+            for source in node.inputs:
+                ends = (start - 1 for start in node.branches if start > source)
+                self._keep(source, next(ends, index - 1))
+            return self._new(node.type, index)
+        if node.kind not in ("op", "call"):
+            for source in node.inputs:
+                self._keep(source, index)
+            return None
+        for position, source in enumerate(node.inputs):
+            self._keep(source, index, read=position not in node.writes)
+        if runs_callee(node) and not _is_kernel(self._graph.functions[node.callee or 0]):
+            symbols = self._symbols.for_callee(self._graph, node)
+            self._callees[index] = self._counter.function(node.callee or 0, symbols)
+        if node.writes:  # Its result, if it has one, is what it wrote into.
+            written = tuple(held[position] for position in node.writes)
+            return written if len(written) > 1 else written[0]
+        return self._new(node.type, index)
+
+    def _new(self, type: Type | None, index: int) -> Held:
+        if type and type.kind == "tuple":
+            return tuple(self._new(member, index) for member in type.fields)
+        if (size := self._symbols.bytes(type)) is ZERO:
+            return None
+        self._bytes.append(size)
+        self._made.append(index)
+        self._last.append(index)
+        return len(self._bytes) - 1
+
+    def _keep(self, source: int, until: int, read: bool = False) -> None:
+        for tensor in _tensors(self._held.get(source)):
+            self._last[tensor] = max(self._last[tensor], until)
+            if read:
+                self._read.add(tensor)
+
+    def _sums(
+        self, items: Sequence[int | Choice], between: dict[int, list[Amount]]
+    ) -> tuple[Amount, ...]:
+        """Kernels, bytes between them, and storage."""
+        rows: list[tuple[Amount, ...]] = [(ZERO, ZERO, ZERO)]
+        for item in items:
+            if isinstance(item, Choice):
+                sums = [self._sums(branch, between) for branch in item.branches]
+                rows.append(tuple(one_of(column) for column in zip(*sums, strict=True)))
+                rows.append((ZERO, total(between.get(item.node, ())), ZERO))
+                continue
+            node, traffic = self._graph.nodes[item], total(between.get(item, ()))
+            if callee := self._callees.get(item):
+                rows.append((callee.kernels, total((traffic, callee.between)), callee.storage))
+            elif node.kind in ("op", "call"):
+                is_kernel = not node.is_bookkeeping and node.effect != "view"
+                rows.append((_ONE if is_kernel else ZERO, traffic, self._storage(node)))
+        return tuple(map(total, zip(*rows, strict=True)))
+
+    def _storage(self, node: Node) -> Amount:
+        if node.effect != "allocate":
+            return ZERO
+        if not _is_storage(node):
+            return self._symbols.bytes(node.type)
+        size = allocated_bytes(self._graph, node)
+        return at_least(0, UNTYPED) if size is None else exactly(self._symbols.size(size))
+
+    def _peak(self) -> Amount:
+        made: dict[int, Size] = defaultdict(int)
+        freed: dict[int, Size] = defaultdict(int)
+        for size, first, last in zip(self._bytes, self._made, self._last, strict=True):
+            made[first] += size.least
+            freed[last] += size.least
+        live: Size = 0
+        #: Those of which none is larger than another at all sizes.
+        peaks: list[Size] = [0]
+        for index in sorted({*made, *freed, *self._callees}):
+            during = live + made[index]
+            if callee := self._callees.get(index):  # Its own peak takes in its results.
+                during = live + callee.peak.least
+            if not any(covers(peak, during) for peak in peaks):
+                peaks = [peak for peak in peaks if not covers(during, peak)] + [during]
+            live = live + made[index] + freed[index] * -1
+        parts = (*self._bytes, *(callee.peak for callee in self._callees.values()))
+        causes = list(dict.fromkeys(cause for each in parts for cause in each.causes))
+        if len(peaks) > 1:
+            causes.append("where the peak lies depends on the sizes")
+        peak = max(peaks, key=lambda size: (len(terms_of(size)[0][0]), at_one(size)))
+        if self._has_choice:
+            return Amount(0, None if causes else peak, ("a branch", *causes))
+        return Amount(peak, None if causes else peak, tuple(causes))
+
+
+def _is_kernel(function: Function) -> bool:
+    """Whether it runs as one piece, with no tensors of the program between its parts."""
+    return function.kind != "function" or bool(function.backend or function.composite)
+
+
+def _is_storage(node: Node) -> bool:
+    return node.effect == "allocate" and not (node.type and node.type.kind == "tensor")
+
+
+def _tensors(held: Held) -> Iterator[int]:
+    pending = [held]
+    while pending:
+        if isinstance(each := pending.pop(), tuple):
+            pending += each
+        elif each is not None:
+            yield each

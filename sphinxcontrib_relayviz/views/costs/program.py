@@ -1,0 +1,122 @@
+"""The costs of one program: in all, and for any of its vertices."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ...graph import Graph, Node
+from ..graph.fold import fold
+from ..graph.model import Region, Vertex, ViewGraph
+from .amount import ZERO, Amount, total
+from .formula import Size
+from .macs import FunctionBodies, MacCounter
+from .memory import MemoryCounter, MemoryUse
+from .symbols import Symbols, tensors_in
+
+_MAKERS = frozenset({"op", "call", "stage", "block", "statement"})
+
+
+class Cost(NamedTuple):
+    params: Amount
+    #: The bytes of those parameters.
+    param_bytes: Amount
+    macs: Amount
+    #: The bytes of each operator's result, added up.
+    bytes: Amount
+
+
+NO_COST = Cost(ZERO, ZERO, ZERO, ZERO)
+
+
+class ProgramCosts:
+    """``values`` has sizes for the roots' symbols. ``view_graph`` saves folding it."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        roots: Sequence[int],
+        values: Mapping[str, Size],
+        view_graph: ViewGraph | None = None,
+    ) -> None:
+        self._graph, self._roots = graph, roots
+        self._bodies = FunctionBodies(graph)
+        self._symbols = Symbols(values)
+        self._macs = MacCounter(graph, self._bodies)
+        self._all_macs = total(self._macs.function(root, self._symbols) for root in roots)
+        self._view_graph = view_graph or fold(graph, roots)
+        self._weights_within: dict[Region, dict[int, Node]] = {}
+        self._known: dict[Vertex, tuple[Amount, Amount, dict[int, Node]]] = {}
+
+    @cached_property
+    def whole(self) -> Cost:
+        vertices = self._view_graph.vertices
+        cost = self.of([each for each in vertices if each.region.outermost.root])
+        return cost._replace(macs=self._all_macs)
+
+    @cached_property
+    def memory(self) -> MemoryUse | None:
+        """None for loops, whose buffers are no values of a program."""
+        functions = (self._graph.functions[root] for root in self._roots)
+        if self._graph.ir == "te" or len(self._roots) != 1 or next(functions).kind == "tir":
+            return None
+        return MemoryCounter(self._graph, self._bodies).function(self._roots[0], self._symbols)
+
+    def of(self, vertices: Iterable[Vertex]) -> Cost:
+        """Of vertices of this program. A weight that several of them use counts once."""
+        live = [each for each in vertices if each.mark != "removed"]
+        choices = {each.position for each in live if each.node.branches}
+        macs, results, weights = [], [], dict[int, Node]()
+        for vertex in live:
+            own_macs, result, own_weights = self._known.get(vertex) or self._learn(vertex)
+            # A choice counts for its branches.
+            around = self._macs.choices_around(vertex.position or 0) if choices else ()
+            if choices.isdisjoint(around):
+                macs.append(own_macs)
+            results.append(result)
+            weights.update(own_weights)
+        types = [weight.type for weight in weights.values()]
+        params, size = (total(map(f, types)) for f in (self._symbols.elements, self._symbols.bytes))
+        return Cost(params, size, total(macs), total(results))
+
+    def _learn(self, vertex: Vertex) -> tuple[Amount, Amount, dict[int, Node]]:
+        macs = result = ZERO
+        if vertex.position is not None:
+            macs, symbols = self._macs.node(vertex.position)
+            node = vertex.node
+            if node.kind in _MAKERS and not node.is_bookkeeping and node.effect != "view":
+                result = symbols.bytes(vertex.type)
+        self._known[vertex] = macs, result, self._weights(vertex)
+        return self._known[vertex]
+
+    def _weights(self, vertex: Vertex) -> dict[int, Node]:
+        """By their `id`. Those written inside the function that it calls are among them."""
+        weights = {id(node): node for node in _own_weights(vertex)}
+        if (callee := vertex.opens) and callee.function.kind != "tir":
+            if callee not in self._weights_within:
+                found = self._weights_within[callee] = {}  # First, as it may call itself.
+                for inner in self._apart[callee]:
+                    found.update(self._weights(inner))
+            weights.update(self._weights_within[callee])
+        return weights
+
+    @cached_property
+    def _apart(self) -> dict[Region, list[Vertex]]:
+        bodies: dict[Region, list[Vertex]] = defaultdict(list)
+        for vertex in self._view_graph.vertices:
+            if vertex.mark != "removed":
+                bodies[vertex.region.outermost].append(vertex)
+        return bodies
+
+
+def _own_weights(vertex: Vertex) -> Iterator[Node]:
+    for role, node in (("", vertex.node), *vertex.folded()):
+        if node.kind == "weight" or (node.kind == "constant" and _holds_parameters(node, role)):
+            yield node
+
+
+def _holds_parameters(constant: Node, role: str) -> bool:
+    """Scalars are part of a formula, and a few integers are a shape or some indices."""
+    if not constant.shape or not any(tensors_in(constant.type)):
+        return False
+    return constant.value is None or "float" in constant.dtype or role in ("weight", "bias")

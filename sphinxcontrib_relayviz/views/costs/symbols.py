@@ -1,0 +1,109 @@
+"""What a function's symbolic sizes stand for, and the sizes of types under them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from math import prod
+
+from ...graph import ANY, Dim, Graph, Node, Type
+from .amount import ZERO, Amount, at_least, exactly, total
+from .formula import Size, evaluate, symbol
+
+UNTYPED = "a shape or dtype that is not known"
+
+
+class Symbols:
+    """The values of symbols during one call of a function."""
+
+    def __init__(self, values: Mapping[str, Size]) -> None:
+        self.values = values
+        self.key = frozenset(values.items())
+        #: By the `id` of the type, which is kept so that no other takes that.
+        self._bytes: dict[int, tuple[Amount, Type | None]] = {}
+
+    def size(self, dim: Dim) -> Size:
+        if isinstance(dim, int):
+            return dim
+        return symbol(ANY) if dim == ANY else evaluate(dim, self.values)
+
+    def product(self, dims: Iterable[Dim]) -> Size:
+        return prod(map(self.size, dims), start=1)
+
+    def elements(self, type: Type | None) -> Amount:
+        return total(
+            at_least(0, UNTYPED) if each.shape is None else exactly(self.product(each.shape))
+            for each in tensors_in(type)
+        )
+
+    def bytes(self, type: Type | None) -> Amount:
+        if id(type) not in self._bytes:
+            self._bytes[id(type)] = total(map(self._tensor_bytes, tensors_in(type))), type
+        return self._bytes[id(type)][0]
+
+    def _tensor_bytes(self, tensor: Type) -> Amount:
+        if tensor.shape is None or not (bits := dtype_bits(tensor.dtype)):
+            return at_least(0, UNTYPED)
+        elements = self.product(tensor.shape)
+        if isinstance(elements, int):
+            return exactly(-(-elements * bits // 8)) if elements else ZERO
+        return exactly(elements * Fraction(bits, 8))
+
+    def for_callee(self, graph: Graph, call: Node) -> Symbols:
+        """The callee's symbols, from the sizes of what this call gives it."""
+        assert call.callee is not None
+        function = graph.functions[call.callee]
+        parameters: Sequence[tuple[Dim, Type | None]] = [
+            (each.name, each.type) for each in function.signature
+        ] or [(graph.nodes[each].name, graph.nodes[each].type) for each in function.params]
+        arguments = [(_scalar(graph.nodes[each]), graph.nodes[each].type) for each in call.inputs]
+        # A function inside another sees that one's symbols too.
+        values = {} if function.parent is None else dict(self.values)
+        # A kernel's last tensors are those that it fills.
+        given = _dims([*arguments, (ANY, call.type if function.kind == "tir" else Type("tuple"))])
+        for names, dims in zip(_dims(parameters), given, strict=True):
+            for own, theirs in zip(names, dims, strict=False):
+                for name, dim in zip(own, theirs, strict=False):
+                    if isinstance(name, str) and name.isidentifier() and name not in values:
+                        values[name] = self.size(dim)
+        return Symbols(values)
+
+
+def tensors_in(type: Type | None) -> Iterator[Type]:
+    """A value with no type at all may be a tensor."""
+    if type is None or type.kind == "tensor":
+        yield type or Type()
+    else:
+        for member in type.fields:
+            yield from tensors_in(member)
+
+
+@cache
+def dtype_bits(dtype: str) -> int:
+    """0 if its name does not tell."""
+    width = re.search(r"(?:int|float|\])(\d+)", dtype)
+    lanes = re.search(r"x(\d+)$", dtype)
+    bits = 8 if dtype.startswith("bool") else int(width[1]) if width else 0
+    return bits * int(lanes[1] if lanes else 1)
+
+
+def _scalar(node: Node) -> Dim:
+    return node.value if isinstance(node.value, int | str) else ANY
+
+
+def _dims(
+    values: Sequence[tuple[Dim, Type | None]],
+) -> tuple[list[tuple[Dim, ...]], list[tuple[Dim, ...]]]:
+    """The shapes of the tensors among these values, and the plain sizes, each in order."""
+    shapes: list[tuple[Dim, ...]] = []
+    sizes: list[tuple[Dim, ...]] = []
+    for scalar, type in values:
+        if type and type.kind == "shape":
+            sizes += ((dim,) for dim in type.shape or ())
+        elif type and (type.kind == "tuple" or type.shape is not None):
+            shapes += (each.shape or () for each in tensors_in(type))
+        else:
+            sizes.append((scalar,))
+    return shapes, sizes

@@ -1,0 +1,56 @@
+"""``:view: table``: the overview's blocks as rows."""
+
+from collections.abc import Iterator
+
+from ..scene.model import Card, Extent, Scene
+from .amount import Amount
+from .cards import CardCosts
+from .program import Cost
+from .rows import TableRow
+from .wording import amount_text, share_text
+
+COLUMNS = ("Block", "Result", "Parameters", "Multiply-adds", "Share")
+
+
+def block_rows(costs: CardCosts) -> list[TableRow]:
+    """A row inside a repeat counts for all its units, so that the rows add up to the one above."""
+    whole = costs.costs.whole
+    rows = list(_rows(costs, costs.scene_set.scenes[0], whole))
+    return [*rows, TableRow(0, _cells("Total", "", whole, whole))]
+
+
+def _rows(costs: CardCosts, scene: Scene, whole: Cost) -> Iterator[TableRow]:
+    named: set[int] = set()
+    for card in sorted(scene.cards, key=lambda card: card.extent.at if card.extent else 0):
+        if card.extent is None or "removed" in card.states or card.kind == "output":
+            continue
+        frames = scene.around(card.group)
+        for depth, frame in enumerate(frames):
+            if frame not in named:
+                named.add(frame)
+                inside = [c for c in scene.cards if c.extent and frame in scene.around(c.group)]
+                last = max(inside, key=lambda card: card.extent or Extent(0))
+                cost = costs.in_all(scene, *inside, start=0)
+                first = min(card.extent.at for card in inside if card.extent)
+                extent = scene.groups[frame].extent or Extent(first, _end(last) - first)
+                cells = _cells(scene.groups[frame].title, _result(last), cost, whole)
+                yield TableRow(depth, cells, extent.at, extent.size * extent.times)
+        title = f"{card.title} {card.aside}".strip()
+        cells = _cells(title, _result(card), costs.in_all(scene, card, start=0), whole)
+        yield TableRow(len(frames), cells, card.extent.at, _end(card) - card.extent.at)
+
+
+def _end(card: Card) -> int:
+    assert card.extent
+    return card.extent.at + card.extent.size * card.extent.times
+
+
+def _result(card: Card) -> str:
+    return next((line.text for line in card.lines if line.kind == "type"), "")
+
+
+def _cells(title: str, result: str, cost: Cost, whole: Cost) -> list[str]:
+    def text(amount: Amount) -> str:
+        return amount_text(amount) if amount.least or amount.most != 0 else ""
+
+    return [title, result, text(cost.params), text(cost.macs), share_text(cost.macs, whole.macs)]

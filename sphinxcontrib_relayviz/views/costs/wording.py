@@ -1,0 +1,154 @@
+"""How costs are written: rounded on cards and under pictures, exactly in the details."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from ..wording import some
+from .amount import ZERO, Amount
+from .formula import Coefficient, Size, at_one, symbols_in, terms_of
+from .memory import MemoryUse
+from .program import Cost
+
+Unit = Callable[[Coefficient], str]
+
+_PREFIXES = ("", "k", "M", "G", "T", "P", "E")
+_POWERS = {2: "²", 3: "³"}
+_MOST_CAUSES = 4
+
+
+def rounded(number: Coefficient) -> str:
+    """To three digits: ``11.7 M``."""
+    value = float(f"{float(number):.3g}")
+    steps = min((len(f"{abs(value):.0f}") - 1) // 3, len(_PREFIXES) - 1)
+    return f"{value / 1000**steps:g} {_PREFIXES[steps]}".rstrip()
+
+
+def rounded_bytes(number: Coefficient) -> str:
+    digits, _, prefix = rounded(number).partition(" ")
+    return f"{digits} {prefix}B"
+
+
+def exact(number: Coefficient) -> str:
+    return f"{int(number):,}" if number == int(number) else f"{float(number):,}"
+
+
+def size_text(size: Size, unit: Unit) -> str:
+    """Such as ``7.5 G × seq_len + 525 M``."""
+    terms = []
+    for factors, coefficient in terms_of(size):
+        powers = [f + _POWERS.get(n, f"^{n}" * (n > 1)) for f, n in Counter(factors).items()]
+        number = unit(coefficient)
+        terms.append(" × ".join([number] * (number != "1" or not powers) + powers))
+    return " + ".join(terms).replace("+ -", "− ")
+
+
+def amount_text(amount: Amount, unit: Unit = rounded) -> str:
+    least = size_text(amount.least, unit)
+    if amount.most is None:
+        return f"at least {least}"
+    most = size_text(amount.most, unit)
+    if amount.least == amount.most:
+        return least
+    return f"{least} to {most}" if amount.least else f"up to {most}"
+
+
+def brief(cost: Cost) -> str:
+    """For a card. What is nothing, or is not known at all, is left out."""
+    parts = (
+        (cost.params, rounded, " params"),
+        (cost.macs, rounded, " MACs"),
+        (cost.bytes, rounded_bytes, ""),
+    )
+    return ", ".join(
+        amount_text(amount, unit).replace("at least", "≥") + noun
+        for amount, unit, noun in parts
+        if amount.least or amount.most
+    )
+
+
+def totals(cost: Cost, memory: MemoryUse | None) -> str:
+    parts = [f"{amount_text(cost.macs)} multiply-adds"]
+    if cost.params != ZERO:
+        size = amount_text(cost.param_bytes, rounded_bytes)
+        parts.insert(0, f"{amount_text(cost.params)} parameters ({size})")
+    sentences = [", ".join(parts)]
+    if memory and (memory.peak.least or memory.peak.most):
+        peak = amount_text(memory.peak, rounded_bytes)
+        sentences.append(f"Peak of live intermediate tensors, in program order: {peak}")
+    if memory and memory.storage != ZERO:
+        sentences.append(f"Storage allocated: {amount_text(memory.storage, rounded_bytes)}")
+    if causes := cost.macs.causes:
+        sentences.append(f"The multiply-adds depend on {_listed(causes)}")
+    text = ". ".join(sentences)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def moved(old: tuple[Cost, MemoryUse | None], new: tuple[Cost, MemoryUse | None]) -> str:
+    """What one step changed."""
+    rows: list[tuple[str, Amount, Amount, Unit]] = [
+        ("parameters", old[0].params, new[0].params, rounded),
+        ("of parameters", old[0].param_bytes, new[0].param_bytes, rounded_bytes),
+        ("multiply-adds", old[0].macs, new[0].macs, rounded),
+    ]
+    if (before := old[1]) and (after := new[1]):
+        rows.insert(0, ("kernels", before.kernels, after.kernels, exact))
+        rows.append(("between kernels", before.between, after.between, rounded_bytes))
+        rows.append(("at the peak", before.peak, after.peak, rounded_bytes))
+        rows.append(("allocated", before.storage, after.storage, rounded_bytes))
+    parts = []
+    for noun, was, now, unit in rows:
+        if was[:2] != now[:2]:
+            if amount_text(was, unit) == amount_text(now, unit):  # Rounding would hide it.
+                unit = exact if unit is rounded else _exact_bytes
+            start = f"{amount_text(was, unit)} → " * (was != ZERO or noun != "allocated")
+            parts.append(f"{start}{amount_text(now, unit)} {noun}")
+    return ", ".join(parts) or "No cost moved"
+
+
+def facts(cost: Cost, whole: Cost) -> Iterator[tuple[str, str]]:
+    """The rows of a card's details."""
+    rows = (
+        ("parameters", cost.params, whole.params, exact),
+        ("parameter bytes", cost.param_bytes, ZERO, exact),
+        ("multiply-adds", cost.macs, whole.macs, exact),
+        ("result bytes", cost.bytes, whole.bytes, exact),
+    )
+    for name, amount, of, unit in rows:
+        if amount.least or amount.most or (name == "multiply-adds" and amount.causes):
+            part = share_text(amount, of)
+            text = amount_text(amount, unit) + f" ({part})" * bool(part)
+            yield name, text + f", because of {_listed(amount.causes)}" * bool(amount.causes)
+
+
+def share(amount: Amount, whole: Amount) -> float:
+    """Of what is counted, with every symbol as 1."""
+    return at_one(amount.least) / of if (of := at_one(whole.least)) > 0 else 0
+
+
+def share_text(amount: Amount, whole: Amount) -> str:
+    if not 0 < (part := share(amount, whole)) <= 1:
+        return ""
+    text = "<0.1%" if part < 0.001 else f"{part:.1%}".replace(".0%", "%")
+    if whole.least != whole.most:
+        text += " of those counted"
+    return text + assumed_sizes(whole) * (not _is_proportional(amount.least, whole.least))
+
+
+def assumed_sizes(whole: Amount) -> str:
+    return (
+        f" at {', '.join(f'{name} = 1' for name in names)}"
+        if (names := symbols_in(whole.least))
+        else ""
+    )
+
+
+def _is_proportional(size: Size, other: Size) -> bool:
+    return size * at_one(other) == other * at_one(size)
+
+
+def _exact_bytes(number: Coefficient) -> str:
+    return f"{exact(number)} B"
+
+
+def _listed(causes: tuple[str, ...]) -> str:
+    return some(causes, _MOST_CAUSES, "; ")
