@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..errors import Diagnostic
 from ..graph import GeneratedCode
+from ..views.costs.rows import TableRow
 from ..views.graph.program_text import ProgramText
 from .svg.markup import is_inert
 
@@ -35,14 +36,6 @@ class Picture(NamedTuple):
     size: tuple[int, int] = (0, 0)
 
 
-class TableRow(NamedTuple):
-    depth: int
-    cells: list[str]
-    #: The block's first vertex, and how many it has.
-    vertex: int | None = None
-    size: int = 1
-
-
 class Costs(NamedTuple):
     """What the options ``costs``, ``color-by`` and ``view: table`` add to a tab."""
 
@@ -57,6 +50,8 @@ class Costs(NamedTuple):
     legend: Sequence[tuple[str, str]] = ()
     columns: Sequence[str] = ()
     rows: Sequence[TableRow] = ()
+    #: Equal for tabs of one graph whose vertices stand in the same order, as rows count in them.
+    order: str = ""
 
 
 class Tab(NamedTuple):
@@ -92,26 +87,12 @@ class StepDrawing(NamedTuple):
     generated: Sequence[GeneratedCode] = ()
 
     @property
-    def pictures(self) -> list[_TitledBody]:
-        return [_TitledBody(*picture[:2]) for picture in self.tabs[0].pictures]
+    def pictures(self) -> list[Picture]:
+        return self.tabs[0].pictures
 
     @property
     def details(self) -> str:
         return self.tabs[0].details
-
-
-class _TitledBody(NamedTuple):
-    title: str
-    body: str
-
-
-def _replace(step: StepDrawing, **fields: Any) -> StepDrawing:
-    if "pictures" in fields:
-        fields["tabs"] = [step.tabs[0]._replace(pictures=fields.pop("pictures"))]
-    return StepDrawing(**step._asdict() | fields)
-
-
-StepDrawing._replace = _replace  # type: ignore[method-assign, assignment]
 
 
 class Drawing(NamedTuple):
@@ -132,14 +113,6 @@ class Drawing(NamedTuple):
         """A number for each distinct picture, in order of appearance."""
         distinct = dict.fromkeys(picture.body for tab in self.tabs() for picture in tab.pictures)
         return {body: number for number, body in enumerate(distinct)}
-
-    def without_blocks(self) -> Drawing:
-        """With the first picture of each tab alone."""
-        steps = [
-            step._replace(tabs=[tab._replace(pictures=tab.pictures[:1]) for tab in step.tabs])
-            for step in self.steps
-        ]
-        return self._replace(steps=steps)
 
     def dumps(self) -> str:
         """JSON in which a picture's body is a number, in a list of the distinct ones."""
@@ -230,7 +203,7 @@ def _program_text(language: Any, text: Any, signs: Any, lines: Any, note: Any) -
 
 
 def _costs(totals: Any, moved: Any, params: Any, macs: Any, *rest: Any) -> Costs:
-    legend, columns, rows = rest
+    legend, columns, rows, order = rest
     return Costs(
         _checked(str, totals),
         _checked(str, moved),
@@ -242,6 +215,7 @@ def _costs(totals: Any, moved: Any, params: Any, macs: Any, *rest: Any) -> Costs
             TableRow(int(depth), _texts(cells), _number(vertex), int(size))
             for depth, cells, vertex, size in rows
         ),
+        _checked(str, order),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...views.graph.model import ViewGraph
@@ -29,8 +30,15 @@ class Chooser:
     def __init__(self, options: ViewOptions, placer: Placer | None, style: Style | None) -> None:
         self._options, self._placer, self._style = options, placer, style
 
-    def choose(self, view_graph: ViewGraph) -> tuple[SceneSet, str]:
-        """The scene set that the ``detail`` option asks for, and why if it is another."""
+    def choose(
+        self,
+        view_graph: ViewGraph,
+        annotated: Callable[[SceneSet], SceneSet] = lambda scene_set: scene_set,
+    ) -> tuple[SceneSet, str]:
+        """The scene set that the ``detail`` option asks for, and why if it is another.
+
+        ``annotated`` adds to the cards before they are measured.
+        """
         detail, note, placer = self._options.detail, "", self._placer
         if view_graph.form != "dataflow":
             return self._compose(view_graph, None), ""
@@ -38,7 +46,7 @@ class Chooser:
         if detail in ("ops", "full") and cards > MOST_CARDS:
             note = f"An overview, as {cards:,} cards are too many for one picture"
         elif detail in ("ops", "full") or (detail == "auto" and cards <= _MOST_CARDS_ON_A_PAGE):
-            scene_set = self._compose(view_graph, None)
+            scene_set = annotated(self._compose(view_graph, None))
             try:
                 if detail == "auto" and self._fits(scene_set.scenes[0]):
                     return scene_set, ""
@@ -50,7 +58,7 @@ class Chooser:
                 placer.warn_of(error, "an overview is drawn")
         tried = []
         for budget in _BUDGETS:
-            scene_set = self._compose(view_graph, budget)
+            scene_set = annotated(self._compose(view_graph, budget))
             if (excess := self._excess(scene_set.scenes[0])) <= 1:
                 return scene_set, note
             tried.append((round(excess, 1), -budget, scene_set))

@@ -20,6 +20,7 @@ from ..drawing import Drawing, Picture, StepDrawing, Tab
 from ..layout.engine import Engine
 from ..palette import backend_tints
 from .choice import Chooser
+from .costs import TabCosts
 from .loops import LoopsPicture, add_loops
 from .pictures import Painter, Target
 from .placing import Placer, compact
@@ -101,7 +102,10 @@ class Renderer:
         )
 
     def _tab(self, tab: ViewTab, place: tuple[int, int]) -> Tab:
-        scene_set, note = self._chooser.choose(tab.view_graph)
+        costs = TabCosts(tab)
+        tab.unmatched = {**tab.unmatched, **costs.unmatched()}
+        scene_set, note = self._chooser.choose(tab.view_graph, costs.annotated)
+        totals = costs.summary(scene_set)
         anchors = self._anchors(tab, scene_set)
         scene_set, loops = add_loops(scene_set, tab.loops, self._chooser)
         vertices, is_html = scene_set.vertices, self._target == "html"
@@ -122,9 +126,10 @@ class Renderer:
             ". ".join(filter(None, (tab.summary, note))),
             tab.marks,
             _paired(pictures, loops),
-            compact(table(scene_set)) if is_html else "",
+            compact(table(scene_set, costs.facts)) if is_html else "",
             text,
             tuple(self._earlier(tab, vertices)) if is_html else (),
+            totals,
         )
 
     def _anchors(

@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from ...options import ViewOptions
 
 _MOST_NAMED_PASSES = 12
-#: Off until every writer copes with several tabs, and with steps that have none.
-_TABS = False
 
 
 @dataclass(eq=False)
@@ -94,16 +92,12 @@ def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
     """In the order in which they are shown. A comparison starts with the changes."""
     programs = [step for step in series if not step.generated]
     comparison = len(programs) == 2 and not programs[1].label
-    drawn = [
-        step
-        for at, step in enumerate(programs)
-        if not at or comparison or not step.unchanged or not _TABS
-    ]
+    drawn = [step for at, step in enumerate(programs) if not at or comparison or not step.unchanged]
     modules = [unshare(step.graph) if len(drawn) > 1 else step.graph for step in drawn]
-    every = subjects(modules, options)
-    if not _TABS:
-        every = [every[0]._replace(label="", function=options.function)]
-    tracks = [list(_Track(subject, options, comparison).tabs(drawn, modules)) for subject in every]
+    tracks = [
+        list(_Track(subject, options, comparison).tabs(drawn, modules))
+        for subject in subjects(modules, options)
+    ]
     tracks = _in_order([track for track in tracks if any(tab.focused for tab in track)] or tracks)
     steps = (_view_step(*each) for each in zip(drawn, zip(*tracks, strict=True), strict=True))
     first = next(steps)
@@ -116,13 +110,11 @@ def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
         yield first._replace(summary="")
     else:
         yield first._replace(label="Input")
-        for unchanged, run in itertools.groupby(
-            programs[1:], lambda step: step.unchanged and _TABS
-        ):
+        for unchanged, run in itertools.groupby(programs[1:], lambda step: step.unchanged):
             labels = [step.label for step in run]
             yield from [_folded(labels)] if unchanged else (next(steps) for _ in labels)
     for step in series:
-        if step.generated and _TABS:
+        if step.generated:
             yield _generated(step)
 
 
@@ -178,7 +170,7 @@ def _heading(step: Step, tab: ViewTab, changes: Changes | None, whole: Changes |
         return tab.description
     text = changes.text(cropped=bool(tab.options.focus))
     if step.unchanged:
-        return f"{step.label} changed nothing: {text}" if step.label else f"No difference: {text}"
+        return f"No difference: {text}"
     if changes:
         return text
     if whole:
