@@ -34,10 +34,10 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
-def place_text(place: Sequence[int]) -> str:
-    """``(0, 1)`` is "2nd of 1st". Of a deep nest, only the two ends are told."""
+def place_text(place: Sequence[int], most: int = 3) -> str:
+    """``(0, 1)`` is "2nd of 1st". Of more than ``most`` steps, only the two ends are told."""
     steps = [ordinal(index + 1) for index in reversed(place)]
-    return " of ".join(steps if len(steps) <= 3 else (steps[0], "…", steps[-1]))
+    return " of ".join(steps if len(steps) <= most else (steps[0], "…", steps[-1]))
 
 
 def some(items: Sequence[str], most: int, separator: str = ", ") -> str:

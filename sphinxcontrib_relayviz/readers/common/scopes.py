@@ -15,6 +15,8 @@ _PARAMETER = re.compile(
     r"(?:^|_)(weight(_[gv])?|kernel|bias|gamma|beta|alpha|(moving|running)_(mean|var)"
     r"|num_batches_tracked|q?_?scale|zero_point|[wb])\d*$"
 )
+#: Such as `stage2`. Two in a row are two modules.
+_COUNTED = re.compile(r"[a-z]+\d+")
 #: Such as `param_12`.
 _NUMBERED = re.compile(r"_*[^\W_]+_\d+")
 #: torch.export marks parameters, buffers and constants so.
@@ -104,7 +106,7 @@ def _split(
         if word.isdigit() and is_whole and ("0" in children or not are_leaves or parts):
             outer = (*_closed(scope, pending), word)
             yield from _split(members, depth + 1, outer, ())
-        elif parts:
+        elif parts or (pending and all(map(_COUNTED.fullmatch, (pending[-1], word)))):
             cut = len(pending) - kept
             outer = _closed(scope, pending[:cut])
             yield from _split(members, depth + 1, outer, (*pending[cut:], word))

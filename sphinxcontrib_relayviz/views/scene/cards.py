@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...graph import Node
+from ...graph import DEEPEST_TYPE, Node
 from ..families import FAMILIES, family_of, order_matters
 from ..graph.effects import AFTER, ALSO, INTO
 from ..graph.effects.results import has_no_result
@@ -132,7 +132,7 @@ def operand_name(vertex: Vertex, position: int) -> str:
     role = vertex.operands[position].role
     if role in (AFTER, ALSO) or (role and [each.role for each in vertex.operands].count(role) == 1):
         return role
-    return place_text(_place(vertex, position))
+    return place_text(_place(vertex, position), DEEPEST_TYPE)
 
 
 def edge_label(vertex: Vertex, positions: Sequence[int], form: str) -> str:

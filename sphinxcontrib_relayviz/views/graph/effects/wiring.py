@@ -18,7 +18,6 @@ Branches = tuple[tuple[int, int], ...]
 class Site(NamedTuple):
     """Where a vertex comes from in the graph."""
 
-    node_id: int = -1
     #: For each operand, the position of the node's input that it is, or is a member of.
     inputs: Sequence[int] = ()
     branches: Branches = ()
@@ -34,20 +33,26 @@ class _Access(NamedTuple):
 def wire_effects(vertices: Sequence[Vertex], sites: Mapping[Vertex, Site]) -> None:
     """The vertices are in program order, with the operands that the program gives them."""
     functions: dict[Region, list[Vertex]] = defaultdict(list)
+    captured: dict[Region | None, list[Operand]] = defaultdict(list)
     for vertex in vertices:
-        functions[vertex.region.outermost].append(vertex)
+        functions[home := vertex.region.outermost].append(vertex)
+        for operand in vertex.operands if home.function.parent is not None else ():
+            if isinstance(operand.source, Vertex) and operand.source.region.outermost is not home:
+                captured[home].append(operand)
     for body in functions.values():
         if any(
             v.node.writes or v.node.may_write or v.node.effect not in ("", "view") for v in body
         ):
-            wiring = _Wiring(sites)
+            wiring = _Wiring(sites, captured)
             for vertex in body:
                 wiring.add(vertex)
 
 
 class _Wiring:
-    def __init__(self, sites: Mapping[Vertex, Site]) -> None:
-        self._sites = sites
+    def __init__(
+        self, sites: Mapping[Vertex, Site], captured: Mapping[Region | None, list[Operand]]
+    ) -> None:
+        self._sites, self._captured = sites, captured
         self._memory = Memory()
         self._times: dict[Vertex, int] = {}
         #: For each vertex, a bit for itself and for each that it already comes after.
@@ -103,6 +108,10 @@ class _Wiring:
                 self._in_branch[site.branches[-1]].append(write)
         for extent in (extent for at in unsure if at not in empty for extent in extents[at]):
             self._doubts[extent.owner].append(_Access(vertex, extent))
+        # An impure closure may write into whatever it has captured.
+        for operand in self._captured.get(vertex.opens, ()) if node.effect == "impure" else ():
+            for extent in self._memory.extents(operand):
+                self._doubts[extent.owner].append(_Access(vertex, extent))
 
     def _read(self, vertex: Vertex, at: int, extents: list[Extent]) -> list[Operand]:
         """Point the operand at its last writer, and return any others that it draws on."""
@@ -174,9 +183,9 @@ class _Wiring:
         self, vertex: Vertex, extra: list[Operand], before: list[Vertex]
     ) -> list[_Access]:
         """An `if` comes after the effects in its branches, and is the source of what they wrote."""
-        site, writes = self._sites[vertex], []
+        writes = []
         for index in range(len(vertex.node.branches)):
-            branch = (site.node_id, index)
+            branch = (vertex.position or 0, index)
             for write in self._in_branch.pop(branch, ()):
                 extra.append(Operand(ALSO, write.vertex, write.member))
                 if write.extent.made_by is None or branch not in self._branches(
