@@ -113,7 +113,7 @@ def device_name(device: Any) -> str:
     """Such as `cuda:0`, where TVM would print every setting of the target. Empty if it is open."""
     if class_name(device) == "Target":
         return text(device.kind.name)
-    if class_name(device) == "VDevice":
+    if "vdevice_id" in ffi().field_names(device):
         number, kind = int(device.vdevice_id), ""
     else:
         import tvm
@@ -134,7 +134,9 @@ def _describe(value: Any) -> str:
         return text(value.name)
     if kind == "GlobalVar":
         return variable_name(value)
-    if kind in ("VDevice", "VirtualDevice", "Target"):
+    # On 0.19, a VDevice has no class of its own.
+    is_device = kind == "Object" and "vdevice_id" in ffi().field_names(value)
+    if is_device or kind in ("VDevice", "VirtualDevice", "Target"):
         return device_name(value)
     if kind == "DeviceMesh":
         return "×".join(map(str, value.shape))

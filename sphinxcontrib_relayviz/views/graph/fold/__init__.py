@@ -176,11 +176,7 @@ class _Folder:
             for role, source, member in vertex.operands:
                 if isinstance(source, Vertex) and role not in NO_DATA:
                     used[source].add(member)
-        narrowed = {
-            v
-            for v, members in used.items()
-            if members == {".0"} and (v.node.kind == "op" or v.node.writes)
-        }
+        narrowed = {v for v, members in used.items() if members == {".0"} and _has_main_result(v)}
         for vertex in narrowed:
             whole = vertex.type
             vertex.type = whole.fields[0] if whole and whole.fields else whole
@@ -188,6 +184,12 @@ class _Folder:
             for position, (role, source, _) in enumerate(vertex.operands):
                 if isinstance(source, Vertex) and source in narrowed:
                     vertex.operands[position] = Operand(role, source)
+
+
+def _has_main_result(vertex: Vertex) -> bool:
+    """The parts of a split are equals, so it matters which of them is taken."""
+    node = vertex.node
+    return (node.kind == "op" or bool(node.writes)) and "split" not in (node.label or node.op)
 
 
 def _branches(nodes: Sequence[Node]) -> dict[int, Branches]:
