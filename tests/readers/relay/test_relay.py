@@ -326,3 +326,37 @@ def test_a_long_chain_of_lets():
         value = builder.let(f"v{index}", relay.exp(value))
     builder.ret(value)
     assert len(operators(readers.read(builder.get()))) == 2000
+
+
+def test_biases_and_statistics_are_weights_even_once_the_norm_is_spelled_out():
+    y = relay.nn.conv2d(relay.var("photo", shape=(1, 4, 6, 6)), relay.var("k", shape=(4, 4, 1, 1)))
+    y = relay.nn.batch_norm(y, *(relay.var(name, shape=(4,)) for name in "abcd"))[0]
+    y = y + relay.var("shift", shape=(4, 1, 1)) + relay.var("mask", shape=(1, 1, 1, 6))
+    graph = read(relay.transform.SimplifyInference()(typed(y)))
+    assert named(graph, "input") == {"photo", "mask"}
+    assert named(read(X + relay.var("row", shape=(8,))), "weight") == set()
+
+
+def test_scopes_come_from_weights_and_importers_spans_but_not_from_files():
+    weights = {n.name: n.scope for n in read(MODELS["resnet"]()).nodes if n.kind == "weight"}
+    assert weights["stage2_unit1_bn1_moving_var"] == ("stage2", "unit1", "bn1")
+    span = relay.Span(relay.SourceName("/blocks.3/act/Relu"), 0, 0, 0, 0)
+    call = relay.Call(tvm.ir.Op.get("nn.relu"), [X], span=span)
+    assert only(read(call), kind="op").scope == ("blocks", "3", "act")
+    parsed = relay.parse('#[version = "0.0.5"]\ndef @main(%x: float32) { exp(%x) }', "a/b.relay")
+    assert only(read(parsed), kind="op").scope == ()
+
+
+def test_operands_whose_registered_names_are_wrong():
+    pooled, half = relay.var("g", shape=(1, 2, 4, 4)), relay.const(0.5)
+    gradient = relay.nn.max_pool2d_grad(pooled, X, (2, 2), (2, 2))
+    assert only(read(gradient), kind="op").roles == ("out_grad", "data")
+    leaky = relay.qnn.leaky_relu(relay.cast(X, "int8"), 0.1, *(half, relay.const(0)) * 2)
+    assert only(read(leaky), op="qnn.leaky_relu").roles[1:3] == ("input_scale", "input_zero_point")
+
+
+def test_deeply_nested_tuples_survive_saving():
+    expr = X
+    for _ in range(300):
+        expr = relay.Tuple([expr])
+    assert sum(node.kind == "tuple" for node in read(expr).nodes) == 300

@@ -104,7 +104,13 @@ def layers(count):
 
 
 def test_the_schedules_of_several_functions_stand_under_their_names():
-    lines = drawn(layers(1), view="schedule", target="text").steps[0].pictures[0].body.splitlines()
+    lines = (
+        drawn(layers(1), view="schedule", target="text")
+        .steps[0]
+        .tabs[0]
+        .pictures[0]
+        .body.splitlines()
+    )
     assert sorted(line for line in lines if not line.startswith(" ")) == ["matmul", "tir_exp"]
 
 
