@@ -16,7 +16,7 @@ from sphinx.util.docutils import SphinxDirective
 from ...errors import Diagnostic
 from ...options import MODEL_SUFFIXES, OPTIONS, parse
 from ...render.lexer import RelayLexer
-from .conditions import conditions_around
+from .conditions import Condition, conditions_around
 from .paths import model_path
 from .requests import DiagramRequest, current_page, pages, todo_lists
 
@@ -149,6 +149,10 @@ def _note_conditions(app: Sphinx, doctree: nodes.document) -> None:
             _, at = node["key"]
             around = tuple(conditions_around(node))
             page.requests[at] = page.requests[at]._replace(conditions=around)
+        if any(Condition("todo") in each.conditions for each in page.requests):
+            # Else a list that is written later would copy the diagram as this page has drawn it.
+            todos = app.env.domaindata["todo"]["todos"]
+            todos[docname] = [each.deepcopy() for each in todos[docname]]
         for link in doctree.findall(pending_xref):
             if (at := link.get("relayviz_link")) is not None:
                 page.links[at] = page.links[at]._replace(conditions=tuple(conditions_around(link)))

@@ -37,6 +37,8 @@ class Finished(NamedTuple):
     drawing: Drawing
     #: Changes whenever the drawing does.
     digest: str
+    #: Equal for drawings of one saved graph.
+    graph: str
     #: For the builders that take image files: what they show, each section with its files.
     sections: list[tuple[Section, SectionImages]]
 
@@ -75,7 +77,9 @@ class DrawingCache:
             drawing = text and Drawing.loads(text, draw_request.target)
             if text and drawing and not self._format:
                 self._futures[key] = Future()
-                self._futures[key].set_result(Finished(drawing, key_of(key, text), []))
+                self._futures[key].set_result(
+                    Finished(drawing, key_of(key, text), key_of(draw_request.saved), [])
+                )
             else:
                 work = self._started_pool().submit(self._finish, key, draw_request, drawing or None)
                 self._futures[key] = work
@@ -111,7 +115,8 @@ class DrawingCache:
                 styled = drawing._replace(steps=[]) if self._settings.node_style else drawing
                 self._store.put("drawings", key, styled.dumps())
         blocks = draw_request.options.get("blocks", "auto")
-        return Finished(drawing, key_of(key, drawing.dumps()), self._images(drawing, blocks))
+        digest, graph = key_of(key, drawing.dumps()), key_of(draw_request.saved)
+        return Finished(drawing, digest, graph, self._images(drawing, blocks))
 
     def _images(self, drawing: Drawing, blocks: str) -> list[tuple[Section, SectionImages]]:
         if not self._format:

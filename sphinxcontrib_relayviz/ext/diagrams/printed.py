@@ -31,11 +31,12 @@ def place_listing(node: diagram, finished: Finished, request: DiagramRequest) ->
     node.replace_self(_together(*parts))
 
 
-def place_tables(node: diagram, finished: Finished) -> None:
-    """For ``view: table`` in HTML."""
+def place_tables(node: diagram, finished: Finished, prefixes: Mapping[int, str]) -> None:
+    """For ``view: table`` in HTML. ``prefixes`` are from ``link_rows``."""
     parts: list[nodes.Element] = []
-    for section in sections(finished.drawing, "all"):
-        parts += [*_headings(section), *_table(section), *_code(section, on_paper=False)]
+    for index, section in enumerate(sections(finished.drawing, "all")):
+        table = _table(section, prefixes.get(index, ""))
+        parts += [*_headings(section), *table, *_code(section, on_paper=False)]
     node.replace_self(_together(*parts))
 
 
@@ -109,9 +110,9 @@ def _remark(text: str) -> Iterator[nodes.Element]:
         yield nodes.paragraph("", "", nodes.emphasis(text, text))
 
 
-def _table(section: Section) -> Iterator[nodes.Element]:
+def _table(section: Section, prefix: str = "") -> Iterator[nodes.Element]:
     if section.costs.rows:
-        yield table_nodes(section.costs)
+        yield from table_nodes(section.costs, prefix)
         yield from _words(section.costs.totals)
 
 

@@ -35,12 +35,10 @@ def _visit_viewer(writer: Any, node: viewer) -> None:
 
 def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     # `todolist` resolves each copy in a document of its own. We wait for the page that gets it.
-    if not doctree.get("source") or not (known := pages(app.env)):
+    if not doctree.get("source") or app.builder.name == "gettext" or not (known := pages(app.env)):
         return
-    build = build_of(app)
-    for number, node in enumerate(list(doctree.findall(diagram)), 1):
-        from . import printed
-
+    build, drawn = build_of(app), []
+    for node in list(doctree.findall(diagram)):
         page, serial = node["key"]
         result = build.results.get((page, serial), Absent("This diagram was not drawn."))
         doctree["relayviz_assets"] = True
@@ -48,18 +46,32 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
             words = nodes.paragraph(result.text, result.text, classes=["rv-placeholder"])
             latex.spell_out(app, words)
             node.replace_self(words)
-            continue
-        request = known[page].requests[serial]
-        if node["alt"]:
-            request = request._replace(options=request.options | {"alt": node["alt"]})
-        if build.target == "text":
-            printed.place_listing(node, result, request)
-        elif build.target != "html":
-            printed.place_images(app, node, result, _floated(node, request))
-        elif request.options.get("view") == "table":
-            printed.place_tables(node, result)
         else:
-            node.replace_self(_as_viewer(app, docname, result, _floated(node, request), number))
+            request = known[page].requests[serial]
+            translated = request.options | ({"alt": node["alt"]} if node["alt"] else {})
+            drawn.append((node, result, _floated(node, request._replace(options=translated))))
+    if drawn:
+        _place(app, docname, drawn)
+
+
+def _place(
+    app: Sphinx, docname: str, drawn: list[tuple[diagram, Finished, DiagramRequest]]
+) -> None:
+    from . import printed
+    from .tables import link_rows
+
+    target = build_of(app).target
+    rows, anchors = link_rows([finished for _, finished, _ in drawn] * (target == "html"))
+    for index, (node, finished, request) in enumerate(drawn):
+        if target == "text":
+            printed.place_listing(node, finished, request)
+        elif target != "html":
+            printed.place_images(app, node, finished, request)
+        elif any(tab.costs.rows for tab in finished.drawing.tabs()):
+            printed.place_tables(node, finished, rows[index])
+        else:
+            prefix = f"rv{index + 1}"
+            node.replace_self(_as_viewer(app, docname, finished, request, prefix, anchors[index]))
 
 
 def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
@@ -72,7 +84,12 @@ def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
 
 
 def _as_viewer(
-    app: Sphinx, docname: str, finished: Finished, request: DiagramRequest, number: int
+    app: Sphinx,
+    docname: str,
+    finished: Finished,
+    request: DiagramRequest,
+    prefix: str,
+    anchors: Mapping[str, tuple[int, int, int]],
 ) -> viewer:
     from ...render.html.viewer import to_html_and_files
 
@@ -81,9 +98,10 @@ def _as_viewer(
     page = "" if app.builder.name == "singlehtml" else app.builder.get_target_uri(docname)
     html, files = to_html_and_files(
         finished.drawing,
-        f"rv{number}",
+        prefix,
         build_of(app).links.get(linked_from, {}),
         folder=relative_uri(page, _FILES),
+        targets=anchors,
         **html_options(request.options),
     )
     _write(Path(app.outdir, _FILES), files)
