@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from typing import Any, NamedTuple, TypeVar
 
 from ..errors import Diagnostic
@@ -122,7 +123,10 @@ class Drawing(NamedTuple):
             pictures = [(each.title, bodies[each.body], *each[2:]) for each in tab.pictures]
             return [*tab[:3], pictures, *tab[4:]]
 
-        steps = [(*step[:3], list(map(stored, step.tabs)), *step[4:]) for step in self.steps]
+        steps = [
+            (*step[:3], [*map(stored, step.tabs)], step.unchanged, [*map(astuple, step.generated)])
+            for step in self.steps
+        ]
         data = list(bodies), self.alt, steps, *self[2:]
         return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
