@@ -96,6 +96,7 @@ _SETTINGS = {
     "jobs": _Setting(None, _workers),
     "dot": _Setting(None, _path),
     "capture_show": _Setting(False, _switch, "env"),
+    "manifest": _Setting(False, _switch),
     "base_urls": _Setting([], _instance("a list of URLs", list, tuple, str)),
 }
 
@@ -113,6 +114,7 @@ class Settings(NamedTuple):
     jobs: int | None
     dot: str | None
     capture_show: bool
+    manifest: bool
 
     @classmethod
     def of(cls, app: Sphinx) -> Settings:

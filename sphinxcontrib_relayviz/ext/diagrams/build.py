@@ -74,6 +74,9 @@ class Build:
             self.settings, self.store, Path(app.doctreedir, "relayviz-images"), image_format
         )
         self.results: dict[tuple[str, int], Finished | Absent] = {}
+        self.outcomes: dict[tuple[str, int], Outcome] = {}
+        #: Why a diagram could not be drawn.
+        self.failures: dict[tuple[str, int], str] = {}
         #: For each page, the URLs of its operators.
         self.links: dict[str, dict[str, str]] = {}
         #: For each ``:relay-node:`` target that leads somewhere, the page and the id.
@@ -145,6 +148,7 @@ class Build:
         def draw(future: Future[tuple[Outcome, ...]]) -> None:
             for group in waiting.pop(future):
                 for request, outcome in zip(group, future.result(), strict=True):
+                    self.outcomes[request.key] = outcome
                     if not request.mistake and (saved := self._accept(request, outcome)):
                         draw_request = DrawRequest(
                             saved, request.options, anchors[request.key], self.target
@@ -213,6 +217,7 @@ class Build:
 
     def _fail(self, request: DiagramRequest, fault: Diagnostic) -> None:
         cause = printable_lines(fault.text().replace(os.path.join(self.app.srcdir, ""), ""))
+        self.failures[request.key] = cause
         self.results[request.key] = Absent(f"This diagram could not be drawn: {cause}")
         self._warn(request, fault)
 

@@ -61,7 +61,7 @@ def _operand(edge: Edge, source: str) -> str:
 
 def _sign(card: Card) -> str:
     signs = MARK_SIGNS | {"differs": "~", "highlight": "*", "focus": "*"}
-    return next((signs[state] for state in card.states), "")
+    return next((signs[state] for state in card.states if state in signs), "")
 
 
 def _remarks(card: Card) -> str:
