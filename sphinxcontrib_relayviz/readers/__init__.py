@@ -12,12 +12,14 @@ from ..graph import Graph
 from .common.modules import graph_ir, is_module
 from .common.objects import class_name, text
 from .common.weights import mark_weights
+from .importers import ImportSettings, import_model, is_importable
+from .omitted import with_omitted_constants
 from .relax import reader as relax
 from .relay import reader as relay
 from .te import reader as te
 from .tir import reader as tir
 
-__all__ = ["is_drawable", "read", "register_reader"]
+__all__ = ["ImportSettings", "imported", "is_drawable", "read", "register_reader"]
 
 Reader = Callable[[Any], Any]
 
@@ -38,7 +40,17 @@ def is_drawable(value: Any) -> bool:
     """Whether `read` takes such a value. Runs no reader."""
     if _has_params(value):
         value = value[0]
-    return bool(_registered_reader(value) or isinstance(value, Graph) or _own_reader(value))
+    is_known = isinstance(value, Graph) or is_importable(value)
+    return bool(is_known or _registered_reader(value) or _own_reader(value))
+
+
+def imported(value: Any, settings: ImportSettings) -> Any:
+    """An ExportedProgram or a ModelProto as a `(mod, params)` pair, and anything else as it is.
+
+    `read` takes those too, but would import them at each call, and with no shapes.
+    """
+    is_ours = is_importable(value) and not _registered_reader(value)
+    return import_model(value, settings) if is_ours else value
 
 
 def read(value: Any, params: Mapping[str, Any] | None = None) -> Graph:
@@ -54,7 +66,9 @@ def read(value: Any, params: Mapping[str, Any] | None = None) -> Graph:
     if reader is None:
         raise RelayvizError(_refusal(program))
     graph: Graph = reader(program)
-    return mark_weights(graph, weights) if graph.ir in ("relay", "relax") else graph
+    if graph.ir not in ("relay", "relax"):
+        return graph
+    return mark_weights(with_omitted_constants(graph), weights)
 
 
 def unwrap(value: Any, params: Mapping[str, Any] | None = None) -> tuple[Any, frozenset[str]]:
@@ -71,6 +85,8 @@ def unwrap(value: Any, params: Mapping[str, Any] | None = None) -> tuple[Any, fr
                     f"the reader registered for {class_name(given)} returned "
                     f"{class_name(value)}: it must return a Graph, or a value that can be drawn"
                 )
+        elif is_importable(value):
+            value = import_model(value, ImportSettings())
         elif _has_params(value):
             value, names = value[0], names | _weight_names(value[1])
         else:
@@ -110,10 +126,12 @@ def _weight_names(params: Any) -> frozenset[str]:
 def _refusal(value: Any) -> str:
     if is_module(value):
         return "this IRModule has no functions to draw"
+    if any(base.__module__ == "torch.nn.modules.module" for base in type(value).__mro__):
+        return f"cannot draw {class_name(value)} itself: draw torch.export.export(model, inputs)"
     if hasattr(value, "export_tvm"):
         return f"cannot draw {class_name(value)} itself: draw the result of its export_tvm(spec)"
     return (
         f"cannot draw a value of type {class_name(value)}. Give an IRModule, a (mod, params) pair, "
         "a Relay or Relax function or expression, a TE tensor or schedule, "
-        "or a TIR function or schedule"
+        "a TIR function or schedule, a torch ExportedProgram or an ONNX ModelProto"
     )

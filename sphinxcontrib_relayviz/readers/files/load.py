@@ -1,4 +1,4 @@
-"""Model files that are not Python: Relay text, TVM's JSON, and ONNX."""
+"""Model files that are not Python: Relay text, TVM's JSON, ONNX and torch's exports."""
 
 import importlib
 import json
@@ -11,20 +11,22 @@ from ..common.faults import SourceError, cause
 from ..common.modules import has_relay, is_module
 from ..common.objects import class_name
 from ..common.quiet import captured_stderr
-from .onnx_file import load_onnx
+from ..importers import ImportSettings, import_model
+from ..importers.onnx_import import import_onnx
+from ..importers.quiet import quietly
 from .relay_text import parse_relay
 
 __all__ = ["SourceError", "load"]
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """The drawable value in a ``.relay``, ``.json`` or ``.onnx`` file, or raise SourceError."""
+def load(path: str | os.PathLike[str], settings: ImportSettings | None = None) -> Any:
+    """The drawable value in a ``.relay``, ``.json``, ``.onnx`` or ``.pt2`` file."""
     file = Path(path)
     loader = _LOADERS.get(file.suffix.lower())
     if loader is None:
         raise SourceError(f"{file.name} is not a {' or '.join(_LOADERS)} file")
     try:
-        return loader(file)
+        return loader(file, settings or ImportSettings())
     except OSError as error:
         raise SourceError(f"cannot read {file.name}: {error.strerror or error}") from None
 
@@ -40,7 +42,7 @@ def _text(file: Path) -> str:
     return text
 
 
-def _load_relay(file: Path) -> Any:
+def _load_relay(file: Path, _: ImportSettings) -> Any:
     import tvm
 
     text = _text(file)
@@ -52,7 +54,7 @@ def _load_relay(file: Path) -> Any:
     return parse_relay(text)
 
 
-def _load_json(file: Path) -> Any:
+def _load_json(file: Path, _: ImportSettings) -> Any:
     import tvm
 
     text = _text(file)
@@ -81,4 +83,35 @@ def _load_json(file: Path) -> Any:
     return value
 
 
-_LOADERS = {".relay": _load_relay, ".json": _load_json, ".onnx": load_onnx}
+def _load_onnx(file: Path, settings: ImportSettings) -> Any:
+    onnx = _package("onnx", file)
+    with file.open("rb") as opened:
+        try:
+            model = onnx.load(opened, "protobuf", load_external_data=False)
+        except Exception as error:
+            raise SourceError(f"cannot read {file.name} as ONNX: {cause(error)}") from None
+    return import_onnx(model, settings, file.name, str(file.parent))
+
+
+def _load_torch(file: Path, settings: ImportSettings) -> Any:
+    torch = _package("torch", file)
+    with file.open("rb") as opened, quietly():
+        try:
+            program = torch.export.load(opened)
+        except Exception:
+            # Its error only refers to its log.
+            raise SourceError(
+                f"torch {torch.__version__} cannot load {file.name}: it takes what "
+                "torch.export.save wrote, in a release of about its own age"
+            ) from None
+    return import_model(program, settings)
+
+
+def _package(name: str, file: Path) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise SourceError(f"{file.name} needs the {name} package: install it beside TVM") from None
+
+
+_LOADERS = {".relay": _load_relay, ".json": _load_json, ".onnx": _load_onnx, ".pt2": _load_torch}

@@ -1,18 +1,20 @@
 """Relay's text format, as people paste it: with no header, no metadata, or no types."""
 
 import re
+from bisect import bisect_left
 from typing import Any
 
-from ..common.constants import stand_in
 from ..common.faults import SourceError, SourceSpan, TypeFault, cause, reported_span
 from ..common.quiet import captured_stderr
 from ..relay import reader as relay
-from ..relay.inference import try_to_infer_types
+from ..relay.inference import infer_types, try_to_infer_types
+from . import relay_constants
+from .relay_dialects import in_parser_dialect
+from .relay_names import respelled, with_plain_names, with_real_names
+from .relay_tokens import blank, code_of, line_of
 
-_HEADER = '#[version = "0.0.5"]'
-_COMMENT_OR_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_CONSTANT = re.compile(r"meta\[relay\.Constant\]\[(\d+)\]")
-_TYPE_COMMENT = re.compile(r"\s*/\* ty=(?:Tensor\[\(([\d, ]*)\), (\w+)\]|(\w+)[ *])")
+_TOKEN = re.compile(r'Token\(span=.*?token_type=(\w+), data=(?:"(.*?)"|\(nullptr\)|[^()]*)\)')
+_ADDRESS = re.compile(r"\(0x[0-9a-f]+\)|,? ?\b0x[0-9a-f]{6,}")
 _DEFINITION = re.compile(
     r"""(?:let|free_var)\s+%\w+ | %\w+\s*(?::|=(?!=)) | (?:\bfn|\bdef\s+@[^\s(]+)[^(]*\([^{]*\{
     | [A-Z(][^\n{;=]*=>""",
@@ -22,29 +24,54 @@ _DEFINITION = re.compile(
 
 def parse_relay(text: str) -> Any:
     """The text's module. A lone function or expression becomes its `main`."""
-    if "#[version" not in _code(text):
-        text = f"{_HEADER} {text}"  # On the same line, so that lines keep their numbers.
-    if not _code(text).partition("]")[2].strip():
+    text, table = in_parser_dialect(text)
+    if not code_of(text).partition("]")[2].strip():
         raise SourceError("this Relay text has no functions")
-    if not re.search(r"\b(def\s+@|type\s)", _code(text)):
+    text, names = with_plain_names(text)
+    if not re.search(r"\b(def\s+@|type\s)", code_of(text)):
         text = _as_definition(text)
+    omitted: dict[str, str] = {}
+    if "#[metadata]" not in code_of(text):
+        constants = relay_constants.stand_ins(text)
+        table["relay.Constant"] = relay_constants.as_table(constants)
+        text, omitted = relay_constants.as_parameters(text, constants)
+        _refuse_other_omissions(text, table)
     written, text = text, _with_distinct_numbers(text)
     try:
-        module = _parse_untyped(text)
+        module = _parse_untyped(text, table)
     except SourceError as error:
-        undefined = None if error.line else _undefined_variable(_code(written))
-        raise undefined or error from None
+        fault = error if error.line else _placed(error, text, table)
+        # TVM's parser does not name such a variable, and often trips over it.
+        undefined = _undefined_variable(code_of(written))
+        if undefined and (undefined.line or 0) <= (fault.line or 0) and _may_be_undefined(error):
+            fault = undefined
+        raise SourceError(respelled(str(fault), names), fault.line) from None
+    if names or omitted:
+        module = with_real_names(module, names | omitted)
     typed = try_to_infer_types(module)
     if typed is not None:
-        return typed
+        return infer_types(relay_constants.as_constants_again(typed)) if omitted else typed
     try:
         relay.read(module)  # Raises for a type error, but not for mere missing types.
     except TypeFault as error:
-        raise SourceError(str(error), _line_of(error.span, text)) from None
+        raise SourceError(str(error), _line_at(error.span, text)) from None
     return module
 
 
-def _parse_untyped(text: str) -> Any:
+def _refuse_other_omissions(text: str, table: dict[str, list[Any]]) -> None:
+    for found in re.finditer(r"\bmeta\[([\w.]+)\]\[\d+\]", code_of(text)):
+        if found[1] not in table:
+            raise SourceError(
+                f"{found[0]} was left out: save the text with mod.astext(show_meta_data=True)",
+                line_of(text, found),
+            )
+
+
+def _may_be_undefined(error: SourceError) -> bool:
+    return not error.line or "not been previously declared" in str(error)
+
+
+def _parse_untyped(text: str, table: dict[str, list[Any]]) -> Any:
     import tvm.relay
 
     @tvm.instrument.pass_instrument
@@ -54,8 +81,6 @@ def _parse_untyped(text: str) -> Any:
         def should_run(self, module: Any, info: Any) -> bool:
             return False
 
-    has_data = "#[metadata]" in _code(text)
-    table = {} if has_data else {"relay.Constant": _omitted_constants(text)}
     with captured_stderr() as written, tvm.transform.PassContext(instruments=[NoPasses()]):
         try:
             return tvm.relay.parse(text, "model", None, table)
@@ -63,7 +88,27 @@ def _parse_untyped(text: str) -> Any:
             report = written()
             span = reported_span(report)
             line = min(span.line, text.rstrip().count("\n") + 1) if span else None
-            raise SourceError(cause(error, report), line) from None
+            raise SourceError(_in_words(cause(error, report)), line) from None
+
+
+def _in_words(message: str) -> str:
+    """Without the parser's dumps of tokens, and its lists of attributes with their help."""
+    message = _TOKEN.sub(lambda token: f"`{token[2]}`" if token[2] else token[1], message)
+    return _ADDRESS.sub("", re.sub(r"^AttributeError: |, Possible fields:.*", "", message))
+
+
+def _placed(error: SourceError, text: str, table: dict[str, list[Any]]) -> SourceError:
+    """For an error with no place. Its line ends the shortest start of the text that has it too."""
+    lines = text.split("\n")
+
+    def fails_alike(count: int) -> bool:
+        try:
+            _parse_untyped("\n".join(lines[:count]), table)
+        except SourceError as other:
+            return str(other) == str(error)
+        return False
+
+    return SourceError(str(error), bisect_left(range(len(lines)), True, lo=1, key=fails_alike))
 
 
 def _with_distinct_numbers(text: str) -> str:
@@ -71,7 +116,7 @@ def _with_distinct_numbers(text: str) -> str:
     numbers: dict[tuple[int, str], int] = {}
     parts: list[str] = []
     end = function = 0
-    for found in re.finditer(r"\bdef\s+@|%\d+\b", _code(text)):
+    for found in re.finditer(r"\bdef\s+@|%\d+\b", code_of(text)):
         if found[0].startswith("def"):
             function += 1
         else:
@@ -81,75 +126,36 @@ def _with_distinct_numbers(text: str) -> str:
     return "".join([*parts, text[end:]])
 
 
-def _line_of(span: SourceSpan | None, text: str) -> int | None:
+def _line_at(span: SourceSpan | None, text: str) -> int | None:
     """A numbered value has the span of its last use, and a result that of its whole block."""
     if span is None:
         return None
     if span.line == span.end_line:
-        code = _code(text)
+        code = code_of(text)
         use = re.match(r"%\d+", code.split("\n")[span.line - 1][span.column - 1 :])
         if use and (definition := re.search(rf"{use[0]}\s*=(?!=)", code)):
-            return _line(code, definition)
+            return line_of(code, definition)
     return span.end_line
 
 
 def _as_definition(text: str) -> str:
     """Make `main` of what `print` gives for a function, or for an expression with `free_var`s."""
-    code = _code(text)
+    code = code_of(text)
     start = code.index("]") + 1
     end = code.index("#[metadata]") if "#[metadata]" in code else len(text)
     body, params = text[start:end], []
     for found in reversed(list(re.finditer(r"\bfree_var\s+([^;]*);", code[start:end]))):
         params.append(" ".join(found[1].split()))
-        body = body[: found.start()] + _blank(found[0]) + body[found.end() :]
+        body = body[: found.start()] + blank(found[0]) + body[found.end() :]
     if not params and (function := re.match(r"\s*fn\b", code[start:end])):
         head, tail = body[: function.end() - len("fn")], body[function.end() :]
         return f"{text[:start]}{head}def @main{tail}{text[end:]}"
     return f"{text[:start]} def @main({', '.join(reversed(params))}) {{{body}\n}}{text[end:]}"
 
 
-def _omitted_constants(text: str) -> list[Any]:
-    """`print(mod)` leaves the data of constants out, but gives their types in comments."""
-    constants: dict[int, Any] = {}
-    untyped: dict[int, re.Match[str]] = {}
-    for found in _CONSTANT.finditer(_code(text)):
-        index = int(found[1])
-        if not (comment := _TYPE_COMMENT.match(text, found.end())):
-            untyped.setdefault(index, found)
-        elif index not in constants:
-            shape = [int(size) for size in re.findall(r"\d+", comment[1] or "")]
-            try:
-                constants[index] = stand_in(shape, comment[2] or comment[3])
-            except (TypeError, ValueError, MemoryError) as error:
-                raise SourceError(f"{found[0]}: {cause(error)}", _line(text, found)) from None
-    for index, found in untyped.items():
-        if index not in constants:
-            raise SourceError(
-                f"{found[0]} has neither data nor a type: "
-                "save the text with mod.astext(show_meta_data=True)",
-                _line(text, found),
-            )
-    unused = stand_in([], "float32")
-    return [constants.get(index, unused) for index in range(max(constants, default=-1) + 1)]
-
-
 def _undefined_variable(code: str) -> SourceError | None:
-    """TVM's parser trips over such a variable before it can report it."""
     defined = {name for part in _DEFINITION.findall(code) for name in re.findall(r"%\w+", part)}
-    for found in re.finditer(r"%\w+", code):
-        if found[0] not in defined:
-            return SourceError(f"{found[0]} is not defined", _line(code, found))
+    for found in re.finditer(r"(%\w+)(?:\.[A-Za-z_][\w.]*)?", code):
+        if found[1] not in defined:
+            return SourceError(f"{found[0]} is not defined", line_of(code, found))
     return None
-
-
-def _code(text: str) -> str:
-    """The text with its comments and strings blanked, and all else where it was."""
-    return _COMMENT_OR_STRING.sub(lambda found: _blank(found[0]), text)
-
-
-def _blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
-
-
-def _line(text: str, found: re.Match[str]) -> int:
-    return text.count("\n", 0, found.start()) + 1

@@ -1,6 +1,5 @@
 """Run one job's snippets, in a process that ends with the job."""
 
-import ast
 import atexit
 import faulthandler
 import gc
@@ -14,7 +13,9 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ...errors import RelayvizError
+from ...readers import ImportSettings
 from ...readers.files.load import load
+from ...readers.files.python_source import run_script
 from .. import processes, protocol, states
 from ..jobs import Job, Snippet
 from . import values
@@ -51,7 +52,7 @@ class _Chain:
             seconds = (
                 snippet.timeout if 0 < snippet.timeout < _FOREVER_SECONDS else _FOREVER_SECONDS
             )
-            self._send({"file": file, "seconds": seconds + _GRACE_SECONDS})
+            self._send({"file": file, "seconds": seconds + _GRACE_SECONDS, "open_sizes": ""})
             with suppress(OSError):
                 os.write(2, protocol.SNIPPET_MARK.format(index).encode())
             # This needs no GIL, so it can name the line even of a loop in native code.
@@ -69,15 +70,16 @@ class _Chain:
 
     def _report(self, snippet: Snippet, file: str, is_first: bool) -> dict[str, Any]:
         namespace = vars(self._module)
+        settings = ImportSettings(snippet.shapes, lambda sizes: self._send({"open_sizes": sizes}))
         try:
             self._broken = True
             self._prepare(snippet)
             if is_first and self._job.setup:
                 self._execute(self._setup_file, self._job.setup)
             before = dict(namespace)
-            last = self._load(snippet) if snippet.path else self._execute(file, snippet.code)
+            last = self._load(file, settings) if snippet.path else self._execute(file, snippet.code)
             self._broken = False  # If only the drawing fails, later snippets lack nothing.
-            saved = values.draw(snippet, namespace, before, last) if snippet.draw else ""
+            saved = values.draw(snippet, settings, namespace, before, last) if snippet.draw else ""
         except BaseException as error:
             context = ErrorContext(
                 file, self._setup_file, self._root, self._tvm, self._tracker.is_authors
@@ -95,11 +97,11 @@ class _Chain:
             self._tracker.search = search
         _seed()
 
-    def _load(self, snippet: Snippet) -> Any:
-        self._tracker.depend_on(snippet.path)
-        if snippet.path.lower().endswith(".py"):
-            return self._evaluate(snippet.path, Path(snippet.path).read_bytes())
-        value = load(Path(snippet.path))
+    def _load(self, file: str, settings: ImportSettings) -> Any:
+        self._tracker.depend_on(file)
+        if file.lower().endswith(".py"):
+            return self._evaluate(file, Path(file).read_bytes())
+        value = load(file, settings)
         # For the options, and for later snippets of a chain.
         parts = value if isinstance(value, tuple) else (value,)
         vars(self._module).update(zip(("mod", "params"), parts, strict=False))
@@ -120,13 +122,7 @@ class _Chain:
         """Run it as a script, and give the value of its last line."""
         self._module.__file__ = file
         sys.argv = [file]
-        tree = ast.parse(source, file)
-        last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-        exec(compile(tree, file, "exec", dont_inherit=True), vars(self._module))
-        if not isinstance(last, ast.Expr):
-            return None
-        expression = compile(ast.Expression(last.value), file, "eval", dont_inherit=True)
-        return eval(expression, vars(self._module))
+        return run_script(source, file, vars(self._module))
 
     def _send(self, message: dict[str, Any]) -> None:
         protocol.send(self._channel, message)

@@ -12,6 +12,7 @@ from typing import Any
 from ...errors import Diagnostic, RelayvizError
 from ...limits import OUT_OF_MEMORY
 from ...readers.common import faults
+from ...readers.files.renames import missing_from_tvm
 from ..states import relative
 from .preload import Tvm
 from .values import RaisedByOption
@@ -105,9 +106,13 @@ def _diagnose(error: BaseException, tvm: Tvm, files: list[str]) -> Diagnostic:
             f"{name} in relayviz_environments, and choose it with :env:.",
             f"{name} with --python.",
         )
+    if tvm.folder and (moved := missing_from_tvm(error, tvm.version)):
+        return moved
     if missing:
         install = f"Install it in {sys.executable}, or add its folder to"
         return fault(cause, f"{install} sys.path in conf.py.", f"{install} PYTHONPATH.")
+    if isinstance(error, NameError) and error.name == "get_ipython":
+        return fault(cause, "This code runs as plain Python: remove the notebook's commands.")
     if isinstance(error, SystemExit):
         return fault(f"the code called exit({error.code!r})", "Let it run to its end.")
     if isinstance(error, EOFError) and "reading a line" in cause:

@@ -9,6 +9,8 @@ from ...collector import collecting_seldom
 from ...errors import RelayvizError
 from ...limits import refuse_if_huge
 from ...readers.common.modules import graph_ir
+from ...readers.files.tvmscript_stand_ins import OmittedMetadata
+from ...readers.importers import is_importable
 from ...readers.relay.reader import count_operators
 from ...readers.series import PassError, read_series, resolve_passes
 from ..jobs import Snippet
@@ -28,24 +30,46 @@ def _blaming(option: str, kind: type[BaseException] = BaseException) -> Iterator
         raise RaisedByOption(option) from error
 
 
-def draw(snippet: Snippet, namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> str:
+def draw(
+    snippet: Snippet,
+    settings: readers.ImportSettings,
+    namespace: dict[str, Any],
+    before: Mapping[str, Any],
+    last: Any,
+) -> str:
     """The saved graph. ``before`` is the namespace as the snippet found it."""
     value = (
         _evaluate("var", snippet.var, namespace)
         if snippet.var
         else _choose(namespace, before, last)
     )
+    value = readers.imported(value, settings)
     if (
         snippet.whole
         and graph_ir(program := value[0] if type(value) is tuple else value) == "relay"
     ):
         refuse_if_huge(count_operators(program))
     compare = _evaluate("compare", snippet.compare, namespace) if snippet.compare else None
+    with _blaming("compare"):
+        compare = readers.imported(compare, settings)
+    if snippet.passes or snippet.codegen:
+        _refuse_omitted_constants(value, namespace, "passes" if snippet.passes else "codegen")
     with _blaming("passes"):
         passes = resolve_passes(snippet.passes, namespace, value) if snippet.passes else ()
     params = _params(value, namespace)
     with _blaming("passes", PassError), collecting_seldom():
         return saved.dumps(read_series(value, passes=passes, compare=compare, params=params))
+
+
+def _refuse_omitted_constants(value: Any, namespace: Mapping[str, Any], option: str) -> None:
+    """A pass would skip whatever uses them, and that is not what it does to the real program."""
+    metadata = namespace.get("metadata")
+    if isinstance(metadata, OmittedMetadata) and metadata.is_used_by(readers.unwrap(value)[0]):
+        raise RelayvizError(
+            "passes need the program's constants, and this print leaves them out",
+            remedy="Print it with mod.script(show_meta=True).",
+            option=option,
+        )
 
 
 def _evaluate(option: str, expression: str, namespace: dict[str, Any]) -> Any:
@@ -70,6 +94,8 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
         )
     # What a snippet ends in was meant to be drawn, and its inputs are no stand-in for that.
     names = [] if callable(last) or isinstance(last, dict) else _drawable_names(namespace, before)
+    # Code that imports a model itself means what it made of it.
+    names = [name for name in names if not is_importable(namespace[name])] or names
     if len({id(namespace[name]) for name in names}) == 1:
         return namespace[names[0]]
     if names:

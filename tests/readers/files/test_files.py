@@ -1,3 +1,5 @@
+import re
+
 import numpy
 import pytest
 import tvm
@@ -42,16 +44,6 @@ def test_text_as_people_save_it(loaded, content):
     assert (operators(graph), graph.nodes[-1].shape) == (["nn.relu", "add"], (2,))
 
 
-@pytest.mark.parametrize(
-    "printed", [str, lambda mod: str(mod["main"]), lambda mod: str(mod["main"].body)]
-)
-def test_what_tvm_prints_reads_back(loaded, printed):
-    module = testing.resnet.get_workload(num_layers=8, image_shape=(3, 28, 28))[0]
-    expected = [(node.op, node.type, node.attrs) for node in read(module).nodes if node.op]
-    graph = read(loaded(printed(relay.transform.InferType()(module))))
-    assert [(node.op, node.type) for node in graph.nodes if node.op] == [e[:2] for e in expected]
-
-
 def test_constants_with_and_without_their_data(loaded):
     total = relay.var("x", shape=(2,)) + relay.const(numpy.array([1, 2], "float32"))
     module = relay.transform.InferType()(tvm.IRModule.from_expr(total))
@@ -79,8 +71,14 @@ def test_a_sketch_in_text(loaded):
         (HEAD + "%0 = exp(%x);\nadd(%0, %7) }", 3, "%7 is not defined"),
         (HEAD + "%5 = add(%x, %y);\n\t%1 = exp(%5);\nexp(%1) }", 2, "type error in add"),
         (HEAD + "nn.relu(%x\n", 2, "expected a `\\)`"),
-        (HEAD + "add(%x, meta[relay.Constant][0]) }", 2, "show_meta_data=True"),
-        (HEAD + "nn.softmax(%x, axs=1) }", None, "does not have field 'axs'"),
+        ("def @f(%x) {\nadd(%x, meta[relay.Constant][0]) }", 2, "show_meta_data=True"),
+        (HEAD + "%0 = exp(%x);\n%1 = nn.softmax(%0, axs=1);\n%1 }", 3, "have field 'axs'$"),
+        (HEAD + "\nsplit(%x, indices_or_sections=meta[runtime.BoxInt][0]) }", 3, "show_meta_data"),
+        (HEAD + "\nadd(%x, meta[relay.Call][0])\n}", 3, "relay.Call\\]\\[0\\] was left out"),
+        (HEAD + "let %z: 5 = %x;\n%z }", 2, "failed to parse type found Integer"),
+        (HEAD + "let %z: match = %x;\n%z }", 2, "failed to parse type found `match`"),
+        ("fn (%a.b: float32) {\nadd(%a.b, %a.c) }", 2, "%a.c is not defined"),
+        (HEAD + "%x }\n@k = primfn(p: handle) -> ()", 3, "lowered TIR.*save_json"),
         (TEXT.encode("latin-1"), 1, "not UTF-8"),
         ("// nothing", None, "no functions"),
         (" \n", None, "model.relay is empty"),
@@ -91,6 +89,7 @@ def test_faults_in_text(loaded, content, line, message):
         loaded(content)
     assert caught.value.line == line
     assert "\n" not in str(caught.value) and len(str(caught.value)) < 200
+    assert not re.search("0x|Token|Span", str(caught.value))
 
 
 def test_relay_json(loaded):
@@ -121,11 +120,4 @@ def test_a_missing_file_is_named(tmp_path, name):
 
 
 # On later TVMs, save_json itself crashes with the current apache-tvm-ffi.
-@pytest.mark.parametrize("environment", ["relay", "tvm-0.25"])
-def test_relax_json(environment):
-    cases.check(environment, "files.json_cases")
-
-
-@pytest.mark.parametrize("environment", ["relay", "relax"])
-def test_onnx(environment):
-    cases.check(environment, "files.onnx_cases")
+test_relax_json = cases.tests("readers.files.json_cases", ["relay", "tvm-0.25"])

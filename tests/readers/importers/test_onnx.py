@@ -1,0 +1,36 @@
+import onnx.parser
+
+from tests.cli.calls import relayviz, render
+from tests.readers import cases
+
+test_onnx = cases.tests("readers.importers.onnx_cases", ["relay", "relax"])
+
+HEADER = '<ir_version: 8, opset_import: ["": 14]>'
+MODEL = f"{HEADER} g (float[batch, 6] clip) => (float[batch, 6] mood) {{ mood = Tanh(clip) }}"
+
+
+def test_shapes_and_passes_on_the_command_line(tmp_path):
+    onnx.save(onnx.parser.parse_model(MODEL), tmp_path / "model.onnx")
+    listing = render(tmp_path / "model.onnx", "--shapes", "batch=5", "--passes", "FuseOps(2)")
+    assert "5×6" in listing and "mood" in listing and "FuseOps(2)" in listing
+
+
+def test_code_that_imports_a_model_itself_draws_its_own_module(tmp_path):
+    (tmp_path / "model.py").write_text(
+        "import onnx.parser, tvm.relay\n"
+        f"model = onnx.parser.parse_model({MODEL!r})\n"
+        "module, _ = tvm.relay.frontend.from_onnx(model, {'clip': (7, 6)})\n",
+        "utf-8",
+    )
+    assert "7×6" in render(tmp_path / "model.py")
+
+
+def test_a_slow_import_with_open_sizes_names_them(tmp_path):
+    (tmp_path / "model.py").write_text(
+        "import time, onnx.parser, tvm.relay\n"
+        "tvm.relay.frontend.from_onnx = lambda model: time.sleep(600)\n"
+        f"onnx.parser.parse_model({MODEL!r})\n",
+        "utf-8",
+    )
+    called = relayviz("render", tmp_path / "model.py", "--timeout", "4")
+    assert "stopped after 4 s" in called.errors and "--shapes 'batch=N'" in called.errors
