@@ -157,6 +157,7 @@ def _exclude_cache(app: Sphinx, config: Config) -> None:
 
 def setup(app: Sphinx) -> None:
     for name, setting in _SETTINGS.items():
-        app.add_config_value(f"relayviz_{name}", setting.default, setting.rebuild, types=Any)
+        types: Any = bool if setting.check is _switch else Any  # Sphinx reads -D by the type.
+        app.add_config_value(f"relayviz_{name}", setting.default, setting.rebuild, types=types)
     # Once the extensions have added their suffixes.
     app.connect("config-inited", _exclude_cache, priority=900)
