@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import RelayvizError
-from . import cache, links, render
+from . import cache, diff, links, render
 
-COMMAND_GROUPS = (render, links, cache)
+COMMAND_GROUPS = (render, diff, links, cache)
 #: What a shell reports for a program that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -70,7 +70,9 @@ class GraphCache:
             return Miss(str(error))
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             return Miss("has a garbled cache entry")
-        return Miss(f"is stale: {change}") if change else Success(key, saved)
+        return (
+            Miss(f"is stale: {change}") if change else Success(key, saved, origin_of(key, inputs))
+        )
 
     def effort(self, key: str) -> int:
         """How much work the entry was, even if it is stale, in characters of its graph."""
@@ -119,6 +121,10 @@ class GraphCache:
         if name.startswith("~/."):
             return not os.path.exists(path)
         return name.startswith("../") and not os.path.isdir(os.path.dirname(path))
+
+
+def origin_of(key: str, inputs: Mapping[str, Any]) -> str:
+    return key_of(key, json.dumps({**inputs, "readers": ""}, sort_keys=True))
 
 
 def _change(before: str, now: str) -> str:

@@ -51,6 +51,8 @@ class Success:
     key: str
     #: The saved graph's JSON, not yet parsed. Empty for a snippet that draws nothing.
     saved: str
+    #: A hash of all that it was made from, our own readers aside. Empty if that is not known.
+    origin: str = ""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ..cache.store import Store
 from ..errors import Diagnostic
 from .cpus import available_cpus
 from .direct import answer_directly
-from .graph_cache import GraphCache, plain
+from .graph_cache import GraphCache, origin_of, plain
 from .jobs import Job, Outcome, Snippet, Success
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class Runner:
         if isinstance(result, Diagnostic):
             return result
         self._cache.put(key, result["inputs"], result["saved"])
-        return Success(key, result["saved"])
+        return Success(key, result["saved"], origin_of(key, result["inputs"]))
 
     def _effort(self, job: Job, keys: tuple[str, ...]) -> int:
         """A guess at how long the job takes: the size of its sources and its last graphs."""

@@ -28,6 +28,17 @@ def rounded_bytes(number: Coefficient) -> str:
     return f"{digits} {prefix}B"
 
 
+def rounded_pair(old: int, new: int) -> str:
+    """``1.8 → 0.9 G``: with the larger one's prefix, unless that would hide either."""
+    if rounded(old) == rounded(new):
+        return f"{old:,} → {new:,}"
+    prefix = rounded(max(old, new)).partition(" ")[2]
+    if min(old, new) * 100 < max(old, new):
+        return f"{rounded(old)} → {rounded(new)}"
+    unit = 1000 ** _PREFIXES.index(prefix)
+    return f"{old / unit:.3g} → {new / unit:.3g} {prefix}".rstrip()
+
+
 def exact(number: Coefficient) -> str:
     return f"{int(number):,}" if number == int(number) else f"{float(number):,}"
 

@@ -1,0 +1,1 @@
+"""Compares the diagrams of two builds, from their manifests alone."""

@@ -1,0 +1,119 @@
+"""What differs between two graphs of one diagram, in a line."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..graph import Graph, Series, Step
+from ..options import ViewOptions
+from ..render.layout.engine import Engine
+from ..render.pipeline import draw
+from ..render.text.whole import listing
+from ..shapes import parse_shapes
+from ..views.costs.amount import Amount
+from ..views.costs.program import Cost, ProgramCosts
+from ..views.costs.shapes import symbol_values
+from ..views.costs.wording import amount_text, exact, rounded_pair
+from ..views.graph.fold import functions_named
+from ..views.graph.steps import ViewTab, view_steps
+from ..views.wording import count, some
+
+
+class StepChange(NamedTuple):
+    """One step of a diagram that differs between the builds."""
+
+    #: Empty for the first step.
+    label: str
+    #: The old graph and the new one, as a comparison to draw.
+    comparison: Series
+    text: str
+
+
+def changed_steps(old: Series, new: Series, options: ViewOptions) -> Iterator[StepChange]:
+    """Of the steps that both have, those in whose picture something would be marked."""
+    earlier = dict(_labelled(old))
+    for (label, turn), after in _labelled(new):
+        if (before := earlier.get((label, turn))) is None or before == after:
+            continue
+        comparison = Step(_comparable(before)), Step(_comparable(after))
+        step = next(view_steps(comparison, options))
+        # With a focus, what lies outside it is not in the picture.
+        if any(_shows_change(tab) for tab in step.tabs):
+            marks = ", ".join(f"{number:,} {mark}" for mark, number in step.marks.items())
+            parts = [step.summary + f" ({marks})" * bool(marks), *_moved(before, after, options)]
+            yield StepChange(label, comparison, "; ".join(parts))
+
+
+def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
+    """What differs though no step would have a mark. Empty if the diagrams read the same."""
+    before, after = ([step.label for step in series[1:] if step.label] for series in (old, new))
+    if before != after or len(old) != len(new):
+        gone, come = [s for s in before if s not in after], [s for s in after if s not in before]
+        lists = [
+            f"{word} {some(names, 3)}"
+            for word, names in (("without", gone), ("with", come))
+            if names
+        ]
+        return ", ".join([f"{len(old):,} → {count(len(new), 'step')}", *lists])
+    if [step.generated for step in old] != [step.generated for step in new]:
+        return "its generated code differs"
+    if _listing(old, replace(options, ir=False)) != _listing(new, replace(options, ir=False)):
+        return "names or notes on its cards differ"
+    if options.ir and _listing(old, options) != _listing(new, options):
+        return "the program's text differs"
+    return ""
+
+
+def describe(series: Series, options: ViewOptions) -> str:
+    """Such as "33 operators, 1×3×28×28 to 1×1000"."""
+    return next(view_steps((Step(series[0].graph),), options)).tabs[0].description
+
+
+def _shows_change(tab: ViewTab) -> bool:
+    if not tab.focused:
+        return bool(tab.changes)
+    return any(vertex.mark for vertex in tab.view_graph.vertices)
+
+
+def _labelled(series: Series) -> Iterator[tuple[tuple[str, int], Graph]]:
+    """Each step's graph, by its label and by how often that has come before."""
+    labels: list[str] = []
+    for step in series:
+        if not step.generated:
+            yield (step.label, labels.count(step.label)), step.graph
+            labels.append(step.label)
+
+
+def _comparable(graph: Graph) -> Graph:
+    """A constant's ``content`` means something only within its own series."""
+    nodes = (replace(node, content=0) if node.content else node for node in graph.nodes)
+    return replace(graph, nodes=tuple(nodes))
+
+
+def _listing(series: Series, options: ViewOptions) -> str:
+    with Engine() as engine:  # A listing needs no layout, so this starts nothing.
+        return listing(draw(series, options, "text", engine))
+
+
+def _moved(before: Graph, after: Graph, options: ViewOptions) -> Iterator[str]:
+    old, new = _cost(before, options), _cost(after, options)
+    for was, now, noun in (
+        (old.params, new.params, "parameters"),
+        (old.macs, new.macs, "multiply-adds"),
+    ):
+        if was[:2] != now[:2]:
+            yield f"{_from_to(was, now)} {noun}"
+
+
+def _cost(graph: Graph, options: ViewOptions) -> Cost:
+    roots = functions_named(graph, options.function) if options.function else graph.entries
+    values = symbol_values(graph, roots, parse_shapes(options.shapes))
+    return ProgramCosts(graph, roots, values).whole
+
+
+def _from_to(was: Amount, now: Amount) -> str:
+    if was.number is not None and now.number is not None:
+        return rounded_pair(was.number, now.number)
+    if amount_text(was) == amount_text(now):
+        return f"{amount_text(was, exact)} → {amount_text(now, exact)}"
+    return f"{amount_text(was)} → {amount_text(now)}"
