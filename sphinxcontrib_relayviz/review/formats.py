@@ -26,11 +26,8 @@ def summary(comparison: BuildComparison) -> str:
 
 
 def as_text(comparison: BuildComparison) -> str:
-    lines = (
-        f"{each.diagram.page}: {title_of(each)}: {STATUS_WORDS[each.status]}: {_one_line(each.text)}"
-        for each in comparison.changes
-    )
-    return "\n".join([*map(printable, lines), summary(comparison)])
+    lines = (printable(_one_line(": ".join(_cells(each)))) for each in comparison.changes)
+    return "\n".join([*lines, summary(comparison)])
 
 
 def as_markdown(comparison: BuildComparison) -> str:
@@ -38,8 +35,7 @@ def as_markdown(comparison: BuildComparison) -> str:
     if comparison.changes:
         lines += ["", "| Page | Diagram | Status | Change |", "|---|---|---|---|"]
     for each in comparison.changes[:_MOST_ROWS]:
-        cells = each.diagram.page, title_of(each), STATUS_WORDS[each.status], each.text
-        lines.append(f"| {' | '.join(map(_cell, cells))} |")
+        lines.append(f"| {' | '.join(map(_cell, _cells(each)))} |")
     if (more := len(comparison.changes) - _MOST_ROWS) > 0:
         lines += ["", f"And {count(more, 'more diagram')}."]
     return "\n".join(lines)
@@ -52,6 +48,10 @@ def as_json(comparison: BuildComparison) -> str:
     ]
     document = {"diagrams": diagrams, "same": comparison.same, "not_compared": comparison.unknown}
     return json.dumps(document, indent=2)
+
+
+def _cells(change: DiagramChange) -> tuple[str, ...]:
+    return change.diagram.page, title_of(change), STATUS_WORDS[change.status], change.text
 
 
 def _one_line(text: str) -> str:

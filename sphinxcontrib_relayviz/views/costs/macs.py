@@ -2,54 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from ...graph import Graph, Node
+from ...graph import Graph
 from .amount import ZERO, Amount, at_least, exactly, one_of, total
+from .bodies import DEEPEST_CALL, Choice, FunctionBodies, id_of, runs_callee
 from .operators import operator_macs
 from .symbols import Symbols
-
-#: Calls within calls are followed this deep, which leaves Python's stack room.
-DEEPEST_CALL = 100
-
-
-class Choice(NamedTuple):
-    """An ``if`` or a ``match``, of whose branches one runs."""
-
-    node: int
-    branches: list[list["int | Choice"]]
-
-
-class FunctionBodies:
-    """The ids of each function's nodes, in program order."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._nodes = graph.nodes
-        self.flat: dict[int, list[int]] = defaultdict(list)
-        for index, node in enumerate(graph.nodes):
-            self.flat[node.function].append(index)
-
-    def nested(self, function: int) -> list[int | Choice]:
-        """With the nodes of each branch inside their choice."""
-        items: list[int | Choice] = []
-        for index in self.flat[function]:
-            branches = []
-            for start in reversed(self._nodes[index].branches):
-                kept = len(items)
-                while kept and _id(items[kept - 1]) >= start:
-                    kept -= 1
-                branches.append(items[kept:])
-                del items[kept:]
-            items.append(Choice(index, branches) if branches else index)
-        return items
-
-
-def _id(item: int | Choice) -> int:
-    return item if isinstance(item, int) else item.node
-
-
-def runs_callee(node: Node) -> bool:
-    return node.callee is not None and node.kind != "function" and not node.is_bookkeeping
 
 
 class MacCounter:
@@ -105,9 +63,9 @@ class MacCounter:
             else:
                 amount = one_of([self._items(b, symbols, counts, item.node) for b in item.branches])
             if around is not None:
-                self._node_choice[_id(item)] = around
+                self._node_choice[id_of(item)] = around
             if amount is not ZERO:
-                counts[_id(item)] = amount
+                counts[id_of(item)] = amount
                 found.append(amount)
         return total(found)
 

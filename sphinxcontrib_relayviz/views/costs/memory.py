@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 from ...graph import Function, Graph, Node, Type
 from ..graph.effects import allocated_bytes
 from .amount import ZERO, Amount, at_least, exactly, one_of, total
+from .bodies import DEEPEST_CALL, Choice, FunctionBodies, runs_callee
 from .formula import Size, at_one, covers, terms_of
-from .macs import DEEPEST_CALL, Choice, FunctionBodies, runs_callee
 from .symbols import UNTYPED, Symbols
 
 #: The memory that a value holds: nothing, the number of a tensor, or a tuple of such.

@@ -9,8 +9,9 @@ from ...graph import Graph, Node
 from ..graph.fold import fold
 from ..graph.model import Region, Vertex, ViewGraph
 from .amount import ZERO, Amount, total
+from .bodies import FunctionBodies
 from .formula import Size
-from .macs import FunctionBodies, MacCounter
+from .macs import MacCounter
 from .memory import MemoryCounter, MemoryUse
 from .symbols import Symbols, tensors_in
 

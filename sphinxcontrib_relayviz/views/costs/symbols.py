@@ -13,6 +13,7 @@ from .amount import ZERO, Amount, at_least, exactly, total
 from .formula import Size, evaluate, symbol
 
 UNTYPED = "a shape or dtype that is not known"
+_UNKNOWN = symbol(ANY)
 
 
 class Symbols:
@@ -27,7 +28,7 @@ class Symbols:
     def size(self, dim: Dim) -> Size:
         if isinstance(dim, int):
             return dim
-        return symbol(ANY) if dim == ANY else evaluate(dim, self.values)
+        return _UNKNOWN if dim == ANY else evaluate(dim, self.values)
 
     def product(self, dims: Iterable[Dim]) -> Size:
         return prod(map(self.size, dims), start=1)
@@ -66,8 +67,9 @@ class Symbols:
         for names, dims in zip(_dims(parameters), given, strict=True):
             for own, theirs in zip(names, dims, strict=False):
                 for name, dim in zip(own, theirs, strict=False):
-                    if isinstance(name, str) and name.isidentifier() and name not in values:
-                        values[name] = self.size(dim)
+                    is_symbol = isinstance(name, str) and name.isidentifier()
+                    if is_symbol and values.get(str(name), _UNKNOWN) == _UNKNOWN:
+                        values[str(name)] = self.size(dim)
         return Symbols(values)
 
 
