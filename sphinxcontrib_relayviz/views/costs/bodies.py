@@ -46,7 +46,7 @@ class FunctionBodies:
     def _apart(
         self, branch: list[int | Choice], end: int, choice: int
     ) -> tuple[list[int | Choice], list[int | Choice]]:
-        """What only this branch needs, and what runs anyway: Relay has it where it is first used."""
+        """What only this branch needs, and what runs anyway: Relay puts that at its first use."""
         shared: set[int] = set()
         for item in reversed(branch):
             users = self._users[id_of(item)]

@@ -1,0 +1,121 @@
+"""Relax's, TE's and TIR's costs: the same before and after fusion and lowering, on every TVM."""
+
+import tvm
+from tvm import relax, te
+
+from sphinxcontrib_relayviz.views.costs.wording import amount_text, exact
+from tests.views.costs.counting import costs, macs
+
+op = relax.op
+
+
+def program(build, *shapes, dtype="float32"):
+    """The first operand is the input, and the others are weights."""
+    kind = getattr(relax, "TensorType", None) or relax.TensorStructInfo
+    operands = [relax.Var(f"p{i}", kind(shape, dtype)) for i, shape in enumerate(shapes)]
+    builder = relax.BlockBuilder()
+    with builder.function("main", operands, {"num_input": 1}):
+        with builder.dataflow():
+            result = builder.emit_output(build(*operands))
+        builder.emit_func_output(result)
+    return builder.get()
+
+
+def lowerings(module):
+    yield module
+    for name in ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps", "FuseTIR"):
+        yield (module := getattr(relax.transform, name)()(module))
+    yield relax.get_pipeline("default_build")(module)
+
+
+def size(name):
+    return (getattr(tvm, "tirx", None) or tvm.tir).Var(name, "int64")
+
+
+def mlp(x, up, down):
+    return op.matmul(op.nn.relu(op.matmul(x, up)), down)
+
+
+def check(count, build, *shapes):
+    found = [macs(each) for each in lowerings(program(build, *shapes))]
+    assert found == [count] * len(found), found
+
+
+def case_matmul_with_broadcasting():
+    check(5 * 4 * 2 * 3 * 7, op.matmul, (5, 1, 2, 7), (4, 7, 3))
+    check(2 * 7, op.matmul, (2, 7), (7,))
+
+
+def case_convolutions():
+    check(2 * 8 * 6 * 4 * 3, op.nn.conv1d, (2, 4, 10), (6, 4, 3))
+    check(
+        25 * 6 * 2 * 9,
+        lambda x, w: op.nn.conv2d(x, w, padding=1, groups=2),
+        (1, 4, 5, 5),
+        (6, 2, 3, 3),
+    )
+    check(8 * 5 * 54, op.nn.conv3d, (1, 2, 4, 4, 4), (5, 2, 3, 3, 3))
+
+
+def case_transposed_convolution():
+    check(
+        25 * 4 * 6 * 4,
+        lambda x, w: op.nn.conv2d_transpose(x, w, strides=2),
+        (1, 4, 5, 5),
+        (4, 6, 2, 2),
+    )
+
+
+def case_einsum():
+    check(5 * 42, lambda a, b: op.einsum([a, b], "bik,kj->bij"), (5, 2, 7), (7, 3))
+
+
+def case_attention():
+    check(2 * 3 * 5 * 7 * (8 + 4), op.nn.attention, (2, 5, 3, 8), (2, 7, 3, 8), (2, 7, 3, 4))
+
+
+def case_norms_have_none():
+    check(0, lambda x, w: op.nn.softmax(op.nn.rms_norm(x, w, axes=-1)), (2, 8), (8,))
+
+
+def case_symbolic_sizes():
+    *modules, for_the_machine = lowerings(program(mlp, (size("tokens"), 8), (8, 32), (32, 8)))
+    # The virtual machine works its shapes out as it runs, and the types no longer tell them.
+    least, most, _ = costs(for_the_machine, tokens=3).whole.macs
+    assert 0 < least <= 1536 and most in (None, 1536)
+    for module in modules:
+        whole = costs(module).whole
+        assert amount_text(whole.macs, exact) == "512 × tokens", whole
+        assert (macs(module, tokens=3), whole.params.number) == (1536, 512)
+
+
+def case_memory_through_lowering():
+    module = program(lambda x, *w: mlp(mlp(x, *w), *w), (2, 8), (8, 32), (32, 8))
+    first, *_, fused, planned = (costs(each).memory for each in lowerings(module))
+    assert [each.kernels.number for each in (first, fused, planned)] == [6, 4, 4]
+    assert (first.between.number, first.peak.number) == (4 * 256 + 64, 2 * 256)
+    for memory in (fused, planned):
+        assert (memory.between.number, memory.peak.number) == (2 * 256 + 64, 256 + 64), memory
+    # The wide tensors share one storage. The middle one and the result have one each.
+    assert (fused.storage.number, planned.storage.number) == (0, 256 + 64 + 64), planned
+
+
+def case_an_external_call():
+    def build(x, w):
+        y = op.matmul(x, w)
+        return op.call_dps_packed("blas.solve", (y,), getattr(x, "struct_info", None) or x.ty)
+
+    found = costs(program(build, (2, 4), (4, 4))).whole.macs
+    assert found == (32, None, ("the external call blas.solve",)), found
+
+
+def case_sub_byte_weights():
+    whole = costs(program(lambda x, w: op.add(x, w), (3, 5), (3, 5), dtype="int4")).whole
+    assert (whole.params.number, whole.param_bytes.number) == (15, 8), whole
+
+
+def case_te_and_tir():
+    a, b = te.placeholder((2, 7), name="A"), te.placeholder((7, 3), name="B")
+    k = te.reduce_axis((0, 7), name="k")
+    c = te.compute((2, 3), lambda i, j: te.sum(a[i, k] * b[k, j], axis=k), name="C")
+    assert macs(c) == macs(te.create_prim_func([a, b, c])) == 42

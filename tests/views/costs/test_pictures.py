@@ -1,0 +1,102 @@
+"""Costs on cards, under pictures, in details and in tables. No TVM is needed."""
+
+from dataclasses import replace
+
+import pytest
+from bs4 import BeautifulSoup
+
+from sphinxcontrib_relayviz.graph import Function
+from sphinxcontrib_relayviz.render.html.viewer import to_html
+from tests.graphs import Builder, drawn, listed
+
+
+def layers(count, rows=2, width=10):
+    """Equal layers of `100 * rows` multiply-adds, then a head of `30 * rows`."""
+    builder = Builder()
+    last = builder.add("input", name="x", shape=(rows, width))
+    for number in range(count):
+        weight = builder.add("weight", name=f"w{number}", shape=(width, width))
+        hidden = builder.op("nn.dense", last, weight, shape=(rows, width))
+        hidden = builder.op("nn.relu", hidden, shape=(rows, width))
+        last = builder.op("add", hidden, last, shape=(rows, width))
+    head = builder.add("weight", name="head", shape=(3, width))
+    builder.op("nn.dense", last, head, shape=(rows, 3))
+    graph = builder.graph()
+    return replace(graph, functions=(Function("main", params=(0,), result=len(graph.nodes) - 1),))
+
+
+def costs_of(drawing):
+    return drawing.steps[0].tabs[0].costs
+
+
+def test_cards_and_totals():
+    lines = listed(layers(1), costs=True)
+    assert "100 params, 200 MACs, 80 B" in next(line for line in lines if "w0" in line)
+    assert lines[-1] == (
+        "130 parameters (520 B), 260 multiply-adds. "
+        "Peak of live intermediate tensors, in program order: 160 B."
+    )
+
+
+def test_a_repeat_counts_for_all_its_units():
+    text = "\n".join(listed(layers(40), costs=True, detail="overview"))
+    assert "in all: 4 k params, 8 k MACs" in text
+    assert "4.03 k parameters" in text
+
+
+@pytest.mark.parametrize("options", [{}, {"detail": "full"}, {"focus": "nn.relu[0]", "radius": 0}])
+def test_the_first_svg_has_the_wholes_exact_totals(options):
+    page = BeautifulSoup(to_html(drawn(layers(3), costs=True, **options), "p", {}), "html.parser")
+    assert (page.svg["data-params"], page.svg["data-macs"]) == ("330", "660")
+
+
+def test_the_details_always_have_exact_numbers_and_shares():
+    drawing = drawn(layers(4, rows=1000))
+    assert "100,000 (23.3%)" in drawing.steps[0].tabs[0].details
+    assert "MACs" not in drawing.steps[0].tabs[0].pictures[0].body
+    assert costs_of(drawing).totals == ""
+
+
+@pytest.mark.parametrize("shapes", ["batch=5", "x=5x10"])
+def test_shapes_turn_a_formula_into_a_number(shapes):
+    graph = layers(1, rows="batch")
+    symbolic = costs_of(drawn(graph, costs=True, target="text"))
+    assert (symbolic.macs, "130 × batch multiply-adds" in symbolic.totals) == (None, True)
+    drawing = drawn(graph, costs=True, shapes=shapes, target="text")
+    assert (costs_of(drawing).macs, drawing.warnings) == (650, [])
+
+
+@pytest.mark.parametrize(
+    ("shapes", "words"),
+    [
+        ("bach=5", "'bach' is no symbol or input of this program, which has batch"),
+        ("x=5x9", "is 5×9, but that input is 5×10"),
+    ],
+)
+def test_shapes_that_do_not_fit(shapes, words):
+    (warning,) = drawn(layers(1, rows="batch"), costs=True, shapes=shapes, target="text").warnings
+    assert (warning.option, words in warning.message) == ("shapes", True)
+
+
+def test_a_step_says_what_moved():
+    changes = costs_of(drawn(layers(2), layers(1), costs=True, target="text"))
+    assert changes.moved.startswith("7 → 4 kernels, 230 → 130 parameters")
+    assert "460 → 260 multiply-adds" in changes.moved
+    assert changes.macs == 260
+
+
+def test_shades_follow_the_share():
+    drawing = drawn(layers(1), color_by="macs")
+    page = BeautifulSoup(drawing.steps[0].tabs[0].pictures[0].body, "html.parser")
+    words = dict(costs_of(drawing).legend)
+    shades = [
+        next(words[shade] for shade in words if shade and shade in " ".join(card["class"]))
+        for card in page.select("[data-op]")
+    ]
+    assert shades == ["50% or more", "none", "none", "10–25%"]
+
+
+def test_the_tables_rows_add_up():
+    *rows, total = costs_of(drawn(layers(9, rows=1), view="table", detail="overview")).rows
+    assert total.cells == ["Total", "", "930", "930", "100%"]
+    assert sum(int(row.cells[3] or 0) for row in rows if row.depth == 0) == 930

@@ -1,0 +1,3 @@
+from tests.readers import cases
+
+test_costs = cases.tests("views.costs.relax_cases")
