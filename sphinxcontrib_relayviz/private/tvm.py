@@ -38,8 +38,16 @@ class Ffi:
                 info = info.parent_type_info
             return names
 
+        size, item = map(tvm_ffi.get_global_func, ("ffi.ArraySize", "ffi.ArrayGetItem"))
+
+        def members(array: Any) -> list[Any]:
+            # Iterating checks each index in Python, which takes most of the time.
+            if type(array) is tvm_ffi.Array:
+                return [item(array, index) for index in range(size(array))]
+            return list(array)
+
         self.identity = self.object_class.__chandle__
-        self.members = list
+        self.members = members
         self.field = getattr
         self.field_names = field_names
         self.hash = tvm_ffi.structural_hash

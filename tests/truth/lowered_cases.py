@@ -112,6 +112,17 @@ def case_an_opaque_call_is_given_no_direction():
     assert picture.into("exp") == [("y", ""), ("mystery", "after")]
 
 
+def case_an_opaque_call_is_the_only_source_that_an_empty_buffer_can_have():
+    x = tensor("x", 8)
+
+    def body(_):
+        return relax.op.exp(relax.call_dps_packed("library", (x,), TENSOR((8,), "float32")))
+
+    picture = Picture(lower(build([x], body)))
+    assert picture.into("tir_exp")[0] == ("library", "")
+    assert picture.lines("library") == ["cannot tell what it writes", "8 float32"]
+
+
 def case_impure_calls_keep_their_order_but_branches_have_none():
     def body(lowered, x, y, c):
         lowered.emit(relax.op.print(y, format="first"))

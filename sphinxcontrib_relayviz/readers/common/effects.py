@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...graph import ANY, Dim, Function, Node
+from ...graph import ANY, Dim, Function, Node, Type
 
 #: By the name of the operator, or of the packed function that it calls.
 _EFFECTS = {
@@ -76,8 +76,11 @@ def _kernel_effects(call: Node, nodes: list[Node], kernel: Function) -> dict[str
     may_write = tuple(at for at in mutable if uses[at : at + 1] == ["unknown"])
     if [nodes[each].label for each in call.inputs] == ["vm.builtin.alloc_shape_heap"]:
         return {"effect": "shapes", "writes": (0,)}
+    gives_nothing = call.type in (None, Type("tuple"))
+    if not mutable and not gives_nothing:
+        return {"effect": "shapes"}  # It works out a size, or another number, from numbers.
     # With no result at all, it is called for something else that it does.
-    effect = "impure" if may_write or not writes else ""
+    effect = "impure" if may_write or (gives_nothing and not writes) else ""
     return {"effect": effect, "writes": writes, "may_write": may_write}
 
 

@@ -48,7 +48,7 @@ def variable_name(variable: Any) -> str:
 
 def text(value: Any) -> str:
     """A true `str`: TVM's strings are a subclass that keeps a C++ object alive."""
-    return "".join(str(value))
+    return "".join((str(value), ""))
 
 
 def dtype_name(dtype: Any) -> str:

@@ -13,6 +13,7 @@ from ...graph import Function, Graph, Node, Type
 from ...private.tvm import ffi, memory_identity
 from .constants import content_number, tensor_type, tensor_value
 from .effects import mark_effects
+from .fusion import settle_scopes
 from .objects import class_name, function_attributes, text, variable_name
 from .operators import Operator
 from .owners import roots, settle_owners
@@ -35,6 +36,8 @@ class Walk:
         #: The number of the dataflow block being read, and how many each function has had.
         self.block = 0
         self.blocks: Counter[int] = Counter()
+        #: Fields for the nodes of expressions that are being visited, by Python's `id`.
+        self.given: dict[int, dict[str, Any]] = {}
         #: Variables that are known to stand for a function, by identity.
         self.bound_functions: dict[int, int] = {}
         # Tables keyed by identity keep their objects alive, or an address could be used again.
@@ -67,6 +70,7 @@ class Walk:
             self.current = self.top = index
             self.read_definition(definition, index)
         settle_owners(self.nodes, self.functions)
+        settle_scopes(self.nodes, self.functions)
         mark_effects(self.nodes, self.functions)
         return Graph(self.ir, tuple(self.nodes), tuple(self.functions), self._entries())
 
@@ -81,6 +85,8 @@ class Walk:
     def add(self, kind: str, expr: Any, **fields: Any) -> int:
         if "type" not in fields:
             fields["type"] = self.type_of(expr)
+        if given := self.given.pop(id(expr), None):
+            fields |= given
         if self.block and kind != "constant":
             fields["dataflow_block"] = self.block
         self.nodes.append(Node(kind, self.current, **fields))

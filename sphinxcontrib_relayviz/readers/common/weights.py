@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ...graph import Graph, Node, Series
+from ...graph import Graph, Node, Series, Step
+from .fusion import carry_scopes
 from .owners import roots
 from .scopes import weight_scopes
 
@@ -35,18 +36,25 @@ def mark_weights(graph: Graph, names: Collection[str]) -> Graph:
 
 
 def share_weights(series: Series) -> Series:
-    """What is a weight at one step is one at all, though lowering may hide how it is used."""
-    names = {node.name for step in series for node in step.graph.nodes if node.kind == "weight"}
-    if not names or any(step.graph.ir not in ("relay", "relax") for step in series):
+    """What is a weight at one step is one at all, though lowering may hide how it is used.
+
+    A pass's step also gets the scopes that the pass dropped.
+    """
+    if len(series) < 2 or any(step.graph.ir not in ("relay", "relax") for step in series):
         return series
-    shared: dict[int, Graph] = {}
-    for graph in {id(step.graph): step.graph for step in series}.values():
-        inputs = (
-            i for i in _undeclared(graph, _parameters(graph)) if graph.nodes[i].kind == "input"
-        )
-        weights = [index for index in inputs if graph.nodes[index].name in names]
-        shared[id(graph)] = _with_weights(graph, weights) if weights else graph
-    return tuple(replace(step, graph=shared[id(step.graph)]) for step in series)
+    names = {node.name for step in series for node in step.graph.nodes if node.kind == "weight"}
+    shared: list[Step] = []
+    for earlier, step in zip((None, *series), series, strict=False):
+        graph = step.graph
+        if earlier and graph is earlier.graph:
+            graph = shared[-1].graph
+        else:
+            inputs = [i for i in _parameters(graph) if graph.nodes[i].kind == "input"]
+            weights = [i for i in _undeclared(graph, inputs) if graph.nodes[i].name in names]
+            graph = _with_weights(graph, weights) if weights else graph
+            graph = carry_scopes(shared[-1].graph, graph) if shared and step.label else graph
+        shared.append(replace(step, graph=graph))
+    return tuple(shared)
 
 
 def _parameters(graph: Graph) -> list[int]:

@@ -60,14 +60,20 @@ class RelaxWalk(Walk):
             return
         if class_name(value) == "Call":
             self.forget(value)  # One object that is bound twice is computed twice.
-        first_new = len(self.nodes)
+        first_new, is_cast = len(self.nodes), class_name(binding) == "MatchCast"
+        named: dict[str, Any] = {
+            "name": variable_name(variable),
+            "scope": span_scope(variable.span),
+        }
+        if not is_cast and class_name(value) in ("Call", "TupleGetItem"):
+            self.given[id(value)] = named  # Quicker than changing the node afterwards.
         node = yield value
-        if class_name(binding) == "MatchCast":
+        self.given.pop(id(value), None)
+        if is_cast:
             node = self.add("match_cast", variable, inputs=(node,))
-        if node >= first_new and not (bound := self.nodes[node]).name:
-            value_type = bound.type or self.type_of(variable)
-            name, scope = variable_name(variable), span_scope(variable.span)
-            self.nodes[node] = replace(bound, name=name, type=value_type, scope=scope)
+        if node >= first_new and not ((bound := self.nodes[node]).name and bound.type):
+            fields = {} if bound.name else named
+            self.nodes[node] = replace(bound, type=bound.type or self.type_of(variable), **fields)
         self._inference.bind(variable, value)
         self.remember(variable, node)
 

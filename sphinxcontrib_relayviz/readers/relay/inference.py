@@ -123,11 +123,7 @@ class RelayInference:
             if not all(map(_is_concrete, types)):
                 return None
             at = call.span
-            span = (
-                SourceSpan(at.line, at.column, at.end_line)
-                if class_name(at) == "SourceSpan"
-                else None
-            )
+            span = SourceSpan(at.line, at.column, at.end_line) if class_name(at) == "Span" else None
             raise TypeFault(fault.reason, text(call.op.name), span) from None
 
 

@@ -41,6 +41,7 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
     node, title = vertex.node, title_of(vertex.node)
     computes = _computes(vertex)
     summary = some([each or "…" for each in computes], 4) if any(computes) else ""
+    is_told = all(each in title or each in _REARRANGING for each in computes)
     if summarised := summarised and bool(summary):
         title = summary
     attributes = _wrap(attribute_texts(node, attrs))
@@ -48,7 +49,7 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
     lines = [
         *map(Line, attributes[beside:]),
         *map(Line, node.notes),
-        *map(Line, [summary] * (not summarised and any(each not in title for each in computes))),
+        *map(Line, [summary] * (not summarised and not is_told)),
         *map(Line, _effect_notes(vertex)),
         *_operand_lines(vertex, named),
     ]

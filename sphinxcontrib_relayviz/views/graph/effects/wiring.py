@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from ....graph import Type
 from ..model import Operand, Region, Vertex
 from . import AFTER, ALSO, INTO
 from .memory import Extent, Memory, results_in_place
@@ -43,16 +44,20 @@ def wire_effects(vertices: Sequence[Vertex], sites: Mapping[Vertex, Site]) -> No
         if any(
             v.node.writes or v.node.may_write or v.node.effect not in ("", "view") for v in body
         ):
-            wiring = _Wiring(sites, captured)
+            wiring = _Wiring(body, sites, captured)
             for vertex in body:
                 wiring.add(vertex)
 
 
 class _Wiring:
     def __init__(
-        self, sites: Mapping[Vertex, Site], captured: Mapping[Region | None, list[Operand]]
+        self,
+        body: Sequence[Vertex],
+        sites: Mapping[Vertex, Site],
+        captured: Mapping[Region | None, list[Operand]],
     ) -> None:
         self._sites, self._captured = sites, captured
+        self._used = {each for v in body if v.node.effect != "free" for each in v.sources()}
         self._memory = Memory()
         self._times: dict[Vertex, int] = {}
         #: For each vertex, a bit for itself and for each that it already comes after.
@@ -230,7 +235,9 @@ class _Wiring:
 
     def _results(self, vertex: Vertex, positions: list[int], inputs: list[int]) -> list[str]:
         """Which member of its result each written operand becomes."""
-        if positions and has_no_result(vertex):
+        # A packed function is declared to return an Object, also when nothing comes of it.
+        is_ignored = vertex not in self._used and vertex.type == Type("other", text="Object")
+        if positions and (is_ignored or has_no_result(vertex)):
             vertex.type = written_type(vertex, positions)
             return [f".{index}" * (len(positions) > 1) for index in range(len(positions))]
         in_place = results_in_place(vertex.node)
