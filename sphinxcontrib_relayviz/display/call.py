@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import OptionError, RelayvizError
 from ..graph import Graph
 from ..options import read_options
-from ..readers import read
+from ..readers import ImportSettings, imported, read
 from ..readers.common.objects import class_name
 from ..readers.series import LabelledPass, label_passes, read_series, resolve_passes
 from ..render.text.terminal import printable_lines
@@ -33,7 +33,8 @@ def show(
         _check_params(params)
         run = current_run()
         reading = read_options((run.defaults if run else {}) | parsed)
-        reading.pop("shapes", "")
+        importing = ImportSettings(reading.pop("shapes", ""))
+        value, compare = imported(value, importing), imported(compare, importing)
         caller = sys._getframe(1)
         steps = _passes(passes, {**caller.f_globals, **caller.f_locals}, value)
         series = read_series(value, passes=steps, compare=compare, params=params, **reading)

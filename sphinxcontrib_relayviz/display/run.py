@@ -22,7 +22,7 @@ class GalleryRun(NamedTuple):
     scrapes: bool
     dot: str | None
     layout_timeout: float
-    #: Those of ``relayviz_options`` that ``show()`` must know as it reads a value.
+    #: Those of ``relayviz_options`` that ``show()`` has too. It needs some to read a value.
     defaults: dict[str, Any]
     #: ``relayviz_capture_show``.
     captures: bool

@@ -72,6 +72,11 @@ def scrape(
     _held.clear()
     parts = [f"\n{CAPTURING}\n\n"] * run.captures
     for figure, is_captured, line in _figures(ours, block_vars["src_file"], block[2]):
+        before, block_vars["relayviz_last"] = block_vars.get("relayviz_last"), figure
+        if "view" not in {**run.defaults, **figure.options} and _is_of_loops(
+            figure, before, is_captured
+        ):
+            figure = figure._replace(options={**figure.options, "view": "schedule"})
         graph = (_name_captured if is_captured else _name)(figure, block_vars, run)
         write_atomically(graph, saved.dumps(figure.series).encode())
         path = Path(os.path.relpath(graph, gallery_conf["src_dir"])).as_posix()
@@ -100,6 +105,20 @@ def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figur
             is_named = len(held) > 1 and call and "`" not in call
             options = {"ir": False} | ({"caption": f"``{call}``"} if is_named else {})
             yield figure._replace(options=options), True, line
+
+
+def _is_of_loops(figure: Figure, before: Figure | None, is_captured: bool) -> bool:
+    """Whether its loops are the point: TVM has printed them, or only they differ from before."""
+    graph, *later = (step.graph for step in figure.series)
+    if later or graph.ir not in ("te", "tir") or "schedule" not in graph.views:
+        return False
+    if is_captured or before is None:
+        return is_captured
+    earlier = before.series[-1].graph
+    is_same_work = [(n.label, n.inputs, n.notes) for n in earlier.nodes] == [
+        (n.label, n.inputs, n.notes) for n in graph.nodes
+    ]
+    return is_same_work and earlier.views.get("schedule") != graph.views["schedule"]
 
 
 def _name(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:

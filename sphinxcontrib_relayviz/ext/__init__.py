@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def setup(app: Sphinx) -> None:
-    from . import config, selflinks
+    from . import config, manifest, selflinks
     from .card_links import role
     from .diagrams import build, directive, requests, writers
     from .gallery import capture, notebooks
@@ -22,6 +22,7 @@ def setup(app: Sphinx) -> None:
         role,
         build,
         writers,
+        manifest,
         selflinks,
         gallery,
         capture,

@@ -45,9 +45,13 @@ TIR_TUTORIAL = """
     sch = s_tir.Schedule(function)
     show(sch, view="schedule")
     before = snapshot(sch)
-    _, thread = sch.split(sch.get_loops(sch.get_sblock("B"))[0], [None, 32])
+    outer, thread = sch.split(sch.get_loops(sch.get_sblock("B"))[0], [None, 32])
     sch.bind(thread, "threadIdx.x")
     show(sch, view="schedule", compare=before)
+
+    # %%
+    sch.parallel(outer)
+    show(sch)
     """
 
 
@@ -62,11 +66,13 @@ def test_relax_and_tir(gallery):
     assert script == {"relax.exp"}
     assert "n×4 float32" in built.soup("auto/relax.html").select_one("figure svg").text
 
-    blocks, plain, bound = (each.svg for each in built.soup("auto/tir.html").select("figure"))
+    figures = built.soup("auto/tir.html").select("figure")
+    blocks, plain, bound, parallel = (each.svg for each in figures)
     assert "A[" in blocks.text
     assert "range(128)" in plain.text
     assert "threadIdx.x" not in plain.text
     assert any("threadIdx.x" in card.text for card in bound.select(".rv-added"))
+    assert "parallel" in parallel.text  # Its dataflow is that of the diagram before.
 
     relax, tir = (path.read_text("utf-8") for path in thumbnails(built))
     assert ">matmul<" in relax

@@ -13,7 +13,7 @@ from sphinx.application import Sphinx
 
 from ...display import run
 from ...errors import Diagnostic, RelayvizError
-from ...options import READ_OPTIONS, parse
+from ...options import parse
 from ..config import Settings
 from ..diagrams.origins import script_of, shown_at
 from ..diagrams.requests import DiagramRequest, pages
@@ -48,8 +48,7 @@ def explain(app: Sphinx, request: DiagramRequest, fault: Diagnostic) -> Diagnost
 def _announce(app: Sphinx) -> None:
     if gallery := getattr(app.config, "sphinx_gallery_conf", None):
         settings = Settings.of(app)
-        given, _ = parse(app.config.relayviz_options, "show")
-        defaults = {name: value for name, value in given.items() if name in READ_OPTIONS}
+        defaults, _ = parse(app.config.relayviz_options, "show")
         timeout, captures = settings.layout_timeout, settings.capture_show
         run.begin(run.GalleryRun(has_scraper(gallery), settings.dot, timeout, defaults, captures))
 
