@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.environments import RELAX, ROOT
 from tests.sites import Site, directive, program
@@ -56,11 +57,17 @@ def test_an_installed_copy_draws(repository, tmp_path, kind):
 
 def test_the_readmes_example_builds_with_the_workflows_commands(tmp_path):
     site = Site(tmp_path, "relayviz_cache_dir = 'relayviz-cache'\nhtml_baseurl = 'https://a.test/'")
-    site.page("index", re.search(r"```rst\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1])
-    workflow = (ROOT / "docs/recipes/github.yml").read_text()
-    commands = re.findall(r"- run: (?!pip)(.*)", workflow)
-    assert len(commands) == 3
-    path = f"{Path(RELAX).parent}{os.pathsep}{os.environ['PATH']}"
-    for command in commands:
-        run(*command.split(), cwd=tmp_path, env=os.environ | {"PATH": path})
+    example = re.search(r"```rst\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    steps = yaml.safe_load((ROOT / "docs/recipes/github.yml").read_text())["jobs"]["build"]["steps"]
+    commands = [step for step in steps if "run" in step and not step["run"].startswith("pip")]
+    summary = tmp_path / "summary.md"
+    variables = {"GITHUB_STEP_SUMMARY": str(summary)}
+    variables["PATH"] = f"{Path(RELAX).parent}{os.pathsep}{os.environ['PATH']}"
+    for is_push, text in ((True, example), (False, example.replace("R.nn.relu", "R.tanh"))):
+        site.page("index", text)
+        for step in commands:
+            if "if" not in step or ("'push'" in step["if"]) == is_push:
+                run("bash", "-ec", step["run"], cwd=tmp_path, env=os.environ | variables)
     assert 'data-op="relax.matmul"' in (tmp_path / "build/html/index.html").read_text()
+    assert "| index | diagram 1 | changed |" in summary.read_text()
+    assert "rv-added" in (tmp_path / "build/report/index.html").read_text()
