@@ -35,9 +35,10 @@ lint: .venv/check/ready node_modules/.package-lock.json
 	.venv/check/bin/lint-imports
 	npm run --silent lint
 
-bench: .venv/relay/ready
+bench: .venv/relay/tested .venv/relax/ready
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.sizes
+	$(BIN)/python -m benchmarks.models
 	$(BIN)/python -m benchmarks.links
 
 clean:
