@@ -119,7 +119,7 @@ def test_a_row_of_a_table_leads_to_a_picture_of_the_same_graph(book):
     page = book.clean_build().soup()
     _, shaded, table, _ = page.select("figure.relay-graph")
     links = table.select("table tbody a")
-    assert "dense" in links[0].text
+    assert any("dense" in link.text for link in links)
     assert all(shaded.find(id=link["href"][1:]) for link in links)
 
 

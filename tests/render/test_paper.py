@@ -54,7 +54,7 @@ def test_auto_gives_each_block_once_and_later_only_what_changed():
     found = sections(PASSES, "auto")
     assert shown(found) == [["top", "[1, 3] A", "[2] B"], [""], ["fused", "[2] C", "[3] K: loops"]]
     assert found[2].blocks[1].body == "nest"
-    assert [each.note for each in found] == ["", "", "Unchanged: [1]."]
+    assert [each.note for each in found] == ["", "", "No marks: [1]."]
 
 
 def test_all_gives_every_block_and_none_gives_the_steps_alone():

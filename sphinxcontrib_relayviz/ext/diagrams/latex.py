@@ -10,9 +10,10 @@ from sphinx.application import Sphinx
 #: Sphinx shrinks an image to the page's whole height, whatever else its figure holds.
 ROOM_FOR_CAPTION = r"\csname spx@image@maxheight\endcsname=0.8\textheight\relax"
 #: Ends the page here, unless some lines can follow a heading on it.
-KEEP_WITH_NEXT = (
-    r"\par\vskip0pt plus8\baselineskip\penalty-100\vskip0pt plus-8\baselineskip\relax" + "\n"
-)
+KEEP_WITH_NEXT = r"""
+\par\ifinner\else\penalty0
+\ifdim\dimexpr\pagegoal-\pagetotal\relax<8\baselineskip\ifdim\pagegoal>\pagetotal\newpage\fi\fi\fi
+"""
 #: Each line is a row of pictures, so a page may end after any of them.
 _START_ROWS = r"\begin{center}\clubpenalty=0 \widowpenalty=0 \lineskip=1.5em "
 #: Earlier figures that are still afloat come first. A heading allows no break after it, and would

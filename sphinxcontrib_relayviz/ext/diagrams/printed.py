@@ -131,9 +131,9 @@ def _blocks(
 
 
 def _code(section: Section, on_paper: bool) -> Iterator[nodes.Element]:
-    for title, language, text, note in section.code:
+    for index, (title, language, text, note) in enumerate(section.code):
         if title:
-            yield from [latex.raw(latex.KEEP_WITH_NEXT)] * on_paper
+            yield from [latex.raw(latex.KEEP_WITH_NEXT)] * (on_paper and index > 0)
             yield nodes.paragraph("", "", nodes.literal(title, title))
         block = _literal(text, language)
         yield from latex.in_small_type(block) if on_paper else [block]

@@ -56,7 +56,7 @@ def table_nodes(costs: Costs, prefix: str = "") -> list[nodes.Element]:
     """``prefix`` is from ``link_rows``."""
     texts = ([_INDENT * row.depth + row.cells[0], *row.cells[1:]] for row in costs.rows)
     columns = zip(costs.columns, *texts, strict=True)
-    widths = [max(map(len, cells)) + 2 for cells in columns]
+    widths = [max(map(len, cells)) + 4 for cells in columns]
     group = nodes.tgroup("", *(nodes.colspec(colwidth=each) for each in widths), cols=len(widths))
     group += nodes.thead("", _row(TableRow(0, list(costs.columns)), ""))
     group += nodes.tbody("", *(_row(row, prefix) for row in costs.rows))

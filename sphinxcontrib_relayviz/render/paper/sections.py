@@ -142,8 +142,8 @@ def _left_out(
     above = {on_card[at.number] for at in others if choice.repeats.get(at, at)[:2] != top[:2]}
     cut = {on_card[at.number] for at in others if at in choice.cut}
     seen = {on_card[at.number] for at in others if at in choice.shown or at in choice.repeats}
-    unchanged = set(on_card[1:]) - seen - cut if blocks == "auto" and top in choice.shown else ()
-    for words, numbers in (("Shown above", above), ("Unchanged", unchanged), ("Left out", cut)):
+    unmarked = set(on_card[1:]) - seen - cut if blocks == "auto" and top in choice.shown else ()
+    for words, numbers in (("Shown above", above), ("No marks", unmarked), ("Left out", cut)):
         if numbers:
             yield f"{words}: {_numbered(numbers)}."
 
