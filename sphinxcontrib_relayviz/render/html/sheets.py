@@ -40,7 +40,7 @@ class Sheet:
 
     def html(self, canvas: str, listing: str, blocks: str = "") -> str:
         width = f' data-width="{escape(self.width)}"' if self.width else ""
-        parts = (*self._heading(), canvas, listing, *self._costs(), blocks)
+        parts = (*self._heading(), *self._legend(), canvas, listing, *self._totals(), blocks)
         return f'<div class="rv-sheet" data-sheet="{self.number}"{width}>{"".join(parts)}</div>'
 
     def _heading(self) -> Iterator[str]:
@@ -57,13 +57,15 @@ class Sheet:
         if parts:
             yield f'<p class="rv-summary">{" ".join(parts)}</p>'
 
-    def _costs(self) -> Iterator[str]:
+    def _legend(self) -> Iterator[str]:
         if self.tab and self.tab.costs.legend:
             keys = (
                 _key(shade, "", words) if shade else f"<span>{escape(words)}</span>"
                 for shade, words in self.tab.costs.legend
             )
             yield f'<p class="rv-legend">{" ".join(keys)}</p>'
+
+    def _totals(self) -> Iterator[str]:
         if self.tab and self.tab.costs.totals:
             yield f'<p class="rv-totals">{escape(self.tab.costs.totals)}</p>'
 

@@ -43,6 +43,7 @@ def to_html_and_files(
     links: Mapping[str, str],
     *,
     folder: str | None,
+    figure_width: str = "",
     alt: str = "",
     width: str = "",
     scale: int = 100,
@@ -51,14 +52,15 @@ def to_html_and_files(
     """The markup, and by name the files to write into a folder directly under ``_static``.
 
     ``folder`` is the URL of that folder. ``prefix`` is unique on the page. ``links`` has the URL
-    of each operator that has one.
+    of each operator that has one. ``figure_width`` is that of a figure that text flows round.
     """
     sheets = sheets_of(drawing, width, scale)
     outline: dict[str, Any] = {"steps": step_outlines(drawing, sheets)}
     anchors = "".join(_anchor(name, *place) for name, place in (targets or {}).items())
     if _size(drawing, sheets) <= _MOST_IN_PAGE:
         outline["stock"] = stock_of(drawing, sheets)
-        return _viewer(anchors + Unfolded(drawing, sheets, prefix).html(links, alt), outline), {}
+        content = anchors + Unfolded(drawing, sheets, prefix).html(links, alt)
+        return _viewer(content, outline, figure_width), {}
 
     files: dict[str, str] = {}
     unfolded, page = Unfolded(drawing, sheets, prefix if folder is None else "rv"), ""
@@ -74,7 +76,8 @@ def to_html_and_files(
     first = sheets[0]
     canvas = unfolded.canvas(first, 0, links, alt, page)
     sheet = first.html(canvas, _start_of_text(first, more), more)
-    return _viewer(anchors + "".join(_absent_anchors(sheets)) + sheet, outline), files
+    content = anchors + "".join(_absent_anchors(sheets)) + sheet
+    return _viewer(content, outline, figure_width), files
 
 
 def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
@@ -82,12 +85,13 @@ def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
     return sum(map(len, (*drawing.bodies(), *details, *(sheet.listing for sheet in sheets))))
 
 
-def _viewer(content: str, outline: Mapping[str, Any]) -> str:
+def _viewer(content: str, outline: Mapping[str, Any], figure_width: str) -> str:
+    width = f' data-figure-width="{escape(figure_width)}"' if figure_width else ""
     # In JSON, "<" only occurs inside strings, where this spelling means the same.
     data = as_json(outline).replace("<", "\\u003c")
     # Sphinx's search leaves out of its summaries only scripts, styles and this class.
     return (
-        f'<div class="rv-viewer"><div class="rv-static headerlink">{content}</div>'
+        f'<div class="rv-viewer"{width}><div class="rv-static headerlink">{content}</div>'
         f'<script type="application/json">{data}</script></div>'
     )
 

@@ -43,9 +43,9 @@ def strokes_svg(operations: list[dict[str, Any]], geometry: Geometry) -> Iterato
             yield f'<path d="{path}" {paint}/>'
         elif code == "T":
             x, y = map(number, geometry.point(*operation["pt"]))
-            style = (
-                f"fill:{pen};font-size:{number(size)}px;text-anchor:{_ANCHORS[operation['align']]}"
-            )
-            style += ";font-weight:bold" * (flags & 1) + ";font-style:italic" * (flags >> 1 & 1)
+            anchor = _ANCHORS[operation["align"]]
+            look = f'fill="{pen}" font-size="{number(size)}" text-anchor="{anchor}"'
+            look += ' font-weight="bold"' * (flags & 1) + ' font-style="italic"' * (flags >> 1 & 1)
             text = escape(operation["text"].replace(BACKSLASH, "\\"))
-            yield f'<text x="{x}" y="{y}" style="{style}">{text}</text>'
+            # Our rules for text would win over its attributes, and a strict policy drops a style.
+            yield f'<text x="{x}" y="{y}"><tspan {look}>{text}</tspan></text>'

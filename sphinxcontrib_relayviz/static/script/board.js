@@ -40,7 +40,7 @@ export class Board {
     this.askedWidth = askedWidth;
     this.zoom = 1;
     this.element = make("div", "rv-board");
-    this.viewport = make("div", "rv-viewport", this.element);
+    this.viewport = attribute(make("div", "rv-viewport", this.element), { tabindex: -1 });
     /** @type {Column[]} */
     this.columns = [];
     this.add(make("div", "rv-first", svg), svg, 0);
@@ -182,6 +182,8 @@ export class Board {
       spare >= ROOM_OF_USE && first.extents.some((extent) => extent.opens !== undefined);
     const margin = Math.max(0, (spare - (opens ? ROOM_WANTED : 0)) / 2);
     first.element.style.marginLeft = `${margin}px`;
+    board.classList.toggle("rv-roomy", opens && !panels.length);
+    board.style.setProperty("--rv-free", `${spare - margin}px`);
     const origin = board.getBoundingClientRect();
     let [right, bottom] = [0, 0];
     for (const { element, opener, offset } of panels) {

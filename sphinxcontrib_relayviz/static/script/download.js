@@ -132,9 +132,9 @@ class SvgFile {
 /** @type {(sheet: HTMLElement, columns: Column[]) => void} */
 export const download = (sheet, columns) => {
   const file = new SvgFile(sheet);
-  for (const line of all(sheet, ".rv-summary")) file.addLine(line);
+  for (const line of all(sheet, ".rv-summary, .rv-legend")) file.addLine(line);
   file.addColumns(columns);
-  for (const line of all(sheet, ".rv-legend, .rv-totals")) file.addLine(line);
+  for (const line of all(sheet, ".rv-totals")) file.addLine(line);
   const [width, height] = [Math.ceil(file.width), Math.ceil(file.height)];
   attribute(file.root, { width, height, viewBox: `0 0 ${width} ${height}` });
   const text = new XMLSerializer().serializeToString(file.root);

@@ -24,8 +24,9 @@ export class Head {
     viewer.style.setProperty("--rv-top", `${bar}px`);
     viewer.style.setProperty("--rv-head", `${rows.offsetHeight}px`);
     // Nothing is sticky inside an article that may scroll sideways, as many themes' can.
+    // The style sheet's `sticky` is for notebooks, where the window does not scroll.
     const box = element.getBoundingClientRect();
-    const pinned = near && box.top < bar - 1 && bottom > bar + box.height;
+    const pinned = near && top < bar - 1 && bottom > bar + box.height;
     element.style.height = pinned ? `${box.height}px` : "";
     rows.className = pinned ? "rv-pinned" : "";
     Object.assign(rows.style, { left: `${box.left}px`, width: pinned ? `${box.width}px` : "" });

@@ -68,9 +68,11 @@ const liesOver = (panel, card) => {
 /** @type {(sheet: Sheet, board: Board) => void} */
 export const listenToKeys = (sheet, board) => {
   const { viewport } = board;
-  viewport.addEventListener("focusin", (event) =>
-    trace(sheet, targetOf(event, "[data-span]:focus-visible")),
-  );
+  viewport.addEventListener("focusin", (event) => {
+    const card = targetOf(event, "[data-span]:focus-visible");
+    trace(sheet, card);
+    if (card) bringIntoSight(viewport, card);
+  });
   viewport.addEventListener("focusout", () => trace(sheet, null));
   viewport.onkeydown = (event) => {
     const card = targetOf(event, "[data-span]");

@@ -13,9 +13,12 @@ export const trace = (sheet, card) => {
   unmark(sheet.element, "rv-near", "rv-tracing", "rv-near-line");
   const svg = card?.ownerSVGElement;
   if (!card || !svg) return;
-  if (sheet.listing && sheet.viewer.store.stock && card.dataset.span) {
-    const { run } = sheet.locate(card);
-    sheet.listing.scrollTo(sheet.listing.light("rv-near-line", run, sheet.contents.lines));
+  if (sheet.listing && card.dataset.span) {
+    sheet.viewer.whenLoaded(() => {
+      if (!card.matches(":hover, :focus")) return;
+      const { run } = sheet.locate(card);
+      sheet.listing?.scrollTo(sheet.listing.light("rv-near-line", run, sheet.contents.lines));
+    });
   }
   /** @type {Element[]} */
   const cards = all(svg, ".rv-card");

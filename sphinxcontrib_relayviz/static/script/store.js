@@ -23,17 +23,11 @@ const unpack = (packed) => {
 };
 
 /**
- * Readies markup that has come from the build.
- * @param {HTMLElement | SVGElement} root
+ * Sphinx's highlighter throws on an SVG title, and paints over the text of cards.
+ * @param {Element} root
  */
-export function adopt(root) {
-  // Sphinx's highlighter throws on an SVG title, and paints over the text of cards.
+export function hideFromHighlighter(root) {
   for (const text of all(root, "text, tspan, title, script")) text.classList.add("nohighlight");
-  // A strict Content-Security-Policy drops styles that are markup, but not those that we set.
-  for (const each of [root, ...all(root, "[style]")]) {
-    const style = each.getAttribute("style");
-    if (style) each.style.cssText = style;
-  }
 }
 
 export class Store {
@@ -82,7 +76,7 @@ export class Store {
     );
     for (const name of ["data-params", "data-macs"]) svg.removeAttribute(name);
     for (const anchor of all(svg, ".rv-anchor")) anchor.remove();
-    adopt(svg);
+    hideFromHighlighter(svg);
     return svg;
   }
 

@@ -10,7 +10,7 @@ import { carrying, choicesOf, placeIn, restoreChoices, restoreSight } from "./pl
 import { listenToPointer, listenToText } from "./pointer.js";
 import { bringIntoSight } from "./screen.js";
 import { Sheet } from "./sheet.js";
-import { adopt, Store } from "./store.js";
+import { hideFromHighlighter, Store } from "./store.js";
 import { Stepper, Tabs } from "./tabs.js";
 
 /** @import { Place } from "./place.js" */
@@ -24,7 +24,10 @@ export class Viewer {
     this.element = element;
     const wrapper = one(element, ".rv-static");
     wrapper?.replaceWith(...wrapper.childNodes);
-    adopt(element.closest("figure") ?? element);
+    hideFromHighlighter(element);
+    // A strict Content-Security-Policy drops a style that is markup, but not one that we set.
+    const { figureWidth } = element.dataset;
+    if (figureWidth) element.closest("figure")?.style.setProperty("width", figureWidth);
     this.store = new Store(element);
     this.steps = this.store.outline.steps;
     this.step = 0;
@@ -105,9 +108,9 @@ export class Viewer {
   whenLoaded(action) {
     if (this.store.stock) return action();
     this.element.setAttribute("aria-busy", "true");
+    this.finder.count.textContent = "";
     const loaded = () => {
       this.sheetFor(0).completeText();
-      this.finder.count.textContent = "";
       action();
     };
     const failed = () => {
