@@ -1,52 +1,65 @@
+import re
+from pathlib import Path
+
 import pytest
-from playwright.sync_api import sync_playwright
-from tvm.relay import testing
 
-from tests.sites import Site, directive, program
-
-PASSES = "from tvm import relay\nrelay.var('x', shape=(2,)) * relay.exp(relay.const(1.0))"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+from tests.browser import window as browsers
+from tests.browser.pages import write_pages
+from tests.browser.window import DESKTOP, Window
+from tests.sites import Site
 
 
-@pytest.fixture(scope="package")
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs them all, so that the site is built and each browser started once."""
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
+@pytest.fixture(scope="session")
 def site(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("viewer"), "html_theme = 'furo'")
-    site.save("resnet.json", testing.resnet.get_net(1, 1000, 50))
-    site.page("api", ".. py:function:: tvm.relay.nn.max_pool2d(x)\n")
-    site.page("prose", ":relay-node:`that one <net:stage3_unit4_conv2_weight>`\n")
-    site.page("passes", directive(PASSES, passes="FoldConstant, FuseOps(2)"))
-    site.page("index", directive(argument="resnet.json", name="net"), "Prose.\n\n" * 60)
+    write_pages(site)
     site.clean_build()
     return site
 
 
-@pytest.fixture(scope="package")
-def browser():
-    path = program("chromium", "Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def window(request, tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("downloads")
+    with getattr(browsers, request.param)(downloads) as driver:
+        yield Window(driver, downloads)
 
 
 @pytest.fixture
-def visit(browser, site):
-    """Opens a page from `file://`. A script error, or a request for anything else, fails."""
-    contexts, faults = [], []
+def visit(window, site):
+    """Opens a page of the site, or any file, from `file://`. A script's error fails the test."""
 
-    def refuse(route):
-        faults.append(route.request.url)
-        route.abort()
+    def visit(name="index", size=DESKTOP, suffix=""):
+        path = site.folder / "out/html" / f"{name}.html" if isinstance(name, str) else name
+        return window.visit(path.as_uri() + suffix, size)
 
-    def visit(name="index", out="out", **options):
-        contexts.append(
-            browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | options)
-        )
-        page = contexts[-1].new_page()
-        page.route("http*://**", refuse)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto((site.folder / out / "html" / f"{name}.html").as_uri())
-        return page
-
+    window.errors.clear()
     yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
+    # Firefox reports a theme's own inline styles and scripts.
+    assert [each for each in window.errors if "Content-Security-Policy" not in each] == []
+
+
+@pytest.fixture
+def visit_copy(visit, site):
+    """Opens a copy of a page under a strict Content-Security-Policy, or without our script."""
+
+    def visit_copy(name, strict=False, script=True):
+        path = site.folder / "out/html" / f"{name}.html"
+        html = path.read_text("utf-8")
+        if strict:
+            policy = """<meta http-equiv="Content-Security-Policy" content="default-src 'self'">"""
+            html = html.replace("<head>", f"<head>{policy}", 1)
+        if not script:
+            html = re.sub(r"<script[^>]*relayviz\.js[^>]*></script>", "", html)
+        copy = path.with_stem(f"{name}-{strict}-{script}")
+        copy.write_text(html, "utf-8")
+        return visit(copy)
+
+    return visit_copy

@@ -1,11 +1,18 @@
 """Text can be read, and stays on its card, under each theme."""
 
 import re
+from functools import cache
 
 import pytest
 
+from sphinxcontrib_relayviz import saved
+from sphinxcontrib_relayviz.graph import Step
+from tests.browser.pages import PROSE, stages
+from tests.browser.window import until
+from tests.sites import Site, directive
+
 #: For each line of text: its colour, its card's, its size in pixels, and whether it fits.
-MEASURE = """() => [...document.querySelectorAll(".rv-board .rv-card text")]
+MEASURE = """[...document.querySelectorAll(".rv-board .rv-card text")]
   .filter((text) => text.getBoundingClientRect().width)
   .map((text) => {
     const box = text.closest(".rv-card").querySelector(".rv-box"), style = getComputedStyle(text);
@@ -13,6 +20,8 @@ MEASURE = """() => [...document.querySelectorAll(".rv-board .rv-card text")]
     const fits = text.getBBox().width < box.getBBox().width;
     return [style.fill, getComputedStyle(box).fill, size, fits];
   })"""
+SHADE = """for (const card of document.querySelectorAll(".rv-card"))
+  card.setAttribute("class", `rv-card rv-shade-${arguments[0]}`)"""
 
 
 def luminance(colour):
@@ -22,27 +31,65 @@ def luminance(colour):
 
 
 def assert_legible(page, dark):
-    lines = page.evaluate(MEASURE)
-    assert len(lines) > 30
+    lines = page.value(MEASURE)
+    assert len(lines) > 15
     for ink, paper, size, fits in lines:
         darker, lighter = sorted((luminance(ink), luminance(paper)))
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5
-        assert (luminance(paper) < 0.2, size > 10.99, fits) == (dark, True, True)
+        assert (size > 10.99, fits) == (True, True)
+        assert dark in (None, luminance(paper) < 0.2)
 
 
-@pytest.mark.parametrize(
-    ("theme", "has_dark"),
-    [
-        ("furo", True),
-        ("pydata_sphinx_theme", True),
-        ("sphinx_rtd_theme", False),
-        ("alabaster", False),
-    ],
-)
-def test_diagrams_are_dark_only_where_the_page_is(site, visit, theme, has_dark):
-    site.clean_build("html", "-D", f"html_theme={theme}", out=theme)
-    assert_legible(visit(out=theme, color_scheme="light"), dark=False)
-    page = visit(out=theme, color_scheme="dark")
-    assert_legible(page, dark=has_dark)
-    page.emulate_media(media="print")
-    assert luminance(page.evaluate(MEASURE)[0][1]) > 0.5
+@pytest.fixture(scope="session")
+def themed(tmp_path_factory):
+    """Builds a page under a theme, once."""
+    site = Site(tmp_path_factory.mktemp("themes"))
+    site.write("net.json", saved.dumps((Step(stages()),)))
+    site.page("index", directive(argument="net.json", detail="overview"), PROSE)
+    return cache(lambda theme: site.clean_build("html", "-D", f"html_theme={theme}", out=theme))
+
+
+@pytest.mark.parametrize("theme", ["pydata_sphinx_theme", "sphinx_rtd_theme", "alabaster"])
+def test_text_is_legible_and_the_tools_stay_in_sight_under_each_theme(visit, themed, theme):
+    page = visit(themed(theme).folder / "index.html", (1400, 480))
+    assert_legible(page, dark=False)
+    page.scroll_to(page.one("[data-op='nn.softmax']"))
+    assert page.box(page.one(".rv-viewer")).top < 0
+    until(lambda: page.sees(page.tool("Fit")))
+
+
+@pytest.mark.parametrize("element", ["body", "documentElement"])
+def test_diagrams_are_dark_where_the_theme_says_so(visit, element):
+    page = visit()
+    assert_legible(page, dark=False)
+    page.run(f"document.{element}.dataset.theme = 'dark'")
+    assert_legible(page, dark=True)
+
+
+@pytest.mark.parametrize("window", ["chromium"], indirect=True)
+def test_a_dark_system_darkens_only_themes_that_follow_it_and_never_print(visit, themed, window):
+    def emulate(media, scheme):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        window.driver.execute_cdp_cmd(
+            "Emulation.setEmulatedMedia", {"media": media, "features": features}
+        )
+
+    try:
+        emulate("screen", "dark")
+        assert_legible(visit(themed("alabaster").folder / "index.html"), dark=False)
+        assert_legible(visit(), dark=True)
+        emulate("print", "dark")
+        assert luminance(window.value(MEASURE)[0][1]) > 0.5
+    finally:
+        emulate("", "")
+
+
+def test_shades_keep_their_text_legible_and_have_a_legend(visit):
+    page = visit("costs")
+    assert page.all(".rv-legend .rv-key")
+    assert "multiply-adds" in page.one(".rv-totals").text
+    for shade in range(6):
+        page.run(SHADE, shade)
+        for theme in ("light", "dark"):
+            page.run("document.body.dataset.theme = arguments[0]", theme)
+            assert_legible(page, dark=None)

@@ -1,0 +1,118 @@
+"""The pages that the browsers visit."""
+
+from dataclasses import replace
+
+from sphinxcontrib_relayviz import saved
+from sphinxcontrib_relayviz.graph import GeneratedCode, Step
+from tests.graphs import Builder, chain
+from tests.sites import directive
+
+PROSE = "Prose.\n\n" * 40
+PASSES = "from tvm import relay\nrelay.var('x', shape=(2,)) * relay.exp(relay.const(1.0))"
+KERNELS = """
+import tvm
+from tvm import relax
+
+builder = relax.BlockBuilder()
+for name in ("prefill", "decode"):
+    x = relax.Var("x", relax.TensorStructInfo((32,), "float32"))
+    with builder.function(name, [x]):
+        op = relax.op.exp if name == "prefill" else relax.op.tanh
+        builder.emit_func_output(builder.emit(op(x)))
+
+def split(module):
+    schedule = tvm.tir.Schedule(module)
+    [loop] = schedule.get_loops(schedule.get_block("compute", "tir_exp"))
+    schedule.split(loop, [4, 8])
+    return schedule.mod
+
+relax.transform.LegalizeOps()(builder.get())
+"""
+
+
+def stages(activations=("nn.relu",) * 3, units=4):
+    """A stem and three stages of residual units. Each stage has its own shape and activation."""
+    builder = Builder()
+    value = builder.add("input", name="data", shape=(1, "n", 768))
+    value = builder.op("nn.max_pool2d", value, shape=(1, 1000))
+    for stage, activation in enumerate(activations, 1):
+        shape = (1, 64 * 2**stage, 56 // 2 ** (stage - 1), 56 // 2 ** (stage - 1))
+        value = builder.op("image.resize2d", value, shape=shape)
+        for unit in range(1, units + 1):
+            inner = value
+            for number, size in enumerate((3, 1), 1):
+                name = f"stage{stage}_unit{unit}_conv{number}_weight"
+                scope = (f"stage{stage}", f"unit{unit}", f"conv{number}")
+                weight = builder.add(
+                    "weight", name=name, scope=scope, shape=(shape[1], shape[1], size, size)
+                )
+                attrs = {"kernel_size": (size, size), "padding": (size // 2,) * 4}
+                inner = builder.op("nn.conv2d", inner, weight, shape=shape, attrs=attrs)
+                inner = builder.op(activation, inner, shape=shape)
+            value = builder.op("add", value, inner, shape=shape)
+    builder.op("nn.softmax", value, shape=(1, 10))
+    return builder.graph()
+
+
+def fan(width):
+    """One input, a row of operators, and their sum."""
+    builder = Builder()
+    value = builder.add("input", name="x")
+    builder.op("stack", *(builder.op(f"branch_{'abcdefghijkl'[i]}", value) for i in range(width)))
+    return builder.graph()
+
+
+def with_text(graph):
+    """A line for each operator, under a heading."""
+    lines, nodes = ["def @main(%data) {"], []
+    for index, node in enumerate(graph.nodes):
+        if node.kind == "op":
+            operands = (graph.nodes[at].name or at for at in node.inputs)
+            lines.append(f"  %{index} = {node.op}({', '.join(f'%{each}' for each in operands)});")
+            node = replace(node, lines=(len(lines), len(lines)))
+        nodes.append(node)
+    return replace(graph, ir="relay", nodes=tuple(nodes), text="\n".join([*lines, "}"]))
+
+
+def long_series():
+    """Each pass swaps the activation of one stage. The last two change nothing."""
+    activations = ["nn.relu"] * 3
+    steps = [Step(with_text(stages(activations)), "Input")]
+    for number, op in enumerate(["tanh", "sigmoid", "erf", "exp", "log", "sin", "cos", "abs"]):
+        activations[number % 3] = op
+        steps.append(Step(with_text(stages(activations)), f"Use_{op}"))
+    steps += [Step(steps[-1].graph, label, unchanged=True) for label in ("Idle", "Lazy")]
+    code = [GeneratedCode(name, "c", f"void {name}() {{}}\n") for name in ("first", "second")]
+    return (*steps, Step(steps[-1].graph, "c", unchanged=True, generated=tuple(code)))
+
+
+def write_pages(site):
+    site.write("long.json", saved.dumps(long_series()))
+    swap = [Step(with_text(chain("exp", op, "log")), op) for op in ("tanh", "sigmoid")]
+    site.write("swap.json", saved.dumps(tuple(swap)))
+    site.page("swap", directive(argument="swap.json", ir=""))
+    site.page("kernels", directive(KERNELS, passes="split"))
+    site.page("narrow", directive(argument="fan.json", width="120px"))
+    site.page("floated", directive(argument="fan.json", width="300px", align="right"), PROSE)
+    site.page("far", ":relay-node:`late <long:cos>`\n")
+    site.page("long", directive(argument="long.json", name="long", detail="overview", ir=""), PROSE)
+    site.write("net.json", saved.dumps((Step(stages()),)))
+    site.write("fan.json", saved.dumps((Step(fan(3)),)))
+    site.write("wide.json", saved.dumps((Step(fan(10)),)))
+    site.page("api", ".. py:function:: tvm.relay.nn.max_pool2d(x)\n")
+    site.page("prose", ":relay-node:`that one <net:stage2_unit3_conv1_weight>`\n")
+    site.page("passes", directive(PASSES, passes="FoldConstant, FuseOps(2)"))
+    site.page("fan", directive(argument="fan.json", detail="ops"), PROSE)
+    site.page("wide", directive(argument="wide.json", detail="ops"), PROSE)
+    site.page(
+        "costs",
+        directive(argument="net.json", detail="overview", costs="", color_by="macs"),
+        directive(argument="net.json", view="table"),
+    )
+    site.page("last", PROSE, directive(argument="net.json", detail="overview"))
+    site.page(
+        "index",
+        "Quokka :relay-node:`the pool <net:max_pool2d>`.\n\n",
+        directive(argument="net.json", name="net", detail="overview", highlight="softmax"),
+        PROSE,
+    )

@@ -1,0 +1,55 @@
+"""The diagram's own search."""
+
+from selenium.webdriver import Keys
+
+from tests.browser.window import PHONE, until
+
+
+def test_what_cards_show_is_found_as_people_write_it(visit):
+    page = visit()
+    # A stage has a resize and four units of five operators. A unit has one 3×3 convolution.
+    expected = {
+        "1xnx768": 1,
+        "(1, n, 768)": 1,
+        "(1, 256, 28, 28)": 21,
+        "[1,256,28,28]": 21,
+        "1 × 256 × 28": 21,
+        "conv2d 1x512x14x14": 8,
+        "256x256x3x3": 4,
+        "3x3": 12,
+        "1x1": 12,
+        "padding=(1, 1, 1, 1)": 12,
+        "1x1000": 1,
+        "1x100": 0,
+        "STAGE2_unit3_conv1": 1,
+        "a(b[": 0,
+    }
+    found = {query: page.find(query) for query in expected}
+    assert found == {query: f"{number} found" for query, number in expected.items()}
+
+
+def test_the_current_match_stands_out_and_the_counter_stays_in_sight(visit):
+    page = visit(size=(1400, 500))
+    assert page.find("add 1x512x14x14") == "4 found"
+    assert ["stage3" in text for text in page.texts(".rv-found")] == [True]
+    page.press(Keys.ENTER, holding=Keys.SHIFT)
+    current = page.one(".rv-current")
+    assert (current.get_attribute("data-op"), page.sees(current)) == ("add", True)
+    assert page.scrolled > 100
+    counter = page.one(".rv-count")
+    until(lambda: page.sees(counter))
+    assert counter.text == "4 of 4"
+    outline = "getComputedStyle(it.querySelector('.rv-box')).stroke"
+    other = page.one(".rv-card.rv-found:not(.rv-current)")
+    assert page.value(outline, current) != page.value(outline, other)
+
+
+def test_a_finger_goes_from_match_to_match(visit):
+    page = visit(size=PHONE)
+    page.find("3x3")
+    for label, position in ("Next", 1), ("Previous", 12), ("Previous", 11):
+        button = page.tool(f"{label} match")
+        until(lambda button=button: page.sees(button))
+        page.tap(button)
+        until(lambda position=position: page.one(".rv-count").text == f"{position} of 12")
+        assert page.sees(page.one(".rv-current"))

@@ -1,0 +1,228 @@
+"""A browser's window, driven by Selenium with real mouse, key and touch input."""
+
+import time
+from base64 import b64decode
+from io import BytesIO
+from typing import NamedTuple
+
+from pypdf import PdfReader
+from selenium import webdriver
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+
+from tests.sites import program
+
+DESKTOP, PHONE, SIDEWAYS = (1400, 900), (390, 760), (780, 360)
+
+_SHOWN = """const [selector, text] = arguments;
+return [...document.querySelectorAll(selector)].filter((each) =>
+  each.checkVisibility({ visibilityProperty: true }) && each.textContent.includes(text));"""
+_CENTRE = """const [it] = arguments;
+if (it instanceof HTMLElement) return it.scrollIntoView({ block: "center", behavior: "instant" });
+const { x, y, width, height } = it.getBoundingClientRect();
+if (x < 0 || x + width > innerWidth) it.closest(".rv-viewport").scrollBy(x - 60, 0);
+scrollBy({ top: y + height / 2 - innerHeight / 2, behavior: "instant" });"""
+
+
+def chromium(downloads):
+    options = webdriver.ChromeOptions()
+    options.binary_location = program("chromium", "Chromium")
+    for flag in (
+        "headless",
+        "no-sandbox",
+        "disable-gpu",
+        "disable-smooth-scrolling",
+        "disable-background-networking",
+        "disable-component-update",
+        "host-resolver-rules=MAP * ~NOTFOUND",
+    ):
+        options.add_argument(f"--{flag}")
+    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
+    options.enable_bidi = True
+    service = webdriver.ChromeService(program("chromedriver", "Chromium's driver"))
+    return webdriver.Chrome(options, service)
+
+
+def firefox(downloads):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program("firefox-esr", "Firefox")
+    options.add_argument("--headless")
+    for name, value in {
+        "network.dns.disabled": True,
+        "general.smoothScroll": False,
+        "dom.w3c_touch_events.enabled": 1,
+        "dom.ipc.processPrelaunch.enabled": False,
+        "browser.download.folderList": 2,
+        "browser.download.dir": str(downloads),
+        "browser.download.alwaysOpenPanel": False,
+    }.items():
+        options.set_preference(name, value)
+    options.enable_bidi = True
+    service = webdriver.FirefoxService(program("geckodriver", "Firefox's driver"))
+    return webdriver.Firefox(options, service)
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self):
+        return self.right - self.left
+
+    @property
+    def centre(self):
+        return round((self.left + self.right) / 2), round((self.top + self.bottom) / 2)
+
+    def holds(self, other):
+        return all(
+            a <= b + 1
+            for a, b in zip((*self[:2], *other[2:]), (*other[:2], *self[2:]), strict=True)
+        )
+
+    def meets(self, other):
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
+
+
+def until(condition):
+    """Its value, once that is true."""
+    end = time.monotonic() + 20
+    while not (value := condition()):
+        assert time.monotonic() < end, "it never came true"
+        time.sleep(0.05)
+    return value
+
+
+class Window:
+    def __init__(self, driver, downloads):
+        self.driver, self.downloads, self.size = driver, downloads, None
+        #: Uncaught errors of scripts.
+        self.errors = []
+        driver.script.add_javascript_error_handler(lambda entry: self.errors.append(entry.text))
+
+    def visit(self, url, size=DESKTOP):
+        self.driver.get("about:blank")
+        if size != self.size:
+            self.size = size
+            self.driver.browsing_context.set_viewport(
+                context=self.driver.current_window_handle,
+                viewport={"width": size[0], "height": size[1]},
+            )
+        self.driver.get(url)
+        # Some themes scroll smoothly, and a test would measure on the way.
+        self.run("document.documentElement.style.scrollBehavior = 'auto'")
+        return self
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def value(self, expression, element=None):
+        """``it`` is the element."""
+        return self.run(f"const it = arguments[0]; return {expression}", element)
+
+    def all(self, selector, text=""):
+        """Those that are displayed now."""
+        return self.run(_SHOWN, selector, text)
+
+    def one(self, selector, text=""):
+        return until(lambda: self.all(selector, text))[0]
+
+    def texts(self, selector):
+        return self.run("return arguments[0].map((each) => each.textContent)", self.all(selector))
+
+    def opener(self, text):
+        """The last card or heading with this text that opens."""
+        return until(lambda: self.all("[aria-expanded]", text))[-1]
+
+    def find(self, query):
+        """What the counter then says."""
+        self.click(self.tool("Find in the diagram"))
+        self.value("it.select()", self.focus)
+        self.press(query)
+        return until(lambda: self.one(".rv-count").text)
+
+    def printed(self):
+        pdf = PdfReader(BytesIO(b64decode(self.driver.print_page())))
+        return " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
+
+    def tool(self, label):
+        return self.one(f".rv-viewer [aria-label='{label}']")
+
+    def box(self, element):
+        box = self.value("it.getBoundingClientRect().toJSON()", element)
+        return Box(*(box[side] for side in Box._fields))
+
+    def sees(self, element):
+        """Whether all of it is in the window, with nothing over its middle."""
+        box = self.box(element)
+        uppermost = "it.contains(document.elementFromPoint({}, {}))".format(*box.centre)
+        return Box(0, 0, *self.size).holds(box) and self.value(uppermost, element)
+
+    @property
+    def focus(self):
+        return self.driver.switch_to.active_element
+
+    @property
+    def scrolled(self):
+        return self.value("scrollY")
+
+    def scroll_to(self, element):
+        # Firefox does not scroll to a part of an SVG by itself.
+        self.run(_CENTRE, element)
+        return element
+
+    def _pointer(self, kind, target):
+        if not isinstance(target, tuple):
+            target = self.box(target if self.sees(target) else self.scroll_to(target)).centre
+        actions = ActionBuilder(self.driver, mouse=PointerInput(kind, kind), duration=0)
+        actions.pointer_action.move_to_location(*target)
+        return actions
+
+    def hover(self, target):
+        """A target is an element or a point."""
+        self._pointer("mouse", target).perform()
+
+    def click(self, target, kind="mouse"):
+        actions = self._pointer(kind, target)
+        actions.pointer_action.pointer_down().pointer_up()
+        actions.perform()
+
+    def tap(self, target):
+        self.click(target, "touch")
+
+    def drag(self, start, end, kind="mouse"):
+        actions = self._pointer(kind, start)
+        middle = [(a + b) // 2 for a, b in zip(start, end, strict=True)]
+        pointer = actions.pointer_action.pointer_down()
+        pointer.move_to_location(*middle).move_to_location(*end).pointer_up()
+        actions.perform()
+
+    def pinch(self, x, y, *spreads):
+        actions = ActionBuilder(self.driver, duration=0)
+        for side in (-1, 1):
+            finger = actions.add_pointer_input("touch", f"finger{side}")
+            finger.create_pointer_move(0, x + side * spreads[0], y)
+            finger.create_pointer_down(button=0)
+            for spread in spreads[1:]:
+                finger.create_pointer_move(20, x + side * spread, y)
+            finger.create_pointer_up(0)
+        actions.perform()
+
+    def press(self, *keys, holding=None):
+        self._holding(holding, lambda chain: chain.send_keys(*keys))
+
+    def wheel(self, point, down, holding=None):
+        origin = ScrollOrigin.from_viewport(*point)
+        self._holding(holding, lambda chain: chain.scroll_from_origin(origin, 0, down))
+
+    def _holding(self, key, act):
+        if key:
+            ActionChains(self.driver).key_down(key).perform()
+        act(ActionChains(self.driver, duration=0)).perform()
+        if key:
+            ActionChains(self.driver).key_up(key).perform()
