@@ -83,6 +83,7 @@ def _kind(vertex: Vertex, more: Facts) -> dict[str, Any]:
     regions = [
         region_title(region, whole=True) for region in vertex.region.lineage() if not region.root
     ]
+    called = vertex.opens.function.attrs if vertex.opens else {}
     facts = [
         ("type", type_text(node.type) if node.type != vertex.type else ""),
         ("in", " in ".join(regions)),
@@ -92,6 +93,8 @@ def _kind(vertex: Vertex, more: Facts) -> dict[str, Any]:
         ("dataflow block", str(node.dataflow_block or "")),
         ("change", vertex.mark),
         *(("was", text) for text in vertex.differences),
+        *(("function was", text) for text in vertex.region.differences),
+        *((f"function's {name}", value_text(value)) for name, value in called.items()),
         *(("", note) for note in node.notes),
         *more([vertex]),
     ]
