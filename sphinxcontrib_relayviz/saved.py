@@ -33,15 +33,8 @@ _types: dict[str, Type] = {}
 
 
 def dumps(series: Series) -> str:
-    """One line of ASCII JSON, the same for equal graphs.
-
-    Fields at their default are left out, and so is a graph that equals that of the step before.
-    """
-    steps = [_given_fields(step) for step in series]
-    for before, step, given in zip(series, series[1:], steps[1:], strict=False):
-        if step.graph == before.graph:
-            del given["graph"]
-    document = {MARKER: FORMAT, "steps": steps}
+    """One line of ASCII JSON, the same for equal graphs. Fields at their default are left out."""
+    document = {MARKER: FORMAT, "steps": series}
     return json.dumps(document, default=_given_fields, separators=(",", ":"), allow_nan=False)
 
 
@@ -58,13 +51,17 @@ def loads(text: str) -> Series:
             f"saved in format {document[MARKER]}, but this sphinxcontrib-relayviz reads up to "
             f"format {FORMAT}. Upgrade it, or save the graph again."
         )
-    earlier: dict[str, Graph] = {}
+    last: tuple[Any, Graph] | None = None
 
     def parse_step(data: Any) -> Any:
-        step = _build(Step, data, **earlier)
-        if "graph" in data:
-            check(step.graph)
-        earlier["graph"] = step.graph
+        """Many passes change nothing, and their steps share one graph, which is parsed once."""
+        nonlocal last
+        if last and _mapping(data).get("graph") == last[0]:
+            del data["graph"]
+            return _build(Step, data, graph=last[1])
+        step = _build(Step, data)
+        check(step.graph)
+        last = data["graph"], step.graph
         return step
 
     try:

@@ -53,10 +53,10 @@ def test_round_trip():
     assert text.isascii() and saved.loads(text) == (STEP,)
 
 
-def test_a_graph_that_stays_the_same_is_written_once():
+def test_a_graph_that_stays_the_same_is_parsed_once():
     series = (STEP, Step(GRAPH, "Again", True), Step(Graph("te", ())))
-    text = saved.dumps(series)
-    assert text.count('"graph"') == 2 and saved.loads(text) == series
+    loaded = saved.loads(saved.dumps(series))
+    assert loaded == series and loaded[0].graph is loaded[1].graph
 
 
 def test_a_deeply_nested_tuple_is_no_damage():
