@@ -36,13 +36,6 @@ def tests(module, names=environments.EVERY_TVM):
     return test
 
 
-def check(environment, module):
-    """Run all the cases of a module under `tests.readers` as one test."""
-    module = f"readers.{module}"
-    failures = [_ask(environment, module, case) for case in _case_names(module)]
-    assert not any(failures), "".join(failures)
-
-
 @contextmanager
 def raises(error_class, pattern):
     try:

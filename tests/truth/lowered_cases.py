@@ -46,7 +46,10 @@ def case_a_lowered_model_reads_as_the_model():
 
 def case_a_kernel_keeps_the_symbolic_shape_that_lowering_forgets():
     x = tensor("x", tvm.te.var("batch", "int64"), 4)
-    picture = Picture(lower(build([x], lambda _: relax.op.nn.relu(relax.op.exp(x)))))
+    graph = readers.read(lower(build([x], lambda _: relax.op.nn.relu(relax.op.exp(x)))))
+    sizes = [allocated_bytes(graph, node) for node in graph.nodes if node.effect == "allocate"]
+    assert [eval(each, {"batch": 5}) for each in sizes] == [80, 80]
+    picture = Picture(graph)
     assert tally(picture.view_graph) == (2, "operator")
     assert picture.lines("relu")[-1] == "batch×4 float32"
 
@@ -83,6 +86,17 @@ def case_a_call_in_place_is_the_source_for_later_readers():
         return lowered.emit(relax.op.exp(x))
 
     assert written(body).into("exp") == [("accumulate8", "")]
+
+
+def case_a_weight_that_is_updated_and_returned_comes_from_its_writer():
+    lowered = Lowered()
+
+    def body(x, w):
+        lowered.call("accumulate8", x, w)
+        return w
+
+    lowered.function("main", body, "xw", attrs={"num_input": 1})
+    assert Picture(lowered.module()).into("output")[0] == ("accumulate8", "")
 
 
 def case_a_function_that_is_called_twice_writes_its_argument():

@@ -68,10 +68,13 @@ def dimension(size: Any) -> Dim:
     if kind in ("Var", "SizeVar"):
         name = variable_name(size)
         return name if name and UNNAMED_SIZE not in name else ANY
-    # TVMScript declares the variables first, and spells out each number's type.
+    # TVMScript declares the variables first.
     script = str(size).strip().splitlines()[-1]
-    if UNNAMED_SIZE in script:
-        return ANY
+    return ANY if UNNAMED_SIZE in script else without_types(script)
+
+
+def without_types(script: str) -> str:
+    """TVMScript's arithmetic as one would write it: `n * 2` for `n * T.int64(2)`."""
     return re.sub(r"\bT\.", "", re.sub(r"\bT\.u?int\d+\((-?\d+)\)", r"\1", script))
 
 

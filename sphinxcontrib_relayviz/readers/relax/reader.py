@@ -11,6 +11,7 @@ from ..common.objects import class_name, dimension, plain, text, variable_name
 from ..common.scopes import span_scope
 from ..common.walk import Visit, Walk
 from ..tir import reader as tir
+from .heap import with_heap_sizes
 from .inference import RelaxInference, is_scalar, stored_type
 
 
@@ -18,6 +19,7 @@ def read(value: Any) -> Graph:
     named = definitions(value)
     graph = RelaxWalk().read(named)
     kernels = [(name, each) for name, each in named if class_name(each) == "PrimFunc"]
+    graph = with_heap_sizes(graph, dict(kernels))
     return replace(graph, views={"schedule": tir.schedule_view(kernels)}) if kernels else graph
 
 

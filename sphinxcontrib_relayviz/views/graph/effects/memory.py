@@ -76,7 +76,9 @@ class Memory:
             for member, extent in self._known.get(source, ())
             if _within(member, wanted) or _within(wanted, member)
         ]
-        return found or [("", Extent(id(source), wanted))]
+        # A weight may have a card in one place and be folded into its user in another.
+        owner = source.node if source.node.kind == "weight" else source
+        return found or [("", Extent(id(owner), wanted))]
 
 
 def results_in_place(node: Node) -> dict[int, str]:

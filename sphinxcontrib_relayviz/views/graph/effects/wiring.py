@@ -104,7 +104,9 @@ class _Wiring:
             self._uses[extent.owner].append(_Access(vertex, extent))
         # An empty buffer can get its contents from nowhere else, however opaque the call.
         filled = sorted({*sure, *empty})
-        members = self._results(vertex, filled, [site.inputs[at] for at in filled])
+        members = self._results(
+            vertex, [given[at] for at in filled], [site.inputs[at] for at in filled]
+        )
         for at, member in zip(filled, members, strict=True):
             taken_over += [_Access(vertex, extent, member) for extent in extents[at]]
         for write in taken_over:
@@ -122,7 +124,9 @@ class _Wiring:
         """Point the operand at its last writer, and return any others that it draws on."""
         operand = vertex.operands[at]
         source = operand.source
-        since = self._times.get(source, -1) if isinstance(source, Vertex) else -1
+        since = -1
+        if isinstance(source, Vertex) and source.node.kind != "weight":
+            since = self._times.get(source, -1)
         if vertex.node.effect != "view" and self._is_empty(vertex, extents):
             since = -1  # It reads whatever an earlier tensor left in the storage.
         writers: list[Operand] = []
@@ -233,13 +237,13 @@ class _Wiring:
         own = 1 << self._times[vertex]
         return reduce(or_, (ancestors.get(source, 0) for source in vertex.sources()), own)
 
-    def _results(self, vertex: Vertex, positions: list[int], inputs: list[int]) -> list[str]:
+    def _results(self, vertex: Vertex, written: list[Operand], inputs: list[int]) -> list[str]:
         """Which member of its result each written operand becomes."""
         # A packed function is declared to return an Object, also when nothing comes of it.
         is_ignored = vertex not in self._used and vertex.type == Type("other", text="Object")
-        if positions and (is_ignored or has_no_result(vertex)):
-            vertex.type = written_type(vertex, positions)
-            return [f".{index}" * (len(positions) > 1) for index in range(len(positions))]
+        if written and (is_ignored or has_no_result(vertex)):
+            vertex.type = written_type(written)
+            return [f".{index}" * (len(written) > 1) for index in range(len(written))]
         in_place = results_in_place(vertex.node)
         return [in_place.get(each, "") for each in inputs]
 

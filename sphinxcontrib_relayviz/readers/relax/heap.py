@@ -1,0 +1,60 @@
+"""Symbolic sizes after `VMShapeLower`, which keeps them in the slots of a heap, not in types."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...graph import ANY, Dim, Graph, Node
+from ..common.objects import without_types
+
+#: What the code before each number means: for `match_shape`, store; for `make_shape`, load.
+_SLOT = 1
+#: The position of the shape among the operands of those that take one.
+_SHAPE_OPERANDS = {
+    "relax.vm.alloc_tensor": 2,
+    "relax.memory.alloc_tensor": 2,
+    "vm.builtin.reshape": 1,
+}
+
+
+def with_heap_sizes(graph: Graph, kernels: Mapping[str, Any]) -> Graph:
+    """Put the symbols back into the types of shapes, and of the tensors that are made from them."""
+    if not any(node.label == "vm.builtin.make_shape" for node in graph.nodes):
+        return graph
+    nodes = list(graph.nodes)
+    heaps: dict[int, dict[Dim, Dim]] = {}
+    for index, node in enumerate(nodes):
+        name, shape = node.label or node.op, None
+        if name == "vm.builtin.match_shape" and len(node.inputs) > 3:
+            slots, pairs = heaps.setdefault(node.inputs[1], {}), _pairs(nodes, node.inputs[3:-1])
+            for (code, slot), size in zip(pairs, nodes[node.inputs[0]].shape or (), strict=False):
+                if code == _SLOT:
+                    slots[slot] = size
+        elif name == "vm.builtin.make_shape" and node.inputs:
+            slots, pairs = heaps.get(node.inputs[0], {}), _pairs(nodes, node.inputs[2:])
+            shape = tuple(slots.get(size, ANY) if code == _SLOT else size for code, size in pairs)
+        elif node.effect == "shapes" and node.callee is not None and len(node.inputs) == 1:
+            _compute(kernels[graph.functions[node.callee].name], heaps.get(node.inputs[0], {}))
+        elif len(node.inputs) > _SHAPE_OPERANDS.get(name, len(node.inputs)):
+            shape = nodes[node.inputs[_SHAPE_OPERANDS[name]]].shape
+        if shape and node.type and node.shape == (ANY,) * len(shape):
+            nodes[index] = replace(node, type=replace(node.type, shape=shape))
+    return replace(graph, nodes=tuple(nodes))
+
+
+def _pairs(nodes: list[Node], operands: tuple[int, ...]) -> list[tuple[Dim, Dim]]:
+    numbers = [value if isinstance(value := nodes[each].value, int) else ANY for each in operands]
+    return list(zip(numbers[::2], numbers[1::2], strict=False))
+
+
+def _compute(kernel: Any, slots: dict[Dim, Dim]) -> None:
+    """The kernel is a list of stores, such as `H[2] = H[0] * 4`."""
+
+    def loaded(found: re.Match[str]) -> str:
+        size = str(slots.get(int(found[1]), ANY))
+        return size if size.isidentifier() else f"({size})"
+
+    for slot, formula in re.findall(r"^ *H\[(\d+)\] = (.*)", without_types(kernel.script()), re.M):
+        size = re.sub(r"\bH\[(\d+)\]", loaded, formula)
+        slots[int(slot)] = ANY if ANY in size else size
