@@ -39,20 +39,20 @@ def missing_from_tvm(error: BaseException, version: str) -> Diagnostic | None:
         else "0.19 (this package's extra [relay])"
     )
     if name in moves and not (old and name == "tvm.runtime"):
-        message = f"TVM {version} has no {name}: its name there is {moves[name]}"
+        message = f"TVM {version} has no {name}: it was renamed, and here it is {moves[name]}"
         start = (
-            f"Write {moves[name]}.{_ASIDES.get(name, '')} Or name an interpreter with TVM {other}"
+            f"Write {moves[name]}.{_ASIDES.get(name, '')} Or use an interpreter with TVM {other}"
         )
     elif not old and _REMOVED.fullmatch(name):
         message = f"TVM {version} has no {name}: it left after 0.19"
-        start = f"Name an interpreter with TVM {other}"
+        start = f"Use an interpreter with TVM {other}"
     elif name.startswith("tvm.") and isinstance(error, ModuleNotFoundError):
         message = f"TVM {version} has no module {name}"
-        start = "Check its spelling, or name an interpreter with the TVM that this code is for"
+        start = "Check its spelling, or use an interpreter with the TVM that this code is for"
     else:
         return None
-    remedy = f"{start} in relayviz_environments, and choose it with :env:."
-    return Diagnostic("exec", message, remedy, f"{start} with --python.")
+    remedy = f"{start}: name it in relayviz_environments, and choose it with :env:."
+    return Diagnostic("exec", message, remedy, f"{start}: name it with --python.")
 
 
 def _missing_name(error: BaseException) -> str:

@@ -13,6 +13,7 @@ import inspect
 import re
 from collections.abc import Iterator, Mapping
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ..common.modules import has_relay
@@ -22,6 +23,12 @@ _DECORATOR = re.compile(r"(?m)^\s*@(I\.ir_module|R\.function|T\.prim_func)\b")
 _COMMENTED_IMPORT = re.compile(r"# ((?:from (?:tvm|typing)[\w.]* )?import [\w.]+(?: as \w+)?)\s*$")
 #: What a function that is printed alone gets in place of the module's other functions.
 _OTHERS = "omitted_functions"
+#: Calls that TVM 0.19 prints in a form that it does not have.
+_MISPRINTS_0_19 = {
+    r"\bR\.nn\.attention_bias\(": "R.nn.attention(",
+    r"\b(R\.nn\.pad\(\w+, )(?=R\.const\()": r"\1pad_value=",
+    r"\bR\.nonzero\(": "tvm.relax.op.nonzero(",
+}
 
 
 class Script(NamedTuple):
@@ -46,6 +53,8 @@ def completed(text: str, namespace: Mapping[str, Any]) -> Script:
     """Any other Python stays as it is. ``namespace`` is where it will run."""
     if not _DECORATOR.search(text):
         return Script(text, {})
+    for misprint, meant in _MISPRINTS_0_19.items() if has_relay() else ():
+        text = re.sub(misprint, meant, text)
     tree, lines = ast.parse(text), text.split("\n")
     given = {name for name, value in namespace.items() if not isinstance(value, OmittedMetadata)}
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
@@ -70,7 +79,7 @@ def completed(text: str, namespace: Mapping[str, Any]) -> Script:
         edits.append(_replacing(declaration, ""))
     if sizes or names.keys() & {_OTHERS, "metadata"}:
         edits += _without_checks(tree)  # They would refuse our stand-ins.
-    edits += _without_refused_types(tree)
+    edits += chain(_without_refused_types(tree), _with_infinities(tree))
     for edit in sorted(edits, reverse=True):
         data = lines[edit.line - 1].encode()
         lines[edit.line - 1] = data[: edit.start].decode() + edit.text + data[edit.end :].decode()
@@ -174,6 +183,15 @@ def _without_refused_types(tree: ast.Module) -> Iterator[_Edit]:
             root, *path = ast.unparse(call.func).split(".")  # type: ignore[attr-defined]
             if root == "R" and not _takes(path, last.arg):
                 yield _replacing(last, "**{}")
+
+
+def _with_infinities(tree: ast.Module) -> Iterator[_Edit]:
+    """They and NaN are printed as text, which `R.const` does not take."""
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call) and call.args and getattr(call.func, "attr", "") == "const":
+            value = call.args[0]
+            if isinstance(value, ast.Constant) and value.value in ("inf", "-inf", "nan"):
+                yield _replacing(value, f"float({value.value!r})")
 
 
 def _takes(path: list[str], keyword: str) -> bool:

@@ -200,8 +200,8 @@ def _other_importer(operators: list[str]) -> tuple[str, str]:
         remedy = f"{other} does not have {', '.join(lacking[:_MOST_NAMED])}."
         return remedy, remedy
     start = (
-        f"{other} has {', '.join(operators[:_MOST_NAMED])}: "
-        f"choose an interpreter with this package's extra [{ir.lower()}]"
+        f"{other} has {', '.join(operators[:_MOST_NAMED])}. "
+        f"It comes with this package's extra [{ir.lower()}]: choose that interpreter"
     )
     return f"{start} with :env:.", f"{start} with --python."
 

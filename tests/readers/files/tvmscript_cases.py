@@ -9,6 +9,7 @@ import numpy
 import tvm
 from tvm import relax
 from tvm.relax.frontend import nn
+from tvm.script import relax as R
 
 from sphinxcontrib_relayviz.readers import read
 from sphinxcontrib_relayviz.readers.common.modules import has_relay
@@ -80,6 +81,17 @@ def case_a_function_without_its_module():
 
 def case_a_kernel_without_its_module():
     round_trip(until("LegalizeOps")["matmul"])
+
+
+def case_calls_that_tvms_parser_refuses_as_printed():
+    builder = relax.BlockBuilder()
+    x = relax.Var("x", R.Tensor((1, 4, 4, 4), "float32"))
+    with builder.function("main", [x]):
+        mask = relax.op.add(x, relax.const(-numpy.inf))
+        padded = relax.op.nn.pad(relax.op.nn.attention(x, x, x, mask), [0, 0, 0, 0, 1, 1, 1, 1])
+        builder.emit_func_output(builder.emit(relax.op.nonzero(padded)))
+    graph = round_trip(builder.get())
+    assert operands(graph, only(graph, op="relax.add"))[1].value == "-inf"
 
 
 def case_the_zoos_llama():

@@ -214,7 +214,7 @@ def case_an_unsupported_operator_is_named_with_its_node():
 def case_the_other_importer_is_offered():
     operator, extra = ("AffineGrid", "relax") if has_relay() else ("LSTM", "relay")
     source = model(f"g (float[2] x) => (float[2] y) {{ y = {operator}(x, x) }}")
-    with raises(RelayvizError, rf"the node that gives y.* has {operator}: .*\[{extra}\]"):
+    with raises(RelayvizError, rf"the node that gives y.* has {operator}\. .*\[{extra}\]"):
         read(source)
 
 
