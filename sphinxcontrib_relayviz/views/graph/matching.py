@@ -78,6 +78,7 @@ class _Matcher:
     """Pairs the surest vertices first, and grows the match outwards along the edges."""
 
     def __init__(self, before: ViewGraph, after: ViewGraph) -> None:
+        #: The vertices that may be unpaired yet.
         self.old, self.new = before.vertices, after.vertices
         self.sources = {vertex: _sources(vertex) for vertex in (*self.old, *self.new)}
         self.order = post_order(self.sources, self.sources)
@@ -100,7 +101,7 @@ class _Matcher:
         self._pair(self.old, self.new, _given_name, _one_each)
         self._pair(self.old, self.new, upstream.get, _one_each)
         self._grow(self.successor, self.exact.get, _one_each)
-        if self._is_complete():
+        if not self._narrow():
             return self.successor
         # Equal branches are told apart by what they lead to.
         for seed in (upstream, self.exact):
@@ -110,13 +111,19 @@ class _Matcher:
         self._grow(self.successor, self.exact.get, eq)
         self._pair_twins(upstream.get)
         for likeness in (self.exact, self.look, self.identity):
-            if not self._is_complete():
+            if self._narrow():
                 self._grow(self.successor, likeness.get)
                 self._pair_by_ancestor(likeness.get)
         return self.successor
 
-    def _is_complete(self) -> bool:
-        return len(self.successor) == min(len(self.old), len(self.new))
+    def _narrow(self) -> bool:
+        """Keep only the vertices that may still find a partner. False if there are none."""
+        old = [vertex for vertex in self.old if vertex not in self.successor]
+        new = [vertex for vertex in self.new if vertex not in self.earlier]
+        shared = {self.identity[v] for v in old} & {self.identity[v] for v in new}
+        self.old = [vertex for vertex in old if self.identity[vertex] in shared]
+        self.new = [vertex for vertex in new if self.identity[vertex] in shared]
+        return bool(shared)
 
     def _summarise(
         self, order: list[Vertex], links: dict[Vertex, list[_Link]], seed: dict[Vertex, int]
