@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +74,10 @@ def _load_json(file: Path, _: ImportSettings) -> Any:
             about = document.get("attrs") or document.get("metadata")
             version = about.get("tvm_version") if isinstance(about, dict) else None
             origin = f", saved by TVM {version}" if version not in (None, tvm.__version__) else ""
+            # The place that TVM gives is within one value, and not in the file.
+            reason = re.sub(r"Error at Line \d+, around \^`.*`, ", "", cause(error, written()))
             raise SourceError(
-                f"TVM {tvm.__version__} cannot load {file.name}{origin}: {cause(error, written())}"
+                f"TVM {tvm.__version__} cannot load {file.name}{origin}: {reason}"
             ) from None
     if is_module(value) and value.functions is None:
         raise SourceError(f"{file.name} is damaged: its module has no table of functions")
