@@ -8,7 +8,7 @@ from tests.graphs import Builder, chain, drawn
 
 def details(*graphs, **options):
     """By title: a vertex's facts, and for each operand its name and its source's title."""
-    table = json.loads(drawn(*graphs, **options).steps[-1].tabs[0].details)
+    table = json.loads(drawn(*graphs, **options).steps[0].tabs[0].details)
     columns = table["vertices"]
     kinds = [table["kinds"][kind] for kind in columns["kind"]]
     return {
