@@ -1,17 +1,30 @@
 """What one diagram draws: a value, a comparison, or a value after each of some passes."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from ..errors import RelayvizError
-from ..graph import Series, Step
+from ..graph import Graph, Series, Step
 from ..private.tvm import ffi
 from . import read, unwrap
+from .common.constants import compared_constants
 from .common.faults import PassError
 from .common.weights import share_weights
-from .passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
+from .steps.codegen import CodegenError, find_target, generate
+from .steps.passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
+from .steps.pipelines import inner_steps
+from .steps.text import with_text
+from .tir.kernel import forget_kernels
 
-__all__ = ["LabelledPass", "PassError", "label_passes", "read_series", "resolve_passes"]
+__all__ = [
+    "CodegenError",
+    "LabelledPass",
+    "PassError",
+    "label_passes",
+    "read_series",
+    "resolve_passes",
+]
 
 
 def read_series(
@@ -20,40 +33,79 @@ def read_series(
     passes: Sequence[LabelledPass] = (),
     compare: Any = None,
     params: Mapping[str, Any] | None = None,
+    ir: bool = False,
+    inner_passes: bool = False,
+    codegen: str = "",
 ) -> Series:
     """One step; with ``compare``, that value and then this; with ``passes``, one more for each.
 
-    ``passes`` comes from `resolve_passes` or `label_passes`.
+    ``passes`` comes from `resolve_passes` or `label_passes`. With ``inner_passes``, each pass
+    that one of them runs is a step. ``ir`` adds TVM's text to each graph, and ``codegen``, a
+    target, adds a last step with the generated source.
     """
     if passes and compare is not None:
         raise RelayvizError("give either passes or compare, not both")
     program, names = unwrap(value, params)
-    weights = dict.fromkeys(names)
-    if compare is not None:
-        earlier, earlier_names = unwrap(compare, params)
-        graph = read(program, weights)
-        try:
-            first = Step(read(earlier, dict.fromkeys(earlier_names)))
-        except RelayvizError as error:
-            raise RelayvizError(f"compare: {error}") from None
-        same = _are_equal(earlier, program)
-        last = Step(graph, unchanged=first.graph == graph if same is None else same)
-        return share_weights((first, last))
-    if not passes:
-        return (Step(read(program, weights)),)
+    if codegen and isinstance(program, Graph):
+        raise CodegenError("code is generated from a TVM program, and this is only its graph")
+    target = find_target(codegen) if codegen else None
+    try:
+        with compared_constants() if passes or compare is not None else nullcontext():
+            if compare is not None:
+                steps = _comparison(unwrap(compare, params), (program, names), ir)
+            elif passes:
+                steps, program = _after_passes(prepared(program), names, passes, inner_passes, ir)
+            else:
+                steps = (Step(_read(program, names, ir)),)
+    finally:
+        forget_kernels()
+    if len(steps) > 1:
+        steps = share_weights(steps)
+    if target is None:
+        return steps
+    return (*steps, Step(steps[-1].graph, codegen, True, generate(program, target)))
 
-    module = prepared(program)
-    steps = [Step(read(module, weights))]
+
+def _read(program: Any, weights: frozenset[str], ir: bool) -> Graph:
+    graph = read(program, dict.fromkeys(weights))
+    return with_text(graph, program) if ir else graph
+
+
+def _comparison(
+    earlier: tuple[Any, frozenset[str]], later: tuple[Any, frozenset[str]], ir: bool
+) -> Series:
+    graph = _read(*later, ir)
+    try:
+        first = Step(_read(*earlier, ir))
+    except RelayvizError as error:
+        raise RelayvizError(f"compare: {error}") from None
+    same = _are_equal(earlier[0], later[0])
+    return first, Step(graph, unchanged=first.graph == graph if same is None else same)
+
+
+def _after_passes(
+    module: Any, weights: frozenset[str], passes: Sequence[LabelledPass], inner: bool, ir: bool
+) -> tuple[Series, Any]:
+    """The steps, and the last module."""
+    steps = [Step(_read(module, weights, ir))]
     for each in passes:
-        before, module = module, apply_pass(each, module)
-        if ffi().equal(before, module):
-            steps.append(Step(steps[-1].graph, each.label, unchanged=True))
-            continue
-        try:
-            steps.append(Step(read(module, weights), each.label))
-        except RelayvizError as error:
-            raise PassError(f"after the pass {each.label}: {error}") from None
-    return share_weights(tuple(steps))
+        made = inner_steps(each, module) if inner else [(each.label, apply_pass(each, module))]
+        waiting: list[str] = []
+        for position, (name, after) in enumerate(made, 1):
+            label = ", ".join([*waiting, name])
+            try:
+                after = prepared(after) if inner else after
+                is_same = ffi().equal(module, after)
+                graph = steps[-1].graph if is_same else _read(after, weights, ir)
+            except RelayvizError as error:
+                if position == len(made):
+                    raise PassError(f"after the pass {label}: {error}") from None
+                # Halfway through a pipeline, a module need not be well formed.
+                waiting.append(name)
+            else:
+                steps.append(Step(graph, label, is_same))
+                module, waiting = after, []
+    return tuple(steps), module
 
 
 def _are_equal(earlier: Any, later: Any) -> bool | None:

@@ -11,12 +11,7 @@ from .stages import Program, Stage, results
 
 
 def read(program: Program) -> Graph:
-    states = {
-        tensor.op
-        for stage in program.stages
-        if ir.kind(stage.op) == "ScanOp"
-        for tensor in stage.op.state_placeholder
-    }
+    states = program.states()
     nodes: list[Node] = []
     ids: dict[Any, int] = {}
     costs = multiply_adds(program)

@@ -9,20 +9,26 @@ from . import axes, dataflow, loops, stages
 
 def accepts(value: Any) -> bool:
     """True for a tensor, an operation, a list of tensors or operations, or a schedule."""
-    if _is_te(value, "Schedule"):
+    if is_schedule(value):
         return True
     members = _members(value)
     return bool(members) and all(_is_te(each, "Tensor", "Operation") for each in members)
 
 
 def read(value: Any) -> Graph:
-    if _is_te(value, "Schedule"):
-        program = stages.of_schedule(value)
-    else:
-        operations = [each.op if _is_te(each, "Tensor") else each for each in _members(value)]
-        program = stages.of_operations(operations)
+    program = program_of(value)
     views = {"schedule": loops.read(program), "itervars": axes.read(program)}
     return replace(dataflow.read(program), views=views)
+
+
+def program_of(value: Any) -> stages.Program:
+    if is_schedule(value):
+        return stages.of_schedule(value)
+    return stages.of_operations([e.op if _is_te(e, "Tensor") else e for e in _members(value)])
+
+
+def is_schedule(value: Any) -> bool:
+    return _is_te(value, "Schedule")
 
 
 def _members(value: Any) -> list[Any]:

@@ -76,6 +76,11 @@ class Program:
             for index, tensor in enumerate(tensors := results(stage.op)):
                 self.names.assign(tensor, name if len(tensors) == 1 else f"{name}.v{index}")
 
+    def states(self) -> set[Any]:
+        """The placeholders that stand for the state of a scan."""
+        scans = (stage.op for stage in self.stages if ir.kind(stage.op) == "ScanOp")
+        return {tensor.op for scan in scans for tensor in scan.state_placeholder}
+
     def bound(self, axis: Any) -> tuple[Any, Any]:
         """The axis's start and extent, or None twice."""
         if axis.var in self.bounds:

@@ -96,6 +96,10 @@ def _scan(uses: Iterable[tuple[Any, int]], buffers: Buffers, access: Access) -> 
             case "Var" | "Buffer":
                 if (key := buffers.storage(expr)) in buffers.declared:
                     access.add(key, use if ir.is_pointer(buffers.declared[key]) else READ)
+                    for piece in (
+                        each for each, pool in buffers.pool_of.items() if pool.same_as(key)
+                    ):
+                        access.add(buffers.storage(piece), use)
                 elif expr in buffers.bound:
                     stack.append((buffers.bound[expr], READ))
                 continue

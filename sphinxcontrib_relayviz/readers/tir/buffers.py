@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from .formula import NameTable
 
 #: The bits in one cell of a GPU's tensor memory, which is addressed by column.
 _COLUMN_BITS = 32
+_ANYWHERE = range(1 << 62)
 
 
 class Buffers:
@@ -25,7 +27,9 @@ class Buffers:
         #: The value of each ``let`` that is no view.
         self.bound: dict[Any, Any] = {}
         self._viewed: dict[Any, Any] = {}
-        self._columns: dict[Any, range] = {}
+        #: The pool that each piece of storage was carved out of, if any.
+        self.pool_of: dict[Any, Any] = {}
+        self._spans: dict[Any, list[tuple[Any, range]]] = {}
         self._renamed: dict[Any, str] = {}
         #: The storage of each parameter.
         self.parameters = [self.key(param) for param in parameters]
@@ -43,7 +47,7 @@ class Buffers:
             ir.is_buffer(holder) and not ir.is_buffer(self.declared[key])
         ):
             self.declared[key] = holder
-            self.names.declare(holder)
+            self.names.declare(holder, str(holder.name) or "buffer")
         return key
 
     def view_notes(self, statements: Iterable[Any]) -> list[str]:
@@ -73,17 +77,24 @@ class Buffers:
 
     def _declare(self, buffer: Any, data: Any) -> None:
         viewed = self._pointee(buffer if data is None else data)
-        if viewed is None and len(getattr(buffer, "allocated_addr", None) or ()):
-            viewed = self._overlapped(buffer)
-        if viewed is not None and ir.is_buffer(self.declared[viewed]):
-            self._add_view(buffer, viewed)
-            name, whole = self.names[buffer], self.names[self.declared[viewed]]
-            if name != whole:
-                self._renamed[buffer] = f"{name} is a view of {whole}"
-        else:
-            if viewed is not None:
-                self._viewed[ir.storage(buffer)] = viewed
+        if viewed is not None and _is_pool(pool := self.declared[viewed]):
+            viewed = self._overlapped(buffer, pool, _bits(buffer))
+            self.pool_of.setdefault(self.storage(buffer) if viewed is None else viewed, pool)
+        elif viewed is None and len(getattr(buffer, "allocated_addr", None) or ()):
+            viewed = self._overlapped(buffer, str(buffer.scope()), _columns(buffer))
+        if viewed is None:
             self.key(buffer)
+        elif not ir.is_buffer(whole := self.declared[viewed]):
+            self._viewed[ir.storage(buffer)] = viewed
+            self.key(buffer)
+        elif not whole.name and buffer.name:
+            # A pool's nameless piece goes by the name of its first view.
+            self._viewed[ir.storage(buffer)], self.declared[viewed] = viewed, buffer
+            self.names.declare(buffer)
+        else:
+            self._add_view(buffer, viewed)
+            if self.names[buffer] != self.names[whole]:
+                self._renamed[buffer] = f"{self.names[buffer]} is a view of {self.names[whole]}"
 
     def _add_view(self, buffer: Any, key: Any) -> None:
         self._viewed[ir.storage(buffer)] = key
@@ -98,19 +109,49 @@ class Buffers:
         is_known = ir.kind(pointer) in {"Var", "Buffer"} and self.storage(pointer) in self.declared
         return self.storage(pointer) if is_known else None
 
-    def _overlapped(self, buffer: Any) -> Any:
-        """The storage of an earlier buffer in tensor memory that this one may overlap."""
-        import tvm
+    def _overlapped(self, buffer: Any, arena: Any, span: range) -> Any:
+        """The storage of earlier buffers in a pool, or in tensor memory, that share its span."""
+        spans = self._spans.setdefault(arena, [])
+        keys = [
+            self.storage(other)
+            for other, taken in spans
+            if span.start < taken.stop and taken.start < span.stop
+        ]
+        spans.append((buffer, span))
+        if not keys:
+            self.local.add(self.storage(buffer))
+            return None
+        joined = set(keys)
+        self._viewed |= {view: keys[0] for view, key in self._viewed.items() if key in joined}
+        self._viewed |= dict.fromkeys(keys, keys[0])
+        return keys[0]
 
-        start = ir.integer(buffer.allocated_addr[0])
-        width = ir.integer(buffer.shape[-1]) if len(buffer.shape) == 2 else None
-        if start is None or width is None:
-            own = range(1 << 32)
-        else:
-            own = range(start, start + width * tvm.DataType(buffer.dtype).bits // _COLUMN_BITS)
-        for key, other in self._columns.items():
-            is_alike = self.declared[key].scope() == buffer.scope()
-            if is_alike and own.start < other.stop and other.start < own.stop:
-                return key
-        self._columns[self.storage(buffer)] = own
-        return None
+
+def _is_pool(holder: Any) -> bool:
+    """TIRx carves buffers out of dynamic shared memory, which it declares with no size."""
+    return ir.is_buffer(holder) and [ir.integer(size) for size in holder.shape] == [0]
+
+
+def _bits(buffer: Any) -> range:
+    """Where a buffer lies in its pool."""
+    start, sizes = ir.integer(buffer.elem_offset), [ir.integer(size) for size in buffer.shape]
+    if start is None or None in sizes or len(buffer.strides):
+        return _ANYWHERE
+    width = _width(buffer)
+    return range(start * width, (start + math.prod(filter(None, sizes))) * width)
+
+
+def _columns(buffer: Any) -> range:
+    """Where a buffer lies in a GPU's tensor memory."""
+    start = ir.integer(buffer.allocated_addr[0])
+    width = ir.integer(buffer.shape[-1]) if len(buffer.shape) == 2 else None
+    if start is None or width is None:
+        return _ANYWHERE
+    return range(start, start + width * _width(buffer) // _COLUMN_BITS)
+
+
+def _width(buffer: Any) -> int:
+    import tvm
+
+    dtype = tvm.DataType(str(buffer.dtype))
+    return int(dtype.bits * dtype.lanes)

@@ -81,12 +81,19 @@ def _card(wired: Wired, buffers: Buffers, lifted: Lifted) -> Node:
             label=f"earlier {names[holder]}",
             inputs=wired.inputs,
             type=_type(holder),
-            notes=("as the loop's previous pass left it",),
+            notes=("as the loop's previous pass left it,", _headline(what.writer)),
             family="memory",
         )
     holder = buffers.declared[what]
     notes = captions.scope_notes([captions.scope(holder)]) if ir.is_buffer(holder) else []
     return Node("input", name=names[holder], type=_type(holder), notes=tuple(notes))
+
+
+def _headline(work: Work) -> str:
+    if work.realize is not None:
+        return f"in block {work.realize.block.name_hint}"
+    line = captions.statement(work.statements[-1])
+    return f"by {line}" if len(line) < formula.WIDTH else "further down its body"
 
 
 def _type(holder: Any) -> Type:

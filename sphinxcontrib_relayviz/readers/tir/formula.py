@@ -89,6 +89,8 @@ class NameTable:
         else:
             self._views[view] = self._unused(str(view.name) or self[viewed])
             self._taken.add(self._views[view])
+        # Before TVM 0.26, a matched buffer has a pointer of its own.
+        self._names.setdefault(ir.storage(view), self._views[view])
 
     def assign(self, thing: Any, name: str) -> None:
         self._names[ir.storage(thing)] = name
@@ -215,7 +217,7 @@ def _write(parts: Sequence[Part], names: NameTable, brief: bool, limit: int = LI
 def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
     """An expression's precedence, and its parts."""
     if isinstance(expr, str):
-        return ATOM, [f'"{expr}"']
+        return ATOM, [_quoted(expr, brief)]
     if expr is None or isinstance(expr, int | float):
         return ATOM, [str(expr)]
     name, operands = ir.kind(expr), ir.operands(expr)
@@ -243,7 +245,7 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
             number = _number(expr)
             return SIGN if number.startswith("-") else ATOM, [number]
         case "StringImm":
-            return ATOM, [f'"{expr.value}"']
+            return ATOM, [_quoted(expr.value, brief)]
         case "Any":
             return ATOM, [ANY]
         case "Array":
@@ -281,6 +283,11 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
         return ATOM, ["…"]
     function = _FUNCTIONS.get(name, name if ir.kind(expr) == "Call" else name.lower())
     return ATOM, [function, "(", *listed(operands), ")"]
+
+
+def _quoted(string: str, brief: bool) -> str:
+    """On one line. It may be the whole source of a function."""
+    return '"…"' if brief and len(string) > WIDTH else f'"{" ".join(string.split())}"'
 
 
 def _range(span: Any) -> list[Part]:

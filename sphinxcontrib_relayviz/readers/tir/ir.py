@@ -59,15 +59,21 @@ def is_object(value: Any) -> bool:
     return not (value is None or isinstance(value, int | float | str))
 
 
+def field(node: Any, name: str) -> Any:
+    """The same as ``getattr``, and on TVM 0.19 three times as quick."""
+    return ffi().field(node, name)
+
+
 def members(array: Any) -> list[Any]:
     return ffi().members(array)
 
 
 def called(call: Any) -> str:
     """The name of the intrinsic or function that a call calls, without its namespace."""
-    if type(call.op).__name__ == "GlobalVar":
-        return str(call.op.name_hint)
-    return str(getattr(call.op, "name", "call")).split(".", 1)[-1]
+    op = field(call, "op")
+    if type(op).__name__ == "GlobalVar":
+        return str(op.name_hint)
+    return str(field(op, "name")).split(".", 1)[-1] if type(op).__name__ == "Op" else "call"
 
 
 def dtype(expr: Any) -> str:
@@ -78,7 +84,7 @@ def integer(expr: Any) -> int | None:
     """The value of a constant integer; None for any other expression."""
     if isinstance(expr, int):
         return int(expr)
-    return int(expr.value) if kind(expr) == "IntImm" else None
+    return int(field(expr, "value")) if kind(expr) == "IntImm" else None
 
 
 def target(access: Any) -> Any:
@@ -88,11 +94,12 @@ def target(access: Any) -> Any:
         return access.args[0]
     if name.startswith("Producer"):
         return access.producer
-    return access.source if name.startswith("Tensor") else access.buffer
+    return field(access, "source" if name.startswith("Tensor") else "buffer")
 
 
 def indices(access: Any) -> list[Any]:
-    return members(access.args)[1:] if type(access).__name__ == "Call" else members(access.indices)
+    is_call = type(access).__name__ == "Call"
+    return members(access.args)[1:] if is_call else members(field(access, "indices"))
 
 
 def storage(holder: Any) -> Any:
@@ -103,12 +110,15 @@ def storage(holder: Any) -> Any:
         return holder.op, int(holder.value_index)
     if name == "Call" and called(holder) == "buffer_data":
         return holder.args[0]
-    return holder.data if name == "Buffer" else holder
+    return field(holder, "data") if name == "Buffer" else holder
 
 
 def is_buffer(value: Any) -> bool:
     """From 0.26 a buffer is a variable, told from others by its type."""
-    return kind(value) == "Buffer" or kind(getattr(value, "ty", None)) == "BufferType"
+    # Asked of the class: on TVM 0.19, a missing field is a slow native error.
+    return kind(value) == "Buffer" or (
+        hasattr(type(value), "ty") and kind(value.ty) == "BufferType"
+    )
 
 
 def is_pointer(value: Any) -> bool:
@@ -122,18 +132,18 @@ def operands(node: Any) -> list[Any]:
         case "Load":
             return indices(node)
         case "Store":
-            return [node.value, *members(node.indices)]
+            return [field(node, "value"), *indices(node)]
         case "Region":
-            return [end for each in node.region for end in (each.min, each.extent)]
+            return [field(each, end) for each in members(node.region) for end in ("min", "extent")]
         case "Call" | "TilePrimitiveCall":
-            return members(node.args)
+            return members(field(node, "args"))
         case "Shuffle":
             return [*node.vectors, *node.indices]
         case "Reduce":
             return [*node.source, *node.init, node.condition]
         case "BlockRealize":
             return [*members(node.iter_values), node.predicate]
-    return [getattr(node, field) for field in _OPERANDS.get(name, ())]
+    return [field(node, each) for each in _OPERANDS.get(name, ())]
 
 
 def expressions(*roots: Any) -> Iterator[Any]:
@@ -156,11 +166,11 @@ def substatements(stmt: Any) -> list[Any]:
     """The statements directly in a statement, in program order."""
     match name := kind(stmt):
         case "SeqStmt":
-            found = members(stmt.seq)
+            found = members(field(stmt, "seq"))
         case "IfThenElse":
             found = [stmt.then_case, stmt.else_case]
         case "BlockRealize":
-            found = [stmt.block.init, stmt.block.body]
+            found = [field(field(stmt, "block"), part) for part in ("init", "body")]
         case _:
             found = [getattr(stmt, "body", None)] if name in _WITH_BODY else []
     return [each for each in found if each is not None]
@@ -179,7 +189,7 @@ def allocated(stmt: Any) -> list[Any]:
     """The buffers or pointers that a statement allocates."""
     match kind(stmt):
         case "BlockRealize":
-            return list(stmt.block.alloc_buffers)
+            return members(stmt.block.alloc_buffers)
         case "Allocate":
             return [stmt.buffer_var]
         case "AllocBuffer" | "BufferRealize":

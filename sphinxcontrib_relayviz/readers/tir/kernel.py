@@ -25,6 +25,8 @@ class Kernel:
         self._works, self._homes = works(function, self.buffers)
         self._incoming = incoming(self._works, self.buffers)
         self.lifted = Lifted(function, self.buffers)
+        #: Where its statements are in its print, once that is asked for.
+        self.lines_from_end: dict[Any, list[int]] | None = None
 
     @cached_property
     def dataflow(self) -> Dataflow:

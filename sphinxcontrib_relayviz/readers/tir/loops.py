@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Node, Value
-from . import captions, formula, ir, nest_cards
+from . import captions, formula, ir, nest_cards, threads
 from .buffers import Buffers
 from .captions import Placed
 from .formula import NameTable
@@ -57,6 +57,8 @@ class _StatementNester:
         self.nest, self.trace, self.buffers = nest, trace, buffers
         origins, self.reducing = read_bindings(body)
         self.origins = origins | trace.origins
+        #: The execution scope that each card of thread ids stands for.
+        self.scopes: dict[int | None, str] = {}
 
     def add(self, stmt: Any, parent: int | None, names: NameTable) -> list[_Pending]:
         """Add one statement's card, and return what is still to add within it."""
@@ -100,7 +102,14 @@ class _StatementNester:
         if at:
             return [(stmts[:at], parent, names), (stmts[at:], parent, names)]
         names = captions.declare(stmts[0], names)
-        parent = self.nest.add(nest_cards.scope_ids_card(stmts[0], names), parent, stmts[0])
+        ids, outer = threads.scope_ids(stmts[0]), self.scopes.get(parent, "kernel")
+        card = nest_cards.scope_ids_card(ids, names)
+        if threads.is_finer(ids.scope, outer):
+            parent = self.nest.add(card, parent, stmts[0])
+            self.scopes[parent] = ids.scope
+        else:
+            notes = (*card.notes, "the same threads, numbered another way")
+            self.nest.add(replace(card, kind="statement", notes=notes), parent, stmts[0])
         return [(stmts[1:], parent, names)]
 
     def _add_assertion(self, stmt: Any, parent: int | None, names: NameTable) -> None:

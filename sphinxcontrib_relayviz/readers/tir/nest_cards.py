@@ -38,9 +38,8 @@ def attribute_card(stmt: Any, names: NameTable) -> Node:
     return control_card("pragma" if key.startswith("pragma_") else "attr", pragma(key, stmt.value))
 
 
-def scope_ids_card(stmt: Any, names: NameTable) -> Node:
+def scope_ids_card(ids: threads.ScopeIds, names: NameTable) -> Node:
     """``bx = cta_id([4])``, which is to TIRx what a loop bound to ``blockIdx.x`` is to TIR."""
-    ids = threads.scope_ids(stmt)
     name = ", ".join(names[each] for each in ids.variables)
     sizes = tuple(map(formula.dim, ids.extents))
     count = " × ".join(map(str, sizes)) or "all"
@@ -130,8 +129,12 @@ def _view_card(buffer: Any, names: NameTable, buffers: Buffers | None) -> Node |
     name = names[buffer]
     if len(getattr(buffer, "allocated_addr", None) or ()):
         return allocation(buffer, names, f"at {formula.text(buffer.allocated_addr[0], names)}")
-    if buffers is None or name == (whole := names[buffers.declared[buffers.key(buffer)]]):
+    if buffers is None:
         return None
+    key = buffers.key(buffer)
+    if name == (whole := names[buffers.declared[key]]):
+        pool = buffers.pool_of.get(key) if buffer.same_as(buffers.declared[key]) else None
+        return None if pool is None else allocation(buffer, names, f"from {names[pool]}")
     card = Node("view", name=name, label=f"view {name}", notes=(f"of {whole}",), family="memory")
     return replace(card, type=formula.tensor_type(buffer), attrs=_arrangement(buffer, names))
 

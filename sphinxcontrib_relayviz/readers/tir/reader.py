@@ -21,10 +21,8 @@ def accepts(value: Any) -> bool:
 
 
 def read(value: Any) -> Graph:
-    trace = None
-    if _is_schedule(value):
-        value, trace = value.mod, read_trace(value)
-    functions = _named_functions(value)
+    trace = read_trace(value) if _is_schedule(value) else None
+    functions = named_functions(module_of(value))
     nodes: list[Node] = []
     added = tuple(
         add_function(nodes, function, name, index)
@@ -83,7 +81,13 @@ def _is_schedule(value: Any) -> bool:
     return kind(value) == "Schedule" and hasattr(type(value), "trace")
 
 
-def _named_functions(value: Any) -> list[tuple[str, Any]]:
+def module_of(value: Any) -> Any:
+    """A schedule's module; any other value as it is."""
+    return value.mod if _is_schedule(value) else value
+
+
+def named_functions(value: Any) -> list[tuple[str, Any]]:
+    """A TIR function, or those of a module, with ``main`` first."""
     if kind(value) == "PrimFunc":
         attrs = value.attrs
         named = attrs is not None and "global_symbol" in attrs

@@ -19,6 +19,7 @@ _BINDINGS = (
     ("thread_id_in_wg", "thread", "warpgroup"),
     ("cta_id_in_pair", "cta", "pair"),
 )
+_SCOPES = ("kernel", "cluster", "cta", "warpgroup", "warp", "thread")
 _THREADS = {"warpgroup": 128, "warp": 32, "thread": 1}
 
 
@@ -36,6 +37,10 @@ class ScopeIds(NamedTuple):
 def scope_ids(stmt: Any) -> ScopeIds:
     given = getattr(stmt, "def")
     return ScopeIds(*_BINDINGS[int(given.scope)], list(given.def_ids), list(given.extents or ()))
+
+
+def is_finer(scope: str, other: str) -> bool:
+    return _SCOPES.index(scope) > _SCOPES.index(other)
 
 
 def executor(stmt: Any) -> str:

@@ -68,6 +68,10 @@ def _exits(body: Placed, buffers: Buffers) -> dict[Any, None]:
     return {key: None for each in deciding for key in statement_access(each, buffers).reads}
 
 
+def _is_tile(work: Work) -> bool:
+    return ir.kind(work.statements[0].stmt) == "TilePrimitiveCall"
+
+
 def _merged(found: Iterator[Work]) -> list[Work]:
     """Join neighbouring statements that write the same buffers, such as an unrolled loop's."""
     merged: list[Work] = []
@@ -77,7 +81,7 @@ def _merged(found: Iterator[Work]) -> list[Work]:
         alike = (
             last.access.writes == work.access.writes and last.access.unknown == work.access.unknown
         )
-        if is_loose and alike:
+        if is_loose and alike and not any(map(_is_tile, (last, work))):
             last.statements += work.statements
             last.access.reads |= {k: None for k in work.access.reads if k not in last.access.writes}
             last.loops = tuple(dict.fromkeys((*last.loops, *work.loops)))

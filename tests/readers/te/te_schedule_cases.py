@@ -252,3 +252,9 @@ def _tvm_allocations(module):
 
     tir.stmt_functor.post_order_visit(module["main"].body, visit)
     return found
+
+
+def case_a_normalized_schedule_rebases_its_axes():
+    graph = read(te.create_schedule(programs.matmul_chain()[-1].op).normalize())
+    relations = {node.name for node in graph.views["itervars"].nodes if node.kind == "relation"}
+    assert relations == {"rebase"}

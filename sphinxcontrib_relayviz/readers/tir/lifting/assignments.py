@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .. import calls, captions, ir, threads
+from .. import calls, captions, formula, ir, threads
 from ..access import statement_access
 from ..buffers import Buffers
 from .terms import Term, TermTable, extent_of, flattened, parts
@@ -149,13 +149,17 @@ class AssignmentFinder:
         bound = frozenset().union(*(value.variables for value in values))
         axes = {axis: extent for axis, extent in around.axes.items() if axis not in bound}
         unbound, spatial = frozenset(axes), dict(axes)
-        for axis in declared:
+        own = {}
+        for axis, value in zip(declared, values, strict=True):
             counter = axis_term(table, axis.var, axis.dom.min)
+            if value.variables:
+                own[value] = table.term(axis.var)
             axes[counter.leaf] = table.term(axis.dom.extent)
             table.behind[counter.leaf] = bound
             if axis.iter_type != ir.REDUCTION:
                 spatial[counter.leaf] = axes[counter.leaf]
-        guards = tuple(test for test in around.guards if not test.variables & bound)
+        restated = (table.replaced(test, own) for test in around.guards)
+        guards = tuple(test for test in restated if not test.variables & bound & around.axes.keys())
         space = Space(axes, guards, around, unbound, around.doubt)
         return space, replace(space, axes=spatial)
 
@@ -195,8 +199,8 @@ class AssignmentFinder:
             return
         access, table = statement_access(stmt, self.buffers), self.table
         culprits = [each for each in called if _may_multiply(each)]
-        if access.unknown and not culprits:
-            culprits = [stmt] if ir.kind(stmt) == "TilePrimitiveCall" else called
+        if ir.kind(stmt) == "TilePrimitiveCall" and calls.tile_operands(stmt) is None:
+            culprits = [stmt]
         name = captions.callee(culprits[0]) if culprits else ""
         value = table.make("opaque", *self._loads(access.reads | access.unknown))
         for target in self._loads(access.changed()):
@@ -242,7 +246,9 @@ def _is_microkernel(block: Any, called: set[str]) -> bool:
 
 
 def _may_multiply(call: Any) -> bool:
-    """True for a call of an external function, or of an instruction for a matrix product."""
+    """True for a call of code that we cannot see, or of an instruction for a matrix product."""
     name = ir.called(call)
-    is_product = name in calls.INTRINSICS and calls.INTRINSICS[name].work == "product"
-    return is_product or captions.callee(call) != name
+    if name in calls.INTRINSICS:
+        return calls.INTRINSICS[name].work == "product"
+    is_foreign = name in formula.NAMED_BY_ARGUMENT or ir.kind(call.op) == "GlobalVar"
+    return is_foreign or any(word in name for word in ("mma", "matmul", "llvm", "ffi"))

@@ -29,6 +29,8 @@ class Contents:
     #: True if that copy dilates, and if it flips.
     is_dilated: bool = False
     is_flipped: bool = False
+    #: True if it was rearranged, on its way through caches, in a way that its value leaves out.
+    is_shuffled: bool = False
 
 
 def copied(contents: Contents, step: Assignment, source: Contents) -> Contents:
@@ -43,11 +45,13 @@ def copied(contents: Contents, step: Assignment, source: Contents) -> Contents:
     if not (is_prepared or contents.value.op in {"pad", "dilate", "flip"}):
         return replace(contents, sizes=sizes)
     unfolds = target.leaf.is_cache and not step.is_tiled
+    is_moved = load.args != target.args and not step.is_tiled
     return replace(
         contents,
         sizes=sizes,
         original=source.original or load.leaf,
         windows=source.windows or (moves.windows(load, {*axes}, {*axes}) if unfolds else ()),
+        is_shuffled=source.is_shuffled or (contents.value is source.value and is_moved),
         is_dilated=source.is_dilated or moves.is_dilation(step.value),
         is_flipped=source.is_flipped or moves.is_flipped(load, axes),
     )

@@ -83,7 +83,8 @@ def _norm(value: TensorValue) -> Idiom | None:
 
 def _norm_kind(core: TensorValue, data: TensorValue, gamma: TensorValue) -> str:
     """Tells the norms apart by how many elements share a mean, and how many scales there are."""
-    pending, sums = [core], []
+    pending = [core]
+    sums: list[TensorValue] = []
     while pending and not sums:
         sums = [each for each in pending if each.op == "sum"]
         pending = [arg for each in pending if each is not data for arg in each.args]

@@ -33,7 +33,7 @@ class Lifted:
         for assignment in AssignmentFinder(table, buffers).find(function.body):
             lifter.assign(assignment)
         results = {
-            position: (lifter.contents[memory.key].value, memory)
+            position: (lifter.result(memory), memory)
             for position, memory in memories.items()
             if lifter.contents[memory.key] is not given[position]
         }

@@ -11,7 +11,7 @@ from . import moves, products
 from .assignments import Assignment
 from .contents import Contents, copied
 from .counting import Product, UncountableError, total
-from .terms import Memory, Term, TermTable, evaluate, loads
+from .terms import Memory, Term, TermTable, evaluate, flattened, loads
 from .values import ELEMENTWISE, TensorValue, ValueTable
 
 _REDUCERS = {"Add": "sum", "Max": "max", "Min": "min", "Mul": "prod", "And": "all", "Or": "any"}
@@ -41,6 +41,11 @@ class Lifter:
         value = self.values.make("parameter", detail=position, dtype=memory.dtype)
         value.memory = memory
         self.contents[memory.key] = Contents(value)
+
+    def result(self, memory: Memory) -> TensorValue:
+        contents = self.contents[memory.key]
+        is_lost = contents.is_shuffled and contents.value.op == "parameter"
+        return self.values.unknown(contents.value) if is_lost else contents.value
 
     def held(self, load: Term) -> Contents:
         if load.leaf.key not in self.contents:
@@ -133,21 +138,23 @@ class Lifter:
         self, left: Term, right: Term, reduced: set[int], repeats: set[int], *tile: Term
     ) -> TensorValue:
         step = self._step
-        operands = [products.operand(each, self.held, step) for each in (left, right)]
-        found = products.Contraction(step, *operands, reduced)
+        data, weight = (products.operand(each, self.held, step) for each in (left, right))
+        found = products.Contraction(step, data, weight, reduced)
         try:
             self._cost().products.append(found.multiply_adds(repeats, self.table).times(*tile))
         except UncountableError as error:
             self._cost().uncounted = str(error)
         name = found.name()
+        is_padded = bool(data.contents.sizes or weight.contents.sizes)
+        absorbed = _ABSORBED if name.startswith("conv") else ("pad",) if is_padded else ()
         args = []
         for term in (left, right):
             value = self._lift(term, False)
-            while value.is_cached or (name.startswith("conv") and value.op in _ABSORBED):
+            while value.is_cached or value.op in absorbed:
                 value = value.args[0]
             args.append(value)
         value = self.values.make(name, *args, detail=step.target.leaf, dtype=step.target.dtype)
-        value.is_partial = found.is_partial()
+        value.is_partial, value.is_padded = found.is_partial(), is_padded
         return value
 
     def _combine(self, reducer: str, addend: Term, reduced: set[int]) -> TensorValue:
@@ -192,7 +199,7 @@ class Lifter:
         """One of the two running values of ``argmax`` or ``argmin``."""
         step = self._step
         data = [each for each in loads(choice) if each.variables - step.target.variables]
-        tests = [each for each in moves.flattened(choice.args[0], "Or", "And") if each.has_load]
+        tests = [each for each in flattened(choice.args[0], "Or", "And") if each.has_load]
         is_index = choice.args[1] is step.target and not choice.args[2].has_load
         if len(data) == 1 and is_index and tests[0].op in {"GT", "LT"}:
             is_max = (tests[0].op == "GT") == (tests[0].args[1] is data[0])
@@ -217,7 +224,7 @@ class Lifter:
         if term.op == "load":
             return self._load(term, arranged and not step.is_tiled, bare)
         if term.op == "product":
-            return self._contract(*term.args[:2], set(), set(), *term.args[2:])
+            return self._contract(term.args[0], term.args[1], set(), set(), *term.args[2:])
         if term.op == "Select" and not term.args[0].has_load:
             return self._choice(term, arranged)
         if bare and (resized := self._interpolation(term)):
@@ -243,7 +250,10 @@ class Lifter:
         if not arranged or value.op == "constant" or (load.leaf.is_cache and value.memory is None):
             return value
         name = moves.rearrangement(load, step.target, step.space.axes)
-        if is_cached and name not in {"permute_dims", "reshape"} and step.target.leaf.is_cache:
+        if is_cached and name not in {"permute_dims", "reshape"}:
+            return value
+        if name == "strided_slice" and value.is_padded and load.args == step.target.args:
+            value.is_padded, value.memory = False, None
             return value
         if name == "copy" or not (bare or name in _NAMED_IN_OPERANDS):
             return value

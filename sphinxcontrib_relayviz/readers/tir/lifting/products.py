@@ -71,7 +71,7 @@ class Contraction:
         return is_split or self.step.target.leaf.is_cache or not self.reduced
 
     def multiply_adds(self, repeats: set[int], table: TermTable) -> Product:
-        count = points(self.step.space, list(self._limits()), repeats, table)
+        count = points(self.step.space, list(self._limits(table)), repeats, table)
         if not self.is_transposed:
             return count
         # Its loops also multiply the zeros that spread the input out. Each true element meets
@@ -80,18 +80,26 @@ class Contraction:
         channel = len(shape) - 1 if 1 in self.windows else 1
         return Product().times(*shape[:channel], *shape[channel + 1 :], *_original(self.weight))
 
-    def _limits(self) -> Iterator[Limit]:
+    def _limits(self, table: TermTable) -> Iterator[Limit]:
         """A split or a padding may round an axis up. No index goes beyond the real data."""
         for load, contents in (self.data, self.weight):
             for dimension, (index, size) in enumerate(
                 zip(load.args, load.leaf.shape, strict=False)
             ):
                 if load is not self.data.load or dimension not in self.sliding:
-                    yield Limit(index, contents.sizes.get(dimension, size))
+                    yield _undivided(Limit(index, contents.sizes.get(dimension, size)), table)
 
     def _sliding(self, one: Factor, other: Factor) -> tuple[int, ...]:
         places = self.step.target.variables & self.step.space.axes.keys() - other.load.variables
         return moves.windows(one.load, places, self.reduced & other.load.variables)
+
+
+def _undivided(limit: Limit, table: TermTable) -> Limit:
+    """``k // 9 < 2`` as ``k < 18``."""
+    term, bound = limit
+    if term.op == "FloorDiv" and bound.op == term.args[1].op == "number":
+        return Limit(term.args[0], table.number(bound.leaf * term.args[1].leaf))
+    return limit
 
 
 def _original(factor: Factor) -> tuple[Term, ...]:

@@ -7,6 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ....graph import Dim, Type
@@ -97,7 +98,7 @@ class TermTable:
             term = self._terms[key] = Term(op, args, leaf, dtype, variables, has_load, depth, size)
         return term
 
-    def number(self, value: float) -> Term:
+    def number(self, value: float | Fraction) -> Term:
         return self.make("number", leaf=value)
 
     def counter(self) -> Term:
@@ -143,12 +144,18 @@ class TermTable:
                 stack += [(expr, operands), *((each, None) for each in operands)]
         return self._converted[identity(root)][1]
 
+    def replaced(self, term: Term, by: Mapping[Term, Term]) -> Term:
+        if term in by or not term.args:
+            return by.get(term, term)
+        args = (self.replaced(each, by) for each in term.args)
+        return self.make(term.op, *args, leaf=term.leaf, dtype=term.dtype)
+
     def text(self, term: Term) -> str:
         """A size as Python. Raises ValueError if it depends on more than symbolic sizes."""
         if term.op == "number":
             return str(term.leaf)
         if term.op == "variable" and self.names[term.leaf]:
-            return self.names[term.leaf]
+            return self.names[int(term.leaf)]
         if term.op in {"Min", "Max"}:
             return f"{term.op.lower()}({', '.join(map(self.text, term.args))})"
         if term.op not in _SIGNS:

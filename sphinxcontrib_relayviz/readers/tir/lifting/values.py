@@ -63,6 +63,8 @@ class TensorValue:
     is_cached: bool = False
     #: True for a product that is summed over only a part of an axis, as after ``rfactor``.
     is_partial: bool = False
+    #: True for a product whose operands were padded to round their sizes up.
+    is_padded: bool = False
     #: The nearest value through which all of its data comes, and how many such there are.
     source: TensorValue | None = None
     level: int = 0

@@ -4,7 +4,6 @@ from tvm import relay
 from tvm.relay import testing
 
 from sphinxcontrib_relayviz.errors import RelayvizError
-from sphinxcontrib_relayviz.readers import read
 from sphinxcontrib_relayviz.readers.series import (
     PassError,
     label_passes,
@@ -77,10 +76,11 @@ def test_commas_within_arguments():
 
 
 def test_weights_stay_weights_when_their_use_is_hidden():
-    module = testing.resnet.get_workload(num_layers=8, image_shape=(3, 28, 28))[0]
-    first, last = run("SimplifyInference", module)
-    assert named(last.graph, "weight") == named(first.graph, "weight")
-    assert named(read(relay.transform.SimplifyInference()(module)), "input") != {"data"}
+    x, w = relay.var("x", shape=(4, 4)), relay.var("w", shape=(4, 4))
+    hidden = tvm.IRModule.from_expr(relay.exp(x) * relay.exp(w))
+    first, last = run("lambda mod: hidden", relay.nn.dense(x, w), hidden=hidden)
+    assert named(last.graph, "weight") == named(first.graph, "weight") == {"w"}
+    assert not named(read_series(hidden)[0].graph, "weight")
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,8 @@ def test_compare():
 
 def test_compare_sees_the_data_of_large_constants():
     earlier, later = read_series(relay.const([1] * 9), compare=relay.const([2] * 9))
-    assert earlier.graph == later.graph and not later.unchanged
+    assert earlier.graph.nodes[0].content != later.graph.nodes[0].content
+    assert not later.unchanged
 
 
 def test_wrong_comparisons():
@@ -134,3 +135,16 @@ def test_wrong_comparisons():
         read_series(wasteful(), compare=3)
     with pytest.raises(RelayvizError, match="not both"):
         read_series(wasteful(), compare=wasteful(), passes=label_passes(relay.transform.InferType))
+
+
+def test_relay_passes_within_a_sequential():
+    passes = [relay.transform.FoldConstant(), relay.transform.FuseOps()]
+    pipeline = label_passes(tvm.transform.Sequential(passes))
+    series = read_series(wasteful(), passes=pipeline, inner_passes=True)
+    assert [step.label for step in series if not step.unchanged] == ["", "FoldConstant", "FuseOps"]
+    assert series[-1].graph == read_series(wasteful(), passes=pipeline)[-1].graph
+
+
+def test_relay_generates_code_for_its_fused_kernels():
+    (kernel,) = read_series(wasteful(), codegen="c")[-1].generated
+    assert "fused_exp" in kernel.name and kernel.name in kernel.text and "expf(" in kernel.text

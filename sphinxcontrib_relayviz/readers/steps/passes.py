@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import is_drawable, read, unwrap
-from .common.faults import PassError, cause
-from .common.modules import graph_ir, is_module, shallow_copy
-from .common.objects import class_name, text
-from .common.quiet import captured_stderr
-from .relay.inference import as_module, try_to_infer_types
-from .tir import reader as tir
+from .. import is_drawable, read, unwrap
+from ..common.faults import PassError, cause
+from ..common.modules import graph_ir, is_module, shallow_copy
+from ..common.objects import class_name, text
+from ..common.quiet import captured_stderr
+from ..relay.inference import as_module, try_to_infer_types
+from ..tir import reader as tir
 
 #: A Sequential skips the passes above the context's level. This is the highest that TVM's have.
 _OPT_LEVEL = 4
@@ -45,7 +45,7 @@ def resolve_passes(text: str, namespace: Mapping[str, Any], value: Any) -> list[
             f"cannot read the passes {text.strip()!r}: write names or calls with commas between "
             "them, as in FoldConstant, FuseOps(2)"
         )
-    scope = {**_stock_names(_as_module(unwrap(value)[0])), **namespace}
+    scope = {**stock_names(_as_module(unwrap(value)[0])), **namespace}
     passes: list[LabelledPass] = []
     for item in listed.elts:
         label = " ".join((ast.get_source_segment(source, item) or "").split())
@@ -114,7 +114,8 @@ def _as_module(program: Any) -> Any:
     raise PassError(f"passes need an IRModule or a function, not {class_name(program)}")
 
 
-def _stock_names(module: Any) -> dict[str, Any]:
+def stock_names(module: Any) -> dict[str, Any]:
+    """The passes that TVM has for the module's IR, and the packages that hold them."""
     import tvm
 
     names: dict[str, Any] = {"tvm": tvm}

@@ -1,0 +1,3 @@
+from tests.readers import cases
+
+test_steps = cases.tests("readers.steps.step_cases")

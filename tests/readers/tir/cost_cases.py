@@ -1,0 +1,117 @@
+"""The multiply-adds of TE stages and TIR kernels."""
+
+import random
+
+from tvm import te, topi
+from tvm.relax import op
+from tvm.relax.op import nn
+
+from sphinxcontrib_relayviz.readers import read
+from tests.readers.te import te_programs as programs
+from tests.readers.tir.tir_programs import for_gpu, fused, multiply_adds, script, size, uncounted
+
+IMAGE = (2, 4, 7, 7)
+
+
+def matmul(m=10, n=14, depth=22):
+    A, B = te.placeholder((m, depth), name="A"), te.placeholder((depth, n), name="B")
+    k = te.reduce_axis((0, depth), "k")
+    C = te.compute((m, n), lambda i, j: te.sum(A[i, k] * B[k, j], axis=k), name="C")
+    return [A, B, te.compute((m, n), lambda i, j: C[i, j] + 1, name="D")]
+
+
+def case_kernels_count_as_their_operators_do():
+    expected = [
+        (3 * 37 * 70 * 50, op.matmul, (3, size("n"), 70), (70, 50)),
+        (512 * 100, op.matmul, (1, 1, 512), (512, 100)),
+        (2 * 6 * 16 * 36, lambda x, w: nn.conv2d(x, w, 2, 1), IMAGE, (6, 4, 3, 3)),
+        (2 * 6 * 16 * 16, lambda x, w: nn.conv2d(x, w, 2, (0, 0, 1, 1)), IMAGE, (6, 4, 2, 2)),
+        (2 * 6 * 25 * 18, lambda x, w: nn.conv2d(x, w, groups=2), IMAGE, (6, 2, 3, 3)),
+        # Each element of the input meets the weights of its channel.
+        (392 * 3 * 9, lambda x, w: nn.conv2d_transpose(x, w, 2, 1), IMAGE, (4, 3, 3, 3)),
+        (32 * 3 * 3, nn.conv1d_transpose, (1, 4, 8), (4, 3, 3)),
+        (0, lambda x, g, b: nn.layer_norm(x, g, b, -1), (6, 8), (8,), (8,)),
+        (0, lambda x, g: nn.rms_norm(x, g, -1), (6, 8), (8,)),
+        (0, lambda x: op.variance(x, 1), (6, 8)),
+    ]
+    for count, *program in expected:
+        lowered = fused(*program)
+        for graph in (read(lowered), read(for_gpu(lowered))):
+            assert (multiply_adds(graph, n=37), uncounted(graph)) == (count, set()), program
+
+
+def case_attention_and_a_product_with_itself():
+    heads = fused(nn.attention, (1, 4, 2, 8), (1, 6, 2, 8), (1, 6, 2, 5))
+    assert multiply_adds(read(heads)) == 2 * 4 * 6 * (8 + 5)
+    X, k = te.placeholder((4, 6)), te.reduce_axis((0, 6))
+    gram = te.compute((4, 4), lambda i, j: te.sum(X[i, k] * X[j, k], axis=k))
+    squares = te.compute((4,), lambda i: te.sum(X[i, k] * X[i, k], axis=k))
+    assert [node.macs for node in read([gram, squares]).nodes if node.kind == "stage"] == [96, 0]
+
+
+def case_random_schedules_keep_the_count():
+    for seed in range(10):
+        rng, schedule = random.Random(seed), programs.tir_schedule(matmul())
+        block = programs.block(schedule, "C")
+        if seed % 5 == 0:
+            schedule.compute_at(block, schedule.get_loops(programs.block(schedule, "D"))[0])
+        elif seed % 5 == 1:
+            schedule.pad_einsum(block, [4, 4, 8])
+        *_, j, k = schedule.get_loops(block)
+        schedule.split(j, [None, rng.choice([2, 3, 4])])
+        pieces = schedule.split(k, [None, rng.choice([2, 4, 5])])
+        if seed % 5 == 2:
+            schedule.rfactor(rng.choice(list(pieces)), 0)
+        elif seed % 5 == 3:
+            schedule.decompose_reduction(block, pieces[0])
+        function = schedule.mod["main"]
+        # Lowering leaves no trace of what `pad_einsum` added.
+        for each in (function, *([] if seed % 5 == 1 else [programs.lowered(function)])):
+            graph = read(each)
+            assert (multiply_adds(graph), uncounted(graph)) == (3080, set()), each.script()
+        assert read(function).functions[0].computes == ("matmul", "add"), function.script()
+
+
+def case_te_stages():
+    X, W = te.placeholder((te.var("batch"), 3, 8, 8)), te.placeholder((4, 3, 3, 3))
+    graph = read(topi.nn.relu(topi.nn.conv2d_nchw(X, W, 1, 1, 1)))
+    assert {node.name: node.macs for node in graph.nodes if node.macs} == {
+        "conv2d_nchw": "6912 * batch"
+    }
+    assert uncounted(read(programs.packed_call())) == {"a call to my.sort"}
+    if programs.HAS_TE_SCHEDULES:
+        *_, D = matmul()
+        C, schedule = D.op.input_tensors[0], te.create_schedule(D.op)
+        schedule.rfactor(C, schedule[C].split(C.op.reduce_axis[0], factor=5)[1])
+        assert multiply_adds(read(schedule)) == 3080
+
+
+def case_a_scan_counts_its_steps():
+    X, W, state = te.placeholder((10, 4)), te.placeholder((4, 4)), te.placeholder((10, 4))
+    k = te.reduce_axis((0, 4))
+    first = te.compute((1, 4), lambda t, i: X[0, i])
+    step = te.compute((10, 4), lambda t, i: te.sum(state[t - 1, k] * W[k, i], axis=k))
+    assert multiply_adds(read(te.scan(first, step, state, inputs=[X]))) == 9 * 16
+
+
+def case_loops_that_are_written_by_hand():
+    product = "C[i] = C[i] + A[i, k] * B[k]"
+    expected = {
+        f"for k in range(i + 1):\n    {product}": (36, set()),
+        f"for k in range(8):\n    if k % 2 == 0:\n        {product}": (32, set()),
+        f"for k in range(8):\n    if B[k] > 0:\n        {product}": (
+            0,
+            {"a branch that depends on data"},
+        ),
+        f'for k in range(T.Cast("int32", B[0])):\n    {product}': (
+            0,
+            {"a loop whose length depends on data"},
+        ),
+        f"while C[i] < 1:\n    for k in range(8):\n        {product}": (0, {"a while loop"}),
+        "while C[i] < 1:\n    C[i] = C[i] + 1": (0, set()),
+        'T.call_extern("int32", "sgemv", A.data, C.data)': (0, {"a call to sgemv"}),
+    }
+    for inner, outcome in expected.items():
+        body = "for i in range(8):\n    C[i] = T.float32(0)\n    " + inner.replace("\n", "\n    ")
+        graph = read(script(body, A=(8, 8), B=(8,), C=(8,)))
+        assert (multiply_adds(graph), uncounted(graph)) == outcome, inner
