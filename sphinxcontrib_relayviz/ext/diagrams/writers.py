@@ -1,8 +1,8 @@
 """Puts each finished diagram into its page, in the form that the builder needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -49,29 +49,33 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         else:
             request = known[page].requests[serial]
             translated = request.options | ({"alt": node["alt"]} if node["alt"] else {})
-            drawn.append((node, result, _floated(node, request._replace(options=translated))))
+            drawn.append(_Drawn(node, result, _floated(node, request._replace(options=translated))))
     if drawn:
         _place(app, docname, drawn)
 
 
-def _place(
-    app: Sphinx, docname: str, drawn: list[tuple[diagram, Finished, DiagramRequest]]
-) -> None:
+class _Drawn(NamedTuple):
+    node: diagram
+    finished: Finished
+    #: With the options as this build has them.
+    request: DiagramRequest
+
+
+def _place(app: Sphinx, docname: str, drawn: list[_Drawn]) -> None:
     from . import printed
     from .tables import link_rows
 
     target = build_of(app).target
-    rows, anchors = link_rows([finished for _, finished, _ in drawn] * (target == "html"))
-    for index, (node, finished, request) in enumerate(drawn):
+    rows, anchors = link_rows([each.finished for each in drawn] if target == "html" else [])
+    for index, each in enumerate(drawn):
         if target == "text":
-            printed.place_listing(node, finished, request)
+            printed.place_listing(*each)
         elif target != "html":
-            printed.place_images(app, node, finished, request)
-        elif any(tab.costs.rows for tab in finished.drawing.tabs()):
-            printed.place_tables(node, finished, rows[index])
+            printed.place_images(app, *each)
+        elif any(tab.costs.rows for tab in each.finished.drawing.tabs()):
+            printed.place_tables(each.node, each.finished, rows[index])
         else:
-            prefix = f"rv{index + 1}"
-            node.replace_self(_as_viewer(app, docname, finished, request, prefix, anchors[index]))
+            _place_viewer(app, docname, each, f"rv{index + 1}", anchors[index])
 
 
 def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
@@ -83,16 +87,12 @@ def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
     return request._replace(options=options | {"width": "100%", "scale": 100})
 
 
-def _as_viewer(
-    app: Sphinx,
-    docname: str,
-    finished: Finished,
-    request: DiagramRequest,
-    prefix: str,
-    anchors: Mapping[str, tuple[int, int, int]],
-) -> viewer:
+def _place_viewer(
+    app: Sphinx, docname: str, drawn: _Drawn, prefix: str, anchors: Mapping[str, Sequence[int]]
+) -> None:
     from ...render.html.viewer import to_html_and_files
 
+    node, finished, request = drawn
     # One page of all has the diagrams of every page, and their links start from it already.
     linked_from = request.docname if app.builder.name == "singlehtml" else docname
     page = "" if app.builder.name == "singlehtml" else app.builder.get_target_uri(docname)
@@ -102,10 +102,11 @@ def _as_viewer(
         build_of(app).links.get(linked_from, {}),
         folder=relative_uri(page, _FILES),
         targets=anchors,
+        figure_width=node.parent.get("width", ""),
         **html_options(request.options),
     )
     _write(Path(app.outdir, _FILES), files)
-    return viewer(html=html)
+    node.replace_self(viewer(html=html))
 
 
 def _write(folder: Path, files: Mapping[str, str]) -> None:
