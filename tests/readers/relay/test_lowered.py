@@ -82,3 +82,13 @@ def test_a_device_is_named_briefly():
     (card,) = (each for each in Picture(moved).cards if each.op)
     said = " ".join([card.aside, *(line.text for line in card.lines)])
     assert "cpu:0" in said and "cuda:1" in said and "(" not in said
+
+
+def test_branches_of_a_dynamic_model_end_on_their_kernels():
+    x, flag = relay.var("x", shape=(relay.Any(), 4)), relay.var("c", shape=(), dtype="bool")
+    module = typed(relay.Function([x, flag], relay.If(flag, relay.tanh(x), relay.exp(x))))
+    picture = Picture(relay.vm.VMCompiler().optimize(module, "llvm")[0], "main")
+    ends = [(title.rpartition("_")[2], label) for title, label in picture.into("if")]
+    assert ends == [("c", "if"), ("tanh", "then"), ("exp", "else")]
+    # The kernels that work out how much to allocate are no part of the model.
+    assert tally(picture.view_graph) == (2, "operator")

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from ....graph import Graph, Node
 from ..effects import NO_DATA
-from ..effects.wiring import Branches, Site, wire_effects
+from ..effects.history import Branches
+from ..effects.wiring import Site, wire_effects
 from ..model import Operand, Region, Vertex, ViewGraph
 from .operands import FOLDED, Connector, output_names
 
