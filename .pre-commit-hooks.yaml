@@ -5,7 +5,7 @@
   entry: relayviz links check
   args: [docs]
   language: python
-  files: \.(inc|md|py|rst|txt)$
+  files: \.(inc|ipynb|md|py|rst|txt)$
   pass_filenames: false
 - id: relayviz-links-fix
   name: convert links to the docs' own site
@@ -13,5 +13,5 @@
   entry: relayviz links fix
   args: [docs]
   language: python
-  files: \.(inc|md|py|rst|txt)$
+  files: \.(inc|ipynb|md|py|rst|txt)$
   pass_filenames: false

@@ -2,8 +2,8 @@
 
     python -m benchmarks.links [SOURCEDIR [--conf-dir DIR] [--base-url URL]...]
 
-With no folder, it generates a project. Give it a copy of your own: sphinx-build runs there, and
-writes what it always does. Each command is a new process, and its quickest run counts.
+With no folder, it generates projects. Give it a copy of your own: sphinx-build runs there, and
+writes what it always does. Each command is a new process. Ratios are of CPU time.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import random
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -20,19 +20,27 @@ from typing import NamedTuple
 
 SITE = "https://docs.example.org"
 WORDS = ("tensor", "pass", "module", "the", "of", "``lower``", "*fused*", "runs", "a", "kernel")
-SECTIONS = 8
+CONF = f"""
+import os, sys
+sys.path.insert(0, os.path.abspath("."))
+extensions = ["sphinx.ext.autodoc"]
+html_baseurl = "{SITE}"
+"""
 
 
 class Cost(NamedTuple):
-    wall: float
     cpu: float
     megabytes: float
 
 
-def generate(folder: Path, pages: int, linking: float) -> None:
-    """Pages of prose, lists, code and API entries. A share of them has three self-links each.
+def generate(
+    folder: Path, pages: int, *, sections: int = 4, linking: float = 1, refusing: float = 0
+) -> Path:
+    """Pages of prose, lists and code, where each section documents a function through autodoc.
 
-    The default share gives about as many links and changed files as TVM's docs have.
+    The share `linking` has self-links: to a label, to a section that needs one and to an object,
+    and one in a docstring. The share `refusing` has two more that cannot be converted, one of
+    which only a trial can tell, and a dead link.
     """
     chance = random.Random(0)
 
@@ -43,35 +51,70 @@ def generate(folder: Path, pages: int, linking: float) -> None:
         return (
             f"Part {number}\n------\n\n{prose(6)}\n\n- {prose(1)}\n- {prose(1)}\n\n{prose(4)}\n\n"
             f".. code-block:: python\n\n   x = f({number})\n\n"
-            f".. py:function:: kit.f{page}_{number}(x, y=0)\n\n   {prose(1)}\n\n"
+            f".. autofunction:: kit.m{page}.f{number}\n\n"
         )
 
-    folder.mkdir()
-    (folder / "conf.py").write_text(f"html_baseurl = '{SITE}'\n")
+    def link(url: str) -> str:
+        return f"See `this <{SITE}/{url}>`__."
+
+    (folder / "kit").mkdir(parents=True)
+    (folder / "kit/__init__.py").touch()
+    (folder / "conf.py").write_text(CONF)
     (folder / "index.rst").write_text("Home\n====\n\n.. toctree::\n   :glob:\n\n   p*\n")
-    with_links = chance.sample(range(pages), round(pages * linking))
+    with_links = set(chance.sample(range(pages), round(pages * linking)))
+    with_refusals = set(chance.sample(range(pages), round(pages * refusing)))
     for page in range(pages):
         text = f".. _page-{page}:\n\nA page\n======\n\n"
-        text += "".join(section(page, number) for number in range(SECTIONS))
-        if page in with_links:  # to a label, to a section that needs one, and to an object
-            a, b, c = chance.choices(range(pages), k=3)
-            urls = (f"p{a}.html", f"p{b}.html#part-3", f"p{c}.html#kit.f{c}_0")
-            text += "".join(f"See `this <{SITE}/{url}>`__.\n" for url in urls)
+        text += "".join(section(page, number) for number in range(sections))
+        docstrings = [prose(1) for _ in range(sections)]
+        a, b, c = chance.choices(range(pages), k=3)
+        if page in with_links:
+            urls = (f"p{a}.html", f"p{b}.html#part-0", f"p{c}.html#kit.m{c}.f0")
+            text += "\n".join(map(link, urls)) + "\n"
+            docstrings[0] += f"\n\n    {link(urls[0])}"
+        if page in with_refusals:
+            text += f"\n`Notes <{SITE}/p{a}.html>`_ {link(f'p{b}-old.html')}\n\nNotes\n-----\n"
+            text += f"\nOn {SITE}/p{c}.html\n{'-' * 60}\n"
         (folder / f"p{page}.rst").write_text(text)
+        functions = (f'def f{n}(x, y=0):\n    """{d}\n    """\n' for n, d in enumerate(docstrings))
+        (folder / f"kit/m{page}.py").write_text("".join(functions))
+    return folder
 
 
 def cost(module: str, *arguments: object) -> Cost:
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         errors = process.stderr.read().decode() if process.stderr else ""
         _, status, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - start
     # `links check` ends with 1 both when it has findings and when it cannot read the project.
-    if status and (module == "sphinx" or "finding" not in errors):
+    if status and (module == "sphinx" or " finding" not in errors):
         sys.exit(f"{' '.join(command)} failed:\n{errors}")
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
+
+
+class Commands:
+    """Sphinx's and our commands on one project."""
+
+    def __init__(self, source: Path, out: Path, conf: Path | None, options: Sequence[str]) -> None:
+        self._out = out
+        run_nothing = ("-Dplot_gallery=0", "-Drelayviz_execute=skip")
+        self._sphinx = ("sphinx", "-q", *run_nothing, "-c", conf or source, source)
+        self._check = ("links", "check", source, "--conf-dir", conf or source, *options)
+
+    def check(self, *options: object) -> Cost:
+        return cost("sphinxcontrib_relayviz", *self._check, *options)
+
+    def against_dummy_build(self) -> tuple[Cost, Cost]:
+        return self.check(), cost(*self._sphinx, self._out / "dummy", "-Eb", "dummy")
+
+    def against_no_change_build(self) -> tuple[Cost, Cost]:
+        html = (*self._sphinx, self._out / "html", "-d", self._out / "doctrees")
+        cost(*html)
+        # These are short, so the quickest of three counts.
+        runs = [(self.check("--doctrees", self._out / "doctrees"), cost(*html)) for _ in range(3)]
+        ours, theirs = map(min, zip(*runs, strict=True))
+        return ours, theirs
 
 
 def warning_share(source: Path, scratch: Path) -> float:
@@ -102,50 +145,48 @@ def warning_share(source: Path, scratch: Path) -> float:
     return sum(spent) / (time.process_time() - start)
 
 
+def report(title: str, one: Cost, other: Cost) -> None:
+    print(
+        f"{title:58}{one.cpu:7.1f} s /{other.cpu:6.1f} s ={one.cpu / other.cpu:6.2f}"
+        f"{one.megabytes:7.0f} MB /{other.megabytes:5.0f} MB",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source_dir", nargs="?", type=Path, metavar="SOURCEDIR")
     parser.add_argument("--conf-dir", type=Path)
     parser.add_argument("--base-url", action="append", default=[])
     parser.add_argument("--pages", type=int, default=200, help="how many to generate")
-    parser.add_argument("--linking", type=float, default=0.03, help="the share with self-links")
-    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
 
     with TemporaryDirectory() as name:
-        scratch = Path(name)
-        source = options.source_dir or scratch / "docs"
-        if not options.source_dir:
-            generate(source, options.pages, options.linking)
-        conf = options.conf_dir or source
-        run_nothing = ("-Dplot_gallery=0", "-Drelayviz_execute=skip")
-        sphinx = ("sphinx", "-q", *run_nothing, "-c", conf, source)
-        html = (*sphinx, scratch / "html", "-d", scratch / "doctrees")
-        check = ("sphinxcontrib_relayviz", "links", "check", source, "--conf-dir", conf)
-        check += tuple(f"--base-url={url}" for url in options.base_url)
-        commands = {
-            "dummy build": (*sphinx, scratch / "dummy", "-Eb", "dummy"),
-            "links check": check,
-            "no-change build": html,
-            "links check --doctrees": (*check, "--doctrees", scratch / "doctrees"),
-        }
-        cost(*html)
-        rounds = [[cost(*each) for each in commands.values()] for _ in range(options.runs)]
-        share = None if options.source_dir else warning_share(source, scratch / "warning")
+        scratch, pages = Path(name), options.pages
+        if options.source_dir:
+            urls = [f"--base-url={url}" for url in options.base_url]
+            own = Commands(options.source_dir, scratch, options.conf_dir, urls)
+            report("check / dummy build", *own.against_dummy_build())
+            report("check --doctrees / no-change build", *own.against_no_change_build())
+            return
 
-    best = [Cost(*map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
-    print(f"{'':24}{'wall s':>8}{'CPU s':>8}{'MB':>6}")
-    for title, each in zip(commands, best, strict=True):
-        print(f"{title:24}{each.wall:8.2f}{each.cpu:8.2f}{each.megabytes:6.0f}")
-    titles = list(commands)
-    for row, target in ((1, 1.3), (3, 2)):
-        ours, theirs = best[row], best[row - 1]
-        print(
-            f"{titles[row]} / {titles[row - 1]}: {ours.wall / theirs.wall:.2f} wall,"
-            f" {ours.cpu / theirs.cpu:.2f} CPU (target: at most {target})"
+        def generated(name: str, pages: int, **shape: float) -> Commands:
+            source = generate(scratch / name / "docs", pages, **shape)  # type: ignore[arg-type]
+            return Commands(source, scratch / name, None, ["--docstrings=kit"])
+
+        everywhere = generated("everywhere", pages).against_dummy_build()
+        report("check / dummy build, links on every page", *everywhere)
+        refusals = generated("refusals", pages, refusing=0.1).check()
+        report("the same, with refusals on a tenth", refusals, everywhere[1])
+        tenth = generated("tenth", pages, linking=0.1).against_no_change_build()
+        report("check --doctrees / no-change build, links on a tenth", *tenth)
+        small, large = (
+            generated(f"short{number}", number, sections=1, refusing=0.1).check()
+            for number in (pages, 10 * pages)
         )
-    if share is not None:
-        print(f"the self-link warning: {share:.1%} of a dummy build's CPU time")
+        report(f"check of {10 * pages} short pages / of {pages}", large, small)
+        share = warning_share(generate(scratch / "warning", pages // 4), scratch / "warned")
+        print(f"the self-link warning, links on every page: {share:.1%} of a dummy build")
 
 
 if __name__ == "__main__":

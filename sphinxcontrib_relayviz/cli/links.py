@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import sys
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from ..links.lint.findings import FORMATS, Finding, as_text, in_order
+from ..links.lint.findings import FORMATS, KINDS, Finding, as_job_summary, as_text, in_order
 
 if TYPE_CHECKING:
     from ..links.review import LinkReview
+    from ..links.site.reader import Progress
+
+_PROGRESS_WIDTH = 44
 
 
 def add_parser(subparsers: _SubParsersAction[ArgumentParser]) -> None:
@@ -57,59 +63,100 @@ def _add_command(
         type=_file,
         help="the docs' objects.inv, for objects whose library cannot be imported",
     )
+    add_many("--ignore", metavar="KIND", choices=KINDS, help="a kind of finding not to report")
     return parser
 
 
 def _check(parser: ArgumentParser, options: Namespace) -> int:
-    result = _review(parser, options, mistakes=True)
+    result = _review(parser, options, fixing=False)
     convertible = [finding for each in result.conversions for finding in each.findings()]
-    findings = in_order([*convertible, *result.findings])
+    findings, ignored = _reported([*convertible, *result.findings], options)
     print(FORMATS[options.format](findings), end="", flush=True)
-    if options.format == "text":
-        fixable = f"; `relayviz links fix` converts {_links(result)}" if convertible else ""
-        print(f"{_counted(len(findings), 'finding')}{fixable}.", file=sys.stderr)
+    fixable = f"; `relayviz links fix` converts {_links(result)}" if convertible else ""
+    total = f"{_counted(len(findings), 'finding')}{ignored}{fixable}."
+    print(*result.notes, total, sep="\n", file=sys.stderr)
+    if options.format == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        try:
+            with open(summary, "a", encoding="utf-8", errors="replace") as file:
+                file.write(as_job_summary(findings, total, result.notes))
+        except OSError as error:
+            print(f"Cannot write the job summary {summary}: {error.strerror}.", file=sys.stderr)
     return _status(findings)
 
 
 def _fix(parser: ArgumentParser, options: Namespace) -> int:
-    from ..links.rewrite.plan import rewritten
     from ..links.rewrite.writing import diff, write_all
 
-    result = _review(parser, options, mistakes=False)
-    texts, findings = rewritten(result.conversions), in_order(result.findings)
+    result = _review(parser, options, fixing=True)
+    findings, ignored = _reported(result.findings, options)
     if options.diff:
         sys.stdout.flush()
-        sys.stdout.buffer.write(diff(texts))
+        sys.stdout.buffer.write(diff(result.texts))
         print(as_text(findings), end="", file=sys.stderr)
     else:
-        write_all(texts)
+        write_all(result.texts)
         print(as_text(findings), end="", flush=True)
     labels = {each.target.new_label for each in result.conversions} - {None}
-    print(
+    total = (
         f"{'Would convert' if options.diff else 'Converted'} {_links(result)}, with"
-        f" {_counted(len(labels), 'new label')}, in {_counted(len(texts), 'file')}."
-        f" {_counted(len(findings), 'finding')} left.",
-        file=sys.stderr,
+        f" {_counted(len(labels), 'new label')}, in {_counted(len(result.texts), 'file')}."
+        f" {_counted(len(findings), 'finding')} left{ignored}."
     )
+    print(*result.notes, total, sep="\n", file=sys.stderr)
     return _status(findings)
 
 
-def _review(parser: ArgumentParser, options: Namespace, *, mistakes: bool) -> LinkReview:
+def _review(parser: ArgumentParser, options: Namespace, *, fixing: bool) -> LinkReview:
     from ..links.review import review
 
     conf_dir = options.conf_dir or options.source_dir
     if not (conf_dir / "conf.py").is_file():
-        parser.error(f"there is no conf.py in {conf_dir}; name its folder with --conf-dir")
+        parser.error(f"there is no conf.py in {conf_dir}; {_where_conf_is(conf_dir, options)}")
     try:
-        result = review(options, mistakes=mistakes)
+        with _progress_line() as progress:
+            return review(options, progress, fixing=fixing)
     except ArgumentTypeError as error:  # known only once conf.py has been read
         parser.error(str(error))
-    if not result.knows_site:
-        print(
-            "No base URL, so only relative links were seen: give --base-url, or set html_baseurl.",
-            file=sys.stderr,
-        )
-    return result
+
+
+def _where_conf_is(folder: Path, options: Namespace) -> str:
+    for pattern in ("*/conf.py", "*/*/conf.py"):
+        files = (file for file in folder.glob(pattern) if not file.match(".*/" + pattern[2:]))
+        if found := sorted(str(file.parent) for file in files):
+            return f"did you mean {' or '.join(found)}?"
+    if not options.conf_dir and (folder / ".." / "conf.py").is_file():
+        return f"did you mean to add --conf-dir {os.path.normpath(folder / '..')}?"
+    return "name its folder with --conf-dir"
+
+
+@contextmanager
+def _progress_line() -> Iterator[Progress]:
+    """One line on a terminal, which is written over and in the end wiped. Nothing in a log."""
+    stream, last_task, last_time = sys.stderr, "", 0.0
+    is_terminal = stream.isatty()
+
+    def write(text: str) -> None:
+        if is_terminal:
+            print(f"\r{text:{_PROGRESS_WIDTH}}\r", end="", file=stream, flush=True)
+
+    def show(task: str, done: int, total: int) -> None:
+        nonlocal last_task, last_time
+        if task != last_task or time.monotonic() - last_time > 0.1:
+            last_task, last_time = task, time.monotonic()
+            write(f"{task}: {done} of {total}")
+
+    write("starting Sphinx")
+    try:
+        yield show
+    finally:
+        write("")
+
+
+def _reported(findings: Sequence[Finding], options: Namespace) -> tuple[list[Finding], str]:
+    """Those that `--ignore` leaves, and a few words on the others."""
+    found = in_order(findings)
+    kept = [each for each in found if each.kind not in options.ignore]
+    return kept, f" ({len(found) - len(kept)} ignored)" if len(kept) < len(found) else ""
 
 
 def _status(findings: Sequence[Finding]) -> int:

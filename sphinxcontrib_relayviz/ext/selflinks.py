@@ -27,6 +27,7 @@ class _SelfLinks:
 
 def setup(app: Sphinx) -> None:
     app.connect("env-get-outdated", _reread_for_new_bases)
+    app.connect("env-before-read-docs", _note_site)
     app.connect("env-purge-doc", _purge)
     app.connect("doctree-read", _collect, priority=900)  # once its includes are on record
     app.connect("env-merge-info", _merge)
@@ -46,6 +47,16 @@ def _reread_for_new_bases(app: Sphinx, env: BuildEnvironment, *changes: set[str]
     return env.found_docs
 
 
+def _note_site(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
+    """Once for all pages. Not in the environment, which is saved."""
+    vars(app)["relayviz_site"] = PublishedSite(env, _found(env).bases)
+
+
+def _site(app: Sphinx) -> PublishedSite:
+    site: PublishedSite = vars(app)["relayviz_site"]
+    return site
+
+
 def _purge(app: Sphinx, env: BuildEnvironment, docname: str) -> None:
     _found(env).by_page.pop(docname, None)
 
@@ -57,9 +68,9 @@ def _merge(app: Sphinx, env: BuildEnvironment, docnames: set[str], other: BuildE
 
 def _collect(app: Sphinx, doctree: nodes.document) -> None:
     env, found = app.env, _found(app.env)
-    if not found.bases:
+    if not found.bases or "relayviz_site" not in vars(app):
         return
-    site = PublishedSite(env, found.bases)
+    site = _site(app)
     links = [(node, url) for node, url in _urls(doctree) if site.address(url, env.docname)]
     if links:
         from ..links.site.locate import locate
@@ -82,7 +93,7 @@ def _warn(app: Sphinx, env: BuildEnvironment) -> None:
     found = _found(env)
     if not found.by_page:
         return
-    site, advice = PublishedSite(env, found.bases), {}
+    site, advice = _site(app), {}
     for docname, links in found.by_page.items():
         for path, line, url, remedy in links:
             address = site.address(url, docname)

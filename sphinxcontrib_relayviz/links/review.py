@@ -1,18 +1,26 @@
 """One pass over a project: what can be converted, and what must be reported."""
 
 import argparse
-import importlib.util
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..project.sandbox import read_project
+from ..project.sandbox import open_project
 from .lint.findings import Finding
 from .lint.mistakes import MistakeFinder
-from .rewrite.plan import Conversion, ConversionPlan
+from .lint.unexamined import unexamined
+from .rewrite.conversion import Conversion, edits_by_file, with_labels
+from .rewrite.pairs import mirror_in_pairs
+from .rewrite.plan import ConversionPlan
 from .rewrite.verify import verify
-from .site.objects import ObjectIndex
+from .scan.source import SourceFile
+from .site.objects import find_package
 from .site.project import Project
-from .site.urls import PublishedSite, base_urls
+from .site.reader import PageReader, Progress
+from .site.urls import base_urls
+
+_NO_BASE_URL = (
+    "No base URL, so only relative links were seen: give --base-url, or set html_baseurl."
+)
 
 
 @dataclass
@@ -20,30 +28,31 @@ class LinkReview:
     conversions: list[Conversion]
     #: What converting would leave to be mended by hand.
     findings: list[Finding]
-    knows_site: bool
+    #: What was not looked at, in sentences.
+    notes: list[str]
+    #: When fixing, the new text of each file that changes.
+    texts: dict[SourceFile, str]
 
 
-def review(options: argparse.Namespace, *, mistakes: bool) -> LinkReview:
-    with read_project(options.source_dir, options.conf_dir, doctrees=options.doctrees) as app:
+def review(options: argparse.Namespace, progress: Progress, *, fixing: bool) -> LinkReview:
+    source_dir, conf_dir, doctrees = options.source_dir, options.conf_dir, options.doctrees
+    with open_project(source_dir, conf_dir, doctrees=doctrees, as_cloned=True) as app:
         urls = options.base_url or base_urls(app.env)
-        packages = tuple(app.mirror.real(_package(name)) for name in options.docstrings)
-        site, objects = PublishedSite(app.env, urls), ObjectIndex(app.env, options.inventory)
-        project = Project(app, site, objects, packages, options.exclude)
-        findings = list(MistakeFinder(project)) if mistakes else []
+        packages = [app.mirror.real(_package(name)) for name in options.docstrings]
+        reader = PageReader(app, options.inventory, progress)
+        project = Project(reader, urls, packages, options.exclude)
+        notes = [*([] if urls else [_NO_BASE_URL]), *unexamined(project)]
+        findings = [] if fixing else list(MistakeFinder(project))
         plan = ConversionPlan(project, prefer_doc=options.prefer == "doc")
         conversions, refusals = verify(project, plan.conversions)
-    return LinkReview(conversions, [*findings, *plan.findings, *refusals], bool(urls))
+        findings += [*plan.findings, *refusals]
+        edits = edits_by_file(with_labels(conversions)) if fixing else {}
+        findings += mirror_in_pairs(project, edits)
+    texts = {source: source.rewritten(each) for source, each in edits.items()}
+    return LinkReview(conversions, findings, notes, texts)
 
 
 def _package(name: str) -> Path:
-    """A path, or a dotted name on conf.py's `sys.path`. Nothing is imported."""
-    if Path(name).exists():
-        return Path(name)
-    top, *inner = name.split(".")
-    spec = importlib.util.find_spec(top) if top.isidentifier() else None
-    for root in (spec.submodule_search_locations or [spec.origin or ""]) if spec else ():
-        path = Path(root, *inner)
-        for candidate in (path, path.with_suffix(".py")):
-            if candidate.exists():
-                return candidate
+    if found := Path(name) if Path(name).exists() else find_package(name):
+        return found
     raise argparse.ArgumentTypeError(f"--docstrings {name}: no such folder, file or package")

@@ -19,6 +19,8 @@ class Mirror:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        #: The real files whose twins are copies.
+        self.copies: list[Path] = []
         self._opened: set[Path] = set()
 
     def twin(self, real: Path) -> Path:
@@ -55,9 +57,13 @@ class Mirror:
             return  # Sphinx will complain, if it wants the file
         if entry.stat().st_size <= _LARGEST_COPY or entry.name.endswith(_GENERATED_KINDS):
             shutil.copy2(entry, self._vacate(Path(entry.path)))
+            self.copies.append(Path(entry.path))
 
     def write(self, real: Path, content: bytes) -> None:
         self._vacate(real).write_bytes(content)
+
+    def remove(self, real: Path) -> None:
+        self._vacate(real)
 
     def _vacate(self, real: Path) -> Path:
         if real.parent not in self._opened:

@@ -1,11 +1,15 @@
 """Have Sphinx read a project with no network, nothing run and nothing written into it."""
 
+import io
+import logging
 import os
 import pickle
+import re
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,12 +18,14 @@ from sphinx.application import ENV_PICKLE_FILENAME, Sphinx
 from sphinx.config import Config
 from sphinx.environment import CONFIG_CHANGED, CONFIG_OK, BuildEnvironment
 from sphinx.pycode import ModuleAnalyzer
+from sphinx.util import get_filetype
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from ..collector import collecting_seldom
-from ..errors import RelayvizError
 from ..private.sphinx import HookedSphinx
 from .builder import SandboxBuilder
+from .failures import explaining_failures
+from .generated import GeneratedFiles
 from .mirror import Mirror
 from .standins import add_stand_ins
 
@@ -27,28 +33,46 @@ _RUN_NOTHING = {
     "relayviz_execute": "skip",
     "plot_gallery": "False",
     "nb_execution_mode": "off",
+    "nb_execution_excludepatterns": ["*"],  # a notebook's own metadata can set the mode
     "nbsphinx_execute": "never",
 }
+_ASKS_TO_RUN = re.compile(r"""(\bexecute["']?\s*:\s*["']?)(?:always|auto)\b""")
+_FAILED_IMPORT = re.compile(r"failed to import (?:\w+ )?'?([\w.]*\w)(?:' from module '([\w.]+))?")
 
 
 @contextmanager
-def read_project(
-    source_dir: Path, conf_dir: Path | None = None, *, doctrees: Path | None = None
+def read_project(source_dir: Path, conf_dir: Path | None = None) -> Iterator["Sandbox"]:
+    """Give the Sphinx application, once it has read every page."""
+    with open_project(source_dir, conf_dir) as app:
+        app.read()
+        yield app
+
+
+@contextmanager
+def open_project(
+    source_dir: Path,
+    conf_dir: Path | None = None,
+    *,
+    doctrees: Path | None = None,
+    as_cloned: bool = False,
 ) -> Iterator["Sandbox"]:
-    """Give the Sphinx application, once it has read every page that is not current in `doctrees`.
+    """Give a Sphinx application that has yet to `read`.
 
     It works in a mirror, so `app.srcdir` is temporary: `app.mirror.real(path)` gives the true path.
+    It will not read the pages that are up to date in `doctrees`, an earlier build's folder.
+    With `as_cloned`, it lacks the pages that git ignores, and `app.generated` knows what it made.
     """
     source_dir = source_dir.resolve()
     conf_dir = (conf_dir or source_dir).resolve()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="relayviz-")))
         mirror = Mirror(scratch / "mirror")
+        generated = GeneratedFiles(mirror, source_dir)
         stack.enter_context(_offline())
         stack.enter_context(collecting_seldom())
         stack.enter_context(_imports_undone(mirror))
         stack.enter_context(redirect_stdout(sys.stderr))  # conf.py may print
-        try:
+        with explaining_failures(mirror, source_dir):
             mirror.copy_tree(source_dir)
             if conf_dir != source_dir:
                 mirror.copy_files(conf_dir)
@@ -56,11 +80,8 @@ def read_project(
                 _link_doctrees(doctrees.resolve(), scratch / "doctrees")
             stack.enter_context(patch_docutils(mirror.twin(conf_dir)))
             stack.enter_context(docutils_namespace())
-            app = Sandbox(mirror, source_dir, conf_dir, scratch, doctrees)
-            app.builder.read()
-        except Exception as error:  # conf.py and extensions can raise anything
-            cause = str(error).replace(str(mirror.root), "").strip() or repr(error)
-            raise RelayvizError(f"Sphinx cannot read {source_dir}: {cause}") from error
+            with generated.as_in_a_fresh_clone() if as_cloned else nullcontext():
+                app = Sandbox(mirror, generated, source_dir, conf_dir, scratch, doctrees)
         yield app
 
 
@@ -70,12 +91,19 @@ class Sandbox(HookedSphinx):
     builder: SandboxBuilder
 
     def __init__(
-        self, mirror: Mirror, source_dir: Path, conf_dir: Path, scratch: Path, doctrees: Path | None
+        self,
+        mirror: Mirror,
+        generated: GeneratedFiles,
+        source_dir: Path,
+        conf_dir: Path,
+        scratch: Path,
+        doctrees: Path | None,
     ) -> None:
-        self.mirror = mirror
+        self.mirror, self.generated, self.source_dir = mirror, generated, source_dir
         #: The intersphinx projects whose inventories are only on the network.
         self.unread_inventories: list[str] = []
         self._earlier_doctrees = doctrees
+        self._log = io.StringIO()
         super().__init__(
             mirror.twin(source_dir),
             mirror.twin(conf_dir),
@@ -84,15 +112,36 @@ class Sandbox(HookedSphinx):
             SandboxBuilder.name,
             {**_RUN_NOTHING, "relayviz_cache_dir": str(scratch / "cache")},
             status=None,
-            warning=None,
+            warning=self._log,
         )
+        # Sphinx makes a record of every event, only to drop it.
+        logging.getLogger("sphinx").setLevel(logging.WARNING)
+
+    def read(self) -> None:
+        with explaining_failures(self.mirror, self.source_dir):
+            self.builder.read()
+        self.generated.note_changes()
+
+    def failed_imports(self) -> list[str]:
+        """The names that autodoc and autosummary have warned of being unable to import."""
+        found = _FAILED_IMPORT.findall(self._log.getvalue())
+        return sorted({f"{module}.{name}".lstrip(".") for name, module in found})
 
     def preload_builder(self, name: str) -> None:
         # The one step between loading the extensions and `config-inited`.
         self.add_builder(SandboxBuilder, override=True)
         add_stand_ins(self)
+        # Sphinx adds the extensions' suffixes to its default, which would outlive this project.
+        self.config.source_suffix = copy(self.config.source_suffix)
         self.connect("config-inited", self._confine_gallery, priority=0)
         self.connect("config-inited", self._keep_local_inventories, priority=900)
+        self.connect("source-read", self._keep_notebook_from_running)
+
+    def _keep_notebook_from_running(self, app: Sphinx, docname: str, text: list[str]) -> None:
+        """Under nbsphinx, a notebook's own metadata overrules the setting."""
+        filetype = get_filetype(self.config.source_suffix, self.env.doc2path(docname))
+        if filetype == "jupyter_notebook":
+            text[0] = _ASKS_TO_RUN.sub(r"\1never", text[0])
 
     def _confine_gallery(self, app: Sphinx, config: Config) -> None:
         if "sphinx_gallery_conf" not in config:

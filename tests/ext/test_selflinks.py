@@ -97,7 +97,8 @@ def test_a_build_that_reads_nothing_loads_no_scanner(tmp_path):
     first, run = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
     assert "relayviz.links.scan.rst" in first.stdout
     assert "there is no page gone" in run.stderr
-    assert re.findall(r"relayviz\.links\.(\w+\.\w+)", run.stdout) == ["site.urls"]
+    loaded = set(re.findall(r"relayviz\.links\.(\w+\.\w+)", run.stdout))
+    assert loaded == {"site.redirects", "site.urls"}
 
 
 def test_the_remedy_fits_where_the_link_comes_from(tmp_path):

@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -92,12 +93,32 @@ def write(root, files):
 
 def project(root, files, conf="", extensions=()):
     """Write `files` and the pages of `TARGETS` into root/docs, and return that."""
-    settings = f"html_baseurl = '{SITE}/'\nextensions = {list(extensions)}\n{dedent(conf)}"
+    # Sphinx's default `source_suffix` would keep one test's suffixes for the next.
+    settings = f"html_baseurl = '{SITE}/'\nsource_suffix = {{'.rst': 'restructuredtext'}}\n"
+    settings += f"extensions = {list(extensions)}\n{dedent(conf)}"
     return write(root / "docs", {"conf.py": settings, **TARGETS, **files})
 
 
+def git(folder, *arguments):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def notebook(*cells, metadata=None):
+    """A notebook's bytes, as Jupyter saves them. A cell is Markdown, or a dictionary."""
+    cells = [{"source": each} if isinstance(each, str) else each for each in cells]
+    cells = [
+        {"cell_type": "markdown", "id": f"c{number}", "metadata": {}}
+        | cell
+        | {"source": text(cell["source"]).splitlines(keepends=True)}
+        for number, cell in enumerate(cells)
+    ]
+    content = {"cells": cells, "metadata": metadata or {}, "nbformat": 4, "nbformat_minor": 5}
+    return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
+
+
 def snapshot(root):
-    files = (path for path in root.rglob("*") if path.is_file())
+    files = (path for path in root.rglob("*") if path.is_file() and ".git" not in path.parts)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
 
@@ -142,7 +163,10 @@ def build(docs, out, builder="html", overrides=None, parallel=0):
 
 
 class Published:
-    """A real HTML build, read with none of our code. A place is a count of visible characters."""
+    """A real HTML build, read with none of our code. A place is a count of visible characters.
+
+    A link counts as one.
+    """
 
     def __init__(self, docs):
         self.text, self.anchors, self._links, self._tops = {}, {}, {}, {}
@@ -160,16 +184,20 @@ class Published:
     def _read(self, page, path):
         html = path.read_text("utf-8").replace("’", "'")  # as code, an apostrophe stays straight
         body = BeautifulSoup(html, "html.parser").find(role="main")
+        self._links[page] = [(a.get_text().split(), a["href"]) for a in body("a", href=True)]
+        for link in body("a", href=True):
+            link.string = "*"
         seen, self.anchors[page] = "", {}
         for node in body.descendants:
             if isinstance(node, NavigableString):
                 seen += "" if isinstance(node, Comment) else "".join(node.split())
+            elif node.get("id") == path.stem and node.name == "dt":  # what a stub is about
+                self.anchors[page][node["id"]] = self._tops[page]
             elif node.get("id") and node.name != "a":
                 self.anchors[page][node["id"]] = len(seen)
             elif node.name == "h1":
                 self._tops.setdefault(page, len(seen))
         self.text[page] = body.get_text().split()
-        self._links[page] = [(a.get_text().split(), a["href"]) for a in body("a", href=True)]
 
     def _destination(self, page, href):
         if href.startswith("#guide.html"):  # as MyST 4 garbles a relative link
@@ -188,7 +216,11 @@ def assert_same_for_readers(before, after):
     assert after.text.keys() == before.text.keys()
     for page in before.text:
         assert after.text[page] == before.text[page], page
-        assert after.links(page) == before.links(page), page
+        for (old, was), (new, now) in zip(before.links(page), after.links(page), strict=True):
+            assert now == was, page
+            assert new == old or (new and "example.org" in old[0]), (
+                page
+            )  # a bare URL becomes a title
         assert before.anchors[page].items() <= after.anchors[page].items(), page
     assert len(after.warnings) <= len(before.warnings), after.warnings
 

@@ -1,15 +1,19 @@
 """The commands' output, exit status and writing."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 import yaml
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
 from sphinxcontrib_relayviz.cli import main
+from sphinxcontrib_relayviz.links.lint.findings import KINDS
 from tests.environments import NO_TVM, ROOT
-from tests.links.projects import SITE, findings, links, project, snapshot
+from tests.links.projects import SITE, findings, links, project, snapshot, write
 
 PAGES = dict.fromkeys(("one.rst", "two, 50%.rst"), "P\n=\n\nSee `a <@/guide.html>`_.\n")
 
@@ -54,6 +58,100 @@ def test_github(docs):
     )
 
 
+def test_the_job_summary_has_every_finding_as_text(docs, monkeypatch):
+    summary = docs.parent / "summary.md"
+    summary.write_text("An earlier step.\n\n")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
+    write(docs, {"<b>|*x*.rst": "P\n=\n\n" + "`a <@/gone.html>`__\n" * 12})
+    links("check", docs, "--format", "github", "--exclude", "one.rst")
+    html = MarkdownIt().enable("table").render(summary.read_text())
+    page = BeautifulSoup(html, "html.parser")
+    rows = [[cell.text for cell in row("td")] for row in page.tbody("tr")]
+    assert len(rows) == 13
+    assert rows[0][:2] == ["<b>|*x*.rst:4", "dead-link"]
+    assert rows[-1][2].endswith("replace with: :ref:`a <guide>`")
+    assert page.p.text == "An earlier step."
+    assert page.li.text == "Not examined, as excluded: one.rst."
+
+
+def test_ignore(docs):
+    write(docs, {"p.rst": "P\n=\n\n`a <@/gone.html>`_\n"})
+    outcome = links("check", docs, "--ignore", "self-link")
+    assert (outcome.status, outcome.out.count("[")) == (1, 1)
+    assert outcome.err.startswith("1 finding (2 ignored)")
+    assert links("fix", docs, "--ignore", "dead-link")[:2] == (0, "")
+
+
+def test_every_kind_can_be_ignored_and_is_in_the_manual():
+    table = (ROOT / "docs/links.rst").read_text("utf-8").partition("\nKind ")[2]
+    assert sorted(re.findall(r"^``([a-z-]+)`` ", table.partition("\n\n")[0], re.M)) == sorted(KINDS)
+
+
+def test_progress_is_shown_on_a_terminal_and_wiped(docs):
+    ours, theirs = os.openpty()
+    command = [NO_TVM, "-m", "sphinxcontrib_relayviz", "links", "check", docs]
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs)
+    shown = os.read(ours, 1 << 16).decode()
+    for descriptor in (ours, theirs):
+        os.close(descriptor)
+    assert "\rreading pages: 1 of 5" in shown
+    assert "\rverifying changes: 1 of 2" in shown
+    assert re.search(r"\r +\r2 findings", shown)
+    assert "\r" not in links("check", docs).err
+
+
+def test_what_was_not_examined_is_named(tmp_path):
+    conf = """
+        import os, sys
+        sys.path.insert(0, os.path.abspath(".."))
+        for number in range(4):
+            os.makedirs("made", exist_ok=True)
+            open(f"made/{number}.rst", "w").write("Made\\n====\\n")
+        source_suffix[".md"] = "restructuredtext"
+        """
+    files = {
+        "marked.rst": ".. This file is auto-generated.\n\nM\n=\n\n`a <@/guide.html>`_\n",
+        "odd.md": "O\n=\n",
+        "p.rst": "P\n=\n\n.. automodule:: kit4\n.. automodule:: absent\n\n"
+        ".. csv-table::\n   :file: rows.csv\n",
+        "rows.csv": "`a <@/guide.html>`_\n",
+        "../kit4.py": '"""A kit."""\n',
+    }
+    assert links(
+        "check", project(tmp_path, files, conf, ["sphinx.ext.autodoc"])
+    ).err.splitlines() == [
+        "Not examined, as generated: 4 files in made/, marked.rst.",
+        "Not examined, as in a format that relayviz cannot scan: odd.md.",
+        "Not examined, as read by a directive other than include: rows.csv.",
+        "Not examined: docstrings. Give --docstrings kit4.",
+        "Sphinx cannot import absent, so links there may look dead. Install what is missing, or"
+        " give --inventory.",
+        "0 findings.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("conf", "cause"),
+    [
+        ("import os\nimport absent", 'conf.py", line 2\n  ModuleNotFoundError'),
+        ("extensions = ['absent']", "Could not import extension absent"),
+        ("extensions = ['sphinx.ext.autosummary']", "absent"),
+    ],
+)
+def test_a_failed_import_gets_a_few_lines_and_the_remedy(tmp_path, conf, cause):
+    page = "P\n=\n\n.. autosummary::\n   :toctree: api\n\n   absent.Net.run\n"
+    error = links("check", project(tmp_path, {"p.rst": page, "conf.py": conf})).err
+    assert cause in error
+    assert "Install what is missing" in error
+    assert len(error.splitlines()) <= 4
+
+
+def test_the_folder_of_conf_py_is_suggested(docs):
+    assert "did you mean docs?" in links("check", docs.parent).err
+    (docs / "pages").mkdir()
+    assert "did you mean to add --conf-dir ..?" in links("check", docs / "pages").err
+
+
 def test_the_diff_is_what_fix_would_do(docs):
     saved = snapshot(docs)
     patch = links("fix", docs, "--diff").out
@@ -73,6 +171,7 @@ def test_the_diff_is_what_fix_would_do(docs):
         (["--docstrings", "no_such_package"], "no such folder, file or package"),
         (["--doctrees", "."], "holds no environment.pickle"),
         (["--inventory", "objects.inv"], "objects.inv is not a file"),
+        (["--ignore", "dead"], "invalid choice"),
         (["--exclude", "."], "would exclude everything"),
     ],
 )
@@ -98,6 +197,7 @@ def test_a_broken_conf_py(docs):
     outcome = links("fix", docs)
     assert outcome.status == 1
     assert f'"{docs}/conf.py", line 1' in outcome.err
+    assert "Traceback" not in outcome.err
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])

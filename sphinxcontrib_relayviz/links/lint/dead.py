@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +13,12 @@ from docutils import nodes
 
 from ..scan.source import SourceFile
 from ..site.objects import DocumentedObject
+from ..site.page import plain_punctuation
 from ..site.project import Project
 from ..site.urls import Address
 from .findings import Finding
 from .history import GitHistory
+from .similar import SimilarNames
 
 _MOST_SUGGESTIONS = 3
 _DOTTED_NAME = re.compile(r"module-([\w.]+)|(\w+(?:\.\w+)+)")
@@ -27,6 +31,8 @@ class _Diagnosis(NamedTuple):
 
 
 class DeadLinks:
+    """Makes the findings for dead links, each with its cause and suggestions."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         self._known: dict[Address, _Diagnosis] = {}
@@ -45,11 +51,29 @@ class DeadLinks:
             level="warning" if certain else "notice",
         )
 
+    def partly_dead(
+        self, source: SourceFile, offset: int, url: str, addresses: Mapping[str, Address]
+    ) -> Finding:
+        """For a relative link in a file that pages in several folders show."""
+        dead = {page: each for page, each in addresses.items() if self._project.is_dead(each)}
+        live = {page: each for page, each in addresses.items() if page not in dead}
+        message = (
+            f"{url} works on {', '.join(live)}, but is dead on {', '.join(dead)}:"
+            f" {self._diagnose(next(iter(dead.values()))).cause}"
+        )
+        pages = tuple(dict.fromkeys(self._page(*each) for each in live.values()))
+        advice = tuple(f"a cross-reference to {page}" for page in pages)
+        return Finding.at(source, offset, "dead-link", message, url=url, suggestions=advice)
+
     def _diagnose(self, address: Address) -> _Diagnosis:
         docname, anchor = address
         dotted = _DOTTED_NAME.fullmatch(anchor)
         name = (dotted[1] or dotted[2]) if dotted else ""
-        objects = [_described(each) for each in self._project.objects.ending_with(name)]
+        if not anchor and docname not in self._project.sources_of:  # as autosummary names a page
+            name = stub[0] if (stub := re.search(r"\w+(?:\.[^\W\d]\w*)+$", docname)) else ""
+        objects = [
+            _described(each) for each in self._project.objects.ending_with(name)[:_MOST_SUGGESTIONS]
+        ]
         gone = ""
         if name and not objects and "." in name:
             gone = (
@@ -58,24 +82,47 @@ class DeadLinks:
             )
         if docname in self._project.sources_of:
             similar = self._similar_objects(docname, name) if name else []
-            sections = [*self._similar_sections(docname, anchor), *self._moved_sections(anchor)]
+            moved = self._sections_by_anchor.get(anchor, [])[:_MOST_SUGGESTIONS]
+            sections = [*self._similar_sections(docname, anchor), *moved]
             cause = f"{docname} has no anchor #{anchor}{gone}"
             return _Diagnosis(cause, [*objects, *similar, *sections] or [self._page(docname)])
 
         fate = None if objects else self._history.fate(self._former_files(docname))
-        renamed = [f"{self._page(each, anchor)} (renamed in git)" for each in self._pages_in(fate)]
-        namesakes = self._namesakes(docname)
-        close = get_close_matches(docname, self._project.sources_of, cutoff=0.75)
+        renamed = [
+            f"{self._page(each, anchor)} (renamed in git)" for each in self._pages_of.get(fate, ())
+        ]
+        namesakes = self._by_last_name.get(_last_name(docname), [])[:_MOST_SUGGESTIONS]
+        close = self._docnames.close_to(docname)
         pages = [self._page(each, anchor) for each in (*namesakes, *close)]
         removed = ", which git shows as removed" if fate and not fate.exists() else ""
         # A folder that Sphinx never had may be filled by another tool.
         certain = self._project.site.has_folder_of(docname) or objects or fate or namesakes or close
         cause = f"there is no page {docname}{removed}{gone}"
-        return _Diagnosis(cause, objects or renamed or pages, bool(certain))
+        is_certain = bool(certain) and not self._may_be_generated(docname)
+        return _Diagnosis(cause, objects or renamed or pages, is_certain)
+
+    def _may_be_generated(self, docname: str) -> bool:
+        """Whether a step before Sphinx, such as sphinx-apidoc in a Makefile, may make this page."""
+        if posixpath.dirname(docname) in self._generated_folders:
+            return False
+        project = self._project
+        files = (project.source_dir / (docname + each) for each in project.env.config.source_suffix)
+        return project.app.generated.repository.would_ignore(next(files))
+
+    @cached_property
+    def _generated_folders(self) -> set[str]:
+        project = self._project
+        is_made = project.app.generated.is_made_by_build
+        made = (name for name in project.sources_of if is_made(project.catalog.path(name)))
+        return set(map(posixpath.dirname, made))
+
+    @cached_property
+    def _docnames(self) -> SimilarNames:
+        return SimilarNames(self._project.sources_of)
 
     @cached_property
     def _history(self) -> GitHistory:
-        return GitHistory(self._project.source_dir)
+        return GitHistory(self._project.app.generated.repository)
 
     def _former_files(self, docname: str) -> list[Path]:
         project = self._project
@@ -83,34 +130,44 @@ class DeadLinks:
         scripts = project.catalog.galleries.counterparts(project.source_dir / f"{docname}.py")
         return [*pages, *(script for script, _ in scripts)]
 
-    def _pages_in(self, path: Path | None) -> list[str]:
-        pages = self._project.sources_of.items()
-        return [docname for docname, sources in pages if sources and sources[0].path == path]
+    @cached_property
+    def _pages_of(self) -> dict[Path | None, list[str]]:
+        return {source.path: names for source, names in self._project.docnames_of.items()}
 
-    def _namesakes(self, docname: str) -> list[str]:
-        def last(name: str) -> str:
-            return posixpath.basename(name.removesuffix("/index"))
-
-        return [each for each in self._project.sources_of if last(each) == last(docname)]
+    @cached_property
+    def _by_last_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for docname in self._project.sources_of:
+            index[_last_name(docname)].append(docname)
+        return index
 
     def _page(self, docname: str, anchor: str = "") -> str:
-        if anchor and anchor in self._project.saved(docname).anchors:
+        if (
+            anchor
+            and docname in self._project.sources_of
+            and anchor in self._project.saved(docname).anchors
+        ):
             for section in self._similar_sections(docname, anchor, cutoff=1):
                 return section
-        return f'{docname} "{self._project.env.titles[docname].astext()}"'
+        title = self._project.env.titles.get(docname)
+        return f'{docname} "{title.astext()}"' if title else docname
 
     def _similar_sections(self, docname: str, anchor: str, cutoff: float = 0.6) -> list[str]:
-        sections = {each.anchor: each for each in self._project.saved(docname).sections}
+        # nbsphinx's anchors keep their case and punctuation.
+        sections = {
+            nodes.make_id(each.anchor): each for each in self._project.saved(docname).sections
+        }
         close = get_close_matches(nodes.make_id(anchor), sections, cutoff=cutoff)
-        return [f'{docname}#{each} "{sections[each].title}"' for each in close]
+        return [f'{docname}#{sections[each].anchor} "{sections[each].title}"' for each in close]
 
-    def _moved_sections(self, anchor: str) -> list[str]:
-        return [
-            f'{docname}#{anchor} "{entry.astext()}"'
-            for docname, toc in sorted(self._project.env.tocs.items())
-            for entry in toc.findall(nodes.reference)
-            if nodes.make_id(entry.astext()) == anchor
-        ]
+    @cached_property
+    def _sections_by_anchor(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for docname, toc in sorted(self._project.env.tocs.items()):
+            for entry in toc.findall(nodes.reference):
+                anchor = nodes.make_id(plain_punctuation(entry.astext()))
+                index[anchor].append(f'{docname}#{anchor} "{entry.astext()}"')
+        return index
 
     def _similar_objects(self, docname: str, name: str) -> list[str]:
         on_page = {
@@ -118,6 +175,10 @@ class DeadLinks:
         }
         close = get_close_matches(name.rpartition(".")[2], on_page, cutoff=0.75)
         return [_described(on_page[each]) for each in close]
+
+
+def _last_name(docname: str) -> str:
+    return posixpath.basename(docname.removesuffix("/index"))
 
 
 def _described(found: DocumentedObject) -> str:

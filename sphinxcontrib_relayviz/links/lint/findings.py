@@ -1,8 +1,10 @@
-"""What there is to report, and its three formats."""
+"""What there is to report, and its formats."""
 
 from __future__ import annotations
 
 import json
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,9 +13,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ..scan.source import SourceFile
 
+KINDS = (
+    "self-link",
+    "dead-link",
+    "unconvertible",
+    "unknown-page",
+    "paired-notebook",
+    "missing-colon",
+    "unknown-role",
+    "role-in-comment",
+    "label-colon",
+    "undefined-label",
+    "duplicate-label",
+    "short-name",
+)
+# GitHub refuses a job summary of more than 1 MiB.
+_LONGEST_TABLE = 900_000  # bytes
+
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing to report, at the place that a person would edit."""
+
     path: str
     line: int
     column: int
@@ -29,9 +50,7 @@ class Finding:
 
     @classmethod
     def at(cls, source: SourceFile, offset: int, kind: str, message: str, **rest: Any) -> Finding:
-        row = source.row(offset)
-        column = offset - source.lines[row].start
-        return cls(shown(source.path), row + 1, column + 1, kind, message, **rest)
+        return cls(shown(source.path), *source.position(offset), kind, message, **rest)
 
     @property
     def details(self) -> list[str]:
@@ -70,6 +89,29 @@ def as_github(findings: Sequence[Finding]) -> str:
         f"title={each.kind}::" + escaped("\n".join([each.message, *each.details])) + "\n"
         for each in findings
     )
+
+
+def as_job_summary(findings: Sequence[Finding], total: str, notes: Sequence[str]) -> str:
+    """Markdown with every finding, as GitHub shows only ten annotations of each level."""
+
+    def literal(text: str) -> str:
+        return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
+
+    counts = Counter(each.kind for each in findings)
+    kinds = ", ".join(f"{number} `{kind}`" for kind, number in counts.most_common())
+    lines = ["## Links to this site", "", total, "", *(f"- {literal(note)}" for note in notes)]
+    if findings:
+        lines += ["", f"By kind: {kinds}.", "", "| Where | Kind | Finding |", "|---|---|---|"]
+    size = 0
+    for number, each in enumerate(sorted(findings, key=lambda each: each.level == "notice")):
+        text = "<br>".join(map(literal, [each.message, *each.details]))
+        row = f"| {literal(each.path)}:{each.line} | `{each.kind}` | {text} |"
+        size += len(row.encode(errors="replace")) + 1
+        if size > _LONGEST_TABLE:
+            lines += ["", f"{len(findings) - number} more are in the step's log."]
+            break
+        lines.append(row)
+    return "\n".join(lines) + "\n\n"
 
 
 FORMATS = {"text": as_text, "json": as_json, "github": as_github}

@@ -1,20 +1,21 @@
 """Ask git what became of a file."""
 
-import subprocess
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
+from ...project.git import Repository
+
 _MOST_RENAMES = 10
+_RENAMES = ("-M", "--name-status", "--diff-filter=DR", "-z")
 
 
 class GitHistory:
     """The renames and removals that git has on record. Empty outside a repository."""
 
-    def __init__(self, folder: Path) -> None:
-        self._root = folder
-        top = self._git("rev-parse", "--show-toplevel").strip()
-        self._in_repository = bool(top)
-        self._root = Path(top).resolve() if top else folder
+    def __init__(self, repository: Repository) -> None:
+        self._root, self._in_repository = repository.root, repository.exists
+        self._git = cache(repository.run)
 
     def fate(self, names: Sequence[Path]) -> Path | None:
         """The last name of the file that once had one of `names`. It may since have gone."""
@@ -31,13 +32,25 @@ class GitHistory:
 
     def _next_name(self, names: Sequence[Path]) -> Path | None:
         """The new name after a rename, or the same after a removal."""
-        options = ("-M", "--name-status", "--diff-filter=DR", "-z")
-        if staged := self._find(names, self._git("diff", "--cached", *options)):
+        if staged := self._find(names, self._git("diff", "--cached", *_RENAMES)):
             return staged
         # Finding renames is slow, so look for them only in the commit that took the name away.
-        log = ("log", "-1", "--no-renames", "--diff-filter=D", "--format=%H", "--")
-        commit = self._git(*log, *map(str, names)).strip()
-        return self._find(names, self._git("show", "--format=", *options, commit) if commit else "")
+        commit = next(filter(None, map(self._removed_by, names)), None)
+        return self._find(
+            names, self._git("show", "--format=", *_RENAMES, commit) if commit else ""
+        )
+
+    def _removed_by(self, name: Path) -> str | None:
+        """The latest commit that removed a file. The history is walked once for each folder."""
+        options = ("--no-renames", "--diff-filter=D", "--name-only", "-z", "--format=/%H")
+        log = self._git("--literal-pathspecs", "log", *options, "--", str(name.parent))
+        wanted, commit = name.relative_to(self._root).as_posix(), None
+        for field in log.split("\0"):
+            if field.startswith("/"):
+                commit = field[1:]
+            elif field.removeprefix("\n") == wanted:
+                return commit
+        return None
 
     def _find(self, names: Sequence[Path], changes: str) -> Path | None:
         fields = iter(changes.split("\0")[:-1])
@@ -47,18 +60,3 @@ class GitHistory:
             if self._root / old in names:
                 return self._root / new
         return None
-
-    def _git(self, *arguments: str) -> str:
-        # A partial clone must not fetch what it lacks.
-        options = ("--no-optional-locks", "--literal-pathspecs", "-c", "protocol.allow=never")
-        try:
-            return subprocess.run(
-                ["git", *options, "-C", str(self._root), *arguments],
-                capture_output=True,
-                encoding="utf-8",
-                errors="surrogateescape",
-                timeout=60,
-                check=True,
-            ).stdout
-        except (OSError, subprocess.SubprocessError):
-            return ""

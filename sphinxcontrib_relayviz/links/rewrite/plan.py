@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from ..lint.dead import DeadLinks
-from ..lint.findings import Finding, shown
-from ..scan.markup import Link, LinkForm, Markup, UrlDefinition
+from ..lint.findings import Finding
+from ..scan.markup import Link, LinkForm, Markup, Syntax, UrlDefinition
 from ..scan.source import SourceFile
-from ..scan.text import TextEdit, TextRange
+from ..scan.text import LinePart, TextRange
 from ..site.page import plain
-from ..site.project import Document, Project
+from ..site.project import Docstring, Document, Project
 from ..site.urls import Address
-from .references import CrossReference, ReferenceChooser, Unconvertible
+from .conversion import Conversion, refusal
+from .references import ReferenceChooser, Unconvertible
+from .spelling import CrossReference, stays_markdown
 
 _URL_IN_COMMENT = re.compile(r"https?://[^\s<>`'\"]*[\w/]")
 
@@ -23,7 +25,8 @@ class _LinkGroup:
     """Links that are converted together or not at all: one, or all that share a definition."""
 
     url: str
-    address: Address
+    #: Where the URL leads from each document that shows it. A relative one's may differ.
+    addresses: dict[Document, Address] = field(default_factory=dict)
     links: dict[Link, SourceFile] = field(default_factory=dict)
     definitions: dict[UrlDefinition, SourceFile] = field(default_factory=dict)
 
@@ -35,54 +38,6 @@ class _LinkGroup:
         return source, first.span.start
 
 
-@dataclass(eq=False)
-class Conversion:
-    url: str
-    target: CrossReference
-    replacements: list[tuple[SourceFile, Link, str]]
-    removals: list[tuple[SourceFile, UrlDefinition]]
-    #: Substitutions that become the cross-reference.
-    redefinitions: set[tuple[SourceFile, TextRange, str]]
-
-    def edits(self) -> Iterator[tuple[SourceFile, TextEdit]]:
-        for source, link, text in self.replacements:
-            yield from ((source, edit) for edit in link.span.replace(text))
-        for source, definition in self.removals:
-            yield from ((source, edit) for edit in definition.span.replace(""))
-        for source, span, text in self.redefinitions:
-            yield from ((source, edit) for edit in span.replace(text))
-        if label := self.target.new_label:
-            yield label.source, label.edit
-
-    def findings(self) -> Iterator[Finding]:
-        message = f"hard-coded link to {self.url}"
-        if label := self.target.new_label:
-            line = label.source.row(label.edit.start) + 1
-            place = f"{shown(label.source.path)}:{line}"
-            message += f"; it needs the label {self.target.name} at {place}"
-        links = [(source, link.span, text) for source, link, text in self.replacements]
-        for source, span, text in (*links, *self.redefinitions):
-            change = {"url": self.url, "original": span.text, "replacement": text}
-            yield Finding.at(source, span.start, "self-link", message, **change)
-        for source, definition in self.removals:
-            change = {"url": self.url, "original": definition.span.text, "replacement": ""}
-            message = f"definition of {self.url}; remove it with its links"
-            yield Finding.at(source, definition.span.start, "self-link", message, **change)
-
-    def refusals(self, reason: str) -> Iterator[Finding]:
-        for source, link, _ in self.replacements:
-            yield _kept(source, link, self.url, reason)
-
-
-def rewritten(conversions: Iterable[Conversion]) -> dict[SourceFile, str]:
-    """The new text of each file that the conversions change."""
-    edits = defaultdict(set)
-    for conversion in conversions:
-        for source, edit in conversion.edits():
-            edits[source].add(edit)
-    return {source: source.rewritten(each) for source, each in edits.items()}
-
-
 class ConversionPlan:
     """The conversions to try, and findings for the links that cannot have one."""
 
@@ -90,19 +45,22 @@ class ConversionPlan:
         self.conversions: list[Conversion] = []
         self.findings: list[Finding] = []
         self._project = project
-        self._targets = ReferenceChooser(project, prefer_doc)
+        self._references = ReferenceChooser(project, prefer_doc)
         self._dead = DeadLinks(project)
         self._groups: dict[Hashable, _LinkGroup] = {}
-        for document, parts in project.documents():
+        documents, progress = list(project.documents()), project.reader.progress
+        for number, (document, parts) in enumerate(documents, 1):
+            progress("finding links", number, len(documents))
             self._gather(document, parts)
-        for group in self._groups.values():
+        for number, group in enumerate(self._groups.values(), 1):
+            progress("finding their targets", number, len(self._groups))
             self._decide(group)
         for source in project.sources:
-            if source.is_python and project.site.may_be_in(source.text):
+            if source.is_python and project.site.may_be_in(_after_hashes(source.text)):
                 self._check_comments(source)
 
     def _gather(self, document: Document, parts: list[tuple[SourceFile, Markup]]) -> None:
-        page = self._project.saved(document)
+        page = self._project.saved(self._project.host_of(document))
         on_page = document if isinstance(document, str) else None
         links = [(source, link) for source, markup in parts for link in markup.links]
         used = {link.uses for _, link in links}
@@ -116,12 +74,15 @@ class ConversionPlan:
             for source, each in places:
                 if each.name is None and url in page.urls and self._is_ours(source, each, on_page):
                     reason = "its anonymous reference cannot be told from the page's others"
-                    self.findings.append(_kept(source, each, each.url or url, reason))
+                    self.findings.append(refusal(source, each, each.url or url, reason))
 
         for source, link in links:
             url = link.url or page.defined_urls.get(link.uses or "", "")
             if plain(url) not in (page.bare_urls if link.form is LinkForm.BARE else page.urls):
-                continue  # Sphinx sees no link here
+                # Sphinx sees no link here. Markdown shows a bare URL as text, unless told not to.
+                if link.form is LinkForm.BARE and link.syntax is not Syntax.REST:
+                    self._check_text(source, link.span, link.span.start, url)
+                continue
             if not (address := self._project.site.address(url, on_page)):
                 continue
             key: Hashable = link
@@ -131,7 +92,8 @@ class ConversionPlan:
             elif link.uses or (link.defines and link.defines in used):
                 own = [pair for pair in definitions[plain(url)] if _is_named(pair[1])]
                 key = own[0][1] if own else (document, plain(url))
-            group = self._groups.setdefault(key, _LinkGroup(url, address))
+            group = self._groups.setdefault(key, _LinkGroup(url))
+            group.addresses[document] = address
             group.links[link] = source
             group.definitions.update({definition: source for source, definition in own})
 
@@ -144,19 +106,16 @@ class ConversionPlan:
             for link, source in group.links.items()
             if not (self._is_off_limits(source, link) or link.uses in spared)
         }
-        if not links:
+        if not links or self._is_reported_dead(group):
             return
         try:
-            target = self._targets.find(group.address)
+            target = self._reference(group, links)
         except Unconvertible as error:
             self._keep(links, list(links), group.url, str(error))
             return
-        if target is None:
-            self.findings.append(self._dead.finding(*group.url_place(), group.url, group.address))
-            return
 
         substitutions = {
-            link: target.written_as_substitution(link, source.backslash(link.span.start))
+            link: target.written_as_substitution(link, group.url, source.backslash(link.span.start))
             for link, source in links.items()
             if link.form is LinkForm.SUBSTITUTION
         }
@@ -176,7 +135,11 @@ class ConversionPlan:
         replacements = [
             (source, link, f"|{link.title}|")
             if link.shows
-            else (source, link, target.written_for(link, source.backslash(link.span.start)))
+            else (
+                source,
+                link,
+                target.written_for(link, group.url, source.backslash(link.span.start)),
+            )
             for link, source in links.items()
         ]
         redefinitions = {
@@ -185,11 +148,40 @@ class ConversionPlan:
             if link.shows
         }
         if replacements:
-            conversion = Conversion(group.url, target, replacements, removals, redefinitions)
+            documents = self._altered_by(group)
+            conversion = Conversion(
+                group.url, target, replacements, removals, redefinitions, documents
+            )
             self.conversions.append(conversion)
 
+    def _is_reported_dead(self, group: _LinkGroup) -> bool:
+        dead = list(filter(self._project.is_dead, group.addresses.values()))
+        if len(dead) == len(group.addresses):
+            self.findings.append(self._dead.finding(*group.url_place(), group.url, dead[0]))
+        elif dead:
+            addresses = {str(page): address for page, address in group.addresses.items()}
+            self.findings.append(self._dead.partly_dead(*group.url_place(), group.url, addresses))
+        return bool(dead)
+
+    def _reference(self, group: _LinkGroup, links: dict[Link, SourceFile]) -> CrossReference:
+        address = next(iter(group.addresses.values()))
+        pages = [each for each in group.addresses if isinstance(each, str)]
+        if any(link.syntax is Syntax.PANDOC for link in links):
+            return self._references.for_nbsphinx(address, pages[0])
+        is_object = self._references.object_at(address) is not None
+        if any(stays_markdown(link, group.url, is_object) for link in links):
+            return self._references.for_myst_link(address, pages)
+        return self._references.for_role(address)
+
+    def _altered_by(self, group: _LinkGroup) -> frozenset[Document]:
+        first = next(iter(group.addresses))
+        if isinstance(first, Docstring):
+            return frozenset(self._project.altered_with(first, group.url))
+        sources = {*group.links.values(), *group.definitions.values()}
+        return frozenset(name for source in sources for name in self._project.readers(source))
+
     def _keep(self, links: dict[Link, SourceFile], kept: list[Link], url: str, reason: str) -> None:
-        self.findings += [_kept(links.pop(link), link, url, reason) for link in kept]
+        self.findings += [refusal(links.pop(link), link, url, reason) for link in kept]
 
     def _is_off_limits(self, source: SourceFile, written: Link | UrlDefinition) -> bool:
         return self._project.excludes(source.path) or source.opts_out(written.span)
@@ -199,28 +191,24 @@ class ConversionPlan:
         return bool(address) and not self._is_off_limits(source, definition)
 
     def _check_comments(self, source: SourceFile) -> None:
-        """A URL in a comment must stay a URL, but it can still be dead."""
         for comment in source.code_comments:
             for match in _URL_IN_COMMENT.finditer(comment.text):
-                address = self._project.site.address(match[0])
-                if address and not source.opts_out(comment) and self._is_dead(address):
-                    offset = comment.start + match.start()
-                    self.findings.append(self._dead.finding(source, offset, match[0], address))
+                self._check_text(source, comment, comment.start + match.start(), match[0])
 
-    def _is_dead(self, address: Address) -> bool:
-        project = self._project
-        if project.objects.at(address):
-            return False
-        if address.docname not in project.sources_of:
-            return not project.site.exists(address.docname)
-        return project.saved(address.docname).position(address.anchor) is None
+    def _check_text(
+        self, source: SourceFile, where: TextRange | LinePart, offset: int, url: str
+    ) -> None:
+        """A URL that is only text must stay a URL, but it can still be dead."""
+        address = self._project.site.address(url)
+        is_spared = self._project.excludes(source.path) or source.opts_out(where)
+        if address and not is_spared and self._project.is_dead(address):
+            self.findings.append(self._dead.finding(source, offset, url, address))
+
+
+def _after_hashes(text: str) -> str:
+    """All that may be a comment. Telling exactly is slow."""
+    return "\n".join(re.findall(r"#.*", text))
 
 
 def _is_named(definition: UrlDefinition) -> bool:
     return bool(definition.name) and not str(definition.name).startswith("__")
-
-
-def _kept(source: SourceFile, link: Link | UrlDefinition, url: str, reason: str) -> Finding:
-    message = f"the link to {url} is left as it is: {reason}"
-    span = link.span
-    return Finding.at(source, span.start, "unconvertible", message, url=url, original=span.text)

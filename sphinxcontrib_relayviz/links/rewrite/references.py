@@ -1,155 +1,162 @@
-"""Choose the cross-reference that leads where a URL does, and write it."""
+"""Chooses the cross-reference that leads where a URL does, and adds a label if it needs one."""
 
 import posixpath
 import re
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
+from urllib.parse import quote
 
 from docutils import nodes
 
-from ..scan.markup import Link, LinkForm, Syntax
-from ..scan.source import SourceFile
-from ..scan.text import TextEdit
-from ..site.page import PageSection
+from ..scan.markup import Syntax
+from ..site.objects import DocumentedObject
+from ..site.page import PageSection, plain_punctuation
 from ..site.project import Project
 from ..site.urls import BUILT_IN_PAGES, Address
+from .spelling import CrossReference, NewLabel
 
 _LONGEST_SLUG = 6  # words
-_REFERENCE = re.compile(r"(?:ref|any)[:}]`(?:[^`<]*<)?([-\w]+)>?`")
-_SHOWABLE = re.compile(r"``(?P<code>[^`\\]+)``|[^`*|]+")
-_MARKDOWN_MARKUP = re.compile(r"[`*\[\]<>&\\{}$~|]|(?<!\w)_|_(?!\w)|^!")
+_REFERENCE = re.compile(r"(?:ref|any)[:}]`(?:[^`<]*<)?([-\w]+)>?`|\]\(#([-\w]+)\)")
 
 
 class Unconvertible(Exception):
     """The link works, but no cross-reference can stand for it. The message says why."""
 
 
-@dataclass(frozen=True)
-class NewLabel:
-    source: SourceFile
-    edit: TextEdit
-
-
-@dataclass(frozen=True)
-class CrossReference:
-    role: str
-    name: str
-    new_label: NewLabel | None = None
-    #: What the role appends to a name that stands without a title.
-    parentheses: str = ""
-    #: The page's file, for a Markdown link that could not tell the label from a page's name.
-    file: str = ""
-
-    def written_for(self, link: Link, backslash: str) -> str:
-        """The cross-reference, with the text that `link` shows."""
-        # A line break in or before the URL stays in the role, so the lines around stay as they are.
-        gap = "\n" if link.span.text.count("\n") > link.title.count("\n") else " "
-        if link.syntax is Syntax.REST:
-            title = re.sub(r"(?<!\\)<|^!", lambda match: backslash + match[0], link.title)
-            return f":{self.role}:`{self._content(title, gap)}`"
-        code = re.fullmatch(r"`([^`<]+)`", link.title) if ":" in self.role else None
-        has_markup = link.form is LinkForm.TITLED and _MARKDOWN_MARKUP.search(link.title)
-        if link.tooltip or link.in_heading or (has_markup and not code):
-            # A role's text is plain, and no part of a heading's slug: this stays a Markdown link.
-            destination = self.file or f"#{self.name}"
-            tooltip = link.tooltip.replace("\n", " ")
-            destination = f"<{destination}>" if " " in destination else destination
-            inside = " ".join(filter(None, (destination, tooltip)))
-            return f"[{link.title}]({gap.strip(' ')}{inside})"
-        return f"{{{self.role}}}`{self._content(code[1] if code else link.title, gap)}`"
-
-    def written_as_substitution(self, link: Link, backslash: str) -> str | None:
-        """What the substitution of `|name|_` should be instead. None if no role can show it."""
-        shown = link.shows and _SHOWABLE.fullmatch(link.shows.text)
-        # Only an object's role is set as code.
-        if not link.shows or not shown or (shown["code"] and ":" not in self.role):
-            return None
-        plain = Link(link.shows, Syntax.REST, shown["code"] or shown[0])
-        return self.written_for(plain, backslash)
-
-    def _content(self, title: str, gap: str) -> str:
-        if self.role.startswith("py:") and gap == " ":
-            if title == self.name + self.parentheses:
-                return self.name
-            if title == self.name.rpartition(".")[2] + self.parentheses:
-                return f"~{self.name}"
-        return f"{title}{gap}<{self.name}>"
-
-
 class ReferenceChooser:
+    """Gives a cross-reference for an address that is not dead, or raises `Unconvertible`."""
+
     def __init__(self, project: Project, prefer_doc: bool) -> None:
         self._project, self._prefer_doc = project, prefer_doc
         self._labels: dict[str, tuple[str, str]] = project.env.domaindata["std"]["anonlabels"]
         self._added: dict[tuple[str, int], CrossReference] = {}
 
-    def find(self, address: Address) -> CrossReference | None:
-        """None if the page or the anchor is dead."""
-        project, (docname, anchor) = self._project, address
-        if found := project.objects.at(address):
-            called = found.role in ("func", "meth") and project.env.config.add_function_parentheses
-            return CrossReference(found.full_role, found.name, parentheses="()" if called else "")
-        if docname not in project.sources_of:
-            if docname not in BUILT_IN_PAGES:
-                return None
-            if anchor:
-                raise Unconvertible("no label can be put on a page that Sphinx generates")
-            return CrossReference("ref", BUILT_IN_PAGES[docname])
-        page = project.saved(docname)
-        position = page.position(anchor)
-        if position is None:
-            return None
-        file = "/" + Path(project.env.doc2path(docname, base=False)).as_posix()
-        whole_page = CrossReference("doc", f"/{docname}", file=file)
-        if position == 0 and self._prefer_doc:
-            return whole_page
-        if label := self._existing_label(address, position):
-            is_ambiguous = position == 0 and label in self._page_names
-            return CrossReference("ref", label, file=file if is_ambiguous else "")
-        sections = (each for each in page.sections if page.position(each.anchor) == position)
-        try:
-            return self._new_label(docname, next(sections, None))
-        except Unconvertible:
-            if position == 0:
-                return whole_page
-            raise
+    def object_at(self, address: Address) -> DocumentedObject | None:
+        """The object at this anchor, or the one that the whole page is generated for."""
+        project = self._project
+        found, subject = project.objects.at(address), project.stub_subject(address.docname)
+        if found or not subject or (self._prefer_doc and address.docname in project.sources_of):
+            return found
+        return subject if not address.anchor or self._position(address) == 0 else None
 
-    def _existing_label(self, address: Address, position: int) -> str | None:
-        page = self._project.saved(address.docname)
-        labels = [
+    def for_role(self, address: Address) -> CrossReference:
+        if found := self.object_at(address):
+            config = self._project.env.config
+            called = found.role in ("func", "meth") and config.add_function_parentheses
+            return CrossReference(found.full_role, found.name, parentheses="()" if called else "")
+        if address.docname not in self._project.sources_of:
+            if address.anchor:
+                raise Unconvertible("no label can be put on a page that Sphinx generates")
+            return CrossReference("ref", BUILT_IN_PAGES[address.docname])
+        if self._position(address) != 0:
+            return self._label(address)
+        with suppress(Unconvertible):
+            if not self._prefer_doc:
+                return self._label(address)
+        return CrossReference("doc", f"/{address.docname}")
+
+    def for_myst_link(self, address: Address, on_pages: Collection[str]) -> CrossReference:
+        """For `[text](destination)`, where `#name` means a heading of the same page first."""
+        is_page = address.docname in self._project.sources_of
+        if is_page and self._position(address) == 0:
+            reference = CrossReference("doc", f"/{address.docname}")
+            if self.object_at(address):
+                reference = self.for_role(address)
+            return replace(reference, file=f"/{self._file(address.docname)}")
+        if not is_page or self.object_at(address):
+            return self.for_role(address)
+        others = (self._project.saved(name) for name in on_pages if name != address.docname)
+        return self._label(address, {slug for page in others for slug in page.slugs})
+
+    def for_nbsphinx(self, address: Address, on_page: str) -> CrossReference:
+        """nbsphinx takes a relative link to a source file for a cross-reference."""
+        if address.docname not in self._project.sources_of:
+            raise Unconvertible("nbsphinx can only link to a page that has a source file")
+        page, position = self._project.saved(address.docname), self._position(address)
+        file = quote(
+            posixpath.relpath(self._file(address.docname), posixpath.dirname(on_page) or ".")
+        )
+        titles = (each.title for each in page.sections if page.position(each.anchor) == position)
+        found = self.object_at(address)
+        title = found.name if found else next(titles, address.docname)
+        if position == 0:
+            return CrossReference("doc", f"/{address.docname}", file=file, title=title)
+        if not (label := self._nbsphinx_label(address)):
+            raise Unconvertible("nbsphinx can only link to a page, a heading or an object")
+        return CrossReference("ref", label, file=f"{file}#{self._labels[label][1]}", title=title)
+
+    def _position(self, address: Address) -> int | None:
+        if address.docname not in self._project.sources_of:
+            return None
+        return self._project.saved(address.docname).position(address.anchor)
+
+    def _file(self, docname: str) -> str:
+        return Path(self._project.env.doc2path(docname, base=False)).as_posix()
+
+    def _label(self, address: Address, shadowed: Collection[str] = ()) -> CrossReference:
+        page, position = self._project.saved(address.docname), self._position(address)
+        if labels := [
             (name.startswith("sphx_glr_"), name not in page.labels, anchor != address.anchor, name)
-            for name, (docname, anchor) in self._labels.items()
-            if docname == address.docname and page.position(anchor) == position
+            for name, anchor in self._labels_at(address)
+            if not name.startswith("/") and name not in shadowed
             # Which of several a reference reaches depends on the order of reading.
             if name not in self._project.repeated_labels
-            and (name in page.labels or self._titles[name] < 2)
-        ]
-        return min(labels)[-1] if labels else None
+            and (name in page.labels or self._titles[plain_punctuation(name)] < 2)
+        ]:
+            name = min(labels)[-1]
+            has_title = name in self._project.env.domaindata["std"]["labels"]
+            title = "" if has_title else self._project.env.titles[address.docname].astext()
+            return CrossReference("ref", name, title=title)
+        sections = (each for each in page.sections if page.position(each.anchor) == position)
+        try:
+            return self._new_label(address.docname, next(sections, None))
+        except Unconvertible:
+            if position != 0 and (label := self._nbsphinx_label(address)):
+                return CrossReference("ref", label)
+            raise
+
+    def _labels_at(self, address: Address) -> list[tuple[str, str]]:
+        page, position = self._project.saved(address.docname), self._position(address)
+        on_page = self._labels_by_page.get(address.docname, ())
+        return [(name, anchor) for name, anchor in on_page if page.position(anchor) == position]
+
+    def _nbsphinx_label(self, address: Address) -> str | None:
+        """nbsphinx labels every heading and object of the project as `/file#anchor`."""
+        labels = (each for each in self._labels_at(address) if each[0].startswith("/"))
+        return min(labels, key=lambda each: each[1] != address.anchor, default=[None])[0]
 
     @cached_property
-    def _page_names(self) -> set[str]:
-        return {posixpath.basename(docname) for docname in self._project.sources_of}
+    def _labels_by_page(self) -> dict[str, list[tuple[str, str]]]:
+        index = defaultdict(list)
+        for name, (docname, anchor) in self._labels.items():
+            index[docname].append((name, anchor))
+        return index
 
     @cached_property
     def _titles(self) -> Counter[str]:
         """sphinx.ext.autosectionlabel makes labels of these."""
+        if "sphinx.ext.autosectionlabel" not in self._project.app.extensions:
+            return Counter()
         tocs = self._project.env.tocs.values()
-        return Counter(
-            each.astext().lower() for toc in tocs for each in toc.findall(nodes.reference)
-        )
+        entries = (each for toc in tocs for each in toc.findall(nodes.reference))
+        return Counter(plain_punctuation(each.astext().lower()) for each in entries)
 
     def _new_label(self, docname: str, section: PageSection | None) -> CrossReference:
         if section is None:
             raise Unconvertible("its anchor is neither a section nor an object, and has no label")
         key = (docname, section.position)
         if key not in self._added:
-            name = self._free_name(docname, section)
-            self._added[key] = CrossReference("ref", name, self._label_edit(docname, section, name))
+            label = self._label_above(docname, section)
+            self._taken.add(label.name)
+            self._added[key] = CrossReference("ref", label.name, label)
         return self._added[key]
 
-    def _label_edit(self, docname: str, section: PageSection, name: str) -> NewLabel:
+    def _label_above(self, docname: str, section: PageSection) -> NewLabel:
         project = self._project
         namesakes = [
             each for each in project.saved(docname).sections if each.written == section.written
@@ -162,15 +169,21 @@ class ReferenceChooser:
             if heading.title.text.split() == section.written.split()
         ]
         if len(headings) != len(namesakes):
-            raise Unconvertible(f'the heading "{section.title}" needs a label, but is generated')
+            path = project.catalog.path(docname)
+            is_unsupported = path in project.catalog.unsupported
+            why = f"{path.name} cannot be scanned" if is_unsupported else "is generated"
+            raise Unconvertible(f'the heading "{section.title}" needs a label, but {why}')
         source, heading, syntax = headings[namesakes.index(section)]
+        if syntax is Syntax.PANDOC:
+            raise Unconvertible(f"it needs a label in {source.path.name}, and nbsphinx has none")
         if project.excludes(source.path):
             raise Unconvertible(f"it needs a label in {source.path.name}, which is excluded")
         is_own = source is project.sources_of[docname][0]
         if len(project.docnames_of[source]) > 1 and not is_own:
             raise Unconvertible(f"it needs a label in {source.path.name}, which pages share")
-        rows = [f"({name})="] if syntax is Syntax.MARKDOWN else [f".. _{name}:", ""]
-        return NewLabel(source, source.insertion(heading.top, [""] * heading.crowded + rows))
+        name = self._free_name(docname, section)
+        rows = [f"({name})="] if syntax is Syntax.MYST else [f".. _{name}:", ""]
+        return NewLabel(name, source, source.insertion(heading.top, [""] * heading.crowded + rows))
 
     def _free_name(self, docname: str, section: PageSection) -> str:
         """A name such as `dev-runtime-packedfunc`. One that is an id already would move it."""
@@ -178,17 +191,26 @@ class ReferenceChooser:
         is_title = section == page.title
         words = nodes.make_id(docname.removesuffix("/index")).split("-")
         if not is_title:
-            title = nodes.make_id(section.title).split("-")[:_LONGEST_SLUG]
+            title = nodes.make_id(plain_punctuation(section.title)).split("-")[:_LONGEST_SLUG]
             words += [word for word in title if word not in words]
         stem, kind = "-".join(filter(None, words)), "page" if is_title else "section"
-        taken = {*self._labels, *self._wanted, *self._page_names, *page.names}
-        taken.update(target.name for target in self._added.values())
         longer = f"{stem}-{kind}".strip("-")
         names = chain((stem, longer), (f"{longer}-{n}" for n in count(2)))
-        return next(name for name in names if name and name not in taken)
+        return next(
+            name for name in names if name and not (name in self._taken or name in page.names)
+        )
 
     @cached_property
-    def _wanted(self) -> set[str]:
-        """The labels that pages refer to. A new one must not capture a link to intersphinx."""
-        texts = (source.text for source in (*self._project.docnames_of, *self._project.modules))
-        return {label.lower() for text in texts for label in _REFERENCE.findall(text)}
+    def _taken(self) -> set[str]:
+        """Labels, and all that MyST's `#name` can mean: a page, an object, a heading's slug.
+
+        Also the labels that pages refer to, as a new one must not capture a link to intersphinx.
+        """
+        project = self._project
+        texts = (source.text for source in (*project.docnames_of, *project.modules))
+        wanted = ("".join(each).lower() for text in texts for each in _REFERENCE.findall(text))
+        slugs = (
+            slug for each in project.env.metadata.values() for slug in each.get("myst_slugs", ())
+        )
+        pages = map(posixpath.basename, project.sources_of)
+        return {*self._labels, *wanted, *slugs, *pages, *project.objects.names()}

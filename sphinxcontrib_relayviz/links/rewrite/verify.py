@@ -1,149 +1,171 @@
-"""Keep only the conversions after which Sphinx reads every page the same."""
+"""Keeps only the conversions after which Sphinx reads every page the same.
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+All are tried at once. Only those on a page that differs are tried again, by halves, and on all
+such pages side by side. So a refusal costs a few readings of its own page, and of no other.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
-from ...project.builder import PAGE_SCHEME
 from ..lint.findings import Finding
 from ..scan import python
 from ..scan.source import SourceFile
-from ..site.page import ParsedPage, plain
-from ..site.project import Docstring, Document, Project
-from ..site.urls import Address
-from .plan import Conversion, rewritten
-
-_LINKS_DIFFER = "a link would be lost or gained"
+from ..site.page import plain
+from ..site.project import Document, Project
+from .compare import LINKS_DIFFER, Difference, moved_anchor
+from .conversion import Alteration, Conversion, edits_by_file, with_labels
+from .spelling import NewLabel
+from .trial import Trial
 
 
 def verify(
     project: Project, conversions: Sequence[Conversion]
 ) -> tuple[list[Conversion], list[Finding]]:
     """The safe conversions, and a finding for each link of the others."""
-    safe: list[Conversion] = []
-    reasons: dict[Conversion, str] = {}
-
-    def admit(batch: Sequence[Conversion]) -> None:
-        faults = _faults(project, [*safe, *batch])
-        if not faults:
-            safe.extend(batch)
-        elif len(batch) == 1:
-            reason = next(iter(faults.values()))
-            # Something that is not ours to edit, such as a docstring, may use the definition too.
-            sparing = replace(batch[0], removals=[])
-            may_help = reason == _LINKS_DIFFER and batch[0].removals
-            if may_help and not _faults(project, [*safe, sparing]):
-                safe.append(sparing)
-            else:
-                reasons[batch[0]] = reason
-        else:
-            suspects = [each for each in batch if any(s in faults for s, _ in each.edits())]
-            if not 0 < len(suspects) < len(batch):
-                suspects = list(batch[len(batch) // 2 :])
-            admit([each for each in batch if each not in suspects])
-            admit(suspects)
-
+    verifier = _Verifier(Trial(project))
+    reasons = verifier.reasons
+    reasons.update(_moving_anchors(project, conversions))
+    reasons.update(_changing_code(with_labels(each for each in conversions if each not in reasons)))
+    waiting = [each for each in conversions if each not in reasons]
     # One conversion can make another safe. Go on as a second run would, so that it need not.
-    waiting = list(conversions)
-    while waiting:
-        reasons.clear()
-        admit(waiting)
-        if len(reasons) == len(waiting):
+    while waiting := [each for each in waiting if each.target.new_label not in reasons]:
+        refused = verifier.admit(waiting)
+        if len(refused) == len(waiting) and all(e.target.new_label not in reasons for e in refused):
             break
-        waiting = [each for each in waiting if each in reasons]
-    return safe, [finding for each in waiting for finding in each.refusals(reasons[each])]
+        waiting = refused
+    return verifier.safe, [
+        finding
+        for each in conversions
+        if (reason := reasons.get(each.target.new_label) or reasons.get(each))
+        for finding in each.refusals(reason)
+    ]
 
 
-def _faults(project: Project, conversions: Sequence[Conversion]) -> dict[SourceFile, str]:
-    """What goes wrong with these conversions, by the file that may be to blame."""
-    texts = rewritten(conversions)
-    faults = {
-        source: "the script's code would change"
-        for source, text in texts.items()
-        if source.is_python and not _same_code(source.text, text)
-    }
-    if faults:
-        return faults
-    documents = project.try_out(texts)
-    differences = {document: _difference(project, document) for document in documents}
-    if project.read_again(filter(differences.get, documents)):
-        return _faults(project, conversions)
-    for source in texts:
-        readers = project.readers(source)
-        own = [
-            each
-            for each in documents
-            if (each.source is source if isinstance(each, Docstring) else each in readers)
-        ]
-        if difference := next(filter(None, map(differences.get, own)), None):
-            faults[source] = difference
-            continue
-        # An edit that Sphinx never saw changes no page, and proves nothing.
-        gone = sum(
-            (project.saved(each).urls - project.tried(each).urls for each in own), Counter[str]()
-        )
-        replaced = (plain(c.url) for c in conversions for s, _, _ in c.replacements if s is source)
-        if Counter(replaced) - gone:
-            faults[source] = "no page shows it as a link"
-    return faults
+class _Verifier:
+    """Sorts alterations into those that are safe and those that have a reason not to be made."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.safe: list[Conversion] = []
+        self.reasons: dict[Alteration | None, str] = {}
+        self._trial = trial
+        #: A conversion without its removals, and the conversion that it is tried in place of.
+        self._originals: dict[Alteration, Conversion] = {}
+
+    def admit(self, candidates: list[Conversion]) -> list[Conversion]:
+        """Add to `safe` what can be added, and give the rest."""
+        known = set(self.safe)
+        kept = [*self.safe, *candidates]
+        while True:
+            alterations = with_labels(kept)
+            faults = self._trial.faults(alterations, self._documents(alterations))
+            if not faults:
+                break
+            suspects = [
+                e for e in alterations if not faults.keys().isdisjoint(self._trial.documents(e))
+            ]
+            links = [e for e in suspects if isinstance(e, Conversion) and e not in known]
+            passed = self._sift(alterations, links, faults)
+            # A label is seldom to blame. It costs no reading if a link on its page has passed.
+            passed = self._sift(passed, [e for e in suspects if isinstance(e, NewLabel)], faults)
+            if passed == alterations:  # they pass in parts, but not as a whole
+                reason = faults[min(faults, key=_order)].reason
+                self.reasons.update({self._originals.get(each, each): reason for each in suspects})
+                doubted = set(suspects)
+                passed = [each for each in alterations if each not in doubted]
+            labels = {None, *(each for each in passed if isinstance(each, NewLabel))}
+            kept = [e for e in passed if isinstance(e, Conversion) and e.target.new_label in labels]
+        self.safe = kept
+        admitted = {self._originals.get(each, each) for each in kept}
+        for each in admitted:
+            self.reasons.pop(each, None)
+        return [each for each in candidates if each not in admitted]
+
+    def _sift(
+        self,
+        alterations: list[Alteration],
+        suspects: Sequence[Alteration],
+        faults: Collection[Document],
+    ) -> list[Alteration]:
+        """`alterations` without those of `suspects` that fail."""
+        doubted = set(suspects)
+        passed = [each for each in alterations if each not in doubted]
+        by_document = defaultdict(list)
+        for each in suspects:
+            faulty = (document for document in self._trial.documents(each) if document in faults)
+            by_document[min(faulty, key=_order)].append(each)
+        batches = list(by_document.values())
+        while batches:
+            busy: set[Document] = set()
+            now, later = [], []
+            for batch in batches:
+                if busy.isdisjoint(documents := self._documents(batch)):
+                    busy |= documents
+                    now.append(batch)
+                else:
+                    later.append(batch)
+            found = self._trial.faults([*passed, *(each for batch in now for each in batch)], busy)
+            batches = []
+            for batch in now:
+                own = sorted(self._documents(batch) & found.keys(), key=_order)
+                if own:
+                    batches += filter(None, self._split(batch, found[own[0]]))
+                else:
+                    passed += batch
+            batches += later
+        return passed if set(passed) != set(alterations) else alterations
+
+    def _split(self, batch: list[Alteration], fault: Difference) -> list[list[Alteration]]:
+        """The batches to try in place of one that has failed."""
+        blamed = [e for e in batch if isinstance(e, Conversion) and plain(e.url) == fault.url]
+        if len(batch) > 1 and len(blamed) != 1:
+            return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+        culprit = blamed[0] if blamed else batch[0]
+        if isinstance(culprit, Conversion) and culprit.removals and fault.reason == LINKS_DIFFER:
+            # Something that is not ours to edit, such as a docstring, may use the definition too.
+            sparing = replace(culprit, removals=[])
+            self._originals[sparing] = culprit
+            return [[sparing]]
+        self.reasons[self._originals.get(culprit, culprit)] = fault.reason
+        return [[each for each in batch if each is not culprit]]
+
+    def _documents(self, alterations: Iterable[Alteration]) -> set[Document]:
+        return {document for each in alterations for document in self._trial.documents(each)}
 
 
-def _same_code(old: str, new: str) -> bool:
-    try:
-        return python.code(old) == python.code(new)
-    except SyntaxError:
-        return False
+def _order(document: Document) -> tuple[str, int]:
+    return (
+        (document, -1) if isinstance(document, str) else (str(document.source.path), document.index)
+    )
 
 
-def _difference(project: Project, document: Document) -> str | None:
-    before, after = project.saved(document), project.tried(document)
-    if len(before.links) != len(after.links):
-        return _LINKS_DIFFER
-    extents = [[link[:2] for link in page.links] for page in (before, after)]
-    if before.content != after.content or extents[0] != extents[1]:
-        return "the text of a page would change"
-    for anchor, position in before.anchors.items():
-        if after.anchors.get(anchor) != position and isinstance(document, str):
-            return f"the published anchor {document}#{anchor} would move"
-    if before.slugs != after.slugs:
-        return "the slug of a Markdown heading would change"
-    if after.warnings > before.warnings:
-        return "Sphinx would give a new warning"
-    for old, new in zip(before.links, after.links, strict=True):
-        # Links within a page are to anchors, which have not moved, or are back-links.
-        if old.uri == new.uri or old.uri.startswith("#"):
-            continue
-        was, now = (_address(project, document, link.uri) for link in (old, new))
-        if was == now:
-            continue
-        if _place(project, project.saved, was) != _place(project, project.tried, now):
-            return "a link would lead elsewhere"
-    if isinstance(document, str):
-        for label in after.labels - before.labels:
-            if _is_shared(project, document, label):
-                return f"the label {label} would be on two pages"
-    return None
+def _moving_anchors(
+    project: Project, conversions: Iterable[Conversion]
+) -> Iterator[tuple[Conversion, str]]:
+    """The commonest refusal, which the page as saved gives away, and so needs no trial."""
+    for conversion in conversions:
+        names = [link.defines for _, link, _ in conversion.replacements]
+        names += [definition.name for _, definition in conversion.removals]
+        for docname in sorted(each for each in conversion.documents if isinstance(each, str)):
+            held = project.saved(docname).held_anchors
+            if anchor := next((held[name] for name in names if name in held), None):
+                yield conversion, moved_anchor(docname, anchor)
+                break
 
 
-def _is_shared(project: Project, docname: str, label: str) -> bool:
-    others = {name for source in project.sources_of[docname] for name in project.readers(source)}
-    return any(label in project.tried(name).labels for name in others - {docname})
+def _changing_code(alterations: Sequence[Alteration]) -> Iterator[tuple[Alteration, str]]:
+    code = cache(python.code)
 
+    def broken(some: Iterable[Alteration]) -> Iterator[SourceFile]:
+        for source, edits in edits_by_file(some).items():
+            try:
+                if source.is_python and python.code(source.rewritten(edits)) != code(source.text):
+                    yield source
+            except SyntaxError:
+                yield source
 
-def _address(project: Project, document: Document, uri: str) -> Address | str:
-    """The URI itself, if it leads out of the project."""
-    on_page = document if isinstance(document, str) else None
-    if uri.startswith((PAGE_SCHEME, "#")):
-        docname, _, anchor = uri.removeprefix(PAGE_SCHEME).partition("#")
-        return Address(docname or on_page or "", anchor)
-    return project.site.address(uri, on_page) or uri
-
-
-def _place(
-    project: Project, read: Callable[[Document], ParsedPage], address: Address | str
-) -> object:
-    """A value that is equal for two addresses that take the reader to the same place."""
-    if isinstance(address, str) or address.docname not in project.sources_of:
-        return address
-    position = read(address.docname).position(address.anchor)
-    return address if position is None else (address.docname, position)
+    sources = set(broken(alterations))
+    for each in alterations if sources else ():
+        if any(source in sources for source, _ in each.edits()) and any(broken([each])):
+            yield each, "the script's code would change"

@@ -33,7 +33,8 @@ def write_all(texts: Mapping[SourceFile, str]) -> None:
 
     try:
         staged = []
-        for source, text in texts.items():
+        # jupytext will not open a pair whose .ipynb is the newer file.
+        for source, text in sorted(texts.items(), key=lambda each: each[0].path.suffix != ".ipynb"):
             path = source.path
             staged.append((source, beside(path, source.encode(text)), beside(path, source.saved)))
         for source, new, old in staged:

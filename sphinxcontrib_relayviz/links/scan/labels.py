@@ -18,13 +18,19 @@ _LABEL = re.compile(
 )
 
 
+def labels_in(text: str) -> Iterator[tuple[str, int]]:
+    """The name and offset of whatever looks like a label's definition."""
+    for match in _LABEL.finditer(text):
+        name = match["rest"] or match["markdown"] or match["option"]
+        yield fully_normalize_name(name), match.start("whole")
+
+
 def repeated_labels(sources: Iterable[SourceFile]) -> dict[str, list[tuple[SourceFile, int]]]:
     """Each label that is defined more than once, with the offsets of its definitions."""
     places = defaultdict(list)
     for source in sources:
-        for match in _LABEL.finditer(source.text):
-            name = fully_normalize_name(match["rest"] or match["markdown"] or match["option"])
-            places[name].append((source, match.start("whole")))
+        for name, offset in labels_in(source.text):
+            places[name].append((source, offset))
     repeated = {name: list(_labels(found)) for name, found in places.items() if len(found) > 1}
     return {name: found for name, found in repeated.items() if len(found) > 1}
 

@@ -1,4 +1,4 @@
-"""Find where links are written in MyST Markdown. markdown-it tells prose from code."""
+"""Find where links are written in Markdown. markdown-it tells prose from code."""
 
 import re
 from collections.abc import Sequence
@@ -45,20 +45,25 @@ def _block_parser() -> MarkdownIt:
     return parser.use(footnote_plugin, inline=False, move_to_end=False).disable("inline")
 
 
-def scan(lines: Sequence[LinePart], found: Markup) -> None:
-    """Add what `lines` hold to `found`."""
+def scan(passages: Sequence[Sequence[LinePart]], found: Markup, syntax: Syntax) -> None:
+    """Add what the passages hold to `found`. They share their definitions, as cells do."""
     prose: list[Paragraph] = []
     definitions: dict[str, Token] = {}
-    _blocks(lines, found, prose, definitions)
+    for lines in passages:
+        _blocks(lines, found, syntax, prose, definitions)
     for run in prose:
-        _inline(run, found, definitions)
+        _inline(run, found, syntax, definitions)
     titles = [heading.title for heading, _ in found.headings]
     for link in found.links:
         link.in_heading = any(title.start <= link.span.start < title.end for title in titles)
 
 
 def _blocks(
-    lines: Sequence[LinePart], found: Markup, prose: list[Paragraph], definitions: dict[str, Token]
+    lines: Sequence[LinePart],
+    found: Markup,
+    syntax: Syntax,
+    prose: list[Paragraph],
+    definitions: dict[str, Token],
 ) -> None:
     tokens = _block_parser().parse("\n".join(line.text for line in lines))
     for index, token in enumerate(tokens):
@@ -71,7 +76,7 @@ def _blocks(
             prose.append(Paragraph([_unquoted(lines[token.map[0]])]))
         elif token.type == "heading_open":
             prose.append(Paragraph(map(_unquoted, block)))
-            found.headings.append((_heading(block, tokens[index + 1].content), Syntax.MARKDOWN))
+            found.headings.append((_heading(block, tokens[index + 1].content), syntax))
         elif token.type == "table_open":
             rows = [_unquoted(line) for line in block]
             prose.extend(Paragraph([row]) for row in rows)
@@ -83,7 +88,7 @@ def _blocks(
             name = f"[{token.meta['id']}]"
             found.definitions.append(UrlDefinition(span, name, token.meta["url"]))
         elif token.type == "myst_target":
-            found.marks.add(_unquoted(block[0]).start)
+            found.marks[_unquoted(block[0]).start] = syntax
         elif token.type in ("fence", "colon_fence"):
             directive = re.match(r"\s*\{([^}]+)\}", token.info)
             if not directive and token.type == "fence":
@@ -94,13 +99,13 @@ def _blocks(
                 rst.scan(body, found)
                 continue
             while body and re.match(r":[-\w]+:(\s|$)", body[0].text):
-                found.marks.add(body[0].start)
+                found.marks[body[0].start] = syntax
                 if (option := body.pop(0)).text.startswith(":caption:") and name != "toctree":
                     prose.append(Paragraph([option]))
             if not VERBATIM.fullmatch(name):
                 if directive and name != "figure":
                     prose.append(Paragraph([block[0].cut(block[0].text.index("}") + 1)]))
-                _blocks(body, found, prose, definitions)
+                _blocks(body, found, syntax, prose, definitions)
 
 
 def _unquoted(line: LinePart) -> LinePart:
@@ -135,17 +140,17 @@ def _aligned_table(rows: list[LinePart]) -> list[TextTable]:
     return [TextTable(tuple(rows), tuple(cells), ruled=rows[0].text.rstrip().endswith("|"))]
 
 
-def _inline(run: Paragraph, found: Markup, definitions: dict[str, Token]) -> None:
+def _inline(run: Paragraph, found: Markup, syntax: Syntax, definitions: dict[str, Token]) -> None:
     position = 0
     while match := _INLINE.search(run.text, position):
         position = match.end()
         span = run.span(*match.span())
         if match["code"]:
-            found.marks.add(span.start)
+            found.marks[span.start] = syntax
         elif url := match["autolink"] or match["bare"]:
-            found.links.append(Link(span, Syntax.MARKDOWN, url, LinkForm.BARE, url))
+            found.links.append(Link(span, syntax, url, LinkForm.BARE, url))
         elif match["title"] is not None and not match["image"]:
-            link = Link(span, Syntax.MARKDOWN, match["title"], tooltip=match["tooltip"] or "")
+            link = Link(span, syntax, match["title"], tooltip=match["tooltip"] or "")
             label = normalizeReference(match["label"] or match["title"])
             if written := match["wrapped"] or match["url"]:
                 link.url = unescapeAll(written)

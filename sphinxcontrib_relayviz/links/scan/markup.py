@@ -14,16 +14,19 @@ VERBATIM = re.compile(
     "|productionlist|raw|relay-graph|sourcecode|test(cleanup|code|output|setup)|toctree",
     re.IGNORECASE,
 )
+# What stands before the URL of a Markdown link.
+MARKDOWN_OPENING = re.compile(r"(?<!!)\[([^\[\]]+)\]\(\Z")
 
 
 class Syntax(Enum):
     REST = "reST"
-    MARKDOWN = "Markdown"
+    MYST = "MyST Markdown"
+    PANDOC = "the Markdown of nbsphinx, which has no roles or labels"
 
 
 class LinkForm(Enum):
     TITLED = "its text is written out"
-    BARE = "its text is its URL"
+    BARE = "only its URL is written"
     SUBSTITUTION = "its text is a substitution"
 
 
@@ -47,6 +50,8 @@ class Link:
     in_heading: bool = False
     #: A bare URL that was meant as `` `text <url>`_ ``, which markup in the text has broken.
     is_remnant: bool = False
+    #: `[text](url)` in reST, where only its URL is a link.
+    is_misplaced_markdown: bool = False
 
 
 @dataclass(eq=False)
@@ -66,7 +71,7 @@ class Markup:
     #: Inner tables come before those that hold them.
     tables: list[TextTable] = field(default_factory=list)
     #: Where backquoted text, labels and comments begin, outside code.
-    marks: set[int] = field(default_factory=set)
+    marks: dict[int, Syntax] = field(default_factory=dict)
     substitutions: dict[str, TextRange] = field(default_factory=dict)
 
     def connect(self) -> None:

@@ -6,7 +6,7 @@ import re
 import tokenize
 import warnings
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from .text import BOM, LinePart, dedented, split_lines
 
@@ -21,16 +21,13 @@ def parse(text: str) -> ast.Module:
         return ast.parse(text.removeprefix(BOM))
 
 
-def docstrings(module: ast.Module) -> list[ast.Constant]:
+def docstrings(parent: ast.AST) -> Iterator[ast.Constant]:
     """Every string that stands as a statement, so those of attributes too, in order."""
-    found = [
-        node.value
-        for node in ast.walk(module)
-        if isinstance(node, ast.Expr)
-        and isinstance(node.value, ast.Constant)
-        and isinstance(node.value.value, str)
-    ]
-    return sorted(found, key=lambda node: (node.lineno, node.col_offset))
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, ast.Expr):
+            yield from () if isinstance(node, ast.expr) else docstrings(node)
+        elif isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
+            yield node.value
 
 
 def docstring_values(text: str) -> list[str]:
@@ -52,7 +49,7 @@ def docstring_passages(text: str, lines: list[LinePart]) -> list[list[LinePart]]
 def gallery_passages(text: str, lines: list[LinePart]) -> Iterator[list[LinePart]]:
     """The docstring, then each run of comments under a line of `#` or a `# %%`."""
     row = 0
-    for node in docstrings(parse(text))[:1]:
+    for node in islice(docstrings(parse(text)), 1):
         yield _inside_quotes(text, lines, node)
         row = node.end_lineno or 0
     while row < len(lines):

@@ -16,7 +16,7 @@ from docutils.utils import column_width
 from docutils.utils import punctuation_chars as punctuation
 
 from .layout import Heading, TableCell, TextTable
-from .markup import VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
+from .markup import MARKDOWN_OPENING, VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
 from .text import LinePart, Paragraph, dedented
 
 _NAME = r"(?:(?!_)\w)+(?:[-._+:](?:(?!_)\w)+)*"
@@ -108,7 +108,7 @@ def _heading(lines: list[LinePart], row: int, found: Markup) -> int | None:
 def _explicit(lines: list[LinePart], row: int, found: Markup) -> int:
     """A target, a directive or a comment."""
     first = lines[row].stripped()
-    found.marks.add(first.start)
+    found.marks[first.start] = Syntax.REST
     if first.text == ".." and _unbroken_end(lines, row) == row + 1:
         return row + 1
     end = _indented_end(lines, row + 1, lines[row].indent)
@@ -129,7 +129,7 @@ def _explicit(lines: list[LinePart], row: int, found: Markup) -> int:
         found.substitutions[directive["substitution"].strip().strip("|")] = shown
     options = [n for n in range(row + 1, head_end) if _FIELD.match(lines[n].text.lstrip())]
     for start, stop in zip(options, [*options[1:], head_end], strict=False):
-        found.marks.add(lines[start].stripped().start)
+        found.marks[lines[start].stripped().start] = Syntax.REST
         if lines[start].text.lstrip().startswith(":caption:") and directive["name"] != "toctree":
             _inline(Paragraph(lines[start:stop]), found)
     if not VERBATIM.fullmatch(directive["name"]):
@@ -191,7 +191,7 @@ def _simple_table(rows: list[LinePart]) -> TextTable | None:
 def _inline(run: Paragraph, found: Markup) -> None:
     for match in _INLINE.finditer(run.text):
         if match["phrase"]:
-            found.marks.add(run.offset(match.start("phrase") - 1))
+            found.marks[run.offset(match.start("phrase") - 1)] = Syntax.REST
         underscores = match["linked"] or match["underscores"] or match["suffix"] or ""
         if not match["url"] and (match["role"] or not underscores.startswith("_")):
             continue
@@ -200,6 +200,10 @@ def _inline(run: Paragraph, found: Markup) -> None:
         if match["url"]:
             link.form, link.url = LinkForm.BARE, title
             link.is_remnant = run.text.startswith(">`_", match.end())
+            opening = MARKDOWN_OPENING.search(run.text, 0, match.start())
+            if opening and run.text.startswith(")", match.end()):
+                link.span = run.span(opening.start(), match.end() + 1)
+                link.title, link.is_misplaced_markdown = re.sub(r"[`*]", "", opening[1]), True
         elif match["phrase"] and (embedded := _EMBEDDED.fullmatch(title)):
             link.url, link.uses = _destination(embedded["url"])
             link.title = embedded["title"] or "".join(embedded["url"].split())

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...errors import RelayvizError
 from . import python, rst
-from .markup import Markup
+from .markup import Markup, Syntax
 from .text import LinePart, TextEdit, TextRange, split_lines
 
 _OPT_OUT = re.compile(r"(?:\.\.|#|%|<!--)\s*relayviz:\s*ignore\b(?:\s*-->)?")
@@ -29,8 +29,10 @@ class FileKind(Enum):
 
 
 class SourceFile:
-    def __init__(self, path: Path, kind: FileKind, encoding: str) -> None:
-        self.path, self.kind = path, kind
+    """A file's bytes, its text, and the markup in that text."""
+
+    def __init__(self, path: Path, kind: FileKind, encoding: str, syntax: Syntax) -> None:
+        self.path, self.kind, self.syntax = path, kind, syntax
         try:
             self.saved = path.read_bytes()
             if self.is_python:
@@ -55,18 +57,33 @@ class SourceFile:
     @cached_property
     def markups(self) -> list[Markup]:
         """One for each docstring of a module. Any other file is a single document."""
-        if self.kind is FileKind.MARKDOWN:
-            from .markdown import scan
+        if self.kind is FileKind.MODULE:
+            markups = [Markup() for _ in self._passages]
+            for passage, markup in zip(self._passages, markups, strict=True):
+                rst.scan(passage, markup)
         else:
-            scan = rst.scan
-        markups = [] if self.kind is FileKind.MODULE else [Markup()]
-        for passage in self._passages:
-            if self.kind is FileKind.MODULE:
-                markups.append(Markup())
-            scan(passage, markups[-1])
+            markups = [Markup()]
+            self._scan(markups[0])
         for markup in markups:
             markup.connect()
         return markups
+
+    def _scan(self, found: Markup) -> None:
+        if self.syntax is Syntax.REST:
+            for passage in self._passages:
+                rst.scan(passage, found)
+        else:
+            from . import markdown  # only a project with Markdown has its parser
+
+            markdown.scan(self._passages, found, self.syntax)
+
+    def syntax_at(self, offset: int) -> Syntax | None:
+        """The syntax of the backquoted text, label or comment that begins here. None in code."""
+        return self._marks.get(offset)
+
+    @cached_property
+    def _marks(self) -> dict[int, Syntax]:
+        return {start: syntax for each in self.markups for start, syntax in each.marks.items()}
 
     @cached_property
     def code_comments(self) -> list[LinePart]:
@@ -90,6 +107,11 @@ class SourceFile:
 
     def row(self, offset: int) -> int:
         return bisect_right(self.lines, offset, key=lambda line: line.start) - 1
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column that an editor shows, from 1."""
+        row = self.row(offset)
+        return row + 1, offset - self.lines[row].start + 1
 
     def backslash(self, offset: int) -> str:
         """How a backslash is written here: twice, in a docstring that is not raw."""

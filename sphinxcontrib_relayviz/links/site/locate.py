@@ -49,7 +49,7 @@ def locate(
             if plain(url) in (bare if link.form is LinkForm.BARE else urls):
                 found.add(plain(url))
                 if not source.opts_out(link.span) and link.uses not in spared:
-                    yield str(source.path), source.row(link.span.start) + 1, url, remedy
+                    yield str(source.path), source.position(link.span.start)[0], url, remedy
     opted_out = {(source.path, row + 1) for source, _ in markups for row in source.opted_out}
     for node, url in links:
         if plain(url) not in found:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
-from posixpath import join
+from posixpath import basename, join
 from typing import NamedTuple
 
 from sphinx.environment import BuildEnvironment
@@ -32,6 +33,8 @@ class DocumentedObject(NamedTuple):
 
 
 class ObjectIndex:
+    """The objects that Sphinx has read or an inventory lists, by address and by name."""
+
     def __init__(self, env: BuildEnvironment, inventories: Iterable[Path]) -> None:
         self._env = env
         listed = [each for path in inventories for each in self._load(path)]
@@ -55,7 +58,28 @@ class ObjectIndex:
         )
 
     def on_page(self, docname: str) -> list[DocumentedObject]:
-        return [each for address, each in self._by_address.items() if address.docname == docname]
+        return self._by_page.get(docname, [])
+
+    def subject_of(self, docname: str) -> DocumentedObject | None:
+        """The object after which autosummary would name this page, if the page documents it."""
+        name = basename(docname)
+        name = self._names_of_files.get(name, name)
+        return next((each for each in self.on_page(docname) if each.name == name), None)
+
+    def names(self) -> set[str]:
+        return {each.name for each in (*self.listed.values(), *self._documented)}
+
+    @cached_property
+    def _names_of_files(self) -> dict[str, str]:
+        files = getattr(self._env.config, "autosummary_filename_map", {})
+        return {file: name for name, file in files.items()}
+
+    @cached_property
+    def _by_page(self) -> dict[str, list[DocumentedObject]]:
+        index = defaultdict(list)
+        for address, each in self._by_address.items():
+            index[address.docname].append(each)
+        return index
 
     @cached_property
     def _documented(self) -> list[DocumentedObject]:
@@ -117,3 +141,18 @@ class ObjectIndex:
                 address = site.address(entry[2] if isinstance(entry, tuple) else entry.uri)
                 if address and (found := self._object(domain, kind, name, address)):
                     yield found
+
+
+def find_package(name: str) -> Path | None:
+    """The folder or file of a dotted name on conf.py's `sys.path`. Nothing is imported."""
+    top, *inner = name.split(".")
+    try:
+        spec = find_spec(top) if top.isidentifier() else None
+    except ValueError:  # a module that conf.py has mocked
+        return None
+    for root in (spec.submodule_search_locations or [spec.origin or ""]) if spec else ():
+        path = Path(root, *inner)
+        for candidate in (path, path.with_suffix(".py")) if root else ():
+            if candidate.exists():
+                return candidate
+    return None

@@ -1,33 +1,42 @@
 """A page as its reader sees it: its text, its links and its anchors.
 
-A position is the number of visible characters before something. Two anchors at one position are
-the same destination, whichever nodes carry them.
+A position counts the visible characters before something, with each link as one. Two anchors at
+one position are the same destination, whichever nodes carry them.
 """
 
 import html
+import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from docutils import nodes
 from sphinx import addnodes
 
-# Roles that show code leave quotes straight.
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+from ..scan.markup import MARKDOWN_OPENING
+
+# A page is compared with an earlier build's reading of it, which may have had smart quotes.
+_PLAIN_PUNCTUATION = str.maketrans(
+    {**dict.fromkeys("'\"‘’‚“”„«»‹›「」『』"), "–": "--", "—": "---", "…": "..."}
+)
 _UNSEEN = (nodes.system_message, nodes.substitution_definition, nodes.pending)
+_NUMBERED_ID = re.compile(r"id(\d+)")
+_LINK_IN_TEXT = "\ufffc"
 
 
 class PageSection(NamedTuple):
     position: int
     anchor: str
     title: str
+    #: The heading's own markup.
     written: str
 
 
 class ResolvedLink(NamedTuple):
-    start: int
-    end: int
     uri: str
+    #: None where the text is the URL, which a conversion replaces with the target's title.
+    text: str | None
 
 
 def plain(url: str) -> str:
@@ -35,14 +44,20 @@ def plain(url: str) -> str:
     return unquote(html.unescape(url) if "&amp;" in url else url)
 
 
+def plain_punctuation(text: str) -> str:
+    return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
+
+
+def spells_out(text: str, url: str) -> bool:
+    """Whether a link's text is a URL, and not words."""
+    text = re.sub(r"[`\\]", "", text).strip()
+    ends = [plain(each).split("://")[-1].rstrip("/") for each in (text, url)]
+    return ends[0] == ends[1] or bool(re.fullmatch(r"https?://\S+", text))
+
+
 def defined_urls(doctree: nodes.document) -> dict[str, str]:
     """The URL for which each reference name stands."""
-    return {
-        name: target["refuri"]
-        for target in doctree.findall(nodes.target)
-        if "refuri" in target
-        for name in (*target["names"], *target["dupnames"])
-    }
+    return dict(pair for target in doctree.findall(nodes.target) for pair in _definitions(target))
 
 
 def is_html_link(node: addnodes.pending_xref) -> bool:
@@ -63,8 +78,6 @@ class ParsedPage:
         self.slugs = list(getattr(doctree, "myst_slugs", ()))
         messages = (*doctree.parse_messages, *doctree.transform_messages)
         self.warnings = logged + sum(message["level"] > 1 for message in messages)
-        #: The text, and the tags of the blocks around it.
-        self.content: list[str] = []
         self.links: list[ResolvedLink] = []
         self.anchors: dict[str, int] = {}
         self.sections: list[PageSection] = []
@@ -75,6 +88,11 @@ class ParsedPage:
         self._text: list[str] = []
         self._has_preamble = False
         self._visit(doctree)
+        #: Equal for pages with the same text in the same blocks, whatever their links say.
+        self.fingerprint = hash(plain_punctuation("".join(self._text)))
+        self._text.clear()
+        #: The reference names whose removal would move an anchor, and that anchor.
+        self.held_anchors = dict(self._held_anchors(doctree))
 
     @property
     def title(self) -> PageSection | None:
@@ -89,49 +107,100 @@ class ParsedPage:
     def _visit(self, node: nodes.Node, conditional: bool = False) -> None:
         if isinstance(node, nodes.Text):
             self._text.append(node.astext())
-            self._position += len("".join(self._text[-1].split()))
+            self._position += len("".join(self._text[-1].translate(_PLAIN_PUNCTUATION).split()))
             # A gallery page opens with a note for HTML only.
             self._has_preamble |= not (self.sections or conditional)
         elif isinstance(node, nodes.comment | nodes.raw):
-            self.content.append(node.astext())
+            self._text.append(f" {node.astext()} ")
             if isinstance(node, nodes.raw):
                 self.anchors.update(dict.fromkeys(node["ids"], self._position))
                 self._position += 1
-        elif isinstance(node, nodes.Element) and not isinstance(node, _UNSEEN):
+        elif isinstance(node, nodes.Element) and not _is_unseen(node):
             self._visit_element(node, conditional or isinstance(node, addnodes.only))
 
     def _visit_element(self, node: nodes.Element, conditional: bool) -> None:
-        start = self._position
         if _publishes_ids(node):
-            self.anchors.update(dict.fromkeys(node["ids"], start))
+            self.anchors.update(dict.fromkeys(node["ids"], self._position))
         if isinstance(node, nodes.section) and node["ids"] and node.children:
-            written = getattr(node[0], "rawsource", "")
-            self.sections.append(PageSection(start, node["ids"][0], node[0].astext(), written))
-        is_block = not isinstance(node, nodes.Inline)
-        if is_block:
-            self._end_text(f"<{node.tagname}>")
+            title, written = node[0].astext(), getattr(node[0], "rawsource", "")
+            self.sections.append(PageSection(self._position, node["ids"][0], title, written))
+        if isinstance(node, nodes.reference):
+            self._visit_link(node, conditional)
+            return
+        tag = "" if isinstance(node, nodes.Inline) else f" <{node.tagname}> "
+        self._text.append(tag)
         # An image, a toctree or a diagram takes room, though it has no text yet.
         self._position += not (node.children or isinstance(node, nodes.Invisible))
+        for child in _without_stray_markdown(node.children):
+            self._visit(child, conditional)
+        self._text.append(tag.replace("<", "</"))
+
+    def _visit_link(self, node: nodes.reference, conditional: bool) -> None:
+        start, around, self._text = self._position, self._text, []
         for child in node.children:
             self._visit(child, conditional)
-        if is_block:
-            self._end_text(f"</{node.tagname}>")
-        if isinstance(node, nodes.reference):
-            self._add_link(node, start)
-
-    def _add_link(self, node: nodes.reference, start: int) -> None:
+        text: str | None = plain_punctuation("".join(self._text))
+        self._position, self._text = start + 1, around
+        around.append(_LINK_IN_TEXT)
         uri = node.get("refuri") or f"#{node.get('refid', '')}"
-        self.links.append(ResolvedLink(start, self._position, uri))
         if "refuri" in node and not node.get("internal"):
             self.urls[plain(uri)] += 1
-            if "://" in node.astext():
+            if spells_out(node.astext(), uri):
                 self.bare_urls.add(plain(uri))
+                text = None
+        self.links.append(ResolvedLink(uri, text))
 
-    def _end_text(self, tag: str) -> None:
-        if self._text:
-            self.content.append(" ".join("".join(self._text).translate(_STRAIGHT_QUOTES).split()))
-            self._text.clear()
-        self.content.append(tag)
+    def _held_anchors(self, doctree: nodes.document) -> Iterator[tuple[str, str]]:
+        """A named link takes an id. Whatever wants a taken id gets the next of `id1`, `id2`..."""
+        numbered = {
+            int(match[1]): doctree.ids[anchor]
+            for anchor in self.anchors
+            if (match := _NUMBERED_ID.fullmatch(anchor)) and anchor in doctree.ids
+        }
+        wanted = {
+            nodes.make_id(name): number
+            for number, node in numbered.items()
+            for name in (*node["names"], *node["dupnames"])
+        }
+        for target in doctree.findall(nodes.target) if numbered else ():
+            for taken in target["ids"]:
+                match = _NUMBERED_ID.fullmatch(taken)
+                later = [number for number in numbered if match and number > int(match[1])]
+                if moved := min(later, default=wanted.get(taken)):
+                    yield from ((name, f"id{moved}") for name, _ in _definitions(target))
+
+
+def _definitions(target: nodes.target) -> list[tuple[str, str]]:
+    names = (*target["names"], *target["dupnames"]) if "refuri" in target else ()
+    return [(name, target["refuri"]) for name in names]
+
+
+def _without_stray_markdown(children: list[nodes.Node]) -> list[nodes.Node]:
+    """In reST, `[text](url)` is a bare URL amid text. A conversion makes one link of all that."""
+    kept: list[nodes.Node] = []
+    for child in children:
+        if isinstance(child, nodes.Text) and child.startswith(")") and _ends_with_url(kept):
+            for start in reversed(range(len(kept) - 1)):
+                if "[" in kept[start].astext():
+                    before = "".join(each.astext() for each in kept[start:-1])
+                    if opening := MARKDOWN_OPENING.search(before):
+                        kept[start:-1] = [nodes.Text(before[: opening.start()])]
+                        child = nodes.Text(child.astext()[1:])
+                    break
+        kept.append(child)
+    return kept
+
+
+def _ends_with_url(siblings: list[nodes.Node]) -> bool:
+    last = siblings[-1] if siblings else None
+    return isinstance(last, nodes.reference) and last.astext() == last.get("refuri")
+
+
+def _is_unseen(node: nodes.Element) -> bool:
+    """linkcode's `[source]` counts too: its line numbers move with any edit of a docstring."""
+    if isinstance(node, addnodes.only) and isinstance(node.parent, addnodes.desc_signature):
+        return any("viewcode-link" in each["classes"] for each in node.findall(nodes.inline))
+    return isinstance(node, _UNSEEN)
 
 
 def _publishes_ids(node: nodes.Element) -> bool:

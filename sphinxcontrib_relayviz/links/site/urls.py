@@ -10,12 +10,17 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from sphinx.environment import BuildEnvironment
 
+from .redirects import redirects
+
 # Pages that Sphinx builds from no source, and their labels.
 BUILT_IN_PAGES = {"genindex": "genindex", "py-modindex": "modindex", "search": "search"}
 
 _CURRENT = r"(?:latest|stable)"
 _PINNED = re.compile(r"(?:[a-z]{2}(?:[-_]\w+)?/)?(?:v?\d[^/]*|dev|main|master|latest|stable)/")
-_OTHER_TOOLS = re.compile(r"(?:^|/)(?:_\w+|doxygen|(?:java|js|rust|type)doc)/")
+_VERSIONED = re.compile(rf"(?P<root>.*?)/{_PINNED.pattern}")
+_OTHER_TOOLS = re.compile(
+    r"(?:^|/)(?:_(?:downloads|images|modules|sources|static)|doxygen|(?:java|js|rust|type)doc)/"
+)
 _RELATIVE = re.compile(r"(?:[<(]|[\s\]]:|\s)[^\s:<>()]+\.html\b")
 
 
@@ -33,6 +38,8 @@ def base_urls(env: BuildEnvironment) -> list[str]:
 
 
 class PublishedSite:
+    """The project's pages under its base URLs."""
+
     def __init__(self, env: BuildEnvironment, urls: Iterable[str]) -> None:
         self._env = env
         self._docnames = env.found_docs
@@ -40,6 +47,9 @@ class PublishedSite:
         bases.sort(key=lambda base: len(base.path), reverse=True)
         self._hosts = {_host(base.netloc) for base in bases}
         self._bases = [(_host(base.netloc), _prefix(base.path)) for base in bases]
+        # The root of a site with several versions leads to the current one.
+        versioned = ((base, _VERSIONED.fullmatch(base.path.rstrip("/") + "/")) for base in bases)
+        self._roots = {(_host(base.netloc), match["root"]) for base, match in versioned if match}
         language = re.escape(env.config.language or "en").replace("_", "[-_]")
         self._version = re.compile(rf"(?:{language}/)?{_CURRENT}(?:/|$)", re.IGNORECASE)
 
@@ -51,7 +61,20 @@ class PublishedSite:
         return ".html" in text and bool(_RELATIVE.search(text))
 
     def address(self, url: str, on_page: str | None = None) -> Address | None:
-        """None for another site or version, and for what Sphinx does not build."""
+        """Where a URL ends up. None for another site or version, or what Sphinx does not build."""
+        address, passed = self._first_address(url, on_page), set()
+        while address and address.docname in self._redirects and address.docname not in passed:
+            passed.add(address.docname)
+            target = urlsplit(self._redirects[address.docname])
+            if target.netloc:
+                after = self._first_address(target.geturl(), None)
+            else:
+                docname = self._docname(unquote(target.path).lstrip("/"))
+                after = Address(docname, unquote(target.fragment)) if docname else None
+            address = after and Address(after.docname, after.anchor or address.anchor)
+        return address
+
+    def _first_address(self, url: str, on_page: str | None) -> Address | None:
         try:
             parts = urlsplit(url)
         except ValueError:
@@ -79,11 +102,23 @@ class PublishedSite:
     def _folders(self) -> set[str]:
         return {posixpath.dirname(docname) for docname in self._docnames}
 
+    @cached_property
+    def _top_folders(self) -> set[str]:
+        return {
+            name.partition("/")[0] for name in (*self._docnames, *self._redirects) if "/" in name
+        }
+
+    @cached_property
+    def _redirects(self) -> dict[str, str]:
+        return redirects(self._env)
+
     def _inside(self, host: str, path: str) -> str | None:
+        if (host, path.removesuffix("index.html").rstrip("/")) in self._roots:
+            return ""
         for base_host, prefix in self._bases:
             if host == base_host and (match := prefix.match(path)):
                 inside = path[match.end() :]
-                if any(name.startswith(inside.split("/")[0] + "/") for name in self._docnames):
+                if inside.partition("/")[0] in self._top_folders:
                     return inside
                 if version := self._version.match(inside):
                     return inside[version.end() :]
@@ -98,10 +133,12 @@ class PublishedSite:
         else:
             candidates = [stem, posixpath.normpath(f"{stem}/index")]
             candidates = candidates[::-1] if path.endswith("/") else candidates
-        if docname := next(filter(self.exists, candidates), None):
-            return docname
+        for docname in candidates:
+            if self.exists(docname) or docname in self._redirects:
+                return docname
         is_file = not path.endswith((".html", "/")) and "." in posixpath.basename(path)
-        if is_file or stem.startswith(".") or _OTHER_TOOLS.search(path) or self._is_extra(path):
+        is_foreign = _OTHER_TOOLS.search(path) and not self.has_folder_of(stem)
+        if is_file or is_foreign or stem.startswith(".") or self._is_extra(path):
             return None
         return stem
 

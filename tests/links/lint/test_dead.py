@@ -1,11 +1,11 @@
 """Dead links are reported with their likeliest targets, and never converted."""
 
-import subprocess
 import zlib
 
 import pytest
 
-from tests.links.projects import findings, links, project, snapshot
+from sphinxcontrib_relayviz.links.lint.similar import SimilarNames
+from tests.links.projects import findings, git, links, project, snapshot, write
 
 SUGGESTED = {
     "guide.html#setting-it-up": 'guide#setting-up "Setting up"',
@@ -15,24 +15,21 @@ SUGGESTED = {
     "first-steps.html": 'tour "A tour" (renamed in git)',
     "api.html#kit.passes.Pass.run": ":py:meth:`kit.Pass.run` (api)",
     "reference.html#kit.build": ":py:func:`kit.build` (api)",
+    "stubs/kit.old.build.html": ":py:func:`kit.build` (api)",
     "api.html#kit.builds": ":py:func:`kit.build` (api)",
 }
 EXPLAINED = {
     "api.html#kit.Vanished": "kit.Vanished is documented nowhere: it was removed",
+    "_api/gone.html": "there is no page _api/gone",
     "faq.html": "there is no page faq, which git shows as removed",
 }
-
-
-def git(folder, *arguments):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
-    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")
 def docs(tmp_path_factory):
     urls = "".join(f"`a <@/{url}>`__\n" for url in (*SUGGESTED, *EXPLAINED))
     files = {"p.rst": f"P\n=\n\n{urls}", "first-steps.rst": "A tour\n======\n", "faq.rst": "Q\n=\n"}
-    docs = project(tmp_path_factory.mktemp("dead"), files)
+    docs = project(tmp_path_factory.mktemp("dead"), files | {"_api/here.rst": "Here\n====\n"})
     git(docs.parent, "init")
     git(docs, "add", ".")
     for change in ("mv first-steps.rst intro.rst", "mv intro.rst tour.rst", "rm faq.rst"):
@@ -85,3 +82,28 @@ def test_an_inventory_stands_in_for_a_library_that_cannot_be_imported(tmp_path):
     assert live["replacement"] == ":py:class:`~absent.Net`"
     assert dead["suggestions"] == [":py:meth:`absent.Net.fit` (net)"]
     assert "not a Sphinx inventory" in links("check", docs, "--inventory", "conf.py").err
+
+
+def test_a_bare_url_that_markdown_shows_as_text(tmp_path):
+    body = "@/guide.html, @/gone.html and `@/code.html`.\n\n@/x.html <!-- relayviz: ignore -->"
+    (finding,) = findings(project(tmp_path, {"p.md": f"# P\n\n{body}\n"}, "", ["myst_parser"]))
+    assert (finding["kind"], finding["line"], finding["column"]) == ("dead-link", 3, 38)
+
+
+def test_a_relative_link_that_works_on_only_one_of_its_pages(tmp_path):
+    examples = {
+        "README.txt": "Examples\n========\n",
+        "more/README.txt": "More\n----\n\nSee `it <more/demo.html>`__.\n",
+        "more/demo.py": '"""\nDemo\n====\n"""\n',
+    }
+    write(tmp_path / "examples", examples)
+    conf = "sphinx_gallery_conf = {'examples_dirs': '../examples', 'gallery_dirs': 'auto'}"
+    (finding,) = findings(project(tmp_path, {}, conf, ["sphinx_gallery.gen_gallery"]))
+    assert "works on auto/index, but is dead on auto/more/index" in finding["message"]
+    assert finding["suggestions"] == ['a cross-reference to auto/more/demo "Demo"']
+
+
+def test_similar_names_are_found_among_thousands():
+    names = SimilarNames([*(f"page-{number}" for number in range(5000)), "quantisation"])
+    for typo in ("kuantisation", "quantisatiom", "quantization"):
+        assert names.close_to(typo) == ["quantisation"]

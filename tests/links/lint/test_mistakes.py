@@ -1,11 +1,11 @@
-"""The slips of manual conversion, each at its real line."""
+"""The mistakes of manual conversion, each at its real line."""
 
 import pytest
 
 from tests.links.projects import findings, project, text, write
 
 # Each line, and the kind and replacement of its finding.
-SLIPS = {
+MISTAKES = {
     "A py:class:`kit.Pass`.": ("missing-colon", ":py:class:`kit.Pass`"),
     "See ref:`it <guide>`.": ("missing-colon", ":ref:`it <guide>`"),
     "Call :py:method:`kit.Pass.run`.": ("unknown-role", ":py:meth:`kit.Pass.run`"),
@@ -49,10 +49,10 @@ SOUND = """
 def found(tmp_path_factory):
     root = tmp_path_factory.mktemp("slips")
     script = '"""\nT\n=\n"""\nx = 1  # see :py:meth:`kit.Pass.run`\n\n# %%\n'
-    script += "".join(f"# {line}\n#\n" for line in SLIPS)
+    script += "".join(f"# {line}\n#\n" for line in MISTAKES)
     write(root / "examples", {"README.txt": "G\n=\n", "slips.py": script})
     files = {
-        "slips.rst": "Slips\n=====\n\n" + "".join(f"{line}\n\n" for line in SLIPS),
+        "slips.rst": "Slips\n=====\n\n" + "".join(f"{line}\n\n" for line in MISTAKES),
         "sound.rst": f"Sound\n=====\n\n{text(SOUND)}",
         "myst.md": "(setup)=\n# M\n\n{py:method}`kit.Pass.run`\n{ref}`gide`\n{py:class}`Pass`\n",
     }
@@ -65,10 +65,10 @@ def found(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("name", "first_line"), [("slips.rst", 4), ("slips.py", 8)])
-@pytest.mark.parametrize("line", SLIPS)
-def test_slip(found, name, first_line, line):
-    finding = found[name][first_line + 2 * list(SLIPS).index(line)]
-    assert (finding["kind"], finding["replacement"]) == SLIPS[line]
+@pytest.mark.parametrize("line", MISTAKES)
+def test_mistake(found, name, first_line, line):
+    finding = found[name][first_line + 2 * list(MISTAKES).index(line)]
+    assert (finding["kind"], finding["replacement"]) == MISTAKES[line]
 
 
 def test_a_role_in_a_code_comment(found):
@@ -91,3 +91,41 @@ def test_both_places_of_a_duplicate_label(found):
 
 def test_no_false_alarm(found):
     assert found.get("sound.rst") is None
+
+
+# Each role, and the level, replacement and suggestions of its finding.
+DOUBTS = {
+    ":mod:`grids`": None,  # an intersphinx project
+    ":func:`grids.zeros`": None,
+    ":mod:`yaml`": None,  # it can be imported
+    ":mod:`meshes`": ("notice", None, ["kit.meshes"]),
+    ":func:`meshes.join`": ("notice", None, ["kit.meshes.join"]),
+    ":func:`join`": ("warning", ":func:`kit.meshes.join`", []),
+    ":func:`meshes`": None,  # no function has that name
+    ":paper:`1234`": ("warning", None, []),
+    ":docs:`elsewhere`": ("warning", None, [":doc:"]),
+    ":docs:`guide`": ("warning", ":doc:`guide`", []),
+    ":function:`kit.build`": ("warning", ":func:`kit.build`", []),
+}
+
+
+@pytest.fixture(scope="module")
+def doubts(tmp_path_factory):
+    names = {"grids": "zeros", "meshes": "join", "yaml": "dump"}
+    entries = (f".. module:: kit.{key}\n.. function:: {name}()\n" for key, name in names.items())
+    files = {
+        "more.rst": "More\n====\n\n" + "".join(entries),
+        "p.rst": "P\n=\n\n" + "".join(f"{role}\n" for role in DOUBTS),
+        "prose.md": "# Prose\n\nOf class:`Pass`, and :nope:`x`.\n",
+    }
+    conf = "intersphinx_mapping = {'grids': ('https://grids.example.org/', None)}"
+    root = tmp_path_factory.mktemp("doubts")
+    found = findings(project(root, files, conf, ["sphinx.ext.intersphinx", "myst_nb"]))
+    assert {each["path"] for each in found} == {"p.rst"}
+    return {each["original"]: each for each in found}
+
+
+@pytest.mark.parametrize("role", DOUBTS)
+def test_a_replacement_is_only_given_where_it_keeps_the_meaning(doubts, role):
+    found = doubts.get(role)
+    assert (found and (found["level"], found["replacement"], found["suggestions"])) == DOUBTS[role]

@@ -7,7 +7,18 @@ from tests.links.projects import Fixed, project, text
 CONVERTED = {
     "inline": ("See [the guide](@/guide.html).", "See {ref}`the guide <guide>`."),
     "wrapped": ("[a](<@/guide.html>) [b]( @/guide.html )", "{ref}`a <guide>` {ref}`b <guide>`"),
-    "autolink": ("At <@/guide.html>.", "At {ref}`@/guide.html <guide>`."),
+    "autolink": ("At <@/guide.html>.", "At {ref}`guide`."),
+    "url-as-text": ("[@/guide.html#setup](@/guide.html#setup)", "{ref}`setup`"),
+    "slug-like-a-label": (
+        "## Setup\n\n[*a*](@/guide.html#setup)",
+        "## Setup\n\n[*a*](#guide-setting-up)",
+    ),
+    "slug-like-a-new-label": (
+        "## Slug like a new label part\n\n[*a*](@/slug-like-a-new-label.html#part)\n\n## Part",
+        "## Slug like a new label part\n\n[*a*](#slug-like-a-new-label-part-section)\n\n"
+        "(slug-like-a-new-label-part-section)=\n## Part",
+    ),
+    "slug-like-a-page": ("## Api page\n\n[*a*](@/api.html)", "## Api page\n\n[*a*](/api.rst)"),
     "relative": ("[a](guide.html#setting-up)", "{ref}`a <setup>`"),
     "references": (
         "[a][Doc], [doc][] and [doc].\n\n[doc]: @/guide.html\n[x]: https://example.com\n\n[x]",

@@ -40,9 +40,15 @@ CONVERTED = {
         "`Manual <@/guide.html>`_ and Manual_ again.",
         ":ref:`Manual <guide>` and :ref:`Manual <guide>` again.",
     ),
-    "bare": ("At @/guide.html.", "At :ref:`@/guide.html <guide>`."),
-    "bare-in-brackets": ("At <@/guide.html>.", "At <:ref:`@/guide.html <guide>`>."),
-    "untitled": ("At `<@/guide.html>`_.", "At :ref:`@/guide.html <guide>`."),
+    "bare": ("At @/guide.html.", "At :ref:`guide`."),
+    "bare-in-brackets": ("At <@/guide.html>.", "At <:ref:`guide`>."),
+    "untitled": ("At `<@/guide.html>`_.", "At :ref:`guide`."),
+    "url-as-text": ("`docs.example.org/guide.html <@/guide.html>`__", ":ref:`guide`"),
+    "bare-object": ("At @/api.html#kit.build.", "At :py:func:`kit.build`."),
+    "bare-to-a-paragraph": (
+        "@/bare-to-a-paragraph.html#para\n\n.. _para:\n\nText.",
+        ":ref:`Page <para>`\n\n.. _para:\n\nText.",
+    ),
     "code-in-text": ("`Use ``x``s <@/guide.html>`_.", ":ref:`Use ``x``s <guide>`."),
     "code-as-substitution": (
         "A |Pass|_.\n\n.. |Pass| replace:: ``Pass``\n.. _Pass: @/api.html#kit.Pass",

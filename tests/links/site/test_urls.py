@@ -13,6 +13,8 @@ MEANINGS = {
     f"{OLD}/guide.html#setup": "setup",
     f"{VERSIONED}/guide.html": "guide",
     "https://kit.example.io/en/stable/guide.html": "guide",
+    "https://kit.example.io": "index-page",
+    "https://kit.example.io/index.html": "index-page",
     "@/latest/guide.html": "guide",
     "@/en/stable/guide.html": "guide",
     "https://docs.example.org": "index-page",
@@ -36,6 +38,8 @@ MEANINGS = {
 OTHERS = [
     "https://kit.example.io/en/v1.0/guide.html",
     "https://kit.example.io/de/latest/guide.html",
+    "https://kit.example.io/guide.html",
+    "https://old.example.net/",
     "@/0.7/guide.html",
     "https://old.example.net/project/guide.html",
     f"{OLD}-next/guide.html",
@@ -79,3 +83,45 @@ def test_the_setting_comes_before_html_baseurl_with_or_without_the_extension(tmp
     files = {"p.rst": f"P\n=\n\n`a <{OLD}/guide.html>`_ `b <@/guide.html>`_\n"}
     (finding,) = findings(project(tmp_path, files, f"relayviz_base_urls = ['{OLD}']"))
     assert finding["url"] == f"{OLD}/guide.html"
+
+
+REDIRECTED = {
+    "first.html": ":ref:`a <guide>`",
+    "old/first.html#setting-up": ":ref:`a <setup>`",
+    "older.html": ":ref:`a <guide>`",
+    "moved.html#setting-up": ":ref:`a <setup>`",
+    "deep/part.html": ":ref:`a <setup>`",
+    "deep/rooted.html": ":ref:`a <guide>`",
+    "folder/": ":ref:`a <guide>`",
+    "absolute.html": ":ref:`a <cafe>`",
+    "both.html": ":ref:`a <guide>`",
+    "draft-one.html": ":ref:`a <final>`",
+    "first.html#lost": "guide has no anchor #lost",
+    "broken.html": "there is no page nowhere",
+    "loop.html": "there is no page loop",
+    "away.html": None,
+}
+
+
+@pytest.mark.parametrize("moves", ["'moves.txt'", "dict(map(str.split, open('moves.txt')))"])
+def test_redirects_are_followed(tmp_path, moves):
+    conf = f"""
+        rediraffe_redirects = {moves}
+        redirects = {{
+            "moved": "guide.html", "deep/part": "../guide.html#setup", "deep/rooted": "/guide.html",
+            "folder": "../guide/", "absolute": "@/guide.html#cafe", "both": "first.html",
+            "draft-*": "final/$source.html", "broken": "nowhere.html", "loop": "loop.html",
+            "away": "https://example.com/",
+        }}
+        """
+    files = {
+        "moves.txt": "first.rst guide.rst\nold/first.rst guide.rst\nolder.rst first.rst\n",
+        "draft-one.rst": "Draft\n=====\n",
+        "final/draft-one.rst": ".. _final:\n\nFinal\n=====\n",
+        "p.rst": "P\n=\n\n" + "".join(f"`a <@/{url}>`__\n" for url in REDIRECTED),
+    }
+    docs = project(tmp_path, files, conf, ["sphinxext.rediraffe", "sphinx_reredirects"])
+    assert {
+        each["url"].split("/", 3)[3]: each["replacement"] or each["message"].partition("dead: ")[2]
+        for each in findings(docs)
+    } == {url: outcome for url, outcome in REDIRECTED.items() if outcome}

@@ -1,0 +1,89 @@
+"""Says how a page with trial changes would differ, for its reader, from the page as saved."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...project.builder import PAGE_SCHEME
+from ..site.page import ParsedPage, plain
+from ..site.project import Document, Project
+from ..site.urls import Address
+
+LINKS_DIFFER = "a link would be lost or gained"
+
+
+class Difference(NamedTuple):
+    reason: str
+    #: The URL of the link that is to blame, where that is plain to see.
+    url: str | None = None
+
+
+def moved_anchor(docname: str, anchor: str) -> str:
+    return f"the published anchor {docname}#{anchor} would move"
+
+
+def difference(
+    project: Project, document: Document, altered: Callable[[Document], ParsedPage]
+) -> Difference | None:
+    """`altered` gives any document with its changes."""
+    before, after = project.saved(document), altered(document)
+    if len(before.links) != len(after.links):
+        return Difference(LINKS_DIFFER)
+    pairs = list(zip(before.links, after.links, strict=True))
+    if before.fingerprint != after.fingerprint:
+        return Difference("the text of a page would change")
+    for old, new in pairs:
+        if old.text not in (None, new.text):
+            return Difference("the text of a page would change", plain(old.uri))
+    for anchor, position in before.anchors.items():
+        if after.anchors.get(anchor) != position and isinstance(document, str):
+            return Difference(moved_anchor(document, anchor))
+    if before.slugs != after.slugs:
+        return Difference("the slug of a Markdown heading would change")
+    if after.warnings > before.warnings:
+        return Difference("Sphinx would give a new warning")
+    for old, new in pairs:
+        # Links within a page are to anchors, which have not moved, or are back-links.
+        if old.uri == new.uri or old.uri.startswith("#"):
+            continue
+        was, now = (_address(project, document, link.uri) for link in (old, new))
+        if not _is_one_place(project, was, now, altered):
+            return Difference("a link would lead elsewhere", plain(old.uri))
+    if isinstance(document, str) and (added := after.labels - before.labels):
+        sharers = {
+            name for source in project.sources_of[document] for name in project.readers(source)
+        }
+        for name in sharers - {document}:
+            for label in added & altered(name).labels:
+                return Difference(f"the label {label} would be on two pages")
+    return None
+
+
+def _address(project: Project, document: Document, uri: str) -> Address | None:
+    """None if it leads out of the project."""
+    on_page = document if isinstance(document, str) else None
+    if uri.startswith((PAGE_SCHEME, "#")):
+        docname, _, anchor = uri.removeprefix(PAGE_SCHEME).partition("#")
+        return Address(docname or on_page or "", anchor)
+    return project.site.address(uri, on_page)
+
+
+def _is_one_place(
+    project: Project,
+    was: Address | None,
+    now: Address | None,
+    altered: Callable[[Document], ParsedPage],
+) -> bool:
+    if not (was and now and was.docname == now.docname):
+        return False
+    # A page that is generated for one object stands for that object.
+    subject = project.stub_subject(was.docname)
+    is_subject = subject is not None and subject.address == now
+    if was == now or (is_subject and not was.anchor):
+        return True
+    if was.docname not in project.sources_of:
+        return False
+    page = altered(was.docname)
+    position = page.position(was.anchor)
+    return position is not None and (
+        position == page.position(now.anchor) or (is_subject and position == 0)
+    )

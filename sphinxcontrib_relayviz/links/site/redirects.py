@@ -1,0 +1,48 @@
+"""The redirects that sphinxext-rediraffe and sphinx-reredirects will write."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatch
+from importlib import import_module
+from pathlib import Path, PureWindowsPath
+from string import Template
+from urllib.parse import quote, urljoin, urlsplit
+
+from sphinx.environment import BuildEnvironment
+from sphinx.errors import ExtensionError
+
+
+def redirects(env: BuildEnvironment) -> dict[str, str]:
+    """Where each page that redirects leads: a whole URL, or one from the site's root."""
+    return {**dict(_rediraffe(env)), **dict(_reredirects(env))}
+
+
+def _rediraffe(env: BuildEnvironment) -> Iterator[tuple[str, str]]:
+    def docname(file: str) -> str:
+        name = PureWindowsPath(file).as_posix()
+        return name.removesuffix(next(filter(name.endswith, env.config.source_suffix), ""))
+
+    moves = getattr(env.config, "rediraffe_redirects", None)
+    if isinstance(moves, str):
+        with suppress(ImportError, OSError, ExtensionError):  # then it writes no redirect either
+            rediraffe = import_module("sphinxext.rediraffe")
+            moves = rediraffe.create_graph(Path(env.srcdir, moves))
+    for old, new in moves.items() if isinstance(moves, dict) else ():
+        if docname(old) not in env.found_docs:  # it does not overwrite a page
+            yield docname(old), f"/{quote(docname(new))}.html"
+
+
+def _reredirects(env: BuildEnvironment) -> Iterator[tuple[str, str]]:
+    if "sphinx_reredirects" not in env.config.extensions:
+        return
+    for pattern, target in env.config.redirects.items():
+        if set(pattern).isdisjoint("*?[]"):
+            targets = {pattern.removesuffix(".html").rstrip("/"): target}
+        else:
+            pages = (name for name in env.found_docs if fnmatch(name, pattern))
+            targets = {name: Template(target).safe_substitute(source=name) for name in pages}
+        for old, url in targets.items():
+            # A target such as `../new/` is meant for dirhtml, which makes each page a folder.
+            is_folder = urlsplit(url).path.endswith("/") and posixpath.basename(old) != "index"
+            yield old, urljoin(f"/{old}/" if is_folder and ".." in url else f"/{old}.html", url)
