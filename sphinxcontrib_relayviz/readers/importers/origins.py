@@ -27,7 +27,9 @@ def with_origins(function: Any, results: Iterable[tuple[Any, str]]) -> Any:
         if not (path := paths.get(name)):
             return variable
         span = ir.Span(ir.SourceName(path), 0, 0, 0, 0)
-        return type(variable)(name, stored_type(variable), span=span)
+        made = type(variable)(name, stored_type(variable), span=span)
+        # Up to TVM 0.25, a dataflow variable drops its span, so the path has to be its name.
+        return made if made.span or "/" not in path else type(variable)(path, stored_type(variable))
 
     @relax.expr_functor.mutator
     class Locator(relax.PyExprMutator):  # type: ignore[misc]

@@ -58,7 +58,16 @@ def draw(
         passes = resolve_passes(snippet.passes, namespace, value) if snippet.passes else ()
     params = _params(value, namespace)
     with _blaming("passes", PassError), collecting_seldom():
-        return saved.dumps(read_series(value, passes=passes, compare=compare, params=params))
+        series = read_series(
+            value,
+            passes=passes,
+            compare=compare,
+            params=params,
+            ir=snippet.ir,
+            inner_passes=snippet.inner_passes,
+            codegen=snippet.codegen,
+        )
+        return saved.dumps(series)
 
 
 def _refuse_omitted_constants(value: Any, namespace: Mapping[str, Any], option: str) -> None:
@@ -66,7 +75,7 @@ def _refuse_omitted_constants(value: Any, namespace: Mapping[str, Any], option: 
     metadata = namespace.get("metadata")
     if isinstance(metadata, OmittedMetadata) and metadata.is_used_by(readers.unwrap(value)[0]):
         raise RelayvizError(
-            "passes need the program's constants, and this print leaves them out",
+            "TVM needs the program's constants for that, and this print leaves them out",
             remedy="Print it with mod.script(show_meta=True).",
             option=option,
         )

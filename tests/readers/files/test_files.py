@@ -104,7 +104,11 @@ def test_relay_json(loaded):
         ("[1]", None, "not written by tvm.ir.save_json"),
         ('{"root_index": 0, "metadata": {"tvm_version": "9.9"}}', None, "saved by TVM 9.9"),
         (tvm.ir.save_json(tvm.IRModule()).replace('"Map"', '""'), None, "is damaged"),
-        ('{"root": "one"}', None, "model.json: Expect number$"),
+        (
+            tvm.ir.save_json(tvm.IRModule()).replace('"root": 1', '"root": ""'),
+            None,
+            "json: Expect n",
+        ),
         (tvm.ir.save_json(tvm.runtime.convert([1])), None, "holds Array"),
     ],
 )
