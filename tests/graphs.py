@@ -10,7 +10,7 @@ from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step, Type
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.render.layout.engine import Engine
 from sphinxcontrib_relayviz.render.pipeline import draw
-from sphinxcontrib_relayviz.render.text.headings import listing
+from sphinxcontrib_relayviz.render.text.whole import listing
 
 
 class Builder:
@@ -143,7 +143,7 @@ def listed(*values, **options):
 
 
 def picture(drawing, number=0):
-    return ElementTree.fromstring(drawing.steps[0].pictures[number].body)
+    return ElementTree.fromstring(drawing.steps[0].tabs[0].pictures[number].body)
 
 
 def cards(svg, state="card"):

@@ -4,14 +4,13 @@ the cards with their titles alone, seen through a window on the part that says m
 
 from collections.abc import Iterator
 from dataclasses import replace
-from html import escape
 
 from ..errors import RelayvizError
 from ..render.dot.source import dot_graph, to_dot
 from ..render.layout.engine import Engine
 from ..render.layout.geometry import Box, Geometry
 from ..render.layout.metrics import frame_title_size
-from ..render.palette import backend_tints, colour
+from ..render.palette import backend_tints
 from ..render.svg.picture import to_svg
 from ..views.graph.steps import view_steps
 from ..views.overview.compose import compose
@@ -39,22 +38,23 @@ def thumbnail(figure: Figure, engine: Engine) -> str:
     except RelayvizError:
         picture, window = "", Box(0, 0, *_WINDOW)
     x, y, width, height = window
-    paper, place = colour("paper"), f'x="{x:g}" y="{y:g}" width="{width}" height="{height}"'
+    place = f'x="{x:g}" y="{y:g}" width="{width}" height="{height}"'
+    # It has no ground, so as to suit a dark page too. The cards that are cut off fade out.
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_SIZE[0]}" height="{_SIZE[1]}" '
-        f'viewBox="{x:g} {y:g} {width} {height}"><rect {place} fill="{escape(paper)}"/>{picture}'
-        # A soft border, into which the cards that are cut off fade.
+        f'viewBox="{x:g} {y:g} {width} {height}"><style>rect.rv-paper{{display:none}}</style>'
         '<filter id="soft"><feGaussianBlur stdDeviation="3"/></filter>'
-        f'<rect {place} fill="none" stroke="{escape(paper)}" stroke-width="{_MARGIN}" '
-        'filter="url(#soft)"/></svg>'
+        f'<mask id="fade" maskUnits="userSpaceOnUse" {place}><rect {place} fill="white"/>'
+        f'<rect {place} fill="none" stroke="black" stroke-width="{_MARGIN}" filter="url(#soft)"/>'
+        f'</mask><g mask="url(#fade)">{picture}</g></svg>'
     )
 
 
 def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
     view = figure.view
-    every = list(view_steps(figure.series, view))
-    view_step = next((each for each in every if each.marks), every[0])
-    view_graph = view_step.view_graph
+    tabs = [tab for step in view_steps(figure.series, view) for tab in step.tabs]
+    tab = next((each for each in tabs if each.marks), tabs[0])
+    view_graph = tab.view_graph
     is_long = sum(not vertex.in_kernel for vertex in view_graph.vertices) > _MOST_CARDS
     budget = _OVERVIEW_CARDS if is_long and view_graph.form == "dataflow" else None
     scene = _titles_only(compose(view_graph, "none", budget, None).scenes[0])
@@ -65,9 +65,9 @@ def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
     picture = to_svg(
         scene,
         geometry,
-        view_step.description,
+        tab.description,
         tints,
-        in_diff=bool(view_step.marks),
+        in_diff=bool(tab.marks),
         standalone=True,
     )
     return picture, _best_window(scene, geometry)

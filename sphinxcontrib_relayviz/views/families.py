@@ -9,7 +9,7 @@ _BY_NAME = {
     "quantize": r"quantize|^cast|astype",
     "linear": r"conv\dd|dense|matmul|linear|einsum|attention|embed|gemm",
     "norm": r"norm|lrn",
-    "activation": r"relu|elu$|silu|swish|sigmoid|tanh|softmax|softplus|^clip$|^erf$",
+    "activation": r"relu|elu$|silu|swish|mish|activ|sigmoid|tanh|softmax|softplus|^clip$|^erf$",
     "reduce": r"pool|^(sum|mean|variance|std|prod|max|min|all|any|argm..|cum.*|topk|median)$",
     "layout": r"reshape|transpose|permute|flatten|squeeze|expand_dims|concat|stack|split|slice"
     r"|layout|^pad$|_pad$|tile|repeat|broadcast_to|take|gather|scatter|resize|upsampl|shape_of"
@@ -44,12 +44,12 @@ def family_of(node: Node) -> str:
     if (given := _SYNONYMS.get(node.family, node.family)) in FAMILIES:
         return given
     if node.kind == "op":
-        return _family_of_operator(node.op)
+        return family_of_name(node.op)
     return _BY_KIND.get(node.kind, "elementwise")
 
 
 @cache
-def _family_of_operator(op: str) -> str:
+def family_of_name(op: str) -> str:
     name = op.rpartition(".")[2]
     matching = (family for family, pattern in _BY_NAME.items() if re.search(pattern, name))
     return next(matching, "elementwise")

@@ -67,3 +67,12 @@ def test_it_looks_at_what_is_highlighted_or_changed(tab, tmp_path):
     assert "tanh" not in dict(titles(tab, tmp_path, read_series(value)))
     assert "tanh" in dict(titles(tab, tmp_path, read_series(value), highlight="tanh"))
     assert {"tanh", "log"} <= set(dict(titles(tab, tmp_path, read_series(value, compare=earlier))))
+
+
+def test_a_dark_page_shows_through(tab, tmp_path):
+    def corner(colour):
+        tab.evaluate("colour => document.documentElement.style.background = colour", colour)
+        return tab.screenshot(clip={"x": 12, "y": 50, "width": 4, "height": 4})
+
+    assert titles(tab, tmp_path, read_series(chain(relay.exp)))
+    assert corner("black") != corner("white")

@@ -8,6 +8,8 @@ from ..layout.metrics import TEXT_SIZE, TITLE_SIZE, frame_title, is_slight, open
 from ..palette import colour
 
 FONT = "Helvetica,Arial,Liberation Sans,Nimbus Sans"
+_EDGE_STYLES = dict.fromkeys(("removed", "loop", "after"), "dashed")
+_EDGE_STYLES |= dict.fromkeys(("call", "side"), "dotted")
 
 
 def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict[str, str]:
@@ -15,7 +17,7 @@ def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict
     paint = mark or tints.get(card.backend) or ("plain" if in_diff else card.family)
     paint = "changed" if "differs" in card.states and not mark else paint
     lit = "highlight" in card.states or "focus" in card.states
-    dashed = is_slight(card) or mark == "removed" or card.kind == "weight"
+    dashed = is_slight(card) or mark == "removed" or card.kind == "weight" or "side" in card.states
     sign = f"{MARK_SIGNS[mark]} " if mark else ""
     size = TEXT_SIZE if is_slight(card) else TITLE_SIZE
     head = f'<font point-size="{size}"><b>{text(sign + card.title)}</b></font>'
@@ -28,7 +30,7 @@ def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict
         rows.append(f"<i>{_muted(line)}</i>" if kind in ("weight", "caveat") else _muted(line))
     vertices = "".join(f"<tr><td>{row}</td></tr>" for row in rows)
     return {
-        "label": f'<<table border="0" cellspacing="0" cellpadding="1">{vertices}</table>>',
+        "label": f'<<table border="0" cellspacing="0" cellpadding="0">{vertices}</table>>',
         "shape": "box",
         "style": "filled"
         + ",rounded" * (card.kind not in ("weight", "constant"))
@@ -46,7 +48,7 @@ def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict
 
 
 def edge_attributes(edge: Edge) -> dict[str, str]:
-    style = {"removed": "dashed", "loop": "dashed", "call": "dotted"}.get(edge.kind)
+    style = _EDGE_STYLES.get(edge.kind)
     attributes = {"style": style} if style else {}
     return attributes | ({"color": colour("removed-line")} if edge.kind == "removed" else {})
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 from math import ceil
 from unicodedata import combining, east_asian_width
 
-from ...views.scene.model import Card, Frame
+from ...views.scene.model import MARK_SIGNS, Card, Frame
 from ...views.wording import printable
 
 TITLE_SIZE, TEXT_SIZE = 13, 11
@@ -90,4 +90,4 @@ def frame_title_size(group: Frame) -> tuple[int, int]:
 
 
 def frame_title(group: Frame) -> str:
-    return {"added": "+ ", "removed": "− "}.get(group.mark, "") + group.title
+    return f"{MARK_SIGNS[group.mark]} {group.title}" if group.mark else group.title

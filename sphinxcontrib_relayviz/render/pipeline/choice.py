@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ...errors import Diagnostic
 from ...views.graph.model import ViewGraph
 from ...views.overview.compose import Style, compose
+from ...views.overview.fit import overview
 from ...views.scene.model import Scene, SceneSet
 from ...views.scene.stubs import ranks
 from ..layout.engine import LayoutGaveUp
@@ -16,8 +18,6 @@ if TYPE_CHECKING:
     from ...options import ViewOptions
 
 PAGE = 800, 1600
-#: The overviews to try, by their number of cards, until one fits the page.
-_BUDGETS = (23, 16, 11, 7, 4)
 #: No more cards or rows than this fit a page, so a layout need not be tried.
 _MOST_CARDS_ON_A_PAGE, _MOST_ROWS_ON_A_PAGE = 150, 36
 _MOST_LINES_OF_TEXT = 60
@@ -29,6 +29,8 @@ class Chooser:
 
     def __init__(self, options: ViewOptions, placer: Placer | None, style: Style | None) -> None:
         self._options, self._placer, self._style = options, placer, style
+        self._warnings: list[Diagnostic] = []
+        self._unmatched: list[dict[str, Diagnostic]] = []
 
     def choose(
         self,
@@ -41,12 +43,14 @@ class Chooser:
         """
         detail, note, placer = self._options.detail, "", self._placer
         if view_graph.form != "dataflow":
-            return self._compose(view_graph, None), ""
+            return self._all_open(view_graph), ""
+        if detail == "auto" and (self._options.group or self._options.open):
+            detail = "overview"
         cards = sum(not vertex.in_kernel for vertex in view_graph.vertices)
         if detail in ("ops", "full") and cards > MOST_CARDS:
             note = f"An overview, as {cards:,} cards are too many for one picture"
         elif detail in ("ops", "full") or (detail == "auto" and cards <= _MOST_CARDS_ON_A_PAGE):
-            scene_set = annotated(self._compose(view_graph, None))
+            scene_set = annotated(self._all_open(view_graph))
             try:
                 if detail == "auto" and self._fits(scene_set.scenes[0]):
                     return scene_set, ""
@@ -56,16 +60,24 @@ class Chooser:
                 assert placer
                 note = "An overview, as the whole could not be laid out"
                 placer.warn_of(error, "an overview is drawn")
-        tried = []
-        for budget in _BUDGETS:
-            scene_set = annotated(self._compose(view_graph, budget))
-            if (excess := self._excess(scene_set.scenes[0])) <= 1:
-                return scene_set, note
-            tried.append((round(excess, 1), -budget, scene_set))
-        return min(tried)[2], note
+        found = overview(
+            view_graph,
+            self._options,
+            lambda each: self._excess(annotated(each).scenes[0]),
+            self._style,
+        )
+        self._warnings += found.warnings
+        self._unmatched.append(found.unmatched)
+        return annotated(found.scene_set), note
 
-    def _compose(self, view_graph: ViewGraph, budget: int | None) -> SceneSet:
-        return compose(view_graph, self._options.attrs, budget, self._style)
+    def warnings(self) -> list[Diagnostic]:
+        """About the author's groups, and about selectors that no overview had a match for."""
+        first, *others = self._unmatched or [{}]
+        never = (warning for key, warning in first.items() if all(key in each for each in others))
+        return [*self._warnings, *never]
+
+    def _all_open(self, view_graph: ViewGraph) -> SceneSet:
+        return compose(view_graph, self._options.attrs, None, self._style)
 
     def _fits(self, scene: Scene) -> bool:
         if not self._placer:

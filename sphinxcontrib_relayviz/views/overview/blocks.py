@@ -1,271 +1,141 @@
-"""Finds a model's structure from its graph alone: blocks, repeats, layers and straight runs."""
+"""The tree of an overview. Each leaf is a vertex."""
 
 from __future__ import annotations
 
-import heapq
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-from ...graph import Type
-from .bodies import Block, Bodies, Item, vertices_of
-from .naming import Names, starts_with, weight_names
-from .repeats import Tandem, tandems
-from .stretch import Part, Stretch
+from ..graph.model import SINKS, SOURCES, Region, Vertex
+from .operations import HEAVY, PLUMBING, Operation, signature
+from .roles import Role
 
-#: A part with this share of the vertices hides too much to be left whole.
-DOMINANT = 0.8
-#: The size to aim for, in vertices, when a stretch with no structure is cut up.
-_CHUNK = 20
-_MOST_PARTS = 16
-_SMALLEST_REPEAT = 4
-_LONGEST_LEAD_IN = 24
-#: The share of their operators that two blocks must have in common to count as one repeat.
-_ALIKE = 0.6
+Path = tuple[str, ...]
 
 
-def split(items: Sequence[Item], budget: int, bodies: Bodies, names: Names) -> list[Item]:
-    """The same vertices, in order, as at most ``budget`` items, each smaller than the whole.
+@dataclass(eq=False, slots=True)
+class Block:
+    """A set of vertices that one card can stand for.
 
-    The whole may also come back as one repeat.
+    ==================================  =========================================================
+    ``kind``                            Meaning
+    ==================================  =========================================================
+    ``vertex``                          One vertex.
+    ``function``                        The body of ``region``.
+    ``padded``                          ``core``, with the plumbing that is tucked in beside it.
+    ``formula``                         A norm, an activation or the like, written out.
+    ``layer``                           A convolution or linear map, with what follows it.
+    ``embedding``, ``attention``,       Those idioms.
+    ``mlp``, ``cell``
+    ``residual``, ``branches``          It forks and joins, with and without a skip.
+    ``series``, ``parallel``            A repeat. Its parts are its units.
+    ``unit``                            Several blocks that repeat together.
+    ``scope``                           What shares a module path.
+    ``group``                           The author's own.
+    ``side``, ``inputs``, ``removed``   A mask or table; many inputs; what a pass took out.
+    ``run``                             Neighbours, joined to save room.
+    ==================================  =========================================================
     """
-    if len(items) < 2:
-        return list(items)
-    if (gone := _removed_run(items)) is not None:
-        # Otherwise it would hide in the block of whichever live operator stands next to it.
-        rest = items[: gone.start], items[gone.stop :]
-        total = sum(map(len, rest))
-        before, after = (split(e, (budget - 1) * len(e) // total, bodies, names) for e in rest)
-        return [*before, Block.of("run", items[gone.start : gone.stop]), *after]
-    stretch = Stretch(items, bodies)
-    parts = _absorb_lead_ins(stretch, _segments(stretch), names)
-    parts = _join_alike(stretch, _layers(stretch, _repeats(stretch, parts)))
-    if len(parts) == 1 and not parts[0].units:
-        parts = [Part(index, index + 1) for index in range(len(items))]
-    budget = min(budget, _MOST_PARTS)
-    if len(parts) > 2 * budget:
-        budget = min(budget, len(stretch.vertices) // _CHUNK + 2)
-    return [stretch.item(part) for part in _chunks(stretch, parts, max(budget, 2))]
+
+    kind: str
+    parts: list[Block] = field(default_factory=list, repr=False)
+    vertex: Vertex | None = None
+    region: Region | None = None
+    role: Role = Role.MAIN
+    #: What it does on the main path, in order; for a block that is off it, all that it does.
+    operations: Sequence[Operation] = ()
+    #: How many of those are heavy.
+    heavy: int = 0
+    #: The module that it belongs to.
+    path: Path = ()
+    #: Equal for blocks that do the same, whatever their sizes.
+    symbol: int = 0
+    #: Its name in words, where the stage that found it knows one, and a few words more.
+    title: str = ""
+    note: str = ""
+    #: Until the tree is settled, the lesser blocks that go with this one.
+    tucked: list[Block] = field(default_factory=list, repr=False)
+    core: Block | None = field(default=None, repr=False)
+    #: Once the tree is settled: its vertices in order, and the siblings that it reads.
+    vertices: list[Vertex] = field(default_factory=list, repr=False)
+    reads: list[Block] = field(default_factory=list, repr=False)
+
+    @classmethod
+    def of(cls, kind: str, parts: Sequence[Block], title: str = "", note: str = "") -> Block:
+        role = min(part.role for part in parts)
+        own = [part for part in parts if part.role is role]
+        return cls(
+            kind,
+            list(parts),
+            role=role,
+            operations=[operation for part in own for operation in part.operations],
+            heavy=sum(part.heavy for part in own),
+            path=shared_path(part.path for part in own),
+            symbol=hash(tuple(part.symbol for part in own)),
+            title=title,
+            note=note,
+            vertices=[vertex for part in parts for vertex in part.vertices],
+        )
+
+    @classmethod
+    def leaf(cls, vertex: Vertex, role: Role, operations: Sequence[Operation]) -> Block:
+        operations = [each for each in operations if each.name not in PLUMBING] or operations
+        node, names = vertex.node, signature(operations)
+        weights = (weight.scope for _, weight in vertex.folded() if weight.scope)
+        # A kernel is known by what it computes, and its name holds a serial number.
+        label = (
+            ""
+            if vertex.opens and names[:1] not in ([("call", ())], [("kernel", ())])
+            else node.label
+        )
+        return cls(
+            "vertex",
+            vertex=vertex,
+            role=role,
+            operations=operations,
+            heavy=sum(each.name in HEAVY for each in operations),
+            path=node.scope or next(weights, ()),
+            symbol=hash((*names, label.rstrip("0123456789_"))),
+            vertices=[vertex],
+        )
+
+    @property
+    def names(self) -> set[str]:
+        return {operation.name for operation in self.operations}
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.kind in ("series", "parallel")
+
+    @property
+    def is_end(self) -> bool:
+        """Whether it is an input or an output of its function."""
+        vertex = (self.core or self).vertex
+        return vertex.node.kind in _ENDS if vertex else self.kind == "inputs"
+
+    @property
+    def is_atom(self) -> bool:
+        """Whether it is one call: an operator, a kernel, or a fused function of the host's."""
+        if self.region:
+            function = self.region.function
+            return function.kind == "fused" and not (function.backend or function.composite)
+        return self.kind == "vertex"
+
+    def walk(self) -> Iterator[Block]:
+        """This block and all that are in it, each before its parts."""
+        pending = [self]
+        while pending:
+            block = pending.pop()
+            yield block
+            pending += reversed(block.parts)
 
 
-def _removed_run(items: Sequence[Item]) -> Part | None:
-    """A long run of items that a pass removed, as when it lowers every operator."""
-    start = 0
-    for gone, run in groupby(
-        items, lambda item: all(c.mark == "removed" for c in vertices_of(item))
-    ):
-        stop = start + len(list(run))
-        if gone and max(_SMALLEST_REPEAT, len(items) // 5) <= stop - start < len(items):
-            return Part(start, stop)
-        start = stop
-    return None
+_ENDS = (SOURCES | SINKS) - {"weight"}
 
 
-def _segments(stretch: Stretch) -> list[Part]:
-    parts = stretch.segments(stretch.crossings)
-    if max(map(stretch.size, parts)) < DOMINANT * len(stretch.vertices):
-        return parts
-    parts = []
-    # One skip from the input to the end must not hide the blocks that it passes over.
-    for part in stretch.segments(stretch.count_crossings(from_outside=False)):
-        if stretch.size(part) < DOMINANT * len(stretch.vertices):
-            parts.append(part)
-        else:
-            parts += [Part(index, index + 1) for index in range(part.start, part.stop)]
-    return parts
-
-
-def _absorb_lead_ins(stretch: Stretch, parts: list[Part], names: Names) -> list[Part]:
-    """A block takes in the operators before its fork that belong to it."""
-    joined: list[Part] = []
-    for part in parts:
-        if stretch.forks(part):
-            nearest = reversed(joined[-_LONGEST_LEAD_IN:])
-            starts = [each.start for each in takewhile(lambda p: not stretch.forks(p), nearest)]
-            start = min(
-                _first_unit(stretch, part, starts), _namesakes(stretch, part, starts, names)
-            )
-            while joined and joined[-1].start >= start:
-                joined.pop()
-            part = Part(start, part.stop)
-        joined.append(part)
-    return joined
-
-
-def _first_unit(stretch: Stretch, block: Part, starts: list[int]) -> int:
-    """Where a repeat inside the block really starts: its first unit feeds the fork."""
-    symbols = stretch.symbols(block)
-    for start in starts:
-        unit = stretch.symbols(Part(start, block.start))
-        if symbols[: 2 * len(unit)] == unit * 2:
-            return start
-    return block.start
-
-
-def _namesakes(stretch: Stretch, block: Part, starts: list[int], names: Names) -> int:
-    """Where the weights that carry the block's name start."""
-    earliest, prefix = block.start, names.prefix(stretch.vertices_in(block))
-    for stop, start in pairwise([block.start, *starts] if prefix else []):
-        weights = [
-            w for vertex in stretch.vertices_in(Part(start, stop)) for w in weight_names(vertex)
-        ]
-        if not all(starts_with(weight, prefix) for weight in weights):
-            break
-        earliest = start if weights else earliest
-    return (
-        earliest
-        if names.owns(stretch.vertices_in(Part(earliest, block.stop)), prefix)
-        else block.start
-    )
-
-
-def _repeats(stretch: Stretch, parts: list[Part]) -> list[Part]:
-    """Take the repeats that cover most first, and fit the others into what is left."""
-
-    def entry(tandem: Tandem) -> tuple[int, int, Tandem]:
-        last = parts[tandem.start + tandem.times * tandem.period - 1]
-        return -stretch.size(Part(parts[tandem.start].start, last.stop)), tandem.period, tandem
-
-    queue = [entry(tandem) for tandem in tandems([stretch.symbols(part) for part in parts])]
-    heapq.heapify(queue)
-    taken = bytearray(len(parts))
-    found: dict[int, list[Part]] = {}
-    while queue and -queue[0][0] >= _SMALLEST_REPEAT:
-        tandem = heapq.heappop(queue)[2]
-        if any(taken[tandem.start : tandem.stop]):
-            for rest in _untaken(tandem, taken):
-                heapq.heappush(queue, entry(rest))
-            continue
-        start = _best_start(stretch, parts, tandem)
-        stop = start + tandem.times * tandem.period
-        units = [
-            Part(parts[index].start, parts[index + tandem.period - 1].stop)
-            for index in range(start, stop, tandem.period)
-        ]
-        stages = _stages(stretch, units)
-        if len(stages) < len(units):
-            found[start] = stages
-            taken[start:stop] = b"\1" * (stop - start)
-    return [
-        each
-        for index, part in enumerate(parts)
-        for each in (found.get(index, ()) if taken[index] else (part,))
-    ]
-
-
-def _untaken(tandem: Tandem, taken: bytearray) -> Iterator[Tandem]:
-    start = tandem.start
-    for index in range(tandem.start, tandem.stop + 1):
-        if index == tandem.stop or taken[index]:
-            if index - start >= 2 * tandem.period:
-                yield Tandem(start, index, tandem.period)
-            start = index + 1
-
-
-def _best_start(stretch: Stretch, parts: list[Part], tandem: Tandem) -> int:
-    """Of the starts that give most units, the one where least passes over and real work begins."""
-
-    def cost(index: int) -> tuple[int, bool]:
-        second_unit = parts[index + tandem.period]
-        return stretch.crossings[second_unit.start], "linear" not in stretch.families(second_unit)
-
-    slack = (tandem.stop - tandem.start) % tandem.period
-    return min(range(tandem.start, tandem.start + slack + 1), key=cost)
-
-
-def _stages(stretch: Stretch, units: list[Part]) -> list[Part]:
-    """A new stage starts where the result changes along several axes, as when an image shrinks."""
-    stages = [[units[0]]]
-    for previous, unit in pairwise(units):
-        if _axes_changed(stretch.result(previous), stretch.result(unit)) > 1:
-            stages.append([])
-        stages[-1].append(unit)
-    return [_repeat_of(stage) if len(stage) > 1 else stage[0] for stage in stages]
-
-
-def _axes_changed(before: Type | None, after: Type | None) -> int:
-    if before is after or not before or not after or before.shape is None or after.shape is None:
-        return 0
-    if len(before.shape) != len(after.shape):
-        return 2
-    return sum(old != new for old, new in zip(before.shape, after.shape, strict=True))
-
-
-def _repeat_of(units: Sequence[Part]) -> Part:
-    return Part(units[0].start, units[-1].stop, tuple(units))
-
-
-def _layers(stretch: Stretch, parts: list[Part]) -> list[Part]:
-    """Biases, norms and activations join the work that they follow."""
-    joined: list[Part] = []
-    accepts: set[str] = set()
-    for part in parts:
-        families, forks = stretch.families(part), stretch.forks(part)
-        plain = not part.units and not forks
-        if plain and families <= accepts and _only_follows(stretch, part):
-            joined[-1] = Part(joined[-1].start, part.stop)
-            continue
-        joined.append(part)
-        if plain and "linear" in families:
-            accepts = {"elementwise", "norm", "activation", "quantize"}
-        else:
-            accepts = {"activation"} if forks and not part.units else set()
-    return joined
-
-
-def _only_follows(stretch: Stretch, part: Part) -> bool:
-    """Whether it needs nothing but the item before it, and is no classifier's last word."""
-    first = stretch.vertices_in(part)[0]
-    before = stretch.vertices_in(Part(part.start - 1, part.start))
-    sources = first.sources()
-    return bool(sources) and set(sources) <= set(before) and "softmax" not in first.node.op
-
-
-def _join_alike(stretch: Stretch, parts: list[Part]) -> list[Part]:
-    """Blocks that do much the same, and give the same shape, are one repeat that varies."""
-    groups: list[list[Part]] = []
-    for part in parts:
-        units = list(part.units) or [part]
-        if groups and _alike(stretch, groups[-1][-1], units[0]):
-            groups[-1] += units
-        else:
-            groups.append(units)
-    return [_repeat_of(units) if len(units) > 1 else units[0] for units in groups]
-
-
-def _alike(stretch: Stretch, first: Part, second: Part) -> bool:
-    if stretch.result(first) != stretch.result(second):
-        return False
-    if not stretch.forks(first) or not stretch.forks(second):
-        return False
-    ours, theirs = Counter(stretch.symbols(first)), Counter(stretch.symbols(second))
-    return (ours & theirs).total() >= _ALIKE * (ours | theirs).total()
-
-
-def _chunks(stretch: Stretch, parts: list[Part], budget: int) -> list[Part]:
-    """Join the neighbours whose union hides least, until the budget is met."""
-    if len(parts) <= budget:
-        return parts
-    starting = {part.start: part for part in parts}
-    ending = {part.stop: part for part in parts}
-    # A repeat or block says more than its size in loose operators does.
-    worth = {p: stretch.size(p) * (4 if p.units or stretch.forks(p) else 1) for p in parts}
-
-    def entry(left: Part, right: Part) -> tuple[float, Part, Part]:
-        narrow = not stretch.crossings[right.start]
-        return (worth[left] + worth[right]) * (1.0 if narrow else 0.5), left, right
-
-    queue = [entry(left, right) for left, right in pairwise(parts)]
-    heapq.heapify(queue)
-    while len(starting) > budget:
-        _, left, right = heapq.heappop(queue)
-        if starting.get(left.start) is not left or starting.get(right.start) is not right:
-            continue
-        both = starting[left.start] = ending[right.stop] = Part(left.start, right.stop)
-        del starting[right.start], ending[left.stop]
-        worth[both] = worth[left] + worth[right]
-        if both.start in ending:
-            heapq.heappush(queue, entry(ending[both.start], both))
-        if both.stop in starting:
-            heapq.heappush(queue, entry(both, starting[both.stop]))
-    return sorted(starting.values())
+def shared_path(paths: Iterable[Path]) -> Path:
+    """The longest start that the paths have in common. Empty ones do not count."""
+    if not (known := [path for path in paths if path]):
+        return ()
+    first, last = min(known), max(known)
+    pairs = enumerate(zip(first, last, strict=False))
+    return first[: next((index for index, (a, b) in pairs if a != b), len(first))]

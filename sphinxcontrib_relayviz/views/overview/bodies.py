@@ -1,151 +1,117 @@
-"""Puts each function's vertices in one line, in which every block will be an unbroken stretch."""
-
-from __future__ import annotations
+"""The functions that stand apart, and their vertices in the order of the ``ops`` picture."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Mapping
 
 from ..graph.model import SINKS, SOURCES, Region, Vertex, ViewGraph
 from ..ordering import depths, post_order
+from .blocks import Block
 
-#: A value with this many users is wiring that all blocks share, such as a mask.
-WIDELY_SHARED = 5
-#: More such values than this are the architecture itself, as in a densely connected net.
-MOST_SHARED = 4
-
-
-@dataclass(eq=False, slots=True)
-class Block:
-    #: ``function``; ``branches``: it forks and joins; ``run``: it does not; ``repeat``.
-    kind: str
-    #: Vertices and function bodies. For a repeat, its units, which are blocks.
-    items: Sequence[Item]
-    vertices: list[Vertex]
-    region: Region | None = None
-
-    @classmethod
-    def of(cls, kind: str, items: Sequence[Item], region: Region | None = None) -> Block:
-        return cls(kind, items, [vertex for item in items for vertex in vertices_of(item)], region)
-
-
-Item: TypeAlias = Vertex | Block
-
-
-def vertices_of(item: Item) -> Sequence[Vertex]:
-    return item.vertices if isinstance(item, Block) else (item,)
-
-
-@dataclass
-class Body:
-    """A function that stands apart."""
-
-    inputs: list[Vertex]
-    block: Block
-    outputs: list[Vertex]
-
-    @property
-    def vertices(self) -> list[Vertex]:
-        return [*self.inputs, *self.block.vertices, *self.outputs]
+#: Up to so many values near the start, each with so many users, are listed before all else.
+_MOST_HOISTED, _WIDELY_SHARED, _NEAR_THE_START = 4, 5, 8
 
 
 class Bodies:
     def __init__(self, view_graph: ViewGraph) -> None:
-        self._members: dict[Region, list[Vertex | Region]] = defaultdict(list)
+        #: What each function holds directly: vertices, and the functions that are drawn in place.
+        self.members: dict[Region, list[Vertex | Region]] = defaultdict(list)
+        #: All the vertices of each function that stands apart, in program order.
+        self.vertices: dict[Region, list[Vertex]] = {}
         for vertex in view_graph.vertices:
+            self.vertices.setdefault(vertex.region.outermost, []).append(vertex)
             member: Vertex | Region = vertex
             for region in vertex.region.lineage():
-                known = region in self._members
-                self._members[region].append(member)
+                known = region in self.members
+                self.members[region].append(member)
                 if known:
                     break
                 member = region
-        apart = [region for region in self._members if region.parent is None]
+        self.callees = {
+            region: [vertex.opens for vertex in vertices if vertex.opens in self.vertices]
+            for region, vertices in self.vertices.items()
+        }
         #: What each vertex needs: its operands, and what the function that it calls captures.
         self.sources = {vertex: vertex.sources() for vertex in view_graph.vertices}
-        self._add_captured_values(view_graph, apart)
+        self._add_captured_values()
         self.users: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in view_graph.vertices}
         for vertex, sources in self.sources.items():
             for source in sources:
                 self.users[source].append(vertex)
-        self._keep_order = view_graph.form != "dataflow"
-        self.of = {region: self._body(region) for region in apart}
+        self._is_dataflow = view_graph.form == "dataflow"
 
-    def called_by(self, vertex: Vertex) -> Body | None:
-        return self.of.get(vertex.opens) if vertex.opens else None
-
-    def _add_captured_values(self, view_graph: ViewGraph, apart: list[Region]) -> None:
-        if len(apart) == 1:
+    def _add_captured_values(self) -> None:
+        if len(self.vertices) == 1:
             return
-        own: dict[Region, list[Vertex]] = {region: [] for region in apart}
-        for vertex in view_graph.vertices:
-            own[vertex.region.outermost].append(vertex)
-        callees = {r: [c.opens for c in vertices if c.opens in own] for r, vertices in own.items()}
         captured: dict[Region | None, list[Vertex]] = {}
-        for region in post_order(apart, callees):
-            for vertex in own[region]:
-                self.sources[vertex] += [
-                    c for c in captured.get(vertex.opens, ()) if c is not vertex
-                ]
-            needed = dict.fromkeys(
-                source for vertex in own[region] for source in self.sources[vertex]
-            )
-            captured[region] = [
-                vertex for vertex in needed if vertex.region.outermost is not region
-            ]
+        for region in post_order(self.vertices, self.callees):
+            vertices = self.vertices[region]
+            for vertex in vertices:
+                if vertex.opens in captured:
+                    self.sources[vertex] += [v for v in captured[vertex.opens] if v is not vertex]
+            own = set(vertices)
+            needed = (source for vertex in vertices for source in self.sources[vertex])
+            captured[region] = list(dict.fromkeys(v for v in needed if v not in own))
 
-    def _body(self, region: Region) -> Body:
-        members = self._members[region]
-        if self._keep_order:
-            return Body([], Block.of("function", self._items(members), region), [])
-        vertices = [member for member in members if isinstance(member, Vertex)]
-        inputs = [vertex for vertex in vertices if vertex.node.kind in SOURCES]
-        outputs = [vertex for vertex in vertices if vertex.node.kind in SINKS]
-        ends = {*inputs, *outputs}
-        block = self._block(region, [member for member in members if member not in ends])
-        place = {vertex: index for index, vertex in enumerate(block.vertices)}
-        inputs.sort(
-            key=lambda vertex: min((place.get(u, -1) for u in self.users[vertex]), default=-1)
+    def flat(self, region: Region) -> Block:
+        """The function with no blocks in it, but for the functions that are drawn in place."""
+        parts = [
+            self.flat(member)
+            if isinstance(member, Region)
+            else Block("vertex", vertex=member, vertices=[member])
+            for member in self.members[region]
+        ]
+        if self._is_dataflow and len(parts) > 1:
+            parts = self._in_order(parts, apart=region.parent is None)
+        vertices = [vertex for part in parts for vertex in part.vertices]
+        return Block("function", parts, region=region, vertices=vertices)
+
+    def _in_order(self, parts: list[Block], apart: bool) -> list[Block]:
+        inputs, outputs = (
+            [part for part in parts if apart and part.vertex and part.vertex.node.kind in kinds]
+            for kinds in (SOURCES, SINKS)
         )
-        return Body(inputs, block, outputs)
+        ends = {*inputs, *outputs}
+        parts = [part for part in parts if part not in ends]
+        # Effects are read in the order in which they happen.
+        if not any(vertex.node.effect for part in parts for vertex in part.vertices):
+            parts = self._line_up(parts)
+        place = {v: index for index, v in enumerate(v for part in parts for v in part.vertices)}
 
-    def _items(self, members: Iterable[Vertex | Region]) -> list[Item]:
-        return [m if isinstance(m, Vertex) else self._block(m, self._members[m]) for m in members]
+        def first_use(part: Block) -> int:
+            return min((place.get(user, -1) for user in self.users[part.vertices[0]]), default=-1)
 
-    def _block(self, region: Region, members: Sequence[Vertex | Region]) -> Block:
-        items = self._items(members)
-        holder = {vertex: item for item in items for vertex in vertices_of(item)}
-        sources: dict[Item, list[Item]] = {}
+        return [*sorted(inputs, key=first_use), *parts, *outputs]
+
+    def _line_up(self, parts: list[Block]) -> list[Block]:
+        holder = {vertex: part for part in parts for vertex in part.vertices}
+        sources: dict[Block, list[Block]] = {}
         results, unfed = [], []
-        for item in items:
-            vertices = vertices_of(item)
-            needed = [source for vertex in vertices for source in self.sources[vertex]]
+        for part in parts:
+            needed = [source for vertex in part.vertices for source in self.sources[vertex]]
             held = dict.fromkeys(holder[source] for source in needed if source in holder)
-            sources[item] = [source for source in held if source is not item]
-            if any(user not in holder for vertex in vertices for user in self.users[vertex]):
-                results.append(item)
-            if not needed and not any(vertex.operands for vertex in vertices):
-                unfed.append(item)
-        return Block.of("function", _line_up(sources, results, unfed), region)
+            sources[part] = [source for source in held if source is not part]
+            if any(user not in holder for vertex in part.vertices for user in self.users[vertex]):
+                results.append(part)
+            if not needed and not any(vertex.operands for vertex in part.vertices):
+                unfed.append(part)
+        return _longest_path_first(sources, results, unfed)
 
 
-def _line_up(
-    sources: Mapping[Item, list[Item]], results: list[Item], unfed: list[Item]
-) -> list[Item]:
-    """Depth first and longest path first, so that each branch ends just before its join."""
+def _longest_path_first(
+    sources: Mapping[Block, list[Block]], results: list[Block], unfed: list[Block]
+) -> list[Block]:
+    """Depth first, so that each branch ends just before its join."""
     depth = depths(sources)
     for each in sources.values():
         if len(each) > 1:
             each.sort(key=lambda source: -depth[source])
     uses = Counter(source for each in sources.values() for source in each)
-    shared = [item for item, count in uses.items() if count >= WIDELY_SHARED and depth[item] < 8]
-    # Otherwise the first unit of a repeat would hold these, and be unlike the others.
-    hoisted = [item for few in (unfed, shared) if len(few) <= MOST_SHARED for item in few]
-    ends = results or [item for item in sources if not uses[item]]
-    place = {item: index for index, item in enumerate(post_order(hoisted + ends, sources))}
+    shared = [b for b, n in uses.items() if n >= _WIDELY_SHARED and depth[b] < _NEAR_THE_START]
+    hoisted = [block for few in (unfed, shared) if len(few) <= _MOST_HOISTED for block in few]
+    ends = results or [block for block in sources if not uses[block]]
+    place = {block: index for index, block in enumerate(post_order(hoisted + ends, sources))}
     # What leads to no result stands right after what it needs.
-    for item in post_order(sources, sources):
-        if item not in place:
-            place[item] = max((place.get(source, -1) for source in sources[item]), default=-1)
+    for block in post_order(sources, sources):
+        if block not in place:
+            place[block] = max((place.get(source, -1) for source in sources[block]), default=-1)
     return sorted(place, key=place.__getitem__)

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import groupby
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from ...graph import Node
 from ..graph.model import Region, Vertex, ViewGraph
 from ..ordering import post_order
 from ..scene.builder import SceneBuilder
 from ..scene.cards import region_title, vertex_card
 from ..scene.model import Card, Extent, Frame, Scene, SceneSet
-from .blocks import DOMINANT, split
-from .bodies import Block, Bodies, Body, Item, vertices_of
-from .naming import Names
-from .summary import block_card, ends_card, likeness, states_within
+from .authored import Wish
+from .blocks import Block, Path
+from .bodies import Bodies
+from .cut import STEPS, Cutter, Slot
+from .likeness import Likeness, Style, stand_in
+from .roles import Role
+from .summary import Summaries, states_within
+from .titles import Names, describe
+from .tree import Trees
 
-#: A block of at most this many vertices opens straight into its operators.
-_FLAT = 28
-_BLOCK_BUDGET = 16
-#: So few closed cards say too little for a first picture.
-_TOO_FEW = 3
-_MOST_LOOSE_INPUTS = 3
+__all__ = ["Composer", "Style", "compose"]
 
-Style = Callable[[Node], tuple[tuple[str, str], ...]]
+#: A block of at most this many vertices opens straight into its operators, and a step of more.
+_FLAT, _FLAT_STEP = 28, 48
+_BLOCK_BUDGET = 18
+_ALIKE = ", and blocks like it"
+
 _Part = TypeVar("_Part", Card, Frame)
 
 
@@ -33,218 +35,270 @@ def compose(
     view_graph: ViewGraph, attrs: str, budget: int | None, style: Style | None = None
 ) -> SceneSet:
     """``budget`` is about how many cards an overview may have. None opens everything."""
-    return _Composer(view_graph, attrs, budget, style).scene_set()
+    return Composer(view_graph, attrs, style, overview=budget is not None).scene_set(budget or 0)
 
 
-class _Composer:
+class _Setting(NamedTuple):
+    """Where cards are being added."""
+
+    builder: SceneBuilder
+    names: Names
+    #: The vertex that extents count from.
+    base: int
+    frame: int | None = None
+    #: Whether the cards stand for one vertex each, so that they may name it.
+    named: bool = False
+
+
+class Composer:
     def __init__(
-        self, view_graph: ViewGraph, attrs: str, budget: int | None, style: Style | None
+        self,
+        view_graph: ViewGraph,
+        attrs: str,
+        style: Style | None,
+        *,
+        overview: bool,
+        wishes: Sequence[Wish] = (),
     ) -> None:
-        self.view_graph, self.attrs, self.budget, self.style = view_graph, attrs, budget, style
-        self.bodies, self.names = Bodies(view_graph), Names(view_graph.vertices)
-        self.vertices = [vertex for body in self.bodies.of.values() for vertex in body.vertices]
-        self.place = {vertex: index for index, vertex in enumerate(self.vertices)}
-        self.scenes: dict[int, Scene] = {}
-        self.titles: list[str] = [""]
-        self.numbers: dict[Scene | Region, int] = {}
-        self.waiting: list[Region] = []
-        self.unit_names: dict[tuple[int, int], str] = {}
-        self.runs: dict[Block, list[Block]] = {}
+        self._form, self._attrs, self._style = view_graph.form, attrs, style
+        self._overview = overview
+        bodies = self._bodies = Bodies(view_graph)
+        self.trees = Trees(bodies, wishes)
+        self._shown = self._shown_first()
+        self._note_hidden_states()
+        #: The functions that have blocks inside. The others are drawn operator by operator.
+        self.names: dict[Region, Names] = {}
+        self.roots: dict[Region, Block] = {}
+        for region, vertices in bodies.vertices.items():
+            if overview and (region in self._shown or len(vertices) > _FLAT):
+                self.roots[region] = self.trees.of(region)
+                self.names[region] = Names(self.roots[region])
+            else:
+                self.roots[region] = bodies.flat(region)
+        self._vertices = [vertex for root in self.roots.values() for vertex in root.vertices]
+        self._place = {vertex: index for index, vertex in enumerate(self._vertices)}
+        self._likeness = Likeness(bodies, self.trees.quiet, style)
+        self._cutter = Cutter(self._likeness, self._is_quiet)
+        self._summaries = Summaries(bodies, self.trees.roles, attrs)
+        self._scenes: dict[int, Scene] = {}
+        self._titles = [""]
+        self._numbers: dict[Scene | Region, int] = {}
+        self._waiting: list[Region] = []
+        self._unit_names: dict[tuple[int, int], str] = {}
+        self._sketching = False
 
-    def scene_set(self) -> SceneSet:
-        shown = self._shown_first()
-        self._note_hidden_states(shown)
-        builder = self._builder()
-        called = {vertex.opens for vertex in self.vertices}
-        for region in shown:
-            framed = len(shown) > 1 or region in called or region.function.backend
-            group = builder.frame(self._group(region, None), region) if framed else None
-            self._add_body(builder, self.bodies.of[region], group, self.budget, 0)
-        self.scenes[0] = builder.scene()
-        for region in self.waiting:
-            body, builder = self.bodies.of[region], self._builder()
-            small = self.budget is None or len(body.block.vertices) <= _FLAT
-            base = self.place[body.vertices[0]]
-            self._add_body(builder, body, None, None if small else _BLOCK_BUDGET, base)
-            self.scenes[self.numbers[region]] = builder.scene()
+    def sketch(self, budget: int, wanted: Collection[Block] = ()) -> SceneSet:
+        """The first picture alone, to be measured. What its cards open is not worked out."""
+        self._sketching = True
+        scene = self._first(budget, wanted)
+        self._sketching = False
+        return SceneSet([scene], [""], self._vertices, {})
+
+    def scene_set(self, budget: int, wanted: Collection[Block] = ()) -> SceneSet:
+        self._scenes[0] = self._first(budget, wanted)
+        for region in self._waiting:
+            root = self.roots[region]
+            builder = self._builder(flat=region not in self.names)
+            self._add_function(builder, region, None, _BLOCK_BUDGET, self._start(root))
+            self._scenes[self._numbers[region]] = builder.scene()
         return self._in_reading_order()
 
-    def _builder(self) -> SceneBuilder:
-        return SceneBuilder(self.bodies.sources, self.bodies.users, self.view_graph.form)
+    def _first(self, budget: int, wanted: Collection[Block]) -> Scene:
+        builder = self._builder(flat=not self._overview)
+        called = {callee for callees in self._bodies.callees.values() for callee in callees}
+        for region in self._shown:
+            framed = len(self._shown) > 1 or region in called or region.function.backend
+            frame = (
+                builder.frame(_frame(region, None), region)
+                if framed or region.mark == "changed"
+                else None
+            )
+            self._add_function(builder, region, frame, budget, 0, wanted)
+        return builder.scene()
+
+    def _builder(self, flat: bool) -> SceneBuilder:
+        quiet = () if flat else self.trees.quiet
+        return SceneBuilder(self._bodies.sources, self._bodies.users, self._form, quiet)
 
     def _shown_first(self) -> list[Region]:
         """The functions of the first picture: the roots, and whatever no card would open."""
-        bodies = self.bodies.of
-        self.callees = {
-            region: [vertex.opens for vertex in body.vertices if vertex.opens in bodies]
-            for region, body in bodies.items()
-        }
-        roots = [region for region in bodies if region.root]
-        reached = set(post_order(roots, self.callees))
+        callees = self._bodies.callees
+        reached = set(post_order((region for region in callees if region.root), callees))
         return [
             region
-            for region in bodies
+            for region in callees
             if region.root
             or region not in reached
-            or (self.budget is None and region.function.kind != "tir")
+            or (not self._overview and region.function.kind != "tir")
         ]
 
-    def _note_hidden_states(self, shown: list[Region]) -> None:
+    def _note_hidden_states(self) -> None:
         within: dict[Region | None, tuple[str, ...]] = {}
-        for region in post_order(self.callees, self.callees):
-            vertices = self.bodies.of[region].vertices
+        for region in post_order(self._bodies.callees, self._bodies.callees):
+            vertices = self._bodies.vertices[region]
             for vertex in vertices:
-                vertex.holds = within.get(vertex.opens, ())
-            if region not in shown:
+                if vertex.opens:
+                    vertex.holds = within.get(vertex.opens, ())
+            if region not in self._shown:
                 within[region] = states_within(vertices)
-        self.shown = set(shown)
 
-    def _add_body(
-        self, builder: SceneBuilder, body: Body, group: int | None, budget: int | None, base: int
+    def _is_quiet(self, source: Block, user: Block) -> bool:
+        """Whether no edge from one to the other is drawn among blocks."""
+        loud = set(source.vertices) - self.trees.quiet
+        readers = (vertex for vertex in user.vertices if vertex not in self.trees.quiet)
+        return all(loud.isdisjoint(self._bodies.sources[vertex]) for vertex in readers)
+
+    def _start(self, block: Block) -> int:
+        return self._place[block.vertices[0]]
+
+    def _add_function(
+        self,
+        builder: SceneBuilder,
+        region: Region,
+        frame: int | None,
+        budget: int,
+        base: int,
+        wanted: Collection[Block] = (),
     ) -> None:
-        items = self._parts(body.block, budget)
-        holder = {vertex: item for item in items for vertex in vertices_of(item)} if budget else {}
-        users = self.bodies.users
-        for _, run in groupby(body.inputs, lambda c: holder.get(next(iter(users[c]), c))):
-            vertices = list(run)
-            if budget and len(vertices) > _MOST_LOOSE_INPUTS:
-                extent = Extent(self.place[vertices[0]] - base, len(vertices))
-                builder.add(
-                    replace(ends_card(vertices), group=group, extent=extent), vertices, leaf=False
+        root = self.roots[region]
+        setting = _Setting(builder, self.names.get(region, _NO_NAMES), base, frame, named=True)
+        if region in self.names:
+            top = self._cutter.cut([root], budget, wanted, first=region in self._shown)
+            self._add_slots(setting, top.inside, [()])
+        else:
+            self._add_operators(setting, [root])
+
+    def _add_operators(self, setting: _Setting, blocks: Sequence[Block]) -> None:
+        """A card for each vertex of these equal blocks, and a frame for each function."""
+        for parts in zip(*(block.parts or [block] for block in blocks), strict=True):
+            part = parts[0]
+            if vertex := part.vertex:
+                shown = stand_in([each.vertices[0] for each in parts])
+                card = vertex_card(shown, self._attrs, setting.named)
+                setting.builder.add(self._placed(card, vertex, setting), [vertex], leaf=True)
+            else:
+                frame = part.region and setting.builder.frame(_frame(part.region, setting.frame))
+                self._add_operators(
+                    setting._replace(frame=frame) if part.region else setting, parts
                 )
-            else:
-                self._add_items(builder, vertices, group, None, base, named=True)
-        self._add_items(builder, items, group, budget, base, named=True, eager=base == 0)
-        self._add_items(builder, body.outputs, group, None, base, named=True)
 
-    def _parts(self, block: Block, budget: int | None) -> Sequence[Item]:
-        """What a block shows when it is opened. With no budget, its vertices and functions."""
-        if block.kind != "repeat":
-            items = block.items
-            return items if budget is None else split(items, budget, self.bodies, self.names)
-        if budget is None:
-            units = [unit for unit in block.items if isinstance(unit, Block)]
-            return [item for unit in units for item in ([unit] if unit.region else unit.items)]
-        if len(runs := self._runs(block)) <= budget:
-            return runs
-        step = -(-len(block.items) // min(budget, -(-len(runs) // budget)))
-        return [_repeat(block.items[at : at + step]) for at in range(0, len(block.items), step)]
-
-    def _runs(self, repeat: Block) -> list[Block]:
-        """Its units, with equal neighbours joined. One run means that all are equal."""
-        if repeat not in self.runs:
-            units = [unit for unit in repeat.items if isinstance(unit, Block)]
-            runs = self.runs[repeat] = [_repeat(list(run)) for _, run in groupby(units, self._look)]
-            self.runs.update((run, [run]) for run in runs if run.kind == "repeat")
-        return self.runs[repeat]
-
-    def _look(self, unit: Block) -> object:
-        return likeness(unit), self.style and tuple(self.style(c.node) for c in unit.vertices)
-
-    def _uniform(self, block: Block) -> bool:
-        return block.kind == "repeat" and len(self._runs(block)) == 1
-
-    def _add_items(
-        self,
-        builder: SceneBuilder,
-        items: Sequence[Item],
-        group: int | None,
-        budget: int | None,
-        base: int,
-        named: bool,
-        eager: bool = False,
-    ) -> None:
-        opened = _to_open(items, budget, eager) if budget else {}
-        for item in items:
-            if isinstance(item, Vertex):
-                builder.add(self._vertex_card(item, group, base, named), [item], leaf=True)
-            elif budget is None or item in opened:
-                self._add_open(builder, item, group, opened.get(item), base, named, eager)
-            else:
-                varies = item.kind == "repeat" and not self._uniform(item)
-                card = block_card(item, self.bodies, self.names, varies)
-                extent = self._extent(item, base, card.title)
-                builder.add(replace(card, group=group, extent=extent), item.vertices, leaf=False)
-
-    def _add_open(
-        self,
-        builder: SceneBuilder,
-        block: Block,
-        parent: int | None,
-        budget: int | None,
-        base: int,
-        named: bool,
-        eager: bool,
-    ) -> None:
-        uniform = self._uniform(block)
-        frame = self._group(block.region, parent) if block.region else Frame("", parent)
-        if budget and block.kind != "run":
-            card = block_card(block, self.bodies, self.names, varies=not uniform)
-            caveats = [line.text for line in card.lines if line.kind == "caveat"]
-            title = ", ".join([f"{card.title} {card.aside}".strip(), *caveats])
-            extent = self._extent(block, base, card.title) if uniform else None
-            frame = replace(frame, title=title, extent=extent)
-        group = builder.frame(frame) if frame.title else parent
-        shown = self._stand_in(block, block.items[0]) if uniform else block
-        if budget and len(shown.vertices) <= budget:
-            budget = None
-        items = self._parts(shown, budget)
-        self._add_items(builder, items, group, budget, base, named and not uniform, eager)
-        if uniform:
-            builder.repeat([vertices_of(unit) for unit in block.items])
-
-    def _group(self, region: Region, parent: int | None) -> Frame:
-        return Frame(region_title(region), parent, region.function.backend, region.mark)
-
-    def _vertex_card(self, vertex: Vertex, group: int | None, base: int, named: bool) -> Card:
-        extent = Extent(self.place[vertex] - base)
-        body = self.bodies.called_by(vertex)
-        if body and vertex.opens and (self.budget or vertex.opens not in self.shown):
-            if vertex.opens not in self.numbers:
-                self.numbers[vertex.opens] = self._number(region_title(vertex.opens))
-                self.waiting.append(vertex.opens)
+    def _placed(self, card: Card, vertex: Vertex, setting: _Setting) -> Card:
+        extent = Extent(self._place[vertex] - setting.base)
+        callee = vertex.opens
+        if callee and callee in self.roots and (self._overview or callee not in self._shown):
+            if callee not in self._numbers and not self._sketching:
+                self._numbers[callee] = self._number(region_title(callee))
+                self._waiting.append(callee)
             extent = extent._replace(
-                opens=self.numbers[vertex.opens], base=self.place[body.vertices[0]]
+                opens=self._numbers.get(callee, 0), base=self._start(self.roots[callee])
             )
-        style = self.style(vertex.node) if self.style else ()
-        return replace(
-            vertex_card(vertex, self.attrs, named), group=group, extent=extent, style=style
-        )
+        style = self._style(vertex.node) if self._style else ()
+        return replace(card, group=setting.frame, extent=extent, style=style)
 
-    def _extent(self, block: Block, base: int, title: str) -> Extent:
-        shown, times = block, 1
-        if self._uniform(block):
-            times = len(block.items)
-            # The first unit may share inputs that others don't, and the last leave results unused.
-            shown = self._stand_in(block, block.items[(times - 1) // 2])
-        builder = self._builder()
-        budget = None if len(shown.vertices) <= _FLAT else _BLOCK_BUDGET
-        start = self.place[shown.vertices[0]]
-        self._add_items(builder, self._parts(shown, budget), None, budget, start, named=False)
-        scene = builder.scene()
-        if (number := self.numbers.get(scene)) is None:
-            number = self.numbers[scene] = self._number(title)
-            self.scenes[number] = scene
-        elif not self.titles[number].startswith(title):
-            self.titles[number] = self.titles[number].removesuffix(_ALIKE) + _ALIKE
-        return Extent(self.place[block.vertices[0]] - base, len(shown.vertices), times, number)
+    def _add_slots(self, setting: _Setting, slots: Sequence[Slot], withins: Sequence[Path]) -> None:
+        """``withins`` has, for each block of a slot, the path that its name need not repeat."""
+        for slot in slots:
+            if slot.inside:
+                self._add_open(setting, slot, withins)
+                continue
+            block = slot.blocks[0]
+            card = self._summaries.card(slot.blocks, setting.names, withins)
+            if block.vertex:
+                card = self._placed(card, block.vertex, setting)
+            else:
+                vertex = block.core and block.core.vertex
+                card = replace(
+                    card,
+                    group=setting.frame,
+                    extent=self._extent(slot.blocks, setting, card.title),
+                    style=self._style(vertex.node) if self._style and vertex else (),
+                    units=len(block.parts) if block.is_repeat else 1,
+                )
+            # In the other units of an open repeat, it stands for their vertices too.
+            same = slot.blocks[: setting.builder.units_shown(setting.frame)]
+            vertices = [vertex for each in same for vertex in each.vertices]
+            if twins := [
+                (self._start(each) - setting.base, len(each.vertices)) for each in same[1:]
+            ]:
+                card = replace(card, twins=tuple(twins))
+            setting.builder.add(card, vertices, leaf=all(each.vertex for each in same))
 
-    def _stand_in(self, repeat: Block, unit: Item) -> Block:
-        """Make ready one unit of a uniform repeat to be drawn for all."""
-        assert isinstance(unit, Block)
-        for other in repeat.items:
-            vertices = vertices_of(other)
-            key = self.place[vertices[0]], len(vertices)
-            if isinstance(other, Block) and key not in self.unit_names:
-                function = other.region and other.region.function.name
-                self.unit_names[key] = function or self.names.name(vertices, exact=True)
-        for other in (repeat.items[0], repeat.items[-1]):
-            self.names.stand_for(unit.vertices, vertices_of(other))
-        return unit
+    def _add_open(self, setting: _Setting, slot: Slot, withins: Sequence[Path]) -> None:
+        blocks, block, builder = slot.blocks, slot.blocks[0], setting.builder
+        if block.region and not (slot.bare and builder.is_repeat(setting.frame)):
+            setting = setting._replace(frame=builder.frame(_frame(block.region, setting.frame)))
+        elif not slot.bare:
+            titles = {setting.names.title(b, w) for b, w in zip(blocks, withins, strict=True)}
+            title = titles.pop() if len(titles) == 1 else describe(block)
+            frame = Frame(title, setting.frame)
+            if block.is_repeat:
+                caveats = self._summaries.caveats(block, shown=slot.stacked)
+                frame = replace(
+                    frame, title=", ".join([f"{title} ×{len(block.parts):,}", *caveats])
+                )
+            if slot.stacked:
+                backend = block.parts[0].region.function.backend if block.parts[0].region else ""
+                extent = self._extent(blocks, setting, title)
+                frame = replace(frame, extent=extent, units=len(block.parts), backend=backend)
+            repeats = blocks[: builder.units_shown(setting.frame)]
+            setting = setting._replace(frame=builder.frame(frame))
+            if slot.stacked:
+                turns = [
+                    [v for each in repeats for v in each.parts[turn].vertices]
+                    for turn in range(len(block.parts))
+                ]
+                builder.repeat(setting.frame, turns, block.kind == "parallel")
+        if slot.stacked:
+            withins = [unit.path for each in blocks for unit in each.parts]
+        elif not slot.bare:
+            withins = [each.path or within for each, within in zip(blocks, withins, strict=True)]
+        self._add_slots(setting, slot.inside, withins)
+
+    def _extent(self, blocks: Sequence[Block], setting: _Setting, title: str) -> Extent:
+        block = blocks[0]
+        at = self._start(block) - setting.base
+        if block.kind == "inputs" and all(part.vertex for part in block.parts):
+            return Extent(at, len(block.vertices))
+        if self._sketching:
+            times = len(block.parts) if self._likeness.is_uniform(block) else 1
+            return Extent(at, len(block.vertices) // times, times, opens=0)
+        # The cards of an open repeat open what is in its first unit.
+        shown, times = list(blocks[:: setting.builder.units_shown(setting.frame)]), 1
+        if len(blocks) > len(shown) and self._likeness.are_equal(blocks):
+            shown = list(blocks)
+        carried: Sequence[Block] = ()
+        if self._likeness.is_uniform(block):
+            shown, times = [unit for each in shown for unit in each.parts], len(block.parts)
+            carried = block.parts[:2]
+            for unit in shown:
+                function = unit.region and unit.region.function.name
+                if name := function or (".".join(unit.path) * (unit.path != block.path)):
+                    self._unit_names[self._start(unit), len(unit.vertices)] = name
+        scene = self._scene(shown, setting.names, carried)
+        if (number := self._numbers.get(scene)) is None:
+            number = self._numbers[scene] = self._number(title)
+            self._scenes[number] = scene
+        elif not self._titles[number].startswith(title):
+            self._titles[number] = self._titles[number].removesuffix(_ALIKE) + _ALIKE
+        return Extent(at, len(shown[0].vertices), times, number)
+
+    def _scene(self, blocks: list[Block], names: Names, units: Sequence[Block]) -> Scene:
+        """The picture of these equal blocks. If they are ``units``, these are the first two."""
+        block = blocks[0]
+        builder = self._builder(flat := _is_flat(block))
+        setting = _Setting(builder, names, self._start(block))
+        if flat:
+            self._add_operators(setting, blocks)
+        else:
+            top = self._cutter.cut(blocks, _BLOCK_BUDGET)
+            self._add_slots(setting, top.inside, [each.path for each in blocks])
+        if units:
+            builder.follow(units[0].vertices, units[1].vertices)
+        return builder.scene()
 
     def _number(self, title: str) -> int:
-        self.titles.append(title)
-        return len(self.titles) - 1
+        self._titles.append(title)
+        return len(self._titles) - 1
 
     def _in_reading_order(self) -> SceneSet:
         order: dict[int, int] = {}
@@ -252,7 +306,7 @@ class _Composer:
         while pending:
             if (old := pending.pop()) not in order:
                 order[old] = len(order)
-                extents = sorted(self.scenes[old].extents(), key=lambda extent: -extent.at)
+                extents = sorted(self._scenes[old].extents(), key=lambda extent: -extent.at)
                 pending += [extent.opens for extent in extents if extent.opens is not None]
 
         def renumber(part: _Part) -> _Part:
@@ -262,30 +316,26 @@ class _Composer:
 
         scenes = [
             replace(s, cards=tuple(map(renumber, s.cards)), groups=tuple(map(renumber, s.groups)))
-            for s in map(self.scenes.__getitem__, order)
+            for s in map(self._scenes.__getitem__, order)
         ]
-        names = {key: name for key, name in self.unit_names.items() if name}
-        return SceneSet(scenes, [self.titles[old] for old in order], self.vertices, names)
+        titles = [self._titles[old] for old in order]
+        return SceneSet(scenes, titles, self._vertices, self._unit_names)
 
 
-_ALIKE = ", and blocks like it"
+_NO_NAMES = Names(Block("function"))
 
 
-def _repeat(units: Sequence[Item]) -> Block:
-    only = units[0]
-    return only if len(units) == 1 and isinstance(only, Block) else Block.of("repeat", units)
+def _frame(region: Region, parent: int | None) -> Frame:
+    return Frame(region_title(region), parent, region.function.backend, region.mark)
 
 
-def _to_open(items: Sequence[Item], budget: int, eager: bool) -> dict[Block, int]:
-    """The blocks that would hide too much if closed, each with the budget that is left for it."""
-    total = sum(len(vertices_of(item)) for item in items)
-    blocks = [item for item in items if isinstance(item, Block)]
-    chosen = [block for block in blocks if len(block.vertices) >= DOMINANT * total]
-    if not chosen and eager and len(items) <= _TOO_FEW:
-        chosen = [block for block in blocks if block.kind != "run"]
-    # Less by one, so that blocks within blocks cannot open for ever.
-    left = budget - 1 - (len(items) - len(chosen))
-    if not chosen or (left < 4 * len(chosen) and len(items) > 1):
-        return {}
-    size = sum(len(block.vertices) for block in chosen)
-    return {block: max(left * len(block.vertices) // size, 3) for block in chosen}
+def _is_flat(block: Block) -> bool:
+    """Whether it opens straight into its operators."""
+    size = len(block.vertices)
+    if block.kind in STEPS or block.is_atom or block.role is not Role.MAIN:
+        return size <= _FLAT_STEP
+    if size > _FLAT or block.is_repeat:
+        return False
+    idioms = any(each.kind in ("attention", "mlp", "group") for each in block.walk())
+    lesser = sum(1 for each in block.walk() if each.vertex and each.role is not Role.MAIN)
+    return all(part.vertex for part in block.parts) or not (idioms or 2 * lesser > size)

@@ -1,56 +1,255 @@
-"""Finds the stretches of a sequence that repeat back to back."""
+"""Stage 4: siblings that do the same and are wired alike, side by side or in series."""
 
-from __future__ import annotations
-
-from collections import Counter
+import heapq
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import groupby
-from operator import eq
-from typing import NamedTuple
+from itertools import pairwise
 
-_WINDOWS = (1, 2, 4, 16, 64, 256)
-_PERIODS_PER_WINDOW = 6
+from ...graph import Dim
+from .blocks import Block
+from .branches import Arrange, branch_symbol, telling
+from .flow import Flow
+from .formulas import is_plain
+from .operations import CONVOLUTIONS
+from .tandems import Tandem, tandems
 
+#: Two branches read best as two cards.
+_FEWEST_SIDE_BY_SIDE = 3
+_FEWEST_OPERATIONS = 4
+#: The share of their operations that two blocks must have in common to count as one repeat.
+_ALIKE = 0.6
+_COMPOUND = frozenset({"residual", "branches", "scope", "unit"})
 
-class Tandem(NamedTuple):
-    """From ``start`` to ``stop``, each symbol equals the one ``period`` before it."""
-
-    start: int
-    stop: int
-    period: int
-
-    @property
-    def times(self) -> int:
-        return (self.stop - self.start) // self.period
-
-
-def tandems(symbols: Sequence[Hashable]) -> Iterator[Tandem]:
-    """Maximal repeats, which may overlap. Linear, as only the likeliest periods are tried."""
-    codes: dict[Hashable, int] = {}
-    text = "".join(chr(codes.setdefault(symbol, len(codes))) for symbol in symbols)
-    for period in _likely_periods(text):
-        start = 0
-        for same, run in groupby(map(eq, text, text[period:])):
-            length = len(list(run))
-            unit = text[start : start + period]
-            # A unit that is itself a repeat is found at its own period.
-            if same and length >= period and (unit * 2).find(unit, 1) == period:
-                yield Tandem(start, start + length + period, period)
-            start += length
+Unit = Sequence[Block]
 
 
-def _likely_periods(text: str) -> list[int]:
-    """The commonest distances from a window of symbols to the last window like it."""
-    periods: set[int] = set()
-    for width in _WINDOWS:
-        last_seen: dict[str, int] = {}
-        distances: Counter[int] = Counter()
-        for index in range(len(text) - width + 1):
-            window = text[index : index + width]
-            if window in last_seen:
-                distances[index - last_seen[window]] += 1
-            last_seen[window] = index
-        if not distances:
-            break
-        periods.update(distance for distance, _ in distances.most_common(_PERIODS_PER_WINDOW))
-    return sorted(periods)
+def find_parallels(flow: Flow, arrange: Arrange) -> Flow:
+    """Equal arms that read the same values, and the sum that gathers them."""
+    flow = flow.copy()
+    heads: dict[Hashable, list[Block]] = defaultdict(list)
+    for block in flow:
+        sources = flow.sources[block]
+        # Arms may also read an input each, if they end in the same place.
+        private = all(source in flow.entries and flow.only_user(source) for source in sources)
+        heads[block.symbol, None if private else frozenset(sources)].append(block)
+    for (_, shared), blocks in heads.items():  # type: ignore[misc]
+        arms: dict[Hashable, list[list[Block]]] = defaultdict(list)
+        for head in blocks if len(blocks) >= _FEWEST_SIDE_BY_SIDE else ():
+            if head in flow.rank:
+                arm = _arm(flow, head)
+                others = frozenset(s for b in arm[1:] for s in flow.sources[b]).difference(arm)
+                is_weak = shared is None or not any(block.heavy for block in arm)
+                ends = is_weak and frozenset(flow.users[arm[-1]])  # type: ignore[has-type]
+                arms[tuple((b.symbol, _result(b)) for b in arm), others, ends].append(arm)
+        for equal in arms.values():
+            members = [block for arm in equal for block in arm]
+            if len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
+                units = [_unit(flow, arm, arrange) for arm in equal]
+                repeat = flow.merge(members, Block.of("parallel", units))
+                _gather(flow, repeat)
+                _route(flow, repeat, flow.sources.get(repeat, ()))
+    return flow
+
+
+def _arm(flow: Flow, head: Block) -> list[Block]:
+    """The blocks that follow from this one alone, and from values that many share."""
+    arm = [head]
+    while (user := flow.only_user(arm[-1])) and all(
+        source is arm[-1] or len(flow.users[source]) >= _FEWEST_SIDE_BY_SIDE
+        for source in flow.sources[user]
+    ):
+        arm.append(user)
+    # A sum that starts from zeros has one add more, on its first term.
+    after = flow.only_user(arm[-1])
+    if len(arm) > 1 and after and arm[-1].names == after.names == {"add"}:
+        arm.pop()
+    return arm
+
+
+def _gather(flow: Flow, repeat: Block) -> None:
+    adds: dict[Block, None] = {}
+    for user in sorted(flow.users[repeat], key=flow.rank.__getitem__):
+        sources = flow.sources[user]
+        if user.names == {"add"} and all(s is repeat or s in adds for s in sources):
+            adds[user] = None
+    if len(adds) > 1 and not flow.between(adds):
+        flow.join("formula", adds, "sum")
+
+
+def _route(flow: Flow, repeat: Block, sources: Sequence[Block]) -> None:
+    """Equal branches are experts if each is weighed by what a router makes of their input."""
+    for source in sources if repeat.heavy and "multiply" in repeat.names else ():
+        if source not in flow.entries and flow.only_user(source) and is_plain(source):
+            router = [*flow.before(source, is_plain), source]
+            chooses = any(block.names & {"softmax", "sigmoid", "topk"} for block in router)
+            if chooses and router[0].heavy and flow.sources[router[0]][0] in sources:
+                flow.join("formula", router, "router")
+                repeat.title = "experts"
+                return
+
+
+def find_motifs(flow: Flow) -> Flow:
+    """A stage may start with the branch of its residual blocks, and no skip around it."""
+    flow = flow.copy()
+    lengths: dict[int, int] = {}
+    for block in flow:
+        if block.kind == "residual" and block.heavy > 1 and block.names & CONVOLUTIONS:
+            lengths[block.symbol] = len(telling(block.parts))
+    for block in flow if lengths else ():
+        run = [block]
+        while len(run) < max(lengths.values()) and (user := flow.only_user(run[-1])):
+            if len(flow.sources[user]) > 1 or user.kind == "residual" or block.kind == "residual":
+                break
+            run.append(user)
+            if telling(run) == run and (symbol := branch_symbol(run)) in lengths:
+                flow.join("unit", run).symbol = symbol
+                break
+    return flow
+
+
+def find_series(flow: Flow, arrange: Arrange) -> Flow:
+    """Take the repeats that cover most first, and fit the others into what is left."""
+    line = flow.line()
+    symbols = [block.symbol for block in line]
+    for index, (previous, block) in enumerate(pairwise(line), 1):
+        if symbols[index] == previous.symbol or _alike(flow, previous, block):
+            symbols[index] = symbols[index - 1]
+    sizes = [0]
+    for block in line:
+        sizes.append(sizes[-1] + len(block.operations))
+
+    def entry(tandem: Tandem) -> tuple[int, int, Tandem]:
+        stop = tandem.start + tandem.times * tandem.period
+        return sizes[tandem.start] - sizes[stop], tandem.period, tandem
+
+    queue = [entry(tandem) for tandem in tandems(symbols)]
+    heapq.heapify(queue)
+    taken = bytearray(len(line))
+    found: list[list[Unit]] = []
+    while queue:
+        tandem = heapq.heappop(queue)[2]
+        if any(taken[tandem.start : tandem.stop]):
+            for rest in _untaken(tandem, taken):
+                heapq.heappush(queue, entry(rest))
+            continue
+        start = _best_start(flow, line, tandem)
+        for stage in _stages(flow, line[start : tandem.stop], tandem.period):
+            stop = start + len(stage) * tandem.period
+            heavy = all(any(block.heavy for block in unit) for unit in stage)
+            if len(stage) > 1 and (heavy or sizes[stop] - sizes[start] >= _FEWEST_OPERATIONS):
+                found.append(stage)
+                taken[start:stop] = b"\1" * (stop - start)
+            start = stop
+    repeats = [Block.of("series", [_unit(flow, u, arrange) for u in stage]) for stage in found]
+    flow = flow.copy()
+    for stage, repeat in zip(found, repeats, strict=True):
+        flow.merge([block for unit in stage for block in unit], repeat)
+    return flow
+
+
+def _unit(flow: Flow, blocks: Unit, arrange: Arrange) -> Block:
+    parts = arrange(flow.within(blocks)) if len(blocks) > 1 else blocks
+    return Block.of("unit", parts) if len(parts) > 1 else parts[0]
+
+
+def _untaken(tandem: Tandem, taken: bytearray) -> Iterator[Tandem]:
+    start = tandem.start
+    for index in range(tandem.start, tandem.stop + 1):
+        if index == tandem.stop or taken[index]:
+            if index - start >= 2 * tandem.period:
+                yield Tandem(start, index, tandem.period)
+            start = index + 1
+
+
+def _best_start(flow: Flow, line: list[Block], tandem: Tandem) -> int:
+    """Of the starts that give most units, the one where least passes over and a layer begins."""
+    slack, period = (tandem.stop - tandem.start) % tandem.period, tandem.period
+    place = {block: index for index, block in enumerate(line[tandem.start : tandem.stop])}
+    last_use = [
+        max((place.get(user, index) for user in flow.users[block]), default=index)
+        for block, index in place.items()
+        if index < period + slack
+    ]
+
+    def cost(shift: int) -> tuple[int, bool, bool]:
+        first, gap = line[tandem.start + shift], period + shift
+        passing = sum(use >= gap for use in last_use[shift:gap])
+        return passing, not attends(first), not first.heavy
+
+    return tandem.start + min(range(min(slack, _MOST_SHIFTS) + 1), key=cost)
+
+
+_MOST_SHIFTS = 64
+
+
+def _stages(flow: Flow, blocks: list[Block], period: int) -> list[list[Unit]]:
+    units = [blocks[at : at + period] for at in range(0, len(blocks) - period + 1, period)]
+    stages: list[list[Unit]] = [[units[0]]]
+    for previous, unit in pairwise(units):
+        if not _continues(flow, previous, unit):
+            stages.append([])
+        stages[-1].append(unit)
+    return stages
+
+
+def _continues(flow: Flow, previous: Unit, unit: Unit) -> bool:
+    """Whether ``unit`` takes over from ``previous`` as each unit of a series does."""
+    before, own = set(previous), set(unit)
+    reads = {source for block in unit for source in flow.sources[block]} - own
+    if reads.isdisjoint(before) or not _is_one_piece(flow, unit):
+        return False
+    # Anything else that it reads is an input of its own, or what the unit before reads too.
+    shared = {source for block in previous for source in flow.sources[block]}
+    if any(not (source.is_end and source in flow.entries) for source in reads - before - shared):
+        return False
+    for block in previous:
+        for user in flow.users[block]:
+            if user in before or user in own or not own.isdisjoint(flow.sources[user]):
+                continue
+            # The layers of a stack may feed other heads, but a fork into equals ends a repeat.
+            if user.symbol == unit[0].symbol or not any(map(attends, unit)):
+                return False
+    changed = _axes_changed(_result(previous[-1]), _result(unit[-1]))
+    return changed <= (0 if "residual" in (previous[-1].kind, unit[-1].kind) else 1)
+
+
+def _is_one_piece(flow: Flow, unit: Unit) -> bool:
+    """Whether each of its blocks but the last is read within it."""
+    own = set(unit)
+    return all(not own.isdisjoint(flow.users[block]) for block in unit[:-1])
+
+
+def attends(block: Block) -> bool:
+    names = block.names
+    return "attention" in names or {"matmul", "softmax"} <= names
+
+
+def _result(block: Block) -> tuple[Dim, ...]:
+    return block.operations[-1].result if block.operations else ()
+
+
+def _axes_changed(before: tuple[Dim, ...], after: tuple[Dim, ...]) -> int:
+    if not before or not after:
+        return 0
+    if len(before) != len(after):
+        return 2
+    return sum(old != new for old, new in zip(before, after, strict=True))
+
+
+def _alike(flow: Flow, first: Block, second: Block) -> bool:
+    """Neighbours that do much the same, and give the same shape, are one repeat that varies."""
+    if first.kind not in _COMPOUND or second.kind not in _COMPOUND:
+        return False
+    if _result(first) != _result(second) or first not in flow.sources[second]:
+        return False
+    if not attends(first) and not attends(second):
+        return _much_the_same(first, second)
+    # The model's own numbers tell that these are layers of one stack.
+    numbered = all(each.kind == "scope" and each.path[-1].isdigit() for each in (first, second))
+    return numbered and first.path[:-1] == second.path[:-1]
+
+
+def _much_the_same(first: Block, second: Block) -> bool:
+    ours, theirs = (Counter(each.name for each in b.operations) for b in (first, second))
+    convolves = bool(ours.keys() & CONVOLUTIONS)
+    return convolves and (ours & theirs).total() >= _ALIKE * (ours | theirs).total()

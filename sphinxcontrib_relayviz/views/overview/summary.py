@@ -1,74 +1,202 @@
-"""What the card of a closed block says."""
-
-from __future__ import annotations
+"""What the card of a closed block says, and the title of an open one."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from ..families import FAMILIES, family_of
-from ..graph.model import SINKS, SOURCES, Vertex
-from ..scene.cards import region_title, states_of
+from ..families import FAMILIES, family_of, family_of_name
+from ..graph.counts import is_operator
+from ..graph.model import Vertex
+from ..scene.cards import states_of, vertex_card
 from ..scene.model import MARK_SIGNS, Card, Line
-from ..wording import count, title_of, type_text
-from .bodies import Block, Bodies, vertices_of
-from .naming import Names
+from ..wording import count, shape_text, some, title_of, type_text
+from .blocks import Block, Path
+from .bodies import Bodies
+from .likeness import has_own_scales, stand_in
+from .operations import CONVOLUTIONS, NORMS, WEIGHTED
+from .roles import Role
+from .titles import WORDED, Names, commonest, describe, outline, step_words
 
 _MOST_SWATCHES = 24
-_LONGEST_LAYER = 8
-_LIST_WIDTH = 52
-
-_ASPECTS: dict[str, Callable[[Vertex], Hashable]] = {
-    "shapes": lambda vertex: (vertex.type, *[node.type for _, node in vertex.folded()]),
-    "attributes": lambda vertex: (
-        *vertex.node.attrs.items(),
-        *vertex.node.notes,
-        *[node.value for _, node in vertex.folded()],
-    ),
-}
+_LONGEST_NAME = 28
+_FAMILIES = {"attention": "block", "mlp": "linear", "embedding": "linear", "side": "plain"}
 
 
-def block_card(block: Block, bodies: Bodies, names: Names, varies: bool) -> Card:
-    unit = block.items[-1] if block.kind == "repeat" else block
-    assert isinstance(unit, Block)
-    title = block_title(block, bodies, names)
-    lines = [Line(text) for text in (_contents(unit, title, _size(block)), _fused(unit)) if text]
-    if block.kind == "repeat":
-        caveats = (varies and _what_varies(block), _side_by_side(block, bodies) and "side by side")
-        lines += [Line(text, "caveat") for text in caveats if text]
-    if result := type_text(block.vertices[-1].type):
-        lines.append(Line(result, "type"))
-    marks = Counter(vertex.mark for vertex in block.vertices)
-    if tally := "  ".join(f"{sign}{marks[m]}" for m, sign in MARK_SIGNS.items() if marks[m]):
-        lines.append(Line(tally, "was"))
-    backends = {backend_of(vertex) for vertex in block.vertices}
-    fused = bool(block.region and block.region.function.kind == "fused") and "fused" not in title
-    return Card(
-        "repeat" if block.kind == "repeat" else "block",
-        title,
-        f"×{len(block.items):,}" if block.kind == "repeat" else "fused" * fused,
-        tuple(lines),
-        _main_family(unit),
-        states=_block_states(block.vertices, marks),
-        swatches=_swatches(unit.vertices),
-        backend=backends.pop() if len(backends) == 1 else "",
-    )
+class Summaries:
+    """Each method takes the blocks that one card stands for, and says what is true of them all."""
 
+    def __init__(self, bodies: Bodies, roles: Mapping[Vertex, Role], attrs: str) -> None:
+        self._users, self._roles, self._attrs = bodies.users, roles, attrs
 
-def block_title(block: Block, bodies: Bodies, names: Names) -> str:
-    if block.region:
-        function = block.region.function
-        if function.name or function.composite or function.backend:
-            return region_title(block.region)
-    if name := names.name(block.vertices):
-        return name
-    if block.kind == "repeat":
-        first, last = (
-            block_title(unit, bodies, names)
-            for unit in (block.items[0], block.items[-1])
-            if isinstance(unit, Block)
+    def card(self, blocks: Sequence[Block], names: Names, withins: Sequence[Path]) -> Card:
+        block = blocks[0]
+        core = block.core or block
+        if core.is_end:
+            card = self._end_card(block)
+        elif core.vertex and all((each.core or each).vertex for each in blocks):
+            card = self._call_card([each.core or each for each in blocks])
+        else:
+            card = _merged([self._block_card(b, names, w) for b, w in _distinct(blocks, withins)])
+        if not card.aside and not core.is_end and _has_weights(core):
+            found = {names.name(each, within) for each, within in zip(blocks, withins, strict=True)}
+            name = found.pop() if len(found) == 1 else ""
+            short = len(name) <= _LONGEST_NAME and _letters(name) not in _letters(card.title)
+            card = replace(card, aside=name * short)
+        if block.vertex and len(blocks) == 1:
+            return card
+        vertices = [vertex for each in blocks for vertex in each.vertices]
+        marks = Counter(vertex.mark for vertex in vertices)
+        lines = [line for line in card.lines if line.kind != "type" or core.is_end]
+        results = {self._result(each) for each in blocks}
+        if len(results) == 1 and (result := results.pop()) and not core.is_end:
+            lines.append(Line(result, "type"))
+        tally = "  ".join(f"{sign}{marks[m]}" for m, sign in MARK_SIGNS.items() if marks[m])
+        if tally and not (block.vertex and marks[block.vertex.mark] == len(vertices)):
+            lines = [*(line for line in lines if line.kind != "was"), Line(tally, "was")]
+        looks = ("side",) * (block.kind == "side") + ("parallel",) * (block.kind == "parallel")
+        return replace(card, lines=tuple(lines), states=(*_block_states(vertices, marks), *looks))
+
+    def _end_card(self, block: Block) -> Card:
+        ends = [each.vertex for each in block.walk() if each.vertex and each.is_end]
+        card = vertex_card(ends[0], self._attrs, named=True)
+        if len(ends) > 1:
+            titles = list(dict.fromkeys(title_of(vertex.node) for vertex in ends))
+            title = some(titles, 3) if len(titles) == len(ends) <= 3 else titles[0]
+            title += f" … {titles[-1]}" * (len(ends) > 3 and len(titles) > 1)
+            types = {type_text(vertex.type) for vertex in ends}
+            result = Line(types.pop(), "type") if len(types) == 1 else Line("shapes vary", "caveat")
+            aside = f"×{len(ends):,}" * (len(titles) < len(ends) or len(ends) > 3)
+            card = Card(card.kind, title, aside, (result,) * bool(result.text))
+        if block.role is Role.INCIDENTAL:
+            readers = {user for vertex in ends for user in self._users[vertex]}
+            card = replace(
+                card,
+                lines=(*card.lines, Line(f"read by {count(len(readers), 'operator')}", "caveat")),
+            )
+        return card
+
+    def _call_card(self, calls: Sequence[Block]) -> Card:
+        vertex = stand_in([block.vertices[0] for block in calls])
+        card = vertex_card(vertex, self._attrs, named=False, summarised=True)
+        words = (
+            {tuple(step_words(block)) for block in calls} if calls[0].role is Role.MAIN else set()
         )
-        return last if first == last else _shape_of(block.items[-1], bodies)
-    return _shape_of(block, bodies)
+        lines = list(card.lines)
+        if (
+            len(
+                {
+                    (v.node.label, *(n.type for _, n in v.folded()))
+                    for b in calls
+                    for v in b.vertices
+                }
+            )
+            > 1
+        ):
+            lines = [line for line in lines if line.kind != "weight"]
+        if len(words) == 1 and (said := words.pop())[0] != title_of(vertex.node):
+            # Its title now says what its weights and its window would.
+            plain = not self._attrs and not vertex.differences
+            lines = [line for line in lines if not plain or line.kind in ("type", "was")]
+            title, *others = (
+                said if calls[0].heavy else [" · ".join(said[:3]) + " …" * (len(said) > 3)]
+            )
+            lines[:0] = [Line(" · ".join(others))] * bool(others)
+            card = replace(card, title=title, aside=card.aside * (not plain))
+        elif len(words) > 1:
+            card = replace(card, title=calls[0].operations[0].name)
+        # Its card has no edge from these.
+        unseen = [
+            s for s in vertex.sources() if self._roles.get(s) is Role.INCIDENTAL and not s.operands
+        ]
+        if settings := [title_of(s.node) for s in unseen if s.node.kind == "input"]:
+            lines.insert(0, Line(f"reads {some(settings, 3)}", "weight"))
+        return replace(card, lines=tuple(lines))
+
+    def _block_card(self, block: Block, names: Names, within: Path) -> Card:
+        core = block.core or block
+        title = names.title(block, within)
+        unit = block.parts[-1] if block.is_repeat else block
+        aside = (
+            f"×{len(block.parts):,}" if block.is_repeat else core.note * (core.kind == "attention")
+        )
+        lines = [Line(text) for text in (_contents(unit, title, block), _fused(unit)) if text]
+        lines += [Line(text, "caveat") for text in self.caveats(block)]
+        if core.is_atom and core.region:
+            aside = "fused"
+        backends = {backend_of(vertex) for vertex in block.vertices}
+        return Card(
+            "repeat" if block.is_repeat else "block",
+            title,
+            aside,
+            tuple(lines),
+            _main_family(unit),
+            swatches=() if (unit.core or unit).kind in WORDED or core.is_atom else _swatches(unit),
+            backend=backends.pop() if len(backends) == 1 else "",
+        )
+
+    def caveats(self, block: Block, shown: bool = False) -> list[str]:
+        """How the units of a repeat differ and stand. One that is ``shown`` has their outline."""
+        if not block.is_repeat:
+            return []
+        units = [[v for v in unit.vertices if self._roles[v] is Role.MAIN] for unit in block.parts]
+        skips = sum(unit.kind == "residual" for unit in block.parts)
+        found = []
+        if 0 < skips < len(units):
+            found.append(f"{skips} with a skip")
+        elif len({tuple(each.name for each in unit.operations) for unit in block.parts}) > 1:
+            found.append("details vary" if shown else "structure varies")
+        elif varying := [
+            aspect
+            for aspect, look in (("shapes", _shapes), ("attributes", _attributes))
+            if any(look(unit) != look(units[0]) for unit in units[1:])
+        ]:
+            found.append(f"{' and '.join(varying)} vary")
+        if block.kind == "parallel":
+            found.append("side by side")
+        elif len(units) > 2 and all(len(u.reads) == n for n, u in enumerate(block.parts)):
+            found.append("each reads all before it")
+        return found
+
+    def _result(self, block: Block) -> str:
+        """The type of the last value that leaves it."""
+        own = set(block.vertices)
+        leaving = (
+            vertex
+            for vertex in reversed(block.vertices)
+            if self._roles[vertex]
+            <= max(block.role, Role.PLUMBING, Role.CONSTANT * (block.kind == "side"))
+            and any(
+                u not in own and self._roles.get(u, 0) <= max(block.role, Role.CONSTANT)
+                for u in self._users[vertex]
+            )
+        )
+        vertex = next(leaving, None)
+        return type_text(vertex.type) if vertex else ""
+
+
+def _distinct(blocks: Sequence[Block], withins: Sequence[Path]) -> Iterable[tuple[Block, Path]]:
+    """Those of the blocks whose cards may differ."""
+    seen: list[object] = []
+    for block, within in zip(blocks, withins, strict=True):
+        look = block.operations, block.path[len(within) :], len(block.vertices)
+        if look not in seen:
+            seen.append(look)
+            yield block, within
+
+
+def _merged(cards: list[Card]) -> Card:
+    first, *others = cards
+    if not others:
+        return first
+    words = zip(*(card.title.split(" ") for card in cards), strict=False)
+    shared = " ".join(each[0] if len(set(each)) == 1 else "*" for each in words)
+    return replace(
+        first,
+        title=shared if shared.strip("* ") else "block",
+        aside=first.aside * all(card.aside == first.aside for card in others),
+        lines=tuple(line for line in first.lines if all(line in card.lines for card in others)),
+        backend=first.backend * all(card.backend == first.backend for card in others),
+    )
 
 
 def backend_of(vertex: Vertex) -> str:
@@ -81,76 +209,79 @@ def states_within(vertices: Iterable[Vertex]) -> tuple[str, ...]:
 
 
 def _block_states(vertices: Sequence[Vertex], marks: Counter[str]) -> tuple[str, ...]:
-    """A block that came or went as a whole looks like a card that did."""
-    whole = next((mark for mark in ("added", "removed") if marks[mark] == len(vertices)), "differs")
+    """A block that came, went or changed as a whole looks like a card that did."""
+    whole = next((mark for mark in MARK_SIGNS if marks[mark] == len(vertices)), "differs")
     return tuple(whole if state == "differs" else state for state in states_within(vertices))
 
 
-def _shape_of(block: Block | Vertex, bodies: Bodies) -> str:
-    """A name for a block whose weights give none."""
-    vertices = _live(vertices_of(block))
-    if isinstance(block, Block) and block.kind == "branches":
-        joins = [vertex for vertex in vertices if len(set(vertex.sources())) > 1]
-        if joins and len(vertices) - vertices.index(joins[-1]) <= 2:
-            ways, title = len(set(joins[-1].sources())), title_of(joins[-1].node)
-            if title == "add" and any(_skips(s, joins[-1], vertices) for s in joins[-1].sources()):
-                return "residual block"
-            if title == "add" or "concat" in title:
-                return f"{ways}-way {title}"
-    if listed := _listed(vertices):
+def _contents(unit: Block, title: str, block: Block) -> str:
+    core = unit.core or unit
+    if core.kind in ("vertex", "layer", "formula") or core.is_atom:
+        words = [describe(core)] if core.title else step_words(core)
+        if block.is_repeat and len({describe(each) for each in block.parts}) > 1:
+            words[0] = describe(block)
+        return " · ".join(word for word in words if word != title)
+    if core.kind == "embedding":
+        tables = [
+            op.window
+            for b in core.walk()
+            if b.vertex
+            for op in b.operations
+            if op.name == "embedding"
+        ]
+        if core.names & CONVOLUTIONS:
+            return step_words(core)[0]
+        return some([shape_text(table) for table in tables], 3)
+    if core.kind in WORDED:
+        said = [core.title * (core.title != title), core.note * (core.kind != "attention")]
+        # A fused kernel may end in the add of the skip.
+        adds = core.heavy > 1 and any(
+            op.joins and op.name == "add" for op in core.parts[-1].operations
+        )
+        return ", ".join(filter(None, (": ".join(filter(None, said)), "then add" * adds)))
+    if describe(core) == "dense block":
+        layers = next(len(part.parts) for part in core.parts if part.is_repeat)
+        return "dense block, " * (title != "dense block") + count(layers, "layer")
+    if (kind := describe(core)) == "inverted bottleneck" != title:
+        return kind
+    listed = outline(core)
+    if listed and listed != title:
         return listed
-    if isinstance(block, Block) and block.region:
-        return region_title(block.region)
-    return count(len(vertices), "operator")
+    sizes = sorted(map(_operators, block.parts if block.is_repeat else [block]))
+    size = f"{sizes[0]:,}–" * (sizes[0] < sizes[-1]) + count(sizes[-1], "operator")
+    size += " each" * block.is_repeat
+    if listed or title.endswith("…"):
+        return size * (not listed)
+    repeats = [part for part in core.parts if part.is_repeat]
+    if len(repeats) == 1 and not block.is_repeat:
+        return f"{describe(repeats[0])} ×{len(repeats[0].parts)}, …"
+    facts = {tuple(commonest(each)[:1]) for each in (block.parts if block.is_repeat else [block])}
+    return (
+        size + "".join(f": {n:,} {name}, …" for name, n in facts.pop()) if len(facts) == 1 else size
+    )
 
 
-def _skips(source: Vertex, join: Vertex, vertices: Sequence[Vertex]) -> bool:
-    """Whether the value comes straight from before the block's other branch."""
-    return source not in vertices or any(source in c.sources() for c in vertices if c is not join)
-
-
-def _live(vertices: Sequence[Vertex]) -> Sequence[Vertex]:
-    return [vertex for vertex in vertices if vertex.mark != "removed"] or vertices
-
-
-def _listed(vertices: Sequence[Vertex]) -> str:
-    text = " · ".join(title_of(vertex.node) for vertex in vertices[:_LIST_WIDTH])
-    return text if len(text) <= _LIST_WIDTH else ""
-
-
-def _size(block: Block) -> str:
-    if block.kind != "repeat":
-        return count(len(_live(block.vertices)), "operator")
-    sizes = sorted(len(_live(vertices_of(unit))) for unit in block.items)
-    return f"{sizes[0]:,}–" * (sizes[0] < sizes[-1]) + f"{count(sizes[-1], 'operator')} each"
-
-
-def _contents(block: Block, title: str, size: str) -> str:
-    vertices = _live(block.vertices)
-    if listed := _listed(vertices):
-        return "" if listed == title else listed
-    heavy = [vertex for vertex in vertices if family_of(vertex.node) == "linear"]
-    tally = Counter(title_of(vertex.node) for vertex in heavy or vertices)
-    facts = [f"{number:,} {name}" for name, number in tally.most_common(2)]
-    if len(", ".join(facts)) > _LIST_WIDTH - 14:
-        del facts[1:]
-    if title.endswith(" operators"):
-        return ", ".join(facts)
-    return f"{size}: {', '.join(facts)}" + ", …" * (len(facts) < len(set(map(_title, vertices))))
-
-
-def _title(vertex: Vertex) -> str:
-    return title_of(vertex.node)
+def _operators(block: Block) -> int:
+    live = [vertex for vertex in block.vertices if vertex.mark != "removed"] or block.vertices
+    return sum(
+        is_operator(vertex) or vertex.node.kind not in ("op", "call") or bool(vertex.opens)
+        for vertex in live
+    )
 
 
 def _fused(block: Block) -> str:
     regions = {vertex.region for vertex in block.vertices if vertex.region.function.kind == "fused"}
-    return f"in {len(regions):,} fused functions" if len(regions) > 1 else ""
+    return (
+        f"in {len(regions):,} fused functions"
+        if len(regions) > 1 and block.kind not in WORDED
+        else ""
+    )
 
 
-def _swatches(vertices: Sequence[Vertex]) -> tuple[str, ...]:
+def _swatches(block: Block) -> tuple[str, ...]:
     """A dash for each operator in turn or, where they are many, each family's share."""
-    families = [family_of(vertex.node) for vertex in vertices]
+    calls = [each.vertex for each in block.walk() if each.vertex and each.role is block.role]
+    families = [family_of_call(vertex) for vertex in calls]
     if len(families) <= _MOST_SWATCHES:
         return tuple(families) if len(families) > 1 else ()
     families.sort(key=FAMILIES.index)
@@ -158,79 +289,47 @@ def _swatches(vertices: Sequence[Vertex]) -> tuple[str, ...]:
 
 
 def _main_family(block: Block) -> str:
-    if block.kind == "branches" or len(block.vertices) > _LONGEST_LAYER:
+    core = block.core or block
+    if core.kind in _FAMILIES:
+        return _FAMILIES[core.kind]
+    if core.kind not in WORDED and not core.is_atom:
         return "block"
-    families = [family_of(vertex.node) for vertex in block.vertices]
-    return next((family for family in ("linear", "reduce") if family in families), families[0])
-
-
-def _what_varies(repeat: Block) -> str:
-    units = [vertices_of(unit) for unit in repeat.items]
-    if len({wiring(vertices) for vertices in units}) > 1:
-        return "structure and shapes vary" if _varies(units, "shapes", set) else "structure varies"
-    found = [aspect for aspect in _ASPECTS if _varies(units, aspect, tuple)]
-    return f"{' and '.join(found)} vary" if found else ""
-
-
-def _varies(
-    units: Sequence[Sequence[Vertex]], aspect: str, gather: Callable[[Iterable[Hashable]], object]
-) -> bool:
-    first = gather(map(_ASPECTS[aspect], units[0]))
-    return any(gather(map(_ASPECTS[aspect], vertices)) != first for vertices in units[1:])
-
-
-def wiring(vertices: Sequence[Vertex]) -> Hashable:
-    """The operators and the edges between them, whatever comes from outside."""
-    place = {vertex: index for index, vertex in enumerate(vertices)}
-    return tuple(
-        (
-            vertex.node.kind,
-            vertex.node.op,
-            vertex.node.label,
-            *(
-                (place.get(s), m) if s in place else None
-                for _, s, m in vertex.operands
-                if type(s) is Vertex
-            ),
-        )
-        for vertex in vertices
+    if core.kind == "formula":
+        return family_of_name(core.operations[0].name)
+    families = [
+        family_of_call(each.vertex)
+        for each in core.walk()
+        if each.vertex and each.role is core.role
+    ]
+    return next(
+        (f for f in ("linear", "norm", "reduce", "activation") if f in families), families[0]
     )
 
 
-def likeness(unit: Block) -> object:
-    """Equal for the units that one picture can stand for."""
-    around = unit.region or unit.vertices[0].region
-    return wiring(unit.vertices), tuple(
-        (
-            _ASPECTS["shapes"](vertex),
-            _ASPECTS["attributes"](vertex),
-            [source.type for source in vertex.sources()],
-            states_of(vertex),
-            vertex.opens,
-            vertex.was and _ASPECTS["shapes"](vertex.was),
-            vertex.region is not around and region_title(vertex.region),
-            backend_of(vertex),
-        )
-        for vertex in unit.vertices
+def _shapes(vertices: Sequence[Vertex]) -> object:
+    return [(vertex.type, [node.type for _, node in vertex.folded()]) for vertex in vertices]
+
+
+def _attributes(vertices: Sequence[Vertex]) -> object:
+    return [(v.node.attrs, v.node.notes) for v in vertices if not has_own_scales(v.node)]
+
+
+def family_of_call(vertex: Vertex) -> str:
+    return (
+        vertex_card(vertex, "none", named=False).family if vertex.opens else family_of(vertex.node)
     )
 
 
-def _side_by_side(repeat: Block, bodies: Bodies) -> bool:
-    first, second = (vertices_of(unit) for unit in repeat.items[:2])
-    return set(first).isdisjoint(source for vertex in second for source in bodies.sources[vertex])
-
-
-def ends_card(vertices: Sequence[Vertex]) -> Card:
-    """One card for many inputs, or many outputs."""
-    kind = vertices[0].node.kind
-    assert kind in SOURCES | SINKS
-    titles = list(dict.fromkeys(title_of(vertex.node) for vertex in vertices))
-    types = {type_text(vertex.type) for vertex in vertices}
-    result = Line(types.pop(), "type") if len(types) == 1 else Line("shapes vary", "caveat")
-    return Card(
-        kind,
-        titles[0] if len(titles) == 1 else f"{titles[0]} … {titles[-1]}",
-        f"×{len(vertices):,}",
-        (result,) if result.text else (),
-        states=states_within(vertices),
+def _has_weights(block: Block) -> bool:
+    """Whether it is a layer or a norm, which the model's own name for it tells from the others."""
+    names = block.names
+    is_step = block.is_atom or block.kind in ("layer", "formula")
+    return (
+        is_step
+        and not block.title
+        and bool(names & WEIGHTED - {"embedding"} or names & NORMS.keys())
     )
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))

@@ -1,12 +1,16 @@
 """A scene in the making: it is given cards for vertices, and works out the edges between them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from string import ascii_uppercase
 
+from ..graph.effects import AFTER
 from ..graph.model import Region, Vertex
 from ..wording import count, type_text
 from .cards import edge_label
 from .model import Card, Edge, Frame, Scene
+from .turns import EdgeKey, Turns
 
 _MOST_PORTS = 4
 
@@ -14,15 +18,21 @@ Neighbours = Mapping[Vertex, list[Vertex]]
 
 
 class SceneBuilder:
-    def __init__(self, sources: Neighbours, users: Neighbours, form: str) -> None:
-        self._sources, self._users, self._form = sources, users, form
+    """No edge is drawn from or to a vertex that is ``quiet``."""
+
+    def __init__(
+        self, sources: Neighbours, users: Neighbours, form: str, quiet: Collection[Vertex] = ()
+    ) -> None:
+        self._sources, self._users, self._form, self._quiet = sources, users, form, quiet
         self._cards: list[Card] = []
         self._groups: list[Frame] = []
         self._card_of: dict[Vertex, int] = {}
         self._leaves: set[int] = set()
         self._frames: dict[Region, int] = {}
-        #: For each repeat that stands open, the unit that each of its vertices is in.
-        self._turns: list[dict[Vertex, int]] = []
+        #: The repeats that stand open, by their frames, outermost first.
+        self._repeats: dict[int | None, Turns] = {}
+        #: In the picture of a repeat's unit: the values that come in, and those that take over.
+        self._carried: dict[Vertex, Vertex] = {}
 
     def add(self, card: Card, vertices: Sequence[Vertex], leaf: bool) -> None:
         if leaf:
@@ -36,57 +46,69 @@ class SceneBuilder:
         self._groups.append(group)
         return len(self._groups) - 1
 
-    def repeat(self, units: Sequence[Sequence[Vertex]]) -> None:
-        """Let the cards of the first unit stand for the other units too."""
-        cards = [self._card_of[vertex] for vertex in units[0]]
-        for unit in units[1:]:
-            self._card_of.update(zip(unit, cards, strict=True))
-        self._turns.append({vertex: turn for turn, unit in enumerate(units) for vertex in unit})
+    def repeat(self, frame: int | None, units: Sequence[Sequence[Vertex]], parallel: bool) -> None:
+        """The cards in this frame will stand for each of these units."""
+        self._repeats[frame] = Turns(units, parallel)
+
+    def is_repeat(self, frame: int | None) -> bool:
+        return frame in self._repeats
+
+    def units_shown(self, frame: int | None) -> int:
+        """How many blocks a card in this frame stands for."""
+        if frame is None:
+            return 1
+        return self._groups[frame].units * self.units_shown(self._groups[frame].parent)
+
+    def follow(self, unit: Sequence[Vertex], following: Sequence[Vertex]) -> None:
+        """The picture is of ``unit``, and its ports should tell how it feeds the next."""
+        own = set(unit)
+        for vertex, twin in zip(unit, following, strict=True):
+            for ours, theirs in zip(self._sources[vertex], self._sources[twin], strict=True):
+                if theirs in own and ours not in own:
+                    self._carried[ours] = theirs
 
     def scene(self) -> Scene:
-        inside = list(self._card_of)
-        needed = dict.fromkeys(s for vertex in inside for s in self._needs(vertex))
-        users = self._users
-        results = [c for c in inside if any(u not in self._card_of for u in users[c])]
-        self._card_of.update(self._ports([c for c in needed if c not in self._card_of], "in"))
-        edges: dict[tuple[int, int, str], str] = {}
+        card_of, quiet = self._card_of, self._quiet
+        inside = [vertex for vertex in card_of if vertex not in quiet]
+        needed = {
+            s: None for v in inside for s in self._needs(v) if s not in card_of and s not in quiet
+        }
+        leaving = {
+            vertex: outside
+            for vertex in inside
+            if (outside := [u for u in self._users[vertex] if u not in card_of and u not in quiet])
+            and not _is_captured(vertex, outside)
+        }
+        first_port = len(self._cards)
+        card_of.update(self._ports(list(needed), "in"))
+        edges: dict[EdgeKey, str] = {}
         for vertex in inside:
             self._add_edges(vertex, edges)
-        for vertex, port in self._ports(
-            [c for c in results if not self._captured(c)], "out"
-        ).items():
-            kinds = {self._kind(vertex, u) for u in users[vertex] if u not in self._card_of}
-            edges[self._card_of[vertex], port, "data" if "data" in kinds else "removed"] = ""
-        self._drop_plain_loops(edges)
+        exits = self._ports(list(leaving), "out")
+        for vertex, port in exits.items():
+            live = vertex.mark != "removed" and any(u.mark != "removed" for u in leaving[vertex])
+            key = card_of[vertex], port, "data" if live else "removed"
+            edges[key] = ""
+            for turns in self._repeats.values():
+                turns.note(key, vertex, None)
+        if len(self._cards) - first_port > 2:
+            self._letter_ports(exits)
+        for turns in self._repeats.values():
+            turns.label(edges, {card_of[vertex] for vertex in turns.unit_of})
         listed = tuple(
             Edge(source, target, label, kind)
             for (source, target, kind), label in edges.items()
-            if kind != "removed" or (source, target, "data") not in edges
+            if kind not in ("removed", "after") or (source, target, "data") not in edges
         )
         return Scene(tuple(self._cards), listed, tuple(self._groups), self._form)
 
-    def _drop_plain_loops(self, edges: dict[tuple[int, int, str], str]) -> None:
-        """Where each unit only hands its result to the next, "×12" on the frame says it all."""
-        for turn in self._turns:
-            cards = {self._card_of[vertex] for vertex in turn}
-            loops = [edge for edge in edges if edge[2] == "loop" and edge[0] in cards]
-            if all(source == max(cards) for source, _, _ in loops):
-                for edge in loops:
-                    del edges[edge]
-
     def _needs(self, vertex: Vertex) -> list[Vertex]:
         # Where the function is in the same picture, what it captures goes straight to it.
-        return vertex.sources() if self._tied(vertex) else self._sources[vertex]
+        return vertex.sources() if vertex.opens and self._tied(vertex) else self._sources[vertex]
 
     def _tied(self, vertex: Vertex) -> bool:
         extent = self._cards[self._card_of[vertex]].extent
         return vertex.opens in self._frames and not (extent and extent.opens is not None)
-
-    def _captured(self, vertex: Vertex) -> bool:
-        """Whether all that use it from outside this picture are functions written within it."""
-        home = vertex.region.outermost
-        outside = (user for user in self._users[vertex] if user not in self._card_of)
-        return all(user.region.outermost is not home for user in outside)
 
     def _ports(self, vertices: list[Vertex], title: str) -> dict[Vertex, int]:
         first = len(self._cards)
@@ -96,32 +118,62 @@ class SceneBuilder:
         self._cards += [Card("port", title, type_text(vertex.type, False)) for vertex in vertices]
         return {vertex: first + index for index, vertex in enumerate(vertices)}
 
-    def _add_edges(self, vertex: Vertex, edges: dict[tuple[int, int, str], str]) -> None:
+    def _letter_ports(self, exits: Mapping[Vertex, int]) -> None:
+        """What leaves one unit by "out A" enters the next by "in A"."""
+        letters: dict[int, str] = {}
+        for entering, leaving in self._carried.items():
+            if entering in self._card_of and leaving in exits:
+                letter = letters.setdefault(
+                    exits[leaving], ascii_uppercase[len(set(letters.values()))]
+                )
+                letters[self._card_of[entering]] = letter
+        for port, letter in letters.items():
+            if not (card := self._cards[port]).aside.endswith(" values"):
+                self._cards[port] = replace(card, title=f"{card.title} {letter}")
+
+    def _add_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
         target = self._card_of[vertex]
         leaf = target in self._leaves
-        positions: dict[tuple[int, str], list[int]] = defaultdict(list)
-        for position, (_, source, _) in enumerate(vertex.operands):
-            if isinstance(source, Vertex):
-                positions[self._card_of[source], self._kind(source, vertex)].append(position)
-        for source in self._needs(vertex)[sum(map(len, positions.values())) :]:
-            positions.setdefault((self._card_of[source], self._kind(source, vertex)), [])
-        for (card, kind), each in positions.items():
-            if (card != target or kind == "loop" or leaf) and (card, target, kind) not in edges:
-                label = edge_label(vertex, each, self._form) if leaf and each else ""
-                edges[card, target, kind] = label if kind != "removed" else ""
+        places = [at for at, each in enumerate(vertex.operands) if isinstance(each.source, Vertex)]
+        positions: dict[EdgeKey, list[int]] = defaultdict(list)
+        for index, source in enumerate(self._needs(vertex)):
+            if source in self._quiet:
+                continue
+            card = self._card_of[source]
+            if card == target and not leaf and not self._repeats:
+                continue
+            ordering = index < len(places) and vertex.operands[places[index]].role == AFTER
+            key = card, target, self._kind(source, vertex, ordering)
+            if card != target or key[2] == "loop" or leaf:
+                positions[key] += places[index : index + 1]
+                for turns in self._repeats.values():
+                    turns.note(key, source, vertex)
+        for key, each in positions.items():
+            if key not in edges:
+                labelled = leaf and each and key[2] != "removed"
+                edges[key] = edge_label(vertex, each, self._form) if labelled else ""
         if vertex.opens and self._tied(vertex):
             frame = self._frames[vertex.opens]
             inner = (index for index in range(len(self._cards)) if self._within(index, frame))
             edges[target, next(inner), "call"] = ""
 
-    def _kind(self, source: Vertex, user: Vertex) -> str:
-        for turn in self._turns:
-            if source in turn and user in turn and turn[source] != turn[user]:
-                return "loop"
-        return "removed" if "removed" in (source.mark, user.mark) else "data"
+    def _kind(self, source: Vertex, user: Vertex, ordering: bool) -> str:
+        if "removed" in (source.mark, user.mark):
+            return "removed"
+        if any(turns.is_loop(source, user) for turns in self._repeats.values()):
+            return "loop"
+        if ordering:
+            return "after"
+        return "side" if "side" in self._cards[self._card_of[source]].states else "data"
 
     def _within(self, card: int, frame: int) -> bool:
         group = self._cards[card].group
         while group is not None and group != frame:
             group = self._groups[group].parent
         return group == frame
+
+
+def _is_captured(vertex: Vertex, users: Sequence[Vertex]) -> bool:
+    """Whether all of these users are in functions that are written within its own."""
+    home = vertex.region.outermost
+    return all(user.region.outermost is not home for user in users)

@@ -42,7 +42,8 @@ class Card:
     family: str = "plain"
     op: str = ""
     #: ``highlight``, ``focus``, ``added``, ``removed``, ``changed``; ``differs`` for a block
-    #: that holds any of the last three.
+    #: that holds any of the last three; ``side`` for a mask or table; ``parallel`` for a repeat
+    #: whose units stand side by side.
     states: tuple[str, ...] = ()
     #: The families of a block's operators, in order.
     swatches: tuple[str, ...] = ()
@@ -51,6 +52,10 @@ class Card:
     extent: Extent | None = None
     #: Graphviz attributes from the author's callback.
     style: tuple[tuple[str, str], ...] = ()
+    #: How many units a repeat has. Its extent counts them only where they are equal.
+    units: int = 1
+    #: In an open repeat: where its vertices start in each of the other units, and how many.
+    twins: tuple[tuple[int, int], ...] = ()
 
 
 class Edge(NamedTuple):
@@ -58,7 +63,8 @@ class Edge(NamedTuple):
     target: int
     label: str = ""
     #: ``data``; ``removed``; ``loop``: to the next unit of a repeat; ``call``: to the group that
-    #: holds the target; ``cut``: too long to draw, and named on a stub.
+    #: holds the target; ``cut``: too long to draw, and named on a stub; ``side``: from a mask or
+    #: table; ``after``: it carries no data, and only orders effects.
     kind: str = "data"
 
 
@@ -70,7 +76,9 @@ class Frame:
     parent: int | None = None
     backend: str = ""
     mark: str = ""
+    #: For a repeat. The cards in it have the extents of its first unit, and stand for all.
     extent: Extent | None = None
+    units: int = 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,116 @@
+"""Stage 3, with names: the blocks that belong to one module."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from .blocks import Block, Path, shared_path
+from .branches import Arrange
+from .flow import Flow
+from .formulas import is_light
+from .operations import ENLARGING, POOLS
+
+#: A module with this share of the work is only a wrapper around the model.
+_WRAPPER = 0.75
+
+
+def find_scopes(flow: Flow, arrange: Arrange) -> Flow:
+    """``arrange`` finds the structure inside each module."""
+    flow = flow.copy()
+    blocks = list(flow)
+    total = sum(block.heavy for block in blocks)
+    found: dict[Path, list[Block]] = {}
+    taken: set[Block] = set()
+    pending = _modules([block for block in blocks if block.path])
+    for path, named in pending:
+        members = _with_neighbours(flow, path, named, taken)
+        heavy = sum(block.heavy for block in members)
+        if not members or len(members) == len(blocks) or heavy >= _WRAPPER * total:
+            pending += _modules(named) if shared_path(b.path for b in named) else ()
+        elif _is_a_block(path, members):
+            found[path] = members
+            taken.update(members)
+    arranged = [arrange(flow.within(members)) for members in found.values()]
+    for (path, members), parts in zip(found.items(), arranged, strict=True):
+        block = parts[0] if len(parts) == 1 else replace(Block.of("scope", parts), path=path)
+        flow.merge(members, block)
+    return flow
+
+
+def _modules(blocks: list[Block]) -> list[tuple[Path, list[Block]]]:
+    """The modules directly inside the one that all of these belong to."""
+    depth = len(shared_path(block.path for block in blocks))
+    modules: dict[Path, list[Block]] = defaultdict(list)
+    for block in blocks:
+        if len(block.path) > depth:
+            modules[block.path[: depth + 1]].append(block)
+    return list(modules.items())
+
+
+def _with_neighbours(flow: Flow, path: Path, named: list[Block], taken: set[Block]) -> list[Block]:
+    """The module's blocks and the nameless ones that go with them. Empty unless in one piece."""
+    between = flow.between(set(named))
+    if any(block in taken or block.path != path[: len(block.path)] for block in between):
+        return []
+    members = dict.fromkeys([*named, *between])
+    pending = list(members)
+    for block in pending:
+        for source in flow.sources[block]:
+            free = source not in members and source not in taken and not source.path
+            if free and flow.is_private(source, members) and _opens_a_module(flow, source):
+                members[source] = None
+                pending.append(source)
+    return list(members) if _is_connected(flow, members) else []
+
+
+def _opens_a_module(flow: Flow, block: Block) -> bool:
+    """Whether it takes in a skip, or changes the size of what a skip keeps."""
+    sources = flow.sources[block]
+    if not is_light(block) or block.names & ENLARGING:
+        return is_light(block)
+    if block.names <= POOLS:
+        return any(len(flow.users[source]) > 1 for source in sources)
+    return block.names == {"concat"} and any(len(flow.users[source]) > 1 for source in sources)
+
+
+def _is_connected(flow: Flow, members: dict[Block, None]) -> bool:
+    pending = [next(iter(members))]
+    seen = set(pending)
+    for block in pending:
+        for near in (*flow.sources[block], *flow.users[block]):
+            if near in members and near not in seen:
+                seen.add(near)
+                pending.append(near)
+    return len(seen) == len(members)
+
+
+def _is_a_block(path: Path, members: list[Block]) -> bool:
+    """A lone layer keeps its own card beside its norm, unless the two have a number."""
+    numbered = path[-1][-1:].isdigit()
+    return len(members) > 1 and (numbered or sum(bool(block.heavy) for block in members) > 1)
+
+
+def find_levels(flow: Flow) -> Flow:
+    """In a U-Net with no names, what lies between one change of size and the next."""
+    line = flow.line()
+    rises = [block for block in line if not ENLARGING.isdisjoint(block.names)]
+    skips = [block for block in line if is_light(block) and len(flow.sources[block]) > 1]
+    if len(rises) < 2 or len(skips) < 2:
+        return flow
+    flow = flow.copy()
+    levels: list[list[Block]] = []
+    for block in line:
+        last = levels[-1][-1] if levels else None
+        plain = {block.kind, last and last.kind}.isdisjoint({"scope", "group", "function"})
+        resizes = not ENLARGING.isdisjoint(block.names) or block.names <= POOLS
+        if last and plain and not resizes and flow.only_user(last) is block and flow.users[block]:
+            levels[-1].append(block)
+        else:
+            levels.append([block])
+    for level in levels:
+        if len(level) > 1 and not any(
+            "residual" in (b.kind, *(p.kind for p in b.parts)) for b in level
+        ):
+            names = level[0].names
+            title = "up" if names & ENLARGING else "down" if names <= POOLS else ""
+            flow.merge(level, Block.of("run", level, title))
+    return flow

@@ -1,0 +1,162 @@
+"""Runs the stages that make a function's tree of blocks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...errors import Diagnostic
+from ..graph.effects import NO_DATA
+from ..graph.model import Region, Vertex
+from .authored import Wish, find_groups
+from .blocks import Block
+from .bodies import Bodies
+from .branches import find_branches
+from .flow import Flow
+from .formulas import find_formulas, find_layers, find_linears
+from .idioms import find_attention, find_embeddings, find_mlps
+from .operations import Operations, signature
+from .repeats import find_motifs, find_parallels, find_series
+from .roles import Role, Roles, find_roles, is_input
+from .scopes import find_levels, find_scopes
+from .settling import link, settle
+from .sides import place_loose
+from .tucking import tuck
+
+#: A function that is drawn in place, of at most this many vertices has no blocks inside it.
+_SMALL_FUNCTION = 28
+_MOST_LOOSE_INPUTS = 3
+_IDIOMS = (find_formulas, find_linears, find_embeddings, find_attention, find_mlps, find_layers)
+
+
+def structure(flow: Flow) -> list[Block]:
+    """The blocks that the operators of a flow make up, each after those that it reads."""
+    for stage in _IDIOMS:
+        flow = stage(flow)
+    return arrange(find_motifs(find_branches(flow, arrange)))
+
+
+def arrange(flow: Flow) -> list[Block]:
+    """Joins siblings into modules and repeats."""
+    if len(flow.rank) - len(flow.entries) > 1:
+        for stage in (find_parallels, find_scopes, find_series):
+            flow = stage(flow, arrange)
+        flow = find_levels(flow)
+    return flow.line()
+
+
+class Trees:
+    """Makes the tree of any function that stands apart."""
+
+    def __init__(self, bodies: Bodies, wishes: Sequence[Wish] = ()) -> None:
+        self._bodies, self._wishes = bodies, wishes
+        self._operations = Operations(bodies.vertices)
+        self._chosen = {vertex for wish in wishes for found in wish.matches for vertex in found}
+        self.roles: dict[Vertex, Role] = {}
+        #: The vertices whose edges are only drawn among operators, and not among blocks.
+        self.quiet: set[Vertex] = set()
+        self.warnings: list[Diagnostic] = []
+
+    def of(self, region: Region) -> Block:
+        vertices = self._bodies.vertices[region]
+        own = set(vertices)
+        data = {vertex: [s for s in self._data(vertex) if s in own] for vertex in vertices}
+        roles = find_roles(data, self._operations)
+        self.roles.update(roles.role)
+        self.quiet.update(
+            v for v, role in roles.role.items() if role in (Role.INCIDENTAL, Role.DEAD)
+        )
+        root = self._function(region, roles)
+        self._gather_inputs(root)
+        return root
+
+    def _data(self, vertex: Vertex) -> list[Vertex]:
+        """The live vertices whose contents it reads, or a function that it calls does."""
+        operands = [(role, s) for role, s, _ in vertex.operands if isinstance(s, Vertex)]
+        found = [source for role, source in operands if role not in NO_DATA]
+        if vertex.opens:
+            found += self._bodies.sources[vertex][len(operands) + len(vertex.lost) :]
+        return [s for s in found if s.mark != "removed" or vertex.mark == "removed"]
+
+    def _function(self, region: Region, roles: Roles) -> Block:
+        atoms = [
+            self._function(member, roles)
+            if isinstance(member, Region)
+            else Block.leaf(member, roles.role[member], roles.operations[member])
+            for member in self._bodies.members[region]
+        ]
+        root = Block.of("function", atoms)
+        small = region.parent and len(root.vertices) <= _SMALL_FUNCTION
+        if not small and root.role is Role.MAIN:
+            parts = self._parts(atoms, roles)
+            work = [part for part in parts if part.role is Role.MAIN and not part.is_end]
+            root = replace(Block.of("function", work or parts), parts=parts)
+        elif len(atoms) > 1:
+            root.path = next((atom.path for atom in atoms if atom.heavy), root.path)
+        root = settle(root, self._bodies.sources)
+        root.region = region
+        if region.parent and not root.is_atom:
+            root.symbol = hash(tuple(sorted(vertex.node.op for vertex in root.vertices)))
+        elif root.operations:
+            root.symbol = hash((*signature(root.operations), ""))
+        return root
+
+    def _parts(self, atoms: list[Block], roles: Roles) -> list[Block]:
+        sources, entries = self._links(atoms, roles)
+        chosen = {a for a in atoms if a.vertex in self._chosen and a.role is Role.PLUMBING}
+        flow, loose = tuck(sources, entries, chosen)
+        if self._wishes:
+            flow, warnings = find_groups(flow, self._wishes, structure)
+            self.warnings += warnings
+        ends = [atom for atom in atoms if atom.is_end]
+        inputs = [end for end in ends if is_input(end.vertices[0])]
+        outputs = [end for end in ends if not is_input(end.vertices[0])]
+        root = Block("function", [*inputs, *structure(flow), *outputs])
+        self.quiet |= place_loose(root, loose, sources)
+        return root.parts
+
+    def _links(
+        self, atoms: list[Block], roles: Roles
+    ) -> tuple[dict[Block, list[Block]], set[Block]]:
+        """What each of a function's own blocks reads, with a stand-in for all that is outside."""
+        holder = {vertex: atom for atom in atoms for vertex in atom.vertices}
+        sources: dict[Block, list[Block]] = {}
+        entries: set[Block] = set()
+        for atom in atoms:
+            read: list[Block] = []
+            for vertex in atom.vertices:
+                every = self._bodies.sources[vertex]
+                # The order of effects must not pass for dataflow on the main path.
+                data = self._data(vertex) if roles.role[vertex] <= Role.PLUMBING else every
+                for source in every:
+                    role = roles.role.get(source, Role.MAIN)
+                    if role <= Role.PLUMBING and source not in data:
+                        continue
+                    if source not in holder:
+                        role = Role.MAIN if role is Role.PLUMBING else role
+                        holder[source] = Block.leaf(source, role, roles.operations.get(source, ()))
+                        entries.add(holder[source])
+                        sources[holder[source]] = []
+                    if holder[source] is not atom:
+                        read.append(holder[source])
+            sources[atom] = read
+        return sources, entries
+
+    def _gather_inputs(self, root: Block) -> None:
+        """Many inputs of one block are one card, and so are the scalars that many blocks read."""
+        first_user: dict[Block, Block] = {}
+        for part in reversed(root.parts):
+            first_user.update(dict.fromkeys(part.reads, part))
+        gathered: dict[Block | None, list[Block]] = defaultdict(list)
+        for part in root.parts:
+            if part.is_end and not part.reads and is_input((part.core or part).vertices[0]):
+                gathered[
+                    None if part.role is Role.INCIDENTAL else first_user.get(part, root)
+                ].append(part)
+        inputs: list[Block] = []
+        for user, parts in gathered.items():
+            many = len(parts) > (_MOST_LOOSE_INPUTS if user else 1)
+            inputs += [Block.of("inputs", parts)] if many else parts
+        taken = {part for parts in gathered.values() for part in parts}
+        root.parts = [*inputs, *(part for part in root.parts if part not in taken)]
+        root.vertices = [vertex for part in root.parts for vertex in part.vertices]
+        link(root.parts, self._bodies.sources)

@@ -1,0 +1,254 @@
+"""Small models for the overview's tests, written as importers write them. None needs TVM."""
+
+import random
+
+from sphinxcontrib_relayviz.graph import Function, Graph, Node, Type
+from sphinxcontrib_relayviz.options import ViewOptions
+from sphinxcontrib_relayviz.views.graph.fold import fold
+from sphinxcontrib_relayviz.views.overview.bodies import Bodies
+from sphinxcontrib_relayviz.views.overview.fit import overview
+from sphinxcontrib_relayviz.views.overview.tree import Trees
+
+
+class Model:
+    """Each method returns the id of a new node. With no ``named``, weights are constants."""
+
+    def __init__(self, named=False):
+        self.nodes, self.named = [], named
+
+    def add(self, kind, *inputs, shape, dtype="float32", **fields):
+        self.nodes.append(Node(kind, inputs=inputs, type=Type("tensor", shape, dtype), **fields))
+        return len(self.nodes) - 1
+
+    def shape(self, value):
+        return self.nodes[value].shape
+
+    def input(self, name, *shape, dtype="float32"):
+        return self.add("input", shape=shape, dtype=dtype, name=name)
+
+    def weight(self, path, *shape):
+        if not self.named:
+            return self.add("constant", shape=shape)
+        return self.add("weight", shape=shape, name=f"{path}.weight", scope=tuple(path.split(".")))
+
+    def scalar(self, value):
+        return self.add("constant", shape=(), value=value)
+
+    def op(self, op, *inputs, shape=None, **fields):
+        shape = self.shape(inputs[0]) if shape is None else shape
+        return self.add("op", *inputs, shape=shape, op=op, **fields)
+
+    def chain(self, value, *ops):
+        for op in ops:
+            value = self.op(op, value)
+        return value
+
+    def linear(self, x, path, width=None, matrix=None):
+        *rows, given = self.shape(x)
+        matrix = self.weight(path, width or given, given) if matrix is None else matrix
+        turned = self.op("permute_dims", matrix, shape=(given, width or given))
+        product = self.op("matmul", x, turned, shape=(*rows, width or given))
+        return self.op("add", product, self.weight(path, width or given))
+
+    def conv(self, x, path, channels=None, window=3, stride=1, op="nn.conv2d", relu=True):
+        batch, given, *sizes = self.shape(x)
+        sizes = [size * 2 if "transpose" in op else size // stride for size in sizes]
+        weight = self.weight(path, channels or given, given, window, window)
+        attrs = {"kernel_layout": "OIHW", "strides": (stride, stride)}
+        y = self.op(op, x, weight, shape=(batch, channels or given, *sizes), attrs=attrs)
+        return self.op("nn.relu", y) if relu else y
+
+    def norm(self, x, path, centred=False):
+        """Written out, as exporters do."""
+        narrow = (*self.shape(x)[:-1], 1)
+        if centred:
+            x = self.op("subtract", x, self.op("mean", x, shape=narrow))
+        spread = self.op("mean", self.op("power", x, self.scalar(2.0)), shape=narrow)
+        scaled = self.op("multiply", x, self.op("rsqrt", self.op("add", spread, self.scalar(1e-6))))
+        return self.op("multiply", scaled, self.weight(path, self.shape(x)[-1]))
+
+    def attention(self, x, path, memory=None, mask=None, table=None, heads=4):
+        def split(value, name):
+            rows, width = self.shape(value)
+            value = self.linear(value, f"{path}.{name}")
+            value = self.op("reshape", value, shape=(rows, heads, width // heads))
+            value = self.op("permute_dims", value, shape=(heads, rows, width // heads))
+            return value if table is None or name == "v" else self.rotate(value, table)
+
+        memory = x if memory is None else memory
+        q, k, v = split(x, "q"), split(memory, "k"), split(memory, "v")
+        square = heads, self.shape(x)[0], self.shape(memory)[0]
+        scores = self.op("matmul", q, self.op("permute_dims", k), shape=square)
+        scores = scores if mask is None else self.op("add", scores, mask)
+        mixed = self.op("matmul", self.op("nn.softmax", scores), v, shape=self.shape(q))
+        return self.linear(self.op("reshape", mixed, shape=self.shape(x)), f"{path}.o")
+
+    def rotate(self, x, table):
+        low, high = self.op("strided_slice", x), self.op("strided_slice", x)
+        turned = self.op("concat", self.op("negative", high), low)
+        cos, sin = table
+        return self.op("add", self.op("multiply", x, cos), self.op("multiply", turned, sin))
+
+    def mlp(self, x, path, gated=False):
+        width = self.shape(x)[-1]
+        hidden = self.op("nn.silu" if gated else "nn.gelu", self.linear(x, f"{path}.up", 4 * width))
+        if gated:
+            hidden = self.op("multiply", hidden, self.linear(x, f"{path}.gate", 4 * width))
+        return self.linear(hidden, f"{path}.down", width)
+
+    def experts(self, x, path, number):
+        shares = self.op("nn.softmax", self.linear(x, f"{path}.gate", number))
+        total = None
+        for index in range(number):
+            share = self.op("strided_slice", shares, attrs={"begin": 0})
+            term = self.op("multiply", self.mlp(x, f"{path}.experts.{index}"), share)
+            total = term if total is None else self.op("add", total, term)
+        return total
+
+    def layer(self, x, path, memory=None, experts=0, **sides):
+        attended = self.attention(self.norm(x, f"{path}.norm1"), f"{path}.attn", **sides)
+        x = self.op("add", x, attended)
+        if memory is not None:
+            normed = self.norm(x, f"{path}.norm3")
+            x = self.op("add", x, self.attention(normed, f"{path}.cross", memory))
+        y = self.norm(x, f"{path}.norm2")
+        y = self.experts(y, f"{path}.moe", experts) if experts else self.mlp(y, f"{path}.mlp")
+        return self.op("add", x, y)
+
+    def embed(self, name, path):
+        ids = self.input(name, 8, dtype="int32")
+        return self.op("take", self.weight(path, 100, 16), ids, shape=(8, 16))
+
+    def graph(self, *results):
+        if len(results) > 1:
+            self.nodes.append(Node("tuple", inputs=results))
+        result = results[0] if len(results) == 1 else len(self.nodes) - 1
+        return Graph("relax", tuple(self.nodes), (Function("main", result=result),))
+
+
+def decoder(layers=6, named=False, experts=0, rotary=False):
+    model = Model(named)
+    x = model.embed("tokens", "model.embed")
+    mask = model.chain(model.input("keep", 8, 8), *["negative"] * 9)
+    angles = model.add("op", op="arange", shape=(8, 4))
+    table = (model.op("cos", angles), model.op("sin", angles)) if rotary else None
+    for index in range(layers):
+        x = model.layer(x, f"model.layers.{index}", experts=experts, mask=mask, table=table)
+    return model.graph(model.linear(model.norm(x, "model.norm"), "head", 100))
+
+
+def encoder_decoder(named=False):
+    model = Model(named)
+    x, y = model.embed("source", "source_embed"), model.embed("target", "target_embed")
+    for index in range(4):
+        x = model.layer(x, f"encoder.{index}")
+    for index in range(3):
+        y = model.layer(y, f"decoder.{index}", memory=x)
+    return model.graph(y)
+
+
+def u_net(named=False):
+    model = Model(named)
+    x, skips = model.conv(model.input("image", 1, 3, 64, 64), "stem", 8), []
+    for level in range(3):
+        skips.append(x)
+        batch, channels, size, _ = model.shape(x)
+        x = model.op("nn.max_pool2d", x, shape=(batch, channels, size // 2, size // 2))
+        model.op("zeros_like", x)
+        x = model.conv(model.conv(x, f"down{level}.a"), f"down{level}.b")
+    for level in range(3):
+        x = model.conv(x, f"up{level}.grow", window=2, op="nn.conv2d_transpose", relu=False)
+        x = model.op("concat", skips.pop(), x)
+        x = model.conv(model.conv(x, f"up{level}.a"), f"up{level}.b")
+    return model.graph(model.conv(x, "head", 2, window=1, relu=False))
+
+
+def towers(number, depth):
+    """A trunk of one layer, then towers of layers just like it."""
+    model = Model()
+    trunk = model.op("nn.relu", model.linear(model.input("x", 4, 4), "trunk"))
+    tops = []
+    for _ in range(number):
+        y = trunk
+        for _ in range(depth):
+            y = model.op("nn.relu", model.linear(y, "tower"))
+        tops.append(y)
+    return model.graph(*tops)
+
+
+def random_model(seed):
+    """Stacks, towers, heads and recurrences, with flaws, taps, side inputs and dead code."""
+    rng = random.Random(seed)
+    model = Model(rng.random() < 0.5)
+    x = model.input("x", 8, 16)
+    values, results = [x], []
+    mask = model.chain(model.input("mask", 8, 8), *["negative"] * rng.randrange(6))
+    setting, tied = model.input("limit"), model.weight("tied", 16, 16)
+
+    def motif():
+        steps = [
+            lambda y, path: model.layer(y, path, mask=mask),
+            lambda y, path: model.op("nn.relu", model.linear(y, path)),
+            lambda y, path: model.op("add", y, model.mlp(y, path, gated=True)),
+            lambda y, path: model.linear(y, path, matrix=tied),
+            lambda y, path: model.experts(y, path, 3),
+            lambda y, path: model.op("minimum", model.op("reshape", y), setting),
+            lambda y, path: model.op("subtract", y, model.input("step", 8, 16)),
+            lambda y, path: model.op("multiply", y, model.op("max", y, shape=())),
+            lambda y, path, other=rng.choice(values): model.op("divide", y, other),
+            lambda y, path: model.op("subtract", model.op("exp", y), values[-2:][0]),
+        ]
+        chosen = rng.choices(steps, k=rng.randint(1, 2))
+
+        def unit(y, path):
+            for index, step in enumerate(chosen):
+                y = step(y, f"{path}.{index}")
+            flaw = rng.randrange(24)
+            if flaw == 0:
+                results.append(y)
+            elif flaw == 1:
+                model.op("add", model.op("tanh", y), rng.choice(values))
+            elif flaw == 2:
+                y = model.op("reshape", y)
+            elif flaw == 3:
+                y = model.op("add", y, rng.choice(values))
+            values.append(y)
+            return y
+
+        return unit
+
+    for stage in range(rng.randint(1, 3)):
+        unit, arms = motif(), []
+        width, depth = rng.choice([(1, rng.randint(2, 7))] * 2 + [(rng.randint(2, 4), 2), (5, 1)])
+        for arm in range(width):
+            y = x
+            for index in range(depth):
+                y = unit(y, f"stage{stage}.arm{arm}.{index}")
+            arms.append(y)
+        if rng.random() < 0.3:
+            results += arms[1:]
+            del arms[1:]
+        x = model.op("concat", *arms) if len(arms) > 1 else arms[0]
+    return model.graph(x, *results)
+
+
+def tree(graph):
+    view_graph = fold(graph)
+    return Trees(Bodies(view_graph)).of(view_graph.vertices[0].region)
+
+
+def drawn(graph, **options):
+    return overview(fold(graph), ViewOptions.parse(options), lambda _: 0)
+
+
+def titles(scene):
+    """Each card's title, with the count of a repeat, after the titles of the frames around it."""
+    return [
+        " / ".join(
+            [
+                *(scene.groups[frame].title for frame in scene.around(card.group)),
+                f"{card.title} {card.aside}" if card.kind == "repeat" else card.title,
+            ]
+        )
+        for card in scene.cards
+    ]

@@ -1,0 +1,242 @@
+"""Unfolding an overview, by what its pictures show, gives the graph back edge for edge.
+
+Only scenes and the vertices' own operands are read here, and none of the overview's code.
+"""
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sphinxcontrib_relayviz.views.graph.fold import fold
+from sphinxcontrib_relayviz.views.overview.compose import compose
+from sphinxcontrib_relayviz.views.wording import type_text
+from tests.graphs import dense_net, networks
+from tests.views.overview import models
+
+
+class Unfolding:
+    def __init__(self, view_graph, scene_set):
+        self.scene_set, self.users = scene_set, view_graph.users()
+        self.reached = Counter()
+        self.unseen = minor_vertices(view_graph)
+
+    def vertices(self, start, size):
+        return self.scene_set.vertices[start : start + size]
+
+    def picture(self, number, base, size):
+        """Checks the picture of the block that starts at ``base``. Returns its lettered ports."""
+        scene, block = self.scene_set.scenes[number], self.vertices(base, size)
+        spot = self.spots(scene, base)
+        assert set(spot) == set(block)
+        ports = self.check_edges(scene, spot)
+        for card in scene.cards:
+            frames = [
+                scene.groups[at] for at in scene.around(card.group) if scene.groups[at].extent
+            ]
+            # The frame of a repeat opens all of its units.
+            if card.extent and not frames:
+                self.open(card, base)
+        for frame in scene.groups:
+            if frame.extent:
+                self.open(frame, base)
+        return ports
+
+    def open(self, part, base):
+        at, size, times, opens, _ = part.extent
+        if opens is None:
+            for vertex in self.vertices(base + at, size):
+                self.reached[vertex] += 1
+                assert vertex.node.kind != "op" or part.op == vertex.node.op
+                assert {line.text for line in part.lines if line.kind == "type"} <= {
+                    type_text(vertex.type)
+                }
+            return
+        starts = [base + at + turn * size for turn in range(times)]
+        ports = [self.picture(opens, start, size) for start in starts]
+        whole = set(self.vertices(base + at, size * times))
+        side_by_side = "parallel" in getattr(part, "states", ())
+        for earlier, later in pairwise(ports):
+            carried = {name: v for (name, v) in later["in"] if v in whole}
+            assert not (carried and side_by_side)
+            for name, value in later["in"]:
+                if name != "in" or (
+                    len(later["in"]) == len(later["out"]) == 1 and not side_by_side
+                ):
+                    assert (
+                        name == "many"
+                        or (name.replace("in", "out"), value) in earlier["out"]
+                        or ("many", value) in earlier["out"]
+                    )
+                else:
+                    assert value not in whole
+
+    def spots(self, scene, base):
+        """The card that stands for each vertex, and the unit of the open repeat that it is in."""
+        spot = {}
+        for index, card in enumerate(scene.cards):
+            if extent := card.extent:
+                spans = [(extent.at, extent.size * extent.times), *card.twins]
+                for unit, (at, size) in enumerate(spans):
+                    for vertex in self.vertices(base + at, size):
+                        assert vertex not in spot
+                        spot[vertex] = index, unit
+        return spot
+
+    def check_edges(self, scene, spot):
+        shown = shown_edges(scene)
+        inner = {pair for pair in shown if "port" not in (scene.cards[c].kind for c, _ in pair)}
+        edges = [(source, vertex) for vertex in spot for source in vertex.sources()]
+        edges += [
+            (vertex, user) for vertex in spot for user in self.users[vertex] if user not in spot
+        ]
+        attempts = [edges, [edge for edge in edges if self.unseen.isdisjoint(edge)]]
+        true, needed = (
+            {(spot[a], spot[b]) for a, b in each if a in spot and b in spot and spot[a] != spot[b]}
+            for each in attempts
+        )
+        assert needed <= inner <= true
+        assert is_acyclic(true)
+        ports = {"in": [], "out": []}
+        for way, ends in (("in", lambda a, b: (a, b)), ("out", lambda a, b: (b, a))):
+            ports[way] = self.match_ports(scene, shown, spot, attempts, way, ends)
+        return ports
+
+    def match_ports(self, scene, shown, spot, attempts, way, ends):
+        """Pairs each port with the value that it stands for, by the cards that it is joined to."""
+        drawn = defaultdict(set)
+        for (port, _), inside in (ends(*pair) for pair in shown):
+            if scene.cards[port].kind == "port":
+                drawn[port].add(inside)
+        true, needed = defaultdict(set), defaultdict(set)
+        for found, edges in zip((true, needed), attempts, strict=True):
+            for source, user in edges:
+                outside, inside = ends(source, user)
+                if outside not in spot:
+                    found[source].add(spot[inside])
+        if any(scene.cards[port].aside.endswith(" values") for port in drawn):
+            (joined,) = drawn.values()
+            assert set().union(*needed.values()) <= joined <= set().union(*true.values())
+            return [("many", value) for value in true]
+        left = sorted(true, key=lambda value: (value not in needed, self.order(value, spot, way)))
+        found = []
+        for port, joined in sorted(drawn.items()):
+            fitting = [
+                value
+                for value in left
+                if needed.get(value, set()) <= joined <= true[value]
+                and type_text(value.type, False) == scene.cards[port].aside
+            ]
+            assert fitting, f"no value comes {way} by port {port}"
+            left.remove(fitting[0])
+            found.append((scene.cards[port].title, fitting[0]))
+        assert needed.keys().isdisjoint(left)
+        return found
+
+    def order(self, value, spot, way):
+        """Ports that are joined to the same cards stand in the order of their use."""
+        vertices = list(spot)
+        if way == "out":
+            return vertices.index(value), 0
+        user = next(vertex for vertex in vertices if value in vertex.sources())
+        return vertices.index(user), user.sources().index(value)
+
+
+def shown_edges(scene):
+    """Each edge of the picture for each unit that has it, as the manual says to read them."""
+    repeat = [
+        next((at for at in scene.around(card.group) if scene.groups[at].extent), None)
+        for card in scene.cards
+    ]
+
+    def units(frame, label, word, usual):
+        if frame is None:
+            return [0]
+        every = range(scene.groups[frame].units)
+        if not (said := re.search(rf"\b{word} (each|units? ([\d–, ]*\d))", label)):
+            return every if "side by side" in scene.groups[frame].title else every[usual]
+        ranges = [[int(n) for n in each.split("–")] for each in (said[2] or "").split(", ") if each]
+        return [unit for r in ranges for unit in range(r[0] - 1, r[-1])] or every
+
+    found = set()
+    looping = {repeat[edge.source] for edge in scene.edges if edge.kind == "loop"}
+    for source, target, label, kind in scene.edges:
+        ours, theirs = repeat[source], repeat[target]
+        if kind == "loop":
+            found |= {
+                ((source, u - 1), (target, u)) for u in units(ours, label, "to", slice(1, None))
+            }
+        elif ours == theirs:
+            found |= {((source, u), (target, u)) for u in units(ours, label, "in", slice(None))}
+        else:
+            starts = units(ours, label, "from", slice(-1, None))
+            found |= {
+                ((source, a), (target, b))
+                for a in starts
+                for b in units(theirs, label, "to", slice(1))
+            }
+            if theirs is not None and theirs not in looping and "to " not in label:
+                last = max(card for card, frame in enumerate(repeat) if frame == theirs)
+                found |= {
+                    ((last, u - 1), (target, u)) for u in range(1, scene.groups[theirs].units)
+                }
+    return {(a, b) for a, b in found if a != b}
+
+
+def minor_vertices(view_graph):
+    """Those whose edges a picture of blocks may leave out: dead, or made of no tensor input."""
+    alive, fed = set(), set()
+    for vertex in reversed(view_graph.vertices):
+        if vertex.node.kind == "output" or vertex in alive:
+            alive.update((vertex, *vertex.sources()))
+    for vertex in view_graph.vertices:
+        given = vertex.node.kind == "input" and vertex.type.shape != ()
+        if given or (not fed.isdisjoint(vertex.sources()) and not vertex.node.op.endswith("_like")):
+            fed.add(vertex)
+    return set(view_graph.vertices) - (alive & fed)
+
+
+def is_acyclic(edges):
+    while edges:
+        targets = {target for _, target in edges}
+        if len(left := {edge for edge in edges if edge[0] in targets}) == len(edges):
+            return False
+        edges = left
+    return True
+
+
+def check(graph, budget):
+    view_graph = fold(graph)
+    scene_set = compose(view_graph, "", budget)
+    unfolding = Unfolding(view_graph, scene_set)
+    unfolding.picture(0, 0, len(scene_set.vertices))
+    assert unfolding.reached == Counter(view_graph.vertices)
+    assert len(set(scene_set.scenes)) == len(scene_set.scenes)
+    for index in range(len(scene_set.vertices)):
+        scene_set.locate(index)
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(start, start + 20) for start in range(0, 120, 20)], ids=str
+)
+def test_random_models(seeds):
+    for seed in seeds:
+        check(models.random_model(seed), (28, 11, 4)[seed % 3])
+
+
+@settings(max_examples=60)
+@given(networks(), st.sampled_from([4, 7, 28]))
+def test_random_tangles(graph, budget):
+    check(graph, budget)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_architectures(named):
+    check(models.decoder(3, named, experts=3, rotary=True), 28)
+    check(models.encoder_decoder(named), 28)
+    check(models.u_net(named), 28)
+    check(models.towers(2, 20), 28)
+    check(dense_net(9), 28)
