@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...views.ordering import depths
 from ...views.scene.model import Edge, Scene
 from ..layout.geometry import BACKSLASH
 from ..layout.metrics import TEXT_SIZE, WIDEST_FONT, card_size, frame_title_size, label_size
@@ -76,6 +77,7 @@ def to_dot(
         frames[scene.groups[index].parent].subgraph(frames[index])
 
     stagger = _stagger(scene, direction)
+    spine = _spine(scene)
     for index, edge in enumerate(scene.edges):
         if edge.kind == "cut":
             continue
@@ -83,7 +85,7 @@ def to_dot(
         if outline:
             attributes |= {"pos": outline.route(edge), "arrowhead": "none"}
         else:
-            attributes |= _steering(scene, edge, stagger)
+            attributes |= {"weight": "12"} if edge in spine else _steering(scene, edge, stagger)
         if edge.label and not outline:
             label = (
                 f"<{lettering.text(f' {edge.label} ')}>"
@@ -128,6 +130,18 @@ def _stagger(scene: Scene, direction: str) -> dict[int, int]:
         for index, leaf in enumerate(each)
         if len(each) > _MOST_IN_A_ROW
     }
+
+
+def _spine(scene: Scene) -> set[Edge]:
+    """In a picture of blocks, the edge by which the main path comes to each card."""
+    if not any(card.kind in ("block", "repeat") for card in scene.cards):
+        return set()
+    sources: dict[int, list[int]] = {card: [] for card in range(len(scene.cards))}
+    data = [edge for edge in scene.edges if edge.kind == "data" and "each" not in edge.label]
+    for edge in data:
+        sources[edge.target].append(edge.source)
+    depth = depths(sources)
+    return {edge for edge in data if depth[edge.target] == depth[edge.source] + 1}
 
 
 def _steering(scene: Scene, edge: Edge, stagger: Mapping[int, int]) -> dict[str, str]:

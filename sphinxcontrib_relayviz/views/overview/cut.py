@@ -113,6 +113,8 @@ class Cutter:
             return first and share >= enough
         if few or (share >= _DOMINANT and block.kind != "run"):
             return True
+        if first and share >= _LARGE and block.kind == "scope" and not _is_numbered(block):
+            return True
         return any(
             (part.kind == "parallel" and block.kind == "branches" and share >= _LARGE)
             or (part.kind in ("series", "scope") and self._deserves(part, scale, False, first))
@@ -224,7 +226,11 @@ def _is_spelled_out(block: Block) -> bool:
 def _is_stem(block: Block) -> bool:
     """Whether it is a module of plain layers that has no number, and so no siblings like it."""
     plain = all((part.parts[0] if part.is_repeat else part).kind in STEPS for part in block.parts)
-    return block.kind == "scope" and plain and not block.path[-1][-1:].isdigit()
+    return block.kind == "scope" and plain and not _is_numbered(block)
+
+
+def _is_numbered(block: Block) -> bool:
+    return block.path[-1][-1:].isdigit()
 
 
 def _is_simple(repeat: Block) -> bool:

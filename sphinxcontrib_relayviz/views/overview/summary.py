@@ -47,6 +47,8 @@ class Summaries:
         vertices = [vertex for each in blocks for vertex in each.vertices]
         marks = Counter(vertex.mark for vertex in vertices)
         lines = [line for line in card.lines if line.kind != "type" or core.is_end]
+        if core.vertex and not core.is_end and len(tables := set(map(_tables, blocks))) == 1:
+            lines += [Line(f"embedding {table}") for table in tables if table and not core.heavy]
         results = {self._result(each) for each in blocks}
         if len(results) == 1 and (result := results.pop()) and not core.is_end:
             lines.append(Line(result, "type"))
@@ -222,16 +224,7 @@ def _contents(unit: Block, title: str, block: Block) -> str:
             words[0] = describe(block)
         return " · ".join(word for word in words if word != title)
     if core.kind == "embedding":
-        tables = [
-            op.window
-            for b in core.walk()
-            if b.vertex
-            for op in b.operations
-            if op.name == "embedding"
-        ]
-        if core.names & CONVOLUTIONS:
-            return step_words(core)[0]
-        return some([shape_text(table) for table in tables], 3)
+        return step_words(core)[0] if core.names & CONVOLUTIONS else _tables(core)
     if core.kind in WORDED:
         said = [core.title * (core.title != title), core.note * (core.kind != "attention")]
         # A fused kernel may end in the add of the skip.
@@ -333,3 +326,9 @@ def _has_weights(block: Block) -> bool:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
+
+
+def _tables(block: Block) -> str:
+    """The shapes of the tables that it looks rows up in."""
+    found = (op for each in block.walk() if each.vertex for op in each.operations)
+    return some([shape_text(op.window) for op in found if op.name == "embedding"], 3)

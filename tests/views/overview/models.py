@@ -186,6 +186,7 @@ def random_model(seed):
     setting, tied = model.input("limit"), model.weight("tied", 16, 16)
 
     def motif():
+        other = rng.choice(values)
         steps = [
             lambda y, path: model.layer(y, path, mask=mask),
             lambda y, path: model.op("nn.relu", model.linear(y, path)),
@@ -195,7 +196,7 @@ def random_model(seed):
             lambda y, path: model.op("minimum", model.op("reshape", y), setting),
             lambda y, path: model.op("subtract", y, model.input("step", 8, 16)),
             lambda y, path: model.op("multiply", y, model.op("max", y, shape=())),
-            lambda y, path, other=rng.choice(values): model.op("divide", y, other),
+            lambda y, path: model.op("divide", y, other),
             lambda y, path: model.op("subtract", model.op("exp", y), values[-2:][0]),
         ]
         chosen = rng.choices(steps, k=rng.randint(1, 2))
