@@ -1,21 +1,19 @@
 """Scene to DOT. Ids are generated, and users' text goes into labels only."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...views.ordering import depths
-from ...views.scene.model import Edge, Scene
+from ...views.scene.model import Scene
 from ..layout.geometry import BACKSLASH
 from ..layout.metrics import TEXT_SIZE, WIDEST_FONT, card_size, frame_title_size, label_size
 from ..layout.outline import Outline
 from ..palette import colour
 from . import lettering
+from .steering import Steering
 
 #: Graphviz gives an edge label a rank of its own, which doubles the cost of a large layout.
 _MOST_CARDS_WITH_ROOMY_LABELS = 120
 _MOST_CARDS_WITHOUT_HASTE = 150
-_MOST_IN_A_ROW = 4
 
 
 def to_dot(
@@ -72,12 +70,16 @@ def to_dot(
         if outline:
             attributes["pos"] = outline.position(index)
         frames.get(card.group, graph).node(f"n{index}", _attributes=attributes)
+    steering = Steering(scene, direction)
+    for index, (_, frame) in enumerate(steering.forks):
+        ink = {"color": colour("edge")} if lettered else {}
+        frames[frame].node(f"f{index}", shape="point", width="0.01", height="0.01", **ink)
     # Innermost first, since a subgraph is copied into its parent as text.
     for index in sorted(range(len(frames) - 1), key=lambda frame: -len(scene.around(frame))):
         frames[scene.groups[index].parent].subgraph(frames[index])
 
-    stagger = _stagger(scene, direction)
-    spine = _spine(scene)
+    for index, (source, _) in enumerate(steering.forks):
+        graph.edge(f"n{source}", f"f{index}", id=f"f{index}", **steering.trunk())
     for index, edge in enumerate(scene.edges):
         if edge.kind == "cut":
             continue
@@ -85,7 +87,7 @@ def to_dot(
         if outline:
             attributes |= {"pos": outline.route(edge), "arrowhead": "none"}
         else:
-            attributes |= {"weight": "12"} if edge in spine else _steering(scene, edge, stagger)
+            attributes |= steering.of(edge)
         if edge.label and not outline:
             label = (
                 f"<{lettering.text(f' {edge.label} ')}>"
@@ -93,7 +95,10 @@ def to_dot(
                 else _blank(*label_size(edge.label))
             )
             attributes["label" if roomy else "headlabel"] = label
-        graph.edge(f"n{edge.source}", f"n{edge.target}", _attributes=attributes)
+        tail = f"n{edge.source}"
+        if (fork := steering.fork_of.get(edge)) is not None:
+            tail, attributes["id"] = f"f{fork}", f"e{index}f{fork}"
+        graph.edge(tail, f"n{edge.target}", _attributes=attributes)
     defaults = Digraph()
     for kind in ("graph", "node", "edge"):
         defaults.attr(kind, **getattr(graph, f"{kind}_attr"))
@@ -114,48 +119,6 @@ def titled_graph(statements: str, title: Sequence[str], **settings: str) -> str:
     if label := "<br/>".join(f"<b>{lettering.text(line)}</b>" for line in title if line):
         settings |= {"label": f"<{label}>", "labelloc": "t"}
     return dot_graph(statements, **settings)
-
-
-def _stagger(scene: Scene, direction: str) -> dict[int, int]:
-    """Many callees of one function go in several rows, where one would be too wide."""
-    if scene.form != "relations" or direction not in ("TB", "BT"):
-        return {}
-    callers = {edge.source for edge in scene.edges}
-    leaves: dict[int, list[int]] = defaultdict(list)
-    for edge in scene.edges:
-        leaves[edge.source] += [edge.target] * (edge.target not in callers)
-    return {
-        leaf: 1 + index // _MOST_IN_A_ROW
-        for each in leaves.values()
-        for index, leaf in enumerate(each)
-        if len(each) > _MOST_IN_A_ROW
-    }
-
-
-def _spine(scene: Scene) -> set[Edge]:
-    """In a picture of blocks, the edge by which the main path comes to each card."""
-    if not any(card.kind in ("block", "repeat") for card in scene.cards):
-        return set()
-    sources: dict[int, list[int]] = {card: [] for card in range(len(scene.cards))}
-    data = [edge for edge in scene.edges if edge.kind == "data" and "each" not in edge.label]
-    for edge in data:
-        sources[edge.target].append(edge.source)
-    depth = depths(sources)
-    return {edge for edge in data if depth[edge.target] == depth[edge.source] + 1}
-
-
-def _steering(scene: Scene, edge: Edge, stagger: Mapping[int, int]) -> dict[str, str]:
-    if edge.kind == "loop":
-        return {"constraint": "false"}
-    if edge.kind == "call":
-        frame = scene.around(scene.cards[edge.target].group)[0]
-        if frame in scene.around(scene.cards[edge.source].group):
-            return {"constraint": "false"}
-        return {"lhead": f"cluster_{frame}", "minlen": "2"}
-    if edge.target in stagger:
-        return {"minlen": str(stagger[edge.target])}
-    # Keeps the main path straight, and sends skips round it.
-    return {"weight": "4"} if edge.target == edge.source + 1 else {}
 
 
 def _blank(width: int, height: int) -> str:

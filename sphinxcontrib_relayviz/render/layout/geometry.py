@@ -52,20 +52,30 @@ class Geometry:
                 left, bottom, right, top = map(float, each["bb"].split(","))
                 self.frames[index] = Box(*self.point(left, top), right - left, top - bottom)
                 self.frame_titles[index] = self._parse(each["lp"])
-            else:
+            elif not each["name"].startswith("f"):
                 index = int(each["name"].removeprefix("n"))
                 x, y = self._parse(each["pos"])
                 width, height = (round(float(each[side]) * 72) for side in ("width", "height"))
                 self.cards[index] = Box(x - width / 2, y - height / 2, width, height)
                 self.strokes[index] = each.get("_draw_", []) + each.get("_ldraw_", [])
-        for each in graph.get("edges", ()):
-            words = each.get("pos", "").split(";")[0].split()
-            label = each.get("lp") or each.get("head_lp")
-            self.routes[int(each["id"].removeprefix("e"))] = Route(
-                [self._parse(word) for word in words if word[0] not in "es"],
-                next((self._parse(word[2:]) for word in words if word[0] == "e"), None),
-                self._parse(label) if label else None,
-            )
+        routes = {each["id"]: self._route(each) for each in graph.get("edges", ())}
+        for name, route in routes.items():
+            # "e3f0" is edge 3, from fork 0 on. "f0" is the way to that fork.
+            edge, _, fork = name.partition("f")
+            if edge and fork and (trunk := routes[f"f{fork}"].points):
+                joint = [trunk[-1], route.points[0]]
+                route = route._replace(points=[*trunk, *joint, *route.points])
+            if edge:
+                self.routes[int(edge.removeprefix("e"))] = route
+
+    def _route(self, edge: dict[str, Any]) -> Route:
+        words = edge.get("pos", "").split(";")[0].split()
+        label = edge.get("lp") or edge.get("head_lp")
+        return Route(
+            [self._parse(word) for word in words if word[0] not in "es"],
+            next((self._parse(word[2:]) for word in words if word[0] == "e"), None),
+            self._parse(label) if label else None,
+        )
 
     def _parse(self, pair: str) -> Point:
         x, y = pair.split(",")

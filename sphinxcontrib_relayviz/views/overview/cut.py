@@ -17,6 +17,8 @@ _DOMINANT, _LARGE, _TELLING = 0.8, 0.3, 0.1
 _TOO_FEW = 2
 #: A picture of so many cards has room for more.
 _ROOMY = 20
+#: So few parts are never joined to make room for what is inside one of them.
+_PLAIN = 14
 _MOST_PARTS, _FEWEST_PARTS = 24, 4
 #: The kinds of block that are one step of a model, whatever they are made of.
 STEPS = frozenset({"vertex", "padded", "layer", "formula", "side", "inputs", "embedding"})
@@ -64,7 +66,7 @@ class Cutter:
                 return whole
             # The small neighbours of a large block give way to it, up to a point.
             room = budget - (whole.size - parts)
-            if room >= max(2 * _FEWEST_PARTS, 0.6 * parts):
+            if room >= max(_PLAIN, 0.6 * parts):
                 return self._opened(Slot(blocks, _parts(blocks, room)), budget, wanted, first)
         return self._opened(Slot(blocks, _parts(blocks, budget)), budget, wanted, first)
 

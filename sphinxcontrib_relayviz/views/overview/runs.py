@@ -46,7 +46,7 @@ def _starts(parts: Sequence[Block], joins: int) -> list[int]:
         right = stop[left]
         follows = parts[right - 1] in parts[right].reads
         # The end of a skip, or of one branch among several, is worth seeing.
-        penalty = 1 if follows and readers[right - 1] == 1 else 2 if follows else 4
+        penalty = 1 if follows and readers[right - 1] == 1 else 2 if follows else 8
         return (worth[left] + worth[right]) * penalty, left, right, stop[right]
 
     def can_join(left: int) -> bool:
