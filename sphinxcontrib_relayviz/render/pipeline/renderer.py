@@ -85,7 +85,8 @@ class Renderer:
             )
             every += step.tabs
         # A selector may be meant for one step or tab only.
-        warnings = self._placer.warnings + [
+        warnings = self._placer.warnings + self._chooser.warnings()
+        warnings += [
             warning
             for selector, warning in every[0].unmatched.items()
             if all(selector in tab.unmatched for tab in every)
