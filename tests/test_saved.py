@@ -15,7 +15,11 @@ from sphinxcontrib_relayviz.graph import (
     Step,
     Type,
 )
+from sphinxcontrib_relayviz.views.graph.fold import fold
+from tests.environments import ROOT
 
+#: Saved from TVM 0.27. Users commit such files, so never make these again.
+FORMAT_2 = ROOT / "tests/fixtures/format2"
 TYPE = Type("tuple", (1, "n"), "int8", (Type(shape=()),), "text", "cuda:0")
 NODE = Node(
     *("op", 1, "nn.dense", 'na"me\\ 名', "label", (0,), ("data",), TYPE),
@@ -77,6 +81,26 @@ def test_format_1_stays_readable():
     nodes = [{"kind": "input", "type": {"shape": [2]}}, {"kind": "op", "op": "exp", "inputs": [0]}]
     expected = (Node("input", type=Type(shape=(2,))), Node("op", op="exp", inputs=(0,)))
     assert saved.loads(document({"nodes": nodes})) == (Step(Graph("relay", expected)),)
+
+
+@pytest.mark.parametrize("name", ["lowered.json", "generated.json"])
+def test_format_2_stays_readable_whole(name):
+    text = (FORMAT_2 / name).read_text("utf-8")
+    assert json.loads(text)["relayviz_graph"] == 2
+    assert json.loads(saved.dumps(saved.loads(text)))["steps"] == json.loads(text)["steps"]
+
+
+def test_format_2_keeps_its_meaning():
+    first, last = (step.graph for step in saved.loads((FORMAT_2 / "lowered.json").read_text()))
+    (weight,) = (node for node in first.nodes if node.kind == "weight")
+    assert weight.scope == ("layers", "0", "fc")
+    (product,) = (node for node in first.nodes if node.op == "relax.matmul")
+    assert "R.matmul(" in first.text.split("\n")[product.lines[0] - 1]
+    (add,) = fold(last).regions()[0].output.sources()
+    assert (add.node.label, add.type.shape) == ("add", ("n", 16))
+    assert add.sources()[0].opens.function.computes == ("matmul",)
+    (code,) = saved.loads((FORMAT_2 / "generated.json").read_text())[-1].generated
+    assert code.language == "c" and "for (" in code.text
 
 
 @pytest.mark.parametrize(
