@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import MISSING, fields
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from .errors import RelayvizError
@@ -103,18 +104,22 @@ def check(graph: Graph) -> None:
 
 
 @cache
-def _defaults(record: type) -> dict[str, Any]:
-    return {
-        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+def _layout(record: type) -> tuple[list[str], list[Any], Callable[[Any], Any]]:
+    """The names of its fields, their defaults, and a function that gives all their values."""
+    names = [each.name for each in fields(record)]
+    defaults = [
+        each.default if each.default_factory is MISSING else each.default_factory()
         for each in fields(record)
-    }
+    ]
+    return names, defaults, attrgetter(*names)
 
 
 def _given_fields(record: Any) -> dict[str, Any]:
+    names, defaults, values = _layout(type(record))  # type: ignore[arg-type]
     return {
         name: value
-        for name, default in _defaults(type(record)).items()  # type: ignore[arg-type]
-        if (value := getattr(record, name)) != default
+        for name, default, value in zip(names, defaults, values(record), strict=True)
+        if value is not default and value != default
     }
 
 

@@ -8,7 +8,7 @@ from ...graph import Graph
 from ...private.tvm import struct_info
 from ..common.modules import definitions
 from ..common.objects import class_name, dimension, plain, text, variable_name
-from ..common.scopes import span_scope
+from ..common.scopes import path_scope, span_scope
 from ..common.walk import Visit, Walk
 from ..tir import reader as tir
 from .heap import with_heap_sizes
@@ -63,10 +63,10 @@ class RelaxWalk(Walk):
         if class_name(value) == "Call":
             self.forget(value)  # One object that is bound twice is computed twice.
         first_new, is_cast = len(self.nodes), class_name(binding) == "MatchCast"
-        named: dict[str, Any] = {
-            "name": variable_name(variable),
-            "scope": span_scope(variable.span),
-        }
+        name = variable_name(variable)
+        # Up to TVM 0.25, a dataflow variable loses its span, so a path can only be its name.
+        scope = span_scope(variable.span) or (path_scope(name) if "/" in name else ())
+        named: dict[str, Any] = {"name": name, "scope": scope}
         if not is_cast and class_name(value) in ("Call", "TupleGetItem"):
             self.given[id(value)] = named  # Quicker than changing the node afterwards.
         node = yield value

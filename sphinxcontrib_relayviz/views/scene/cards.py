@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...graph import DEEPEST_TYPE, Node
+from ...graph import DEEPEST_TYPE, Node, Type
 from ..families import FAMILIES, family_of, order_matters
 from ..graph.effects import AFTER, ALSO, INTO
 from ..graph.effects.results import has_no_result
@@ -193,12 +193,17 @@ def _operand_lines(vertex: Vertex, named: bool) -> list[Line]:
         else:
             dtype = bool(vertex.type and vertex.type.dtype not in ("", source.dtype))
             dtype |= bool(source.type and source.type.placement)
-            tensors[source.kind, type_text(source.type, dtype)].append(source.name * named)
+            shape = type_text(source.type, dtype)
+            if source.kind == "constant" and source.type == Type(dtype=source.dtype):
+                shape = "of unknown shape"  # Its data were left out of a text.
+            tensors[source.kind, shape].append(source.name * named)
     for (kind, shape), names in tensors.items():
         if len(names) == 1:
             text = f"{names[0] or kind} {shape}"
         else:
-            several = count(len(names), kind) + (f" of {shape}" if shape else "")
+            several = count(len(names), kind) + (
+                f" of {shape.removeprefix('of ')}" if shape else ""
+            )
             text = ": ".join(filter(None, (stem(names), several)))
         lines.append(Line(text.strip(), "weight"))
     if (extra := len(lines) - _MOST_OPERAND_LINES) > 0:

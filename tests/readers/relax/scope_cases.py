@@ -16,7 +16,9 @@ def imported():
 
     def bind(path, value):
         span = tvm.ir.Span(tvm.ir.SourceName(path), 0, 0, 0, 0)
-        variable = relax.DataflowVar(f"lv{len(bindings)}", relax_type(SQUARE), span)
+        variable = relax.DataflowVar("lv", relax_type(SQUARE), span)
+        if variable.span is None:  # Up to TVM 0.25.
+            variable = relax.DataflowVar(path, relax_type(SQUARE))
         bindings.append(relax.VarBinding(variable, value))
         return variable
 
