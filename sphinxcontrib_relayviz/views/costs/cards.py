@@ -1,11 +1,10 @@
 """Puts costs on the cards and frames of finished scenes, as a line or as a shade."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from ..graph.model import Vertex
 from ..scene.model import Card, Extent, Frame, Line, Scene, SceneSet
 from .amount import Amount
 from .program import NO_COST, Cost, ProgramCosts
@@ -51,11 +50,14 @@ class CardCosts:
 
     def _with_lines(self, scene: Scene, start: int) -> Scene:
         def card(card: Card) -> Card:
-            texts = [brief(self.of(card.extent, start))]
-            if card.extent and card.extent.times > 1 and texts[0]:
+            own = self.of(card.extent, start)
+            texts = [brief(own)]
+            if any(self.of(Extent(*twin), start) != own for twin in card.twins):
+                texts = [f"in all: {brief(self.in_all(card, start=start))}"]  # The units differ.
+            elif card.extent and card.extent.times > 1 and texts[0]:
                 each = brief(self.of(card.extent, start, one_unit=True))
                 texts = [f"each: {each}", f"in all: {texts[0]}"]
-            elif card.kind == "repeat" and texts[0]:
+            elif card.units > 1 and texts[0]:
                 texts = [f"in all: {texts[0]}"]
             return replace(card, lines=(*card.lines, *(Line(t, "cost") for t in texts if t)))
 
@@ -68,9 +70,7 @@ class CardCosts:
         )
 
     def _shaded(self, scene: Scene, start: int, measure: str, is_first: bool) -> Scene:
-        amounts: list[Amount] = [
-            getattr(self.in_all(scene, c, start=start), measure) for c in scene.cards
-        ]
+        amounts: list[Amount] = [getattr(self.in_all(c, start=start), measure) for c in scene.cards]
         whole = self.costs.whole
         if not is_first:
             spans = [(start + e.at, start + e.at + e.size * e.times) for e in scene.extents()]
@@ -83,21 +83,18 @@ class CardCosts:
         )
         return replace(scene, cards=tuple(cards))
 
-    def in_all(self, scene: Scene, *cards: Card, start: int) -> Cost:
+    def in_all(self, *cards: Card, start: int) -> Cost:
         """With what they stand for in the other units of the open repeats around them."""
-        return self.costs.of(each for card in cards for each in self._copies(scene, card, start))
+        vertices = self.scene_set.vertices
+        ranges = (each for card in cards for each in _ranges(card))
+        return self.costs.of(
+            v for at, size in ranges for v in vertices[start + at : start + at + size]
+        )
 
-    def _copies(self, scene: Scene, card: Card, start: int) -> Iterator[Vertex]:
-        if (extent := card.extent) is None:
-            return
-        firsts = [start + extent.at]
-        for frame in (scene.groups[each] for each in scene.around(card.group)):
-            if (repeat := frame.extent) and repeat.size * repeat.times % repeat.times == 0:
-                unit = repeat.size * repeat.times // repeat.times
-                back = (extent.at - repeat.at) // unit
-                firsts = [at + unit * (n - back) for at in firsts for n in range(repeat.times)]
-        for first in firsts:
-            yield from self.scene_set.vertices[first : first + extent.size * extent.times]
+
+def _ranges(card: Card) -> list[tuple[int, int]]:
+    extent = card.extent
+    return [(extent.at, extent.size * extent.times), *card.twins] if extent else []
 
 
 def legend(whole: Cost, measure: str) -> Sequence[tuple[str, str]]:

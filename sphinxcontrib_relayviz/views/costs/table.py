@@ -30,13 +30,14 @@ def _rows(costs: CardCosts, scene: Scene, whole: Cost) -> Iterator[TableRow]:
                 named.add(frame)
                 inside = [c for c in scene.cards if c.extent and frame in scene.around(c.group)]
                 last = max(inside, key=lambda card: card.extent or Extent(0))
-                cost = costs.in_all(scene, *inside, start=0)
+                cost = costs.in_all(*inside, start=0)
                 first = min(card.extent.at for card in inside if card.extent)
                 extent = scene.groups[frame].extent or Extent(first, _end(last) - first)
                 cells = _cells(scene.groups[frame].title, _result(last), cost, whole)
                 yield TableRow(depth, cells, extent.at, extent.size * extent.times)
-        title = f"{card.title} {card.aside}".strip()
-        cells = _cells(title, _result(card), costs.in_all(scene, card, start=0), whole)
+        aside = card.aside if card.aside[:1] in ("", "×") else f"({card.aside})"
+        title = f"{card.title} {aside}".strip()
+        cells = _cells(title, _result(card), costs.in_all(card, start=0), whole)
         yield TableRow(len(frames), cells, card.extent.at, _end(card) - card.extent.at)
 
 

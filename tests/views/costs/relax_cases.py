@@ -79,11 +79,7 @@ def case_norms_have_none():
 
 
 def case_symbolic_sizes():
-    *modules, for_the_machine = lowerings(program(mlp, (size("tokens"), 8), (8, 32), (32, 8)))
-    # The virtual machine works its shapes out as it runs, and the types no longer tell them.
-    least, most, _ = costs(for_the_machine, tokens=3).whole.macs
-    assert 0 < least <= 1536 and most in (None, 1536)
-    for module in modules:
+    for module in lowerings(program(mlp, (size("tokens"), 8), (8, 32), (32, 8))):
         whole = costs(module).whole
         assert amount_text(whole.macs, exact) == "512 × tokens", whole
         assert (macs(module, tokens=3), whole.params.number) == (1536, 512)
