@@ -83,7 +83,8 @@ class _Print:
                 while at and self.lines[at - 1].lstrip().startswith("@"):
                     at -= 1
                 starts[match[2]] = at
-        starts = starts or {"main": 0}
+        # A lone Relay function or expression has no name, and follows the version's line.
+        starts = starts or {"main": int(text.startswith("#[version"))}
         ends = [*starts.values(), len(self.lines)]
         self.preamble = range(ends[0])
         for (name, start), end in zip(starts.items(), ends[1:], strict=True):

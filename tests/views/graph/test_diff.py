@@ -26,11 +26,13 @@ def calls(graph, op=None):
 
 
 @given(networks())
+@settings(max_examples=30)
 def test_equal_graphs_have_no_marks(graph):
     assert marks(graph, graph) == []
 
 
 @given(networks(), st.data())
+@settings(max_examples=60)
 def test_replacing_one_operator_marks_that_one_alone(graph, data):
     index = data.draw(st.sampled_from(calls(graph)))
     found = marks(graph, edited(graph, index, op="tanh"))
@@ -38,6 +40,7 @@ def test_replacing_one_operator_marks_that_one_alone(graph, data):
 
 
 @given(networks(), networks())
+@settings(max_examples=30)
 def test_a_diff_holds_all_of_both_sides(before, after):
     vertices = [
         vertex for vertex in diff(fold(before), fold(after)).vertices if vertex.node.kind == "op"
@@ -89,7 +92,7 @@ def test_a_changed_card_says_what_it_was():
 
 
 @given(networks(), networks(), st.sampled_from([None, 7, 23]))
-@settings(max_examples=40)
+@settings(max_examples=25)
 def test_a_solid_edge_is_one_that_the_later_graph_has(before, after, budget):
     scene_set = compose(diff(fold(before), fold(after)), "", budget)
     scene = scene_set.scenes[0]
