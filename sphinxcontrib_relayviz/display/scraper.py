@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from .. import saved
 from ..cache.atomic import write_atomically
 from ..errors import RelayvizError
+from ..graph import Graph
 from ..options import READ_OPTIONS, VIEW_OPTIONS
 from ..render.layout.engine import Engine
 from ..render.text.terminal import printable_lines
@@ -90,7 +91,7 @@ def scrape(
 def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figure, bool, int]]:
     """Each with whether it was captured, and its line. ``start`` is the cell's."""
     asked = [e.figure for e in held if isinstance(e.figure, Figure) and not e.is_captured]
-    drawn = [step.graph for figure in asked for step in figure.series]
+    drawn = [_content(step.graph) for figure in asked for step in figure.series]
     for figure, is_captured, _, line in held:
         line = line or start
         if isinstance(figure, RelayvizError):
@@ -99,7 +100,7 @@ def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figur
             _logger.warning("%s", message, extra=about)
         elif not is_captured:
             yield figure, False, line
-        elif figure.series[0].graph not in drawn:
+        elif _content(figure.series[0].graph) not in drawn:
             # The cell has printed the text. Its diagrams stand together, and need telling apart.
             call = linecache.getline(os.fspath(script), line).partition("#")[0].strip()
             is_named = len(held) > 1 and call and "`" not in call
@@ -114,11 +115,16 @@ def _is_of_loops(figure: Figure, before: Figure | None, is_captured: bool) -> bo
         return False
     if is_captured or before is None:
         return is_captured
-    earlier = before.series[-1].graph
-    is_same_work = [(n.label, n.inputs, n.notes) for n in earlier.nodes] == [
-        (n.label, n.inputs, n.notes) for n in graph.nodes
+    (work, *loops), (earlier_work, *earlier_loops) = map(_content, (graph, before.series[-1].graph))
+    return work == earlier_work and loops != earlier_loops
+
+
+def _content(graph: Graph) -> list[list[tuple[object, ...]]]:
+    """Its nodes, then those of each view, without what depends on ``params`` and ``ir``."""
+    return [
+        [(n.op, n.name, n.label, n.inputs, n.type, n.attrs, n.value, n.notes) for n in each.nodes]
+        for each in (graph, *graph.views.values())
     ]
-    return is_same_work and earlier.views.get("schedule") != graph.views["schedule"]
 
 
 def _name(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:

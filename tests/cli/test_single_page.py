@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pypdf import PdfReader
 
 from sphinxcontrib_relayviz import readers, saved
-from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step
+from sphinxcontrib_relayviz.graph import Function, GeneratedCode, Graph, Node, Step
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.render.dot.source import dot_graph
 from sphinxcontrib_relayviz.render.layout.engine import Engine
@@ -30,6 +30,7 @@ from sphinxcontrib_relayviz.render.single_page.panels import (
 )
 from tests.cli.calls import relayviz, render
 from tests.environments import ROOT
+from tests.ext.models import model
 
 FIXTURES = ROOT / "tests/fixtures/format1"
 
@@ -196,3 +197,17 @@ def test_no_picture_covers_another(steps):
         min(box) > 0 and box[2] < single_page.width and box[3] < single_page.height for box in boxes
     )
     assert all(are_apart(*pair) for pair in combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("suffix", ["svg", "pdf", "dot", "txt"])
+def test_text_code_costs_and_tables_are_in_the_file(suffix):
+    before, after = model("tanh"), model("sigmoid")
+    code = (GeneratedCode("kernel", "c", 'a[0] = b<c> & "\\N";'),)
+    file = save(Step(before), Step(after, "Swap"), Step(after, "c", True, code))
+    render(file, "-o", f"out.{suffix}", "--ir", "--costs", "--color-by", "macs")
+    found = words(suffix)
+    assert "%2=tanh(%1);" in found and "+%2=sigmoid(%1);" in found
+    assert "2.05kparameters" in found and "under" in found
+    assert suffix == "dot" or 'a[0]=b<c>&"\\N";' in found
+    render(file, "-o", f"out.{suffix}", "--view", "table")
+    assert words(suffix).count("Multiply-adds") == 2

@@ -141,3 +141,25 @@ def test_importing_it_loads_neither_sphinx_nor_tvm(python):
         "print({'sphinx', 'docutils', 'tvm', 'IPython'} & set(sys.modules))"
     )
     assert subprocess.check_output([python, "-c", code], text=True) == "set()\n"
+
+
+def test_the_options_that_it_reads_with(mod, capsys):
+    pipeline = tvm.transform.Sequential(
+        [relay.transform.FoldConstant(), relay.transform.EliminateCommonSubexpr()]
+    )
+    show(mod, passes=pipeline, inner_passes=True, ir=True, codegen="c", blocks="none")
+    printed = capsys.readouterr().out
+    assert "def @main(" in printed
+    assert "EliminateCommonSubexpr: 4 → 3 operators" in printed
+    assert [line for line in printed.splitlines() if line[:1] == "-" and "exp(%x)" in line]
+    assert "expf(" in printed
+
+
+def test_shapes_and_groups_may_be_dicts(capsys):
+    x, w = relay.var("x", shape=(tvm.tir.Var("n", "int32"), 8)), relay.var("w", shape=(4, 8))
+    mod = tvm.IRModule.from_expr(relay.tanh(relay.nn.relu(relay.nn.dense(x, w))))
+    show(mod, {"w": None}, shapes={"n": 3}, costs=True, group={"tail": ["nn.relu", "tanh"]})
+    printed = capsys.readouterr().out
+    assert "96 multiply-adds" in printed and "tail" in printed
+    show(mod, {"w": None}, shapes="n=3", costs=True, group="tail = nn.relu, tanh")
+    assert capsys.readouterr().out == printed
