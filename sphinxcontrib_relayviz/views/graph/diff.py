@@ -57,10 +57,10 @@ def diff(
 
 
 def mark_changed(vertex: Vertex, was: Vertex, differences: tuple[str, ...]) -> None:
-    """Add to the ways in which a vertex has changed, if there are any."""
+    """Put these before the ways in which a vertex is known to have changed, if there are any."""
     if differences:
         vertex.mark, vertex.was = "changed", was
-        vertex.differences += differences
+        vertex.differences = differences + vertex.differences
 
 
 def _match_regions(

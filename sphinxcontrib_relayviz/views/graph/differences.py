@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from ...graph import Node, Value
@@ -42,7 +44,7 @@ class Differences:
         """Empty if it is as it was."""
         old = self._earlier[new]
         found = [
-            *_own_differences(old, new),
+            *_own_differences(old, new, self._is_nest),
             *(self._nesting(old, new) if self._is_nest else self._operands(old, new)),
             *self._order(old, new),
         ]
@@ -143,8 +145,11 @@ class Differences:
                     yield second, f"in {'another' if was_split else 'the same'} dataflow block"
 
 
-def _own_differences(old: Vertex, new: Vertex) -> Iterator[str]:
+def _own_differences(old: Vertex, new: Vertex, is_nest: bool) -> Iterator[str]:
     was, now = old.node, new.node
+    # A schedule renames a block's axes. Only in a nest do their names refer to anything.
+    if was.notes != now.notes and not is_nest and _formula(was) == _formula(now):
+        was = replace(was, notes=now.notes)
     notes = [note.strip() for note in was.notes if note not in now.notes]
     if was.notes != now.notes and not notes:
         notes = [f"without {note.strip()}" for note in now.notes if note not in was.notes]
@@ -158,6 +163,14 @@ def _own_differences(old: Vertex, new: Vertex) -> Iterator[str]:
     # A type that has only now been inferred is no change.
     if was.type and now.type and was.type != now.type:
         yield type_text(old.type if old.type != new.type else was.type)
+
+
+def _formula(node: Node) -> list[str | int]:
+    """The words and signs of its notes, with a number in place of each index variable."""
+    text = " ".join(node.notes)
+    indices = re.findall(r"[A-Za-z_]\w*\b(?![(\[])", " ".join(re.findall(r"\[[^]]*\]", text)))
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(indices))}
+    return [numbers.get(token, token) for token in re.findall(r"\w+|\S", text)]
 
 
 def _arguments(vertex: Vertex) -> list[Operand]:

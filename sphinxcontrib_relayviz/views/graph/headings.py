@@ -37,7 +37,10 @@ class Changes:
     def text(self, cropped: bool) -> str:
         """Such as "1 input removed; 33 → 21 operators"."""
         told = self.others if self.marks or self.others else self.regrouping
-        clauses = [f"{count(number, noun)} {mark}" for (noun, mark), number in told.items()]
+        clauses = []
+        for noun in dict.fromkeys(noun for noun, _ in told):
+            (number, mark), *rest = [(told[noun, m], m) for each, m in told if each == noun]
+            clauses += [f"{count(number, noun)} {mark}", *(f"{n:,} {m}" for n, m in rest)]
         sizes = f"{self.before:,} → {count(self.after, self.noun)}{' in the whole' * cropped}"
         sentences = self.sentences[:2]
         if len(self.sentences) > 2:

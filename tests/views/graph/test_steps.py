@@ -243,3 +243,14 @@ def test_selectors_match_scopes(selector, expected):
 def test_dissolving_a_function_is_told_of():
     fusing = relay.transform.FuseOps(2), relay.transform.DefuseOps()
     assert after_passes(relay.exp(-X), *fusing)[2].summary == "2 → 2 operators, 1 function removed"
+
+
+def test_a_formula_with_other_names_for_its_axes_is_the_same():
+    def kernel(formula):
+        return te.create_prim_func([a, te.compute((8, 8), formula, name="B")])
+
+    a = te.placeholder((8, 8), name="A")
+    before = kernel(lambda i, j: a[j, i])
+    assert marked(compared(before, kernel(lambda y, x: a[x, y]), view="dataflow")) == []
+    [(mark, *_, was)] = marked(compared(before, kernel(lambda y, x: a[y, x]), view="dataflow"))
+    assert (mark, was) == ("changed", "B[i, j] = A[j, i]")
