@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.builders.dummy import DummyBuilder
 from sphinx.config import Config
@@ -28,7 +29,12 @@ class HookedBuilder(DummyBuilder):
     """A builder that is called around each page's reading, and keeps no doctree in memory."""
 
     reading: Callable[[str], AbstractContextManager[None]]
+    saves: Callable[[str, nodes.document], bool]
 
     def read_doc(self, docname: str, **options: Any) -> None:  # type: ignore[misc]
         with self.reading(docname):
-            super().read_doc(docname, _cache=False)
+            super().read_doc(docname, **options)
+
+    def write_doctree(self, docname: str, doctree: nodes.document, **options: Any) -> None:  # type: ignore[misc]
+        if self.saves(docname, doctree):
+            super().write_doctree(docname, doctree, _cache=False)

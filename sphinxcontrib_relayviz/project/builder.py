@@ -35,28 +35,37 @@ class SandboxBuilder(HookedBuilder):
     def init(self) -> None:
         #: How many warnings the latest reading of each page gave.
         self.warnings: Counter[str] = Counter()
+        self._trial: list[nodes.document] | None = None
         # An earlier build's environment does not know the pages that have been added since.
         if self.env.all_docs:
             self.env.find_files(self.config, self)
 
-    def try_doc(self, docname: str) -> None:
-        """Read a page again."""
+    def try_doc(self, docname: str) -> nodes.document:
+        """Read a page again, and give its doctree instead of saving it."""
         self.events.emit("env-purge-doc", self.env, docname)
         self.env.clear_doc(docname)
+        self._trial = trial = list[nodes.document]()
         self.read_doc(docname)
+        self._trial = None
+        return trial.pop()
 
     def doctree(self, docname: str) -> nodes.document:
-        """A page as it was last read. `env.get_doctree` would keep the first version for good."""
+        """A saved doctree. `env.get_doctree` would keep each one in memory for good."""
         doctree: nodes.document = pickle.loads(self._file(docname).read_bytes())
         return doctree
 
     @contextmanager
     def reading(self, docname: str) -> Iterator[None]:
-        # An earlier build's doctree is a link to that build's file.
-        self._file(docname).unlink(missing_ok=True)
         with logged_warnings() as warnings:
             yield
         self.warnings[docname] = len(warnings)
+
+    def saves(self, docname: str, doctree: nodes.document) -> bool:
+        if self._trial is not None:
+            self._trial.append(doctree)
+        else:  # An earlier build's doctree is a link to that build's file.
+            self._file(docname).unlink(missing_ok=True)
+        return self._trial is None
 
     def _file(self, docname: str) -> Path:
         return Path(self.doctreedir, f"{docname}.doctree")

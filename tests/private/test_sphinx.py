@@ -19,6 +19,10 @@ class Builder(HookedBuilder):
         yield
         self.calls.append(f"end {docname}")
 
+    def saves(self, docname, doctree):
+        self.calls.append(doctree.astext())
+        return docname == "index"
+
 
 class Application(HookedSphinx):
     def __init__(self, root, earlier=None):
@@ -51,14 +55,13 @@ def test_sphinx_still_keeps_the_values_of_conf_py(app):
     assert set_in_conf(app.config, "author") is None
 
 
-def test_sphinx_still_reads_through_the_method_that_we_override(app):
-    assert app.builder.calls == ["begin index", "end index", "begin z", "end z"]
-    assert sorted(path.stem for path in app.doctreedir.iterdir()) == ["index", "z"]
+def test_sphinx_still_reads_and_saves_through_the_methods_that_we_override(app):
+    assert app.builder.calls == ["begin index", "One", "end index", "begin z", "Two", "end z"]
+    assert [path.name for path in app.doctreedir.iterdir()] == ["index.doctree"]
 
 
 def test_sphinx_still_takes_our_environment_and_does_not_read_its_pages_again(app):
     earlier = pickle.loads(pickle.dumps(app.env))
-    (app.doctreedir / "z.doctree").unlink()
     again = Application(app.srcdir, earlier)
     assert again.env is earlier
-    assert again.builder.read() == ["z"]
+    assert again.builder.read() == ["z"]  # whose doctree was not saved

@@ -45,7 +45,8 @@ class Trial:
         unread = {each for each in documents if (each, versions[each]) not in self._pages}
         # A link is resolved with the labels that Sphinx knows, so those come up to date too.
         relabelled = {each for each in labels if labels[each] != self._labels.get(each, set())}
-        self._read(alterations, unread | relabelled)
+        for document, page in self._read(alterations, unread | relabelled):
+            self._pages[document, versions[document]] = self._latest[document] = page
         self._latest.update({each: self._pages[each, versions[each]] for each in documents})
 
         faults = self._differences(documents)
@@ -53,7 +54,9 @@ class Trial:
         # another page's, or from an earlier build, which ran what we do not.
         if doubted := {each for each in faults if isinstance(each, str)} - self._read_twice:
             others = [each for each in alterations if doubted.isdisjoint(self.documents(each))]
-            self._read_as_saved(others, doubted)
+            for docname, page in self._read(others, doubted):
+                self._project.replace_saved(str(docname), page)
+            self._read_twice |= doubted
             faults = self._differences(faults)
         return dict(self._unseen(alterations, documents)) | faults
 
@@ -85,40 +88,27 @@ class Trial:
             if sum(saved(each).urls[url] - self._latest[each].urls[url] for each in own) < number:
                 yield from ((each, Difference("no page shows it as a link", url)) for each in own)
 
-    def _read(self, alterations: Collection[Alteration], documents: set[Document]) -> None:
-        if not documents:
-            return
-        reader, versions = self._project.reader, self._versions(alterations)
-        self._read_pages(alterations, documents)
-        # Resolve only when all are read, as one may refer to another's new label.
-        for number, document in enumerate(documents, 1):
-            reader.progress("comparing pages", number, len(documents))
+    def _read(
+        self, alterations: Collection[Alteration], documents: Collection[Document]
+    ) -> Iterator[tuple[Document, ParsedPage]]:
+        project, reader, versions = self._project, self._project.reader, self._versions(alterations)
+        for document in documents:
+            project.saved(document)
+        # With this, a page can be resolved and dropped at once, and memory does not fill up.
+        for document in documents:
+            self._labels[document] = _labels_of(versions[document])
+            for label in self._labels[document]:
+                reader.expect_label(label.name, str(document))
+        if documents:
+            self._write(edits_by_file(alterations))
+        for number, document in enumerate(sorted(documents, key=reading_order), 1):
+            reader.progress("verifying changes", number, len(documents))
             if isinstance(document, Docstring):
                 text = self._texts.get(document.source, document.source.text)
-                page = reader.docstring(self._project.docstring_values(text)[document.index])
+                yield document, reader.docstring(project.docstring_values(text)[document.index])
             else:
-                page = reader.page(document)
-            self._pages[document, versions[document]] = self._latest[document] = page
-
-    def _read_as_saved(self, others: Collection[Alteration], docnames: set[str]) -> None:
-        self._read_pages(others, docnames)
-        for docname in docnames:
-            self._project.note_saved(docname)
-        self._read_twice |= docnames
-
-    def _read_pages(
-        self, alterations: Collection[Alteration], documents: Collection[Document]
-    ) -> None:
-        project, versions = self._project, self._versions(alterations)
-        docnames = sorted(each for each in documents if isinstance(each, str))
-        for docname in docnames:
-            project.saved(docname)
-        self._write(edits_by_file(alterations))
-        for number, docname in enumerate(docnames, 1):
-            project.reader.progress("verifying changes", number, len(docnames))
-            self._regenerate(docname)
-            project.reader.read_again(docname)
-            self._labels[docname] = _labels_of(versions[docname])
+                self._regenerate(document)
+                yield document, reader.read_again(document)
 
     def _write(self, edits: Mapping[SourceFile, set[TextEdit]]) -> None:
         project = self._project
@@ -154,6 +144,13 @@ class Trial:
                 new = source.encode(self._texts[source])
                 text = galleries.regenerated(path, text, source.path, source.saved, new)
         project.app.mirror.write(path, text.encode())
+
+
+def reading_order(document: Document) -> tuple[str, int]:
+    """A key to sort by, so that no result depends on the order of a set."""
+    if isinstance(document, str):
+        return document, -1
+    return str(document.source.path), document.index
 
 
 def _labels_of(alterations: Iterable[Alteration]) -> set[NewLabel]:

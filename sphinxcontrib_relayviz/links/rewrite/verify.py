@@ -17,7 +17,7 @@ from ..site.project import Document, Project
 from .compare import LINKS_DIFFER, Difference, moved_anchor
 from .conversion import Alteration, Conversion, edits_by_file, with_labels
 from .spelling import NewLabel
-from .trial import Trial
+from .trial import Trial, reading_order
 
 
 def verify(
@@ -70,7 +70,7 @@ class _Verifier:
             # A label is seldom to blame. It costs no reading if a link on its page has passed.
             passed = self._sift(passed, [e for e in suspects if isinstance(e, NewLabel)], faults)
             if passed == alterations:  # they pass in parts, but not as a whole
-                reason = faults[min(faults, key=_order)].reason
+                reason = faults[min(faults, key=reading_order)].reason
                 self.reasons.update({self._originals.get(each, each): reason for each in suspects})
                 doubted = set(suspects)
                 passed = [each for each in alterations if each not in doubted]
@@ -94,7 +94,7 @@ class _Verifier:
         by_document = defaultdict(list)
         for each in suspects:
             faulty = (document for document in self._trial.documents(each) if document in faults)
-            by_document[min(faulty, key=_order)].append(each)
+            by_document[min(faulty, key=reading_order)].append(each)
         batches = list(by_document.values())
         while batches:
             busy: set[Document] = set()
@@ -108,7 +108,7 @@ class _Verifier:
             found = self._trial.faults([*passed, *(each for batch in now for each in batch)], busy)
             batches = []
             for batch in now:
-                own = sorted(self._documents(batch) & found.keys(), key=_order)
+                own = sorted(self._documents(batch) & found.keys(), key=reading_order)
                 if own:
                     batches += filter(None, self._split(batch, found[own[0]]))
                 else:
@@ -132,12 +132,6 @@ class _Verifier:
 
     def _documents(self, alterations: Iterable[Alteration]) -> set[Document]:
         return {document for each in alterations for document in self._trial.documents(each)}
-
-
-def _order(document: Document) -> tuple[str, int]:
-    return (
-        (document, -1) if isinstance(document, str) else (str(document.source.path), document.index)
-    )
 
 
 def _moving_anchors(

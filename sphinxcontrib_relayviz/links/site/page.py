@@ -17,10 +17,11 @@ from sphinx import addnodes
 from ..scan.markup import MARKDOWN_OPENING
 
 # A page is compared with an earlier build's reading of it, which may have had smart quotes.
-_PLAIN_PUNCTUATION = str.maketrans(
-    {**dict.fromkeys("'\"‘’‚“”„«»‹›「」『』"), "–": "--", "—": "---", "…": "..."}
-)
+_SMART_PUNCTUATION = re.compile("['\"‘’‚“”„«»‹›「」『』–—…]")
+_DASHES_AND_DOTS = {"–": "--", "—": "---", "…": "..."}
 _UNSEEN = (nodes.system_message, nodes.substitution_definition, nodes.pending)
+_VERBATIM = (nodes.comment, nodes.raw)
+_BACK_LINKS = (nodes.Referential, nodes.problematic)
 _NUMBERED_ID = re.compile(r"id(\d+)")
 _LINK_IN_TEXT = "\ufffc"
 
@@ -45,7 +46,11 @@ def plain(url: str) -> str:
 
 
 def plain_punctuation(text: str) -> str:
-    return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
+    return " ".join(_without_smart_punctuation(text).split())
+
+
+def _without_smart_punctuation(text: str) -> str:
+    return _SMART_PUNCTUATION.sub(lambda match: _DASHES_AND_DOTS.get(match[0], ""), text)
 
 
 def spells_out(text: str, url: str) -> bool:
@@ -71,7 +76,8 @@ class ParsedPage:
     def __init__(self, doctree: nodes.document, unresolved: set[str], logged: int) -> None:
         #: The targets of the cross-references that lead nowhere.
         self.unresolved = unresolved
-        self.defined_urls = defined_urls(doctree)
+        targets = list(doctree.findall(nodes.target))
+        self.defined_urls = dict(pair for target in targets for pair in _definitions(target))
         self.names = set(doctree.nameids) | set(doctree.ids)
         self.labels = {name for name, explicit in doctree.nametypes.items() if explicit}
         #: What other Markdown pages may call the headings.
@@ -92,7 +98,7 @@ class ParsedPage:
         self.fingerprint = hash(plain_punctuation("".join(self._text)))
         self._text.clear()
         #: The reference names whose removal would move an anchor, and that anchor.
-        self.held_anchors = dict(self._held_anchors(doctree))
+        self.held_anchors = dict(self._held_anchors(doctree, targets))
 
     @property
     def title(self) -> PageSection | None:
@@ -106,11 +112,11 @@ class ParsedPage:
 
     def _visit(self, node: nodes.Node, conditional: bool = False) -> None:
         if isinstance(node, nodes.Text):
-            self._text.append(node.astext())
-            self._position += len("".join(self._text[-1].translate(_PLAIN_PUNCTUATION).split()))
+            self._text.append(text := _without_smart_punctuation(node.astext()))
+            self._position += len("".join(text.split()))
             # A gallery page opens with a note for HTML only.
             self._has_preamble |= not (self.sections or conditional)
-        elif isinstance(node, nodes.comment | nodes.raw):
+        elif isinstance(node, _VERBATIM):
             self._text.append(f" {node.astext()} ")
             if isinstance(node, nodes.raw):
                 self.anchors.update(dict.fromkeys(node["ids"], self._position))
@@ -119,7 +125,7 @@ class ParsedPage:
             self._visit_element(node, conditional or isinstance(node, addnodes.only))
 
     def _visit_element(self, node: nodes.Element, conditional: bool) -> None:
-        if _publishes_ids(node):
+        if node["ids"] and _publishes_ids(node):
             self.anchors.update(dict.fromkeys(node["ids"], self._position))
         if isinstance(node, nodes.section) and node["ids"] and node.children:
             title, written = node[0].astext(), getattr(node[0], "rawsource", "")
@@ -150,7 +156,9 @@ class ParsedPage:
                 text = None
         self.links.append(ResolvedLink(uri, text))
 
-    def _held_anchors(self, doctree: nodes.document) -> Iterator[tuple[str, str]]:
+    def _held_anchors(
+        self, doctree: nodes.document, targets: list[nodes.target]
+    ) -> Iterator[tuple[str, str]]:
         """A named link takes an id. Whatever wants a taken id gets the next of `id1`, `id2`..."""
         numbered = {
             int(match[1]): doctree.ids[anchor]
@@ -162,7 +170,7 @@ class ParsedPage:
             for number, node in numbered.items()
             for name in (*node["names"], *node["dupnames"])
         }
-        for target in doctree.findall(nodes.target) if numbered else ():
+        for target in targets if numbered else ():
             for taken in target["ids"]:
                 match = _NUMBERED_ID.fullmatch(taken)
                 later = [number for number in numbered if match and number > int(match[1])]
@@ -207,4 +215,4 @@ def _publishes_ids(node: nodes.Element) -> bool:
     """A URL's definition is not written out, and nobody links to a back-link."""
     if isinstance(node, nodes.target):
         return "refuri" not in node
-    return not isinstance(node, nodes.Referential | nodes.problematic)
+    return not isinstance(node, _BACK_LINKS)

@@ -117,16 +117,15 @@ class Project:
     def saved(self, document: Document) -> ParsedPage:
         """The document as it is on disk. Ask for a page before it is read with any change."""
         if document not in self._saved:
-            self.note_saved(document)
+            self._saved[document] = (
+                self.reader.docstring(self.value_of(document))
+                if isinstance(document, Docstring)
+                else self.reader.page(document)
+            )
         return self._saved[document]
 
-    def note_saved(self, document: Document) -> None:
-        """Take a page's latest reading for the page as it is on disk."""
-        self._saved[document] = (
-            self.reader.docstring(self.value_of(document))
-            if isinstance(document, Docstring)
-            else self.reader.page(document)
-        )
+    def replace_saved(self, docname: str, page: ParsedPage) -> None:
+        self._saved[docname] = page
 
     def value_of(self, docstring: Docstring) -> str:
         return self.docstring_values(docstring.source.text)[docstring.index]

@@ -74,13 +74,19 @@ class PageReader:
     def has_read(self, docname: str) -> bool:
         return docname in self.app.builder.warnings
 
-    def read_again(self, docname: str) -> None:
+    def read_again(self, docname: str) -> ParsedPage:
+        """The page as its files in the sandbox are now."""
         with explaining_failures(self.app.mirror, self.app.source_dir):
-            self.app.builder.try_doc(docname)
+            return self._resolved(docname, self.app.builder.try_doc(docname))
 
     def page(self, docname: str) -> ParsedPage:
-        """The page as it was last read."""
+        """The page as it was first read."""
         return self._resolved(docname, self.app.builder.doctree(docname))
+
+    def expect_label(self, name: str, docname: str) -> None:
+        """Let references to a label resolve before its page is read, which then replaces this."""
+        labels = self._env.domaindata["std"]
+        labels["anonlabels"][name], labels["labels"][name] = (docname, name), (docname, name, name)
 
     def docstring(self, value: str) -> ParsedPage:
         """A docstring by itself, for when no page shows it."""
