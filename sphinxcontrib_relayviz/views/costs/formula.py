@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import TypeAlias
 
 from ...graph import ANY
@@ -17,11 +17,18 @@ Coefficient: TypeAlias = int | Fraction
 Factors: TypeAlias = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Formula:
     """A sum of terms, with a symbol in at least one. The highest degree comes first."""
 
     terms: tuple[tuple[Factors, Coefficient], ...]
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.terms)
 
     def __add__(self, other: Size) -> Size:
         terms = dict(self.terms)

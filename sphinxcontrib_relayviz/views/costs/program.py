@@ -47,6 +47,7 @@ class ProgramCosts:
         self._all_macs = total(self._macs.function(root, self._symbols) for root in roots)
         self._view_graph = view_graph or fold(graph, roots)
         self._weights_within: dict[Region, dict[int, Node]] = {}
+        self._alike: dict[tuple[object, ...], Cost] = {}
         self._known: dict[Vertex, tuple[Amount, Amount, dict[int, Node]]] = {}
 
     @cached_property
@@ -71,14 +72,22 @@ class ProgramCosts:
         for vertex in live:
             own_macs, result, own_weights = self._known.get(vertex) or self._learn(vertex)
             # A choice counts for its branches.
-            around = self._macs.choices_around(vertex.position or 0) if choices else ()
-            if choices.isdisjoint(around):
+            if not choices or choices.isdisjoint(self._macs.choices_around(vertex.position or 0)):
                 macs.append(own_macs)
             results.append(result)
-            weights.update(own_weights)
+            if own_weights:
+                weights.update(own_weights)
         types = [weight.type for weight in weights.values()]
         params, size = (total(map(f, types)) for f in (self._symbols.elements, self._symbols.bytes))
         return Cost(params, size, total(macs), total(results))
+
+    def of_one(self, vertex: Vertex) -> Cost:
+        """As ``of``, and sooner: most vertices cost what an earlier one did."""
+        macs, result, weights = self._known.get(vertex) or self._learn(vertex)
+        key = vertex.mark == "removed", macs, result, *[id(each.type) for each in weights.values()]
+        if key not in self._alike:
+            self._alike[key] = self.of([vertex])
+        return self._alike[key]
 
     def _learn(self, vertex: Vertex) -> tuple[Amount, Amount, dict[int, Node]]:
         macs = result = ZERO

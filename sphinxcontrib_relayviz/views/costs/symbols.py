@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from math import prod
 
-from ...graph import ANY, Dim, Graph, Node, Type
+from ...graph import ANY, Dim, Function, Graph, Node, Type
 from .amount import ZERO, Amount, at_least, exactly, total
 from .formula import Size, evaluate, symbol
 
@@ -22,27 +22,35 @@ class Symbols:
     def __init__(self, values: Mapping[str, Size]) -> None:
         self.values = values
         self.key = frozenset(values.items())
+        self._products: dict[tuple[Dim, ...], Size] = {}
+        self._callees: dict[tuple[object, ...], Symbols] = {}
         #: By the `id` of the type, which is kept so that no other takes that.
-        self._bytes: dict[int, tuple[Amount, Type | None]] = {}
+        self._sizes: dict[int, tuple[Amount, Amount, Type | None]] = {}
 
     def size(self, dim: Dim) -> Size:
         if isinstance(dim, int):
             return dim
         return _UNKNOWN if dim == ANY else evaluate(dim, self.values)
 
-    def product(self, dims: Iterable[Dim]) -> Size:
-        return prod(map(self.size, dims), start=1)
+    def product(self, dims: tuple[Dim, ...]) -> Size:
+        if dims not in self._products:
+            self._products[dims] = prod(map(self.size, dims), start=1)
+        return self._products[dims]
 
     def elements(self, type: Type | None) -> Amount:
-        return total(
-            at_least(0, UNTYPED) if each.shape is None else exactly(self.product(each.shape))
-            for each in tensors_in(type)
-        )
+        return (self._sizes.get(id(type)) or self._measure(type))[0]
 
     def bytes(self, type: Type | None) -> Amount:
-        if id(type) not in self._bytes:
-            self._bytes[id(type)] = total(map(self._tensor_bytes, tensors_in(type))), type
-        return self._bytes[id(type)][0]
+        return (self._sizes.get(id(type)) or self._measure(type))[1]
+
+    def _measure(self, type: Type | None) -> tuple[Amount, Amount, Type | None]:
+        tensors = list(tensors_in(type))
+        elements = total(
+            at_least(0, UNTYPED) if each.shape is None else exactly(self.product(each.shape))
+            for each in tensors
+        )
+        self._sizes[id(type)] = elements, total(map(self._tensor_bytes, tensors)), type
+        return self._sizes[id(type)]
 
     def _tensor_bytes(self, tensor: Type) -> Amount:
         if tensor.shape is None or not (bits := dtype_bits(tensor.dtype)):
@@ -50,12 +58,18 @@ class Symbols:
         elements = self.product(tensor.shape)
         if isinstance(elements, int):
             return exactly(-(-elements * bits // 8)) if elements else ZERO
-        return exactly(elements * Fraction(bits, 8))
+        return exactly(elements * (Fraction(bits, 8) if bits % 8 else bits // 8))
 
     def for_callee(self, graph: Graph, call: Node) -> Symbols:
         """The callee's symbols, from the sizes of what this call gives it."""
         assert call.callee is not None
-        function = graph.functions[call.callee]
+        types = [id(graph.nodes[each].type) for each in call.inputs]
+        key = call.callee, id(call.type), *types, *(graph.nodes[each].value for each in call.inputs)
+        if key not in self._callees:
+            self._callees[key] = self._bound(graph, call, graph.functions[call.callee])
+        return self._callees[key]
+
+    def _bound(self, graph: Graph, call: Node, function: Function) -> Symbols:
         parameters: Sequence[tuple[Dim, Type | None]] = [
             (each.name, each.type) for each in function.signature
         ] or [(graph.nodes[each].name, graph.nodes[each].type) for each in function.params]
