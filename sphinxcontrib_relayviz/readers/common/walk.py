@@ -54,6 +54,9 @@ class Walk:
     def is_expression(self, value: Any) -> bool:
         raise NotImplementedError
 
+    def parameter_name(self, variable: Any) -> str:
+        return variable_name(variable)
+
     def read(self, definitions: Iterable[tuple[str, Any]]) -> Graph:
         """Read named functions, or expressions that stand for a function of their variables."""
         distinct: dict[int, tuple[int, Any]] = {}
@@ -197,8 +200,10 @@ class Walk:
         return self.add("tuple", expr, inputs=(yield from self.each(self.members(expr.fields))))
 
     def visit_tuplegetitem(self, expr: Any) -> Visit[int]:
-        source = yield expr.tuple_value
-        return self.add("getitem", expr, inputs=(source,), attrs={"index": int(expr.index)})
+        source = yield self.field(expr, "tuple_value")
+        return self.add(
+            "getitem", expr, inputs=(source,), attrs={"index": int(self.field(expr, "index"))}
+        )
 
     def visit_if(self, expr: Any) -> Visit[int]:
         inputs, starts = [(yield expr.cond)], []
@@ -225,7 +230,7 @@ class Walk:
         outer = self.current, self.block
         self.current, self.block = index, 0
         params = tuple(
-            self.remember(each, self.add("input", each, name=variable_name(each)))
+            self.remember(each, self.add("input", each, name=self.parameter_name(each)))
             for each in self.members(function.params)
         )
         result = yield function.body

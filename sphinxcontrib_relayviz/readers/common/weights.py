@@ -74,9 +74,8 @@ def _undeclared(graph: Graph, parameters: list[int]) -> list[int]:
 def _with_weights(graph: Graph, weights: Iterable[int]) -> Graph:
     """Also gives each weight, and each member of a packed one, the scope that its name tells."""
     nodes = list(graph.nodes)
-    for index in weights:
-        nodes[index] = replace(nodes[index], kind="weight")
-    held = {index for index, node in enumerate(nodes) if node.kind == "weight"}
+    whole = {*weights, *(index for index, node in enumerate(nodes) if node.kind == "weight")}
+    held = set(whole)
     first_uses: dict[int, None] = {}
     for index, node in enumerate(nodes if held else ()):
         if node.kind == "getitem" and node.inputs[0] in held:
@@ -85,9 +84,11 @@ def _with_weights(graph: Graph, weights: Iterable[int]) -> Graph:
             first_uses.update((each, None) for each in node.inputs if each in held)
     tensors = [i for i in dict.fromkeys([*first_uses, *sorted(held)]) if not _is_tuple(nodes[i])]
     scopes = weight_scopes([nodes[index].name for index in tensors])
-    for index in tensors:
-        if (scope := scopes.get(nodes[index].name, ())) != nodes[index].scope:
-            nodes[index] = replace(nodes[index], scope=scope)
+    for index in held:
+        node = nodes[index]
+        kind, scope = "weight" if index in whole else node.kind, scopes.get(node.name, ())
+        if (kind, scope) != (node.kind, node.scope):
+            nodes[index] = replace(node, kind=kind, scope=scope)
     return replace(graph, nodes=tuple(nodes))
 
 

@@ -72,6 +72,9 @@ class RelayWalk(Walk):
             self.all_typed = False
         return checked
 
+    def parameter_name(self, variable: Any) -> str:
+        return text(self.field(self.field(variable, "vid"), "name_hint"))
+
     def is_expression(self, value: Any) -> bool:
         import tvm
 
