@@ -1,6 +1,8 @@
 """The source that TVM generates for each kernel of a program. No device is needed."""
 
 import re
+from collections import defaultdict
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +30,11 @@ _LLVM_METADATA = re.compile(
     r"^(?:!.*|\s*#dbg_.*|.*@llvm\.dbg\..*)\n|,? ![a-z][\w.]* !\d+", re.MULTILINE
 )
 _DEFAULT_SCHEDULE = "No loop was bound to a thread, so DLight's fallback rule scheduled it."
+_CUDA_PARTS = re.compile(
+    rf"(?P<remark>(?:// {re.escape(_DEFAULT_SCHEDULE)}\n)?)"
+    r'(?P<preamble>.+?)^(?P<kernel>extern "C" __global__ .*)',
+    re.DOTALL | re.MULTILINE,
+)
 
 
 class CodegenError(RelayvizError):
@@ -73,7 +80,22 @@ def generate(program: Any, target: Any) -> tuple[GeneratedCode, ...]:
                 ) from None
     if not generated:
         raise CodegenError("the program has no kernels to generate code for")
-    return tuple(generated)
+    return _preambles_last(generated)
+
+
+def _preambles_last(kernels: list[GeneratedCode]) -> tuple[GeneratedCode, ...]:
+    """CUDA's headers would hide each kernel below them. Give each distinct set once, at the end."""
+    users: dict[str, list[str]] = defaultdict(list)
+    bodies = []
+    for kernel in kernels:
+        if kernel.language == "cuda" and (found := _CUDA_PARTS.fullmatch(kernel.text)):
+            users[found["preamble"].strip("\n") + "\n"].append(kernel.name)
+            kernel = replace(kernel, text=found["remark"] + found["kernel"])
+        bodies.append(kernel)
+    for source, names in users.items():
+        name = "preamble" if len(users) == 1 else f"preamble of {', '.join(names)}"
+        bodies.append(GeneratedCode(name, "cuda", source))
+    return tuple(bodies)
 
 
 def _has_generator(kind: str) -> bool:
@@ -133,7 +155,9 @@ def _generate(name: str, kernels: dict[str, Any], target: Any) -> GeneratedCode:
         dlight = import_module("tvm.s_tir.dlight" if hasattr(tvm, "s_tir") else "tvm.dlight")
         with target:
             module = dlight.ApplyDefaultSchedule(dlight.gpu.Fallback())(module)
-    built = tvm.build(module, target=target)
+    kinds = set(map(ir.kind, ir.statements(kernel.body)))
+    is_tirx = bool(kinds & {"ScopeIdDefStmt", "TilePrimitiveCall"})
+    built = tvm.build(module, target=target, **({"pipeline": "tirx"} if is_tirx else {}))
     is_new = hasattr(type(built), "inspect_source")
     devices = list(built.imports if is_new else built.imported_modules)
     sources = (

@@ -110,7 +110,7 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
     )
     attrs: dict[str, Value] = {"reads": read, "writes": written}
     if work.realize is None:
-        kind, name = "statement", ", ".join(written) or "call"
+        kind, name = "statement", ", ".join(written) or _called(work.statements[0].stmt)
         notes = captions.summary(work.statements) or [captions.statement(work.statements[0])]
         family = captions.family([each.stmt for each in work.statements])
         within = [each.stmt for each in work.statements]
@@ -126,6 +126,7 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
         attrs["may read or write"] = unsure
         notes.append(f"may read or write {', '.join(unsure)}: we cannot tell which")
     holders = [buffers.declared[key] for key in access.writes]
+    doubtful = [buffers.declared[key] for key in access.unknown]
     scopes = [captions.scope(buffer) for buffer in holders if ir.is_buffer(buffer)]
     if any(scopes):
         attrs["scope"] = next(filter(None, scopes))
@@ -133,12 +134,18 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
         kind,
         name=name,
         label=name,
-        type=formula.joint_type([_type(buffer) for buffer in holders]),
+        type=formula.joint_type([_type(buffer) for buffer in holders or doubtful]),
         attrs=attrs,
         defaults=tuple(attrs),
         notes=formula.wrap((*notes, *captions.scope_notes(scopes))),
         family=family,
     )
+
+
+def _called(stmt: Any) -> str:
+    found = (each for each in ir.expressions(*ir.operands(stmt)) if ir.kind(each) == "Call")
+    call = stmt if ir.kind(stmt) == "TilePrimitiveCall" else next(found, None)
+    return "call" if call is None else captions.callee(call)
 
 
 def _block_notes(block: Any, outer: NameTable) -> list[str]:

@@ -11,6 +11,7 @@ from .dataflow import Dataflow, incoming, read_dataflow
 from .lifting.kernels import Lifted
 from .loops import read_nest
 from .nest import Nest
+from .wiring import back_edges
 from .work import works
 
 #: The most kernels to remember.
@@ -24,7 +25,7 @@ class Kernel:
         self.buffers = Buffers(ir.parameters(function), function.body)
         self._works, self._homes = works(function, self.buffers)
         self._incoming = incoming(self._works, self.buffers)
-        self.lifted = Lifted(function, self.buffers)
+        self.lifted = Lifted(function, self.buffers, bool(back_edges(self._works, self._homes)))
         #: Where its statements are in its print, once that is asked for.
         self.lines_from_end: dict[Any, list[int]] | None = None
 

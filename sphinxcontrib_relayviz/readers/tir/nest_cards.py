@@ -82,6 +82,8 @@ def simple_card(stmt: Any, names: NameTable, buffers: Buffers | None) -> Node | 
     else:
         name = names[ir.target(stmt)] if ir.kind(stmt) == "Store" else line.partition("(")[0]
     family = captions.family([stmt])
+    if line == f"{name}()":
+        notes.remove(line)
     return Node("statement", name=name, attrs=attrs, notes=tuple(notes), family=family)
 
 

@@ -119,6 +119,18 @@ def case_generated_code_comes_kernel_by_kernel():
     assert "fallback rule" in code.generated[0].text.split("\n")[0]
 
 
+def case_cuda_kernels_share_their_preamble():
+    model = module(dense, (4, 4), (4, 4))
+    if programs.HAS_TE_SCHEDULES:
+        with raises(CodegenError, "built without code generation for cuda"):
+            read_series(model, codegen="nvidia/nvidia-a100")
+        return
+    *kernels, preamble = read_series(model, codegen="nvidia/nvidia-a100")[-1].generated
+    assert [each.name for each in (*kernels, preamble)] == ["matmul", "relu", "preamble"]
+    assert all(each.text.split("\n")[1].startswith('extern "C" __global__') for each in kernels)
+    assert "#include" in preamble.text and "__global__" not in preamble.text
+
+
 def case_llvm_is_the_same_on_every_build():
     # Both are kept alive, so that they lie at other addresses.
     modules = [fused(op.exp, (4,)) for _ in range(2)]

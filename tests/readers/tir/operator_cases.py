@@ -118,7 +118,13 @@ def case_lookalikes_are_not_taken_for_operators():
 
 def case_other_work_has_no_name():
     running = script("for i in range(1, 4):\n    B[i] = B[i - 1] + A[i]", A=(4,), B=(4,))
-    for function in (running, te.create_prim_func(te_programs.packed_call())):
+    delayed = script(
+        "for i in range(4):\n    B[i] = S[0] * 2\n    S[0] = A[i]", A=(4,), S=(1,), B=(4,)
+    )
+    sparse = script(
+        "for i in range(4):\n    if A[i] > 0:\n        B[i] = T.exp(A[i])", A=(4,), B=(4,)
+    )
+    for function in (running, delayed, sparse, te.create_prim_func(te_programs.packed_call())):
         assert set(read(function).functions[0].computes) == {""}
 
 

@@ -98,3 +98,12 @@ def case_tile_primitives_and_scalars_have_their_lines():
         graph = read_series(function, ir=True)[0].graph
         first, last = only(graph, name=name).lines
         assert first == last and piece in graph.text.split("\n")[first - 1]
+
+
+def case_code_is_generated_by_the_tirx_pipeline():
+    function = tirx(
+        "\nT.cta_id([1])\nthread = T.thread_id([4])\nY[thread] = X[thread]", X=(4,), Y=(4,)
+    )
+    assert (
+        "threadIdx.x" in read_series(function, codegen="nvidia/nvidia-a100")[-1].generated[0].text
+    )

@@ -15,7 +15,8 @@ from .terms import TermTable
 class Lifted:
     """A function's graph operators, and the multiply-adds of its statements."""
 
-    def __init__(self, function: Any, buffers: Buffers) -> None:
+    def __init__(self, function: Any, buffers: Buffers, has_state: bool) -> None:
+        """``has_state`` is true if a loop carries a value back to an earlier statement."""
         self._table = table = TermTable(buffers.storage)
         self._lifter = lifter = Lifter(table)
         params = ir.parameters(function)
@@ -32,11 +33,17 @@ class Lifted:
         given = {position: lifter.contents[memory.key] for position, memory in memories.items()}
         for assignment in AssignmentFinder(table, buffers).find(function.body):
             lifter.assign(assignment)
+            has_state = has_state or bool(assignment.space.doubt)
         results = {
             position: (lifter.result(memory), memory)
             for position, memory in memories.items()
             if lifter.contents[memory.key] is not given[position]
         }
+        if has_state:
+            # No graph of operators does what state, or control that depends on data, does.
+            inputs = (given[at].value for at in memories if at not in results)
+            whole = lifter.values.unknown(*inputs)
+            results = {position: (whole, memory) for position, (_, memory) in results.items()}
         self.operators: tuple[Node, ...] = operators(results, len(params), table)
 
     def cost(self, statements: Iterable[Any]) -> tuple[Dim, str]:
