@@ -109,9 +109,10 @@ def _write(path: Path, data: bytes) -> None:
 
 def _in_flags(fault: Diagnostic) -> str:
     text = printable_lines(fault.text(command_line=True))
-    if not fault.option:
-        return text
-    return f"--{text}" if text.startswith(f"{fault.option} ") else f"--{fault.option}: {text}"
+    if fault.option and text.startswith(f"{fault.option} "):
+        return f"--{text}"
+    is_plain = fault.subtype == "option" and f" {fault.option} " in fault.message
+    return text if is_plain or not fault.option else f"--{fault.option}: {text}"
 
 
 def _warn(options: argparse.Namespace, message: str) -> None:

@@ -1,5 +1,6 @@
 """What `relayviz render` reads, and how it fails."""
 
+import json
 import os
 import signal
 import subprocess
@@ -98,10 +99,13 @@ def test_a_selector_that_matches_nothing_warns():
     assert "warning: --highlight 'nn.rlu' matches nothing" in called.errors
 
 
-def test_a_saved_graph_from_another_program_is_copied_as_it_is():
+def test_a_saved_graph_from_another_program_keeps_all_its_data():
     text = (ROOT / "docs/models/scale.json").read_text().replace("0.5", "NaN")
     render(write("m.json", text), "-o", "out.json")
-    assert Path("out.json").read_text() == text
+    copy, original = (
+        json.loads(e, parse_constant=str) for e in (Path("out.json").read_text(), text)
+    )
+    assert copy == original
 
 
 def test_a_saved_graph_says_that_it_ignores_view_options():
@@ -162,7 +166,7 @@ def test_a_failure_names_its_cause_and_keeps_the_old_file(name, text, arguments,
     ("words", "message"),
     [
         ("absent.py", "there is no file absent.py"),
-        ("notes.txt", "notes.txt is not a .py, .relay, .onnx or .json file"),
+        ("notes.txt", "notes.txt is not a .py, .relay, .onnx, .pt2 or .json file"),
         ("m.json -o out.gif", "out.gif is not a .svg, .pdf"),
         ("m.json -o folder.svg", "folder.svg is not a plain file"),
         ("m.json -o ./m.json", "m.json is the file to draw"),

@@ -165,7 +165,7 @@ def test_a_long_picture_is_shrunk_to_what_its_format_allows():
 def test_text_stays_text(suffix):
     odd = ['<b>&amp;"é\\N', '[pos="1,2"', "n1 -> n2", "subgraph cluster_0 {"]
     steps = [Step(chain(*odd), label) for label in ("", '<i a="b">&\\G')]
-    render(save(*steps), "-o", f"out.{suffix}")
+    render(save(*steps), "-o", f"out.{suffix}", "--blocks", "all")
     found = words(suffix)
     assert [found.count("".join(text.split())) for text in odd] == [2] * len(odd)
     assert '<ia="b">&\\G' in found
