@@ -1,10 +1,14 @@
-"""Names that TVM prints but cannot parse, such as `%conv1.weight`, `%input:0` and `%aten::mm_0`."""
+"""Importers' names, which TVM prints but does not parse.
+
+Those of variables, such as `%conv1.weight` and `%input:0`, and those of the source model's nodes,
+which are in comments: `/* span=/stem/Conv:0:0 */`.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..common.objects import variable_name
+from ..common.objects import class_name, variable_name
 from .relay_tokens import code_of, substitute
 
 #: With its type after it, a name can be told from what follows whatever it holds.
@@ -17,6 +21,26 @@ _GLOBAL = re.compile(r"(?<!\w)@([^\s%,()\[\];}]+)")
 _KEYWORDS = "def|else|extern|False|fn|free_var|if|let|match|meta|ref|ref_read|ref_write|True|type"
 _PLAIN = re.compile(rf"(?!(?:{_KEYWORDS})$)[A-Za-z_]\w*|\d+", re.ASCII)
 _STAND_IN = "relayviz_name_"
+#: A printed call is a line of its own.
+_CALL_WITH_ORIGIN = re.compile(
+    r"(?m)^( *(?:%\d+ = |let %[^=\n]*(?:/\* ty=[^*\n]*\*/ )?= )?)"
+    r"((?!ref_|ref\b)[a-z][\w.]*\(.*\) /\* (?:ty=[^*\n]* )?span=([^*\n]*):0:0 \*/)(?=;?$)"
+)
+_MARK = "annotation.compiler_begin"
+
+
+def with_marked_origins(text: str) -> tuple[str, list[str]]:
+    """The text with a numbered annotation around each call that has a span, and their names."""
+    origins: list[str] = []
+
+    def marked(found: re.Match[str]) -> str:
+        origins.append(found[3])
+        number = f'compiler="{_STAND_IN}{len(origins) - 1}"'
+        return (
+            f'{found[1]}{_MARK}({found[2]}, {number}, attrs_type_key="relay.attrs.CompilerAttrs")'
+        )
+
+    return _CALL_WITH_ORIGIN.sub(marked, text), origins
 
 
 def with_plain_names(text: str) -> tuple[str, dict[str, str]]:
@@ -49,8 +73,9 @@ def respelled(message: str, names: Mapping[str, str]) -> str:
     return re.sub(rf"{_STAND_IN}\d+_", lambda found: names.get(found[0], found[0]), message)
 
 
-def with_real_names(module: Any, names: Mapping[str, str]) -> Any:
-    from tvm import relay
+def with_real_names(module: Any, names: Mapping[str, str], origins: Sequence[str]) -> Any:
+    """Undo `with_plain_names`, and turn the marks of `with_marked_origins` into spans."""
+    from tvm import ir, relay
 
     class Renamer(relay.ExprMutator):  # type: ignore[misc]
         def visit_var(self, variable: Any) -> Any:
@@ -60,6 +85,15 @@ def with_real_names(module: Any, names: Mapping[str, str]) -> Any:
         def visit_global_var(self, variable: Any) -> Any:
             name = names.get(variable_name(variable))
             return relay.GlobalVar(name) if name else variable
+
+        def visit_call(self, call: Any) -> Any:
+            is_annotation = class_name(call.op) == "Op" and call.op.name == _MARK
+            if not (is_annotation and call.attrs.compiler.startswith(_STAND_IN)):
+                return super().visit_call(call)
+            inner = self.visit(call.args[0])
+            origin = ir.SourceName(origins[int(call.attrs.compiler.removeprefix(_STAND_IN))])
+            span = ir.Span(origin, 0, 0, 0, 0)
+            return relay.Call(inner.op, inner.args, inner.attrs, inner.type_args, span)
 
     renamer = Renamer()
     for function in module.functions.values():

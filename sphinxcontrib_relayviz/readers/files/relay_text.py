@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from contextlib import suppress
 from typing import Any
 
 from ..common.faults import SourceError, SourceSpan, TypeFault, cause, reported_span
@@ -10,7 +11,7 @@ from ..relay import reader as relay
 from ..relay.inference import infer_types, try_to_infer_types
 from . import relay_constants
 from .relay_dialects import in_parser_dialect
-from .relay_names import respelled, with_plain_names, with_real_names
+from .relay_names import respelled, with_marked_origins, with_plain_names, with_real_names
 from .relay_tokens import blank, code_of, line_of
 
 _TOKEN = re.compile(r'Token\(span=.*?token_type=(\w+), data=(?:"(.*?)"|\(nullptr\)|[^()]*)\)')
@@ -24,6 +25,14 @@ _DEFINITION = re.compile(
 
 def parse_relay(text: str) -> Any:
     """The text's module. A lone function or expression becomes its `main`."""
+    marked, origins = with_marked_origins(text)
+    if origins:
+        with suppress(SourceError):  # Then the parser's own spans are needed, to find the line.
+            return _parse(marked, origins)
+    return _parse(text, [])
+
+
+def _parse(text: str, origins: list[str]) -> Any:
     text, table = in_parser_dialect(text)
     if not code_of(text).partition("]")[2].strip():
         raise SourceError("this Relay text has no functions")
@@ -46,8 +55,8 @@ def parse_relay(text: str) -> Any:
         if undefined and (undefined.line or 0) <= (fault.line or 0) and _may_be_undefined(error):
             fault = undefined
         raise SourceError(respelled(str(fault), names), fault.line) from None
-    if names or omitted:
-        module = with_real_names(module, names | omitted)
+    if names or omitted or origins:
+        module = with_real_names(module, names | omitted, origins)
     typed = try_to_infer_types(module)
     if typed is not None:
         return infer_types(relay_constants.as_constants_again(typed)) if omitted else typed
@@ -128,7 +137,7 @@ def _with_distinct_numbers(text: str) -> str:
 
 def _line_at(span: SourceSpan | None, text: str) -> int | None:
     """A numbered value has the span of its last use, and a result that of its whole block."""
-    if span is None:
+    if span is None or not span.line:
         return None
     if span.line == span.end_line:
         code = code_of(text)

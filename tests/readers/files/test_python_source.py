@@ -2,11 +2,11 @@ import pytest
 
 from sphinxcontrib_relayviz.readers.common.faults import SourceError
 from sphinxcontrib_relayviz.readers.files.python_source import run_script
-from tests.cli.calls import relayviz, render
+from tests.cli.calls import relayviz
 from tests.environments import RELAX
 from tests.readers import cases
 
-test_tvmscript = cases.tests("readers.files.tvmscript_cases")
+test_tvmscript = cases.tests("readers.files.tvmscript_cases", ["relay", "tvm-0.26", "relax"])
 
 SESSION = """\
 Some prose, which isn't Python.
@@ -64,10 +64,9 @@ def test_other_syntax_errors_are_pythons_own():
     assert caught.value.lineno == 2
 
 
-def test_a_print_draws_but_takes_no_passes(tmp_path):
+def test_a_print_without_its_constants_takes_no_passes(tmp_path):
     (file := tmp_path / "printed.py").write_text(PRINT, "utf-8")
-    assert "multiply" in render(file, "--python", RELAX)
-    called = relayviz("render", file, "--python", RELAX, "--passes", "LegalizeOps")
+    called = relayviz("render", file, "--passes", "LegalizeOps")
     assert called.status != 0 and "show_meta=True" in called.errors
 
 

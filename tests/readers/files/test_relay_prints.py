@@ -11,6 +11,7 @@ from tvm.relay import testing, transform
 from tvm.relay.loops import while_loop
 
 from sphinxcontrib_relayviz.readers import read
+from sphinxcontrib_relayviz.readers.common.faults import SourceError
 from sphinxcontrib_relayviz.readers.files.relay_text import parse_relay
 from tests.readers.cases import named, only, operands, operators
 from tests.readers.files.printing import wiring, zoo_module
@@ -135,6 +136,24 @@ def test_a_member_is_told_from_a_dotted_name():
 def test_a_function_keeps_its_dotted_name():
     text = "def @net.fc(%v: float32) -> float32 { exp(%v) }\ndef @main(%v: float32) { @net.fc(%v) }"
     assert [each.name for each in read(parse_relay(text)).functions] == ["main", "net.fc"]
+
+
+SPANS = """def @main(%x: Tensor[(4), float32]) {
+  %0 = split(%x, indices_or_sections=meta[runtime.BoxInt][0]) /* ty=(HALF, HALF) span=/a/Cut:0:0 */;
+  let %y: HALF /* ty=HALF */ = exp(%0.1 /* span=/a/Cut:0:0 */) /* ty=HALF span=/b/Exp:0:0 */;
+  add(%y, OTHER) /* span=/c/d/Add:0:0 */
+}""".replace("HALF", "Tensor[(2), float32]")
+
+
+def test_importers_spans_give_scopes():
+    graph = read(parse_relay(SPANS.replace("OTHER", "%y")))
+    assert [node.scope for node in graph.nodes if node.op] == [("a",), ("b",), ("c", "d")]
+
+
+def test_a_type_error_among_spans_has_its_line():
+    with pytest.raises(SourceError, match="type error in add") as caught:
+        parse_relay(SPANS.replace("OTHER", "%x"))
+    assert caught.value.line == 4
 
 
 def test_numbers_that_the_parser_has_no_literal_for():

@@ -95,6 +95,9 @@ def case_the_print_of_an_import_draws_the_same():
     module, _ = imported(stem(), ImportSettings())
     again = parse_relay(str(module)) if has_relay() else pasted(module.script())
     assert wiring(read(again)) == wiring(read(module))
+    if has_relay():  # Only its print has the spans.
+        scopes = [[n.scope for n in read(each).nodes if n.kind == "op"] for each in (again, module)]
+        assert scopes[0] == scopes[1]
 
 
 def case_outputs_keep_their_names():

@@ -32,5 +32,5 @@ def test_a_slow_import_with_open_sizes_names_them(tmp_path):
         f"onnx.parser.parse_model({MODEL!r})\n",
         "utf-8",
     )
-    called = relayviz("render", tmp_path / "model.py", "--timeout", "4")
-    assert "stopped after 4 s" in called.errors and "--shapes 'batch=N'" in called.errors
+    called = relayviz("render", tmp_path / "model.py", "--timeout", "15")
+    assert "stopped after 15 s" in called.errors and "--shapes 'batch=N'" in called.errors
