@@ -87,14 +87,6 @@ class StepDrawing(NamedTuple):
     unchanged: Sequence[str] = ()
     generated: Sequence[GeneratedCode] = ()
 
-    @property
-    def pictures(self) -> list[Picture]:
-        return self.tabs[0].pictures
-
-    @property
-    def details(self) -> str:
-        return self.tabs[0].details
-
 
 class Drawing(NamedTuple):
     alt: str
@@ -145,12 +137,27 @@ class Drawing(NamedTuple):
                 ],
                 *map(_texts, lists),
             )
-            if not drawing.steps[0].tabs:
+            if not drawing._is_whole():
                 return None
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             return None
         safe = target not in ("html", "svg") or all(is_inert(b, target == "svg") for b in bodies)
         return drawing if safe else None
+
+    def _is_whole(self) -> bool:
+        """Whether it starts with a picture, and has every picture that another refers to."""
+        places = {
+            (index, at, number)
+            for index, step in enumerate(self.steps)
+            for at, tab in enumerate(step.tabs)
+            for number in range(len(tab.pictures))
+        }
+        return (0, 0, 0) in places and all(
+            (not each.same_as or each.same_as in places)
+            and 0 <= (each.loops or 0) < len(tab.pictures)
+            for tab in self.tabs()
+            for each in tab.pictures
+        )
 
 
 def _step(

@@ -79,14 +79,6 @@ class ViewStep(NamedTuple):
     unchanged: Sequence[str] = ()
     generated: Sequence[GeneratedCode] = ()
 
-    @property
-    def view_graph(self) -> ViewGraph:
-        return self.tabs[0].view_graph
-
-    @property
-    def description(self) -> str:
-        return self.tabs[0].description
-
 
 def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
     """In the order in which they are shown. A comparison starts with the changes."""

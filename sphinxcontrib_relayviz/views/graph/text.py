@@ -172,11 +172,14 @@ def _around_vertices(rows: Sequence[_Row], spans: Iterable[range], roots: set[st
 def _within_limits(rows: Sequence[_Row], wanted: set[int], roots: set[str]) -> set[int]:
     """If not all fit: the functions that were asked for before their callees, changes first."""
     near = near_changes("".join(row.sign for row in rows))
+    # Where a pass rewrites everything, the earlier program must not crowd out this one.
+    surplus = set([at for at in sorted(wanted) if rows[at].sign == "-"][MOST_LINES // 4 :])
 
-    def rank(at: int) -> tuple[bool, bool, bool, int]:
+    def rank(at: int) -> tuple[int, ...]:
         function = rows[at].function
         is_heading = function in roots and _DEFINITION.match(rows[at].text)
-        return bool(function and not is_heading), at not in near, function not in roots, at
+        in_body = bool(function and not is_heading)
+        return at in surplus, in_body, at not in near, function not in roots, at
 
     kept, size = set(), 0
     for at in sorted(wanted, key=rank)[:MOST_LINES]:

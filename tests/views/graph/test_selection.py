@@ -77,7 +77,7 @@ def test_a_misspelt_attribute_warns_and_an_absent_one_does_not():
 def test_a_focus_follows_its_card_through_passes_and_shows_what_replaces_it():
     programs = "n a b n c d n e", "a b n c d n e", "a b y z c d e", "a b y z c d"
     series = tuple(Step(chain(*ops.split()), "Pass") for ops in programs)
-    steps = list(view_steps(series, ViewOptions(focus="n[1]", radius=0)))
+    steps = [step.tabs[0] for step in view_steps(series, ViewOptions(focus="n[1]", radius=0))]
     shown = [[(c.node.op, c.mark) for c in step.view_graph.vertices if c.node.op] for step in steps]
     assert shown[:2] == [[("n", "")], [("n", "")]]
     assert shown[2] == [("n", "removed"), ("y", "added"), ("z", "added")]

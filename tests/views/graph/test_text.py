@@ -104,6 +104,12 @@ def test_long_text_is_cut_but_keeps_its_changes(monkeypatch):
     assert text.note.startswith("12 of 45 lines are shown.")
 
 
+def test_removed_lines_do_not_crowd_out_the_program(monkeypatch):
+    monkeypatch.setattr(text_module, "MOST_LINES", 20)
+    text = text_of(through(*["log"] * 12), compare=through(*["exp"] * 40))
+    assert (len(signed(text, "+")), len(signed(text, "-"))) == (12, 5)
+
+
 def test_a_graph_with_no_text_gets_a_warning():
     [warning] = drawn(chain("a"), target="text", ir=True).warnings
     assert (warning.subtype, warning.option) == ("option", "ir")
@@ -120,3 +126,11 @@ def test_a_drawing_comes_back_from_the_cache_with_each_picture_stored_once():
     assert stored.count("<svg ") == len({picture.body for picture in pictures}) < len(pictures)
     last = drawing.steps[-1].tabs[0].pictures
     assert [picture.title for picture in last if not picture.same_as] == [""]
+
+
+@pytest.mark.parametrize("fault", [{"loops": 5}, {"same_as": (3, 0, 0)}, {"same_as": (0,)}])
+def test_a_cached_drawing_that_refers_to_a_missing_picture_is_not_used(fault):
+    drawing = drawn(chain("a"), target="text")
+    pictures = drawing.steps[0].tabs[0].pictures
+    pictures[0] = pictures[0]._replace(**fault)
+    assert Drawing.loads(drawing.dumps(), "text") is None
