@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...views.scene.model import Scene
+from ..layout.column import Column
 from ..layout.geometry import BACKSLASH
 from ..layout.metrics import TEXT_SIZE, WIDEST_FONT, card_size, frame_title_size, label_size
 from ..layout.outline import Outline
@@ -47,7 +48,8 @@ def to_dot(
     if lettered:
         graph.graph_attr.update(font, fontcolor=colour("muted"))
         graph.edge_attr.update(font, color=colour("edge"), fontcolor=colour("muted"))
-    outline = Outline(scene, WIDEST_FONT if lettered else 1) if scene.form == "nest" else None
+    own_layout = Outline if scene.form == "nest" else Column if scene.tangled else None
+    outline = own_layout(scene, WIDEST_FONT if lettered else 1) if own_layout else None
     if outline:
         graph.graph_attr["layout"] = "nop2"
 
@@ -85,10 +87,10 @@ def to_dot(
             continue
         attributes = {"id": f"e{index}"} | (lettering.edge_attributes(edge) if lettered else {})
         if outline:
-            attributes |= {"pos": outline.route(edge), "arrowhead": "none"}
+            attributes |= outline.spline(edge)
         else:
             attributes |= steering.of(edge)
-        if edge.label and not outline:
+        if edge.label and scene.form != "nest":
             label = (
                 f"<{lettering.text(f' {edge.label} ')}>"
                 if lettered

@@ -1,6 +1,7 @@
 """What we keep of Graphviz's JSON: numbers, with y growing downwards as in SVG."""
 
 import json
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Point = tuple[float, float]
@@ -38,6 +39,13 @@ class Geometry:
             self._read(json.loads(text, strict=False))
         except (LookupError, TypeError, AttributeError, OverflowError) as error:
             raise ValueError(f"not a layout: {error!r}") from None
+
+    @classmethod
+    def of(cls, width: int, height: int, cards: dict[int, Box], routes: dict[int, Route]) -> "Geometry":
+        """A layout that we made ourselves. It has no frames."""
+        geometry = cls('{"bb": "0,0,0,0"}')
+        geometry.width, geometry.height, geometry.cards, geometry.routes = width, height, cards, routes
+        return geometry
 
     def point(self, x: float, y: float) -> Point:
         return float(x) - self._left + MARGIN, self._top - float(y) + MARGIN
@@ -82,5 +90,6 @@ class Geometry:
         return self.point(float(x), float(y))
 
 
+@lru_cache(maxsize=8192)
 def number(value: float) -> str:
     return f"{value:.1f}".removesuffix(".0")

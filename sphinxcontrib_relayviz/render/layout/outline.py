@@ -44,14 +44,14 @@ class Outline:
         left, top, width, height = self._boxes[card]
         return self._point(left + width / 2, top - height / 2)
 
-    def route(self, edge: Edge) -> str:
-        """An elbow, as a spline."""
+    def spline(self, edge: Edge) -> dict[str, str]:
+        """The Graphviz attributes of an elbow."""
         left, top, _, height = self._boxes[edge.source]
         end, child_top, _, child_height = self._boxes[edge.target]
         x, y = left + _STEM, child_top - child_height / 2
         start, above, corner, beside = (x, top - height), (x, y + 6), (x, y), (x + 6, y)
         points = (start, start, above, above, corner, corner, beside, beside, (end, y), (end, y))
-        return " ".join(self._point(*point) for point in points)
+        return {"pos": " ".join(self._point(*point) for point in points), "arrowhead": "none"}
 
     def _point(self, x: float, y: float) -> str:
         return f"{x},{y - self._bottom}"

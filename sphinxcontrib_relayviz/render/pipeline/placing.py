@@ -11,6 +11,7 @@ from ...errors import Diagnostic
 from ...views.scene.model import Scene
 from ...views.scene.stubs import cut_long_edges
 from ..dot.source import dot_graph, to_dot
+from ..layout.column import Column
 from ..layout.engine import Engine, LayoutGaveUp
 from ..layout.geometry import Geometry
 
@@ -54,6 +55,8 @@ class Placer:
         self.warnings.append(gave_up(f"{error}, so {instead}").diagnostic)
 
     def _lay_out(self, scene: Scene, hasty: bool) -> Placed:
+        if scene.tangled:
+            return Placed(scene, Column(scene).geometry(), hasty=False)
         source = dot_graph(to_dot(scene, self.direction, self.tints, lettered=False, hasty=hasty))
         format = "json" if any(card.style for card in scene.cards) else "json0"
         key = key_of(source, format, self._engine.version)

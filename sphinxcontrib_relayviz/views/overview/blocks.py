@@ -24,8 +24,7 @@ class Block:
     ``padded``                          ``core``, with the plumbing that is tucked in beside it.
     ``formula``                         A norm, an activation or the like, written out.
     ``layer``                           A convolution or linear map, with what follows it.
-    ``embedding``, ``attention``,       Those idioms.
-    ``mlp``, ``cell``
+    ``embedding``, ``attention``        Those idioms. ``mlp`` is a third.
     ``residual``, ``branches``          It forks and joins, with and without a skip.
     ``series``, ``parallel``            A repeat. Its parts are its units.
     ``unit``                            Several blocks that repeat together.
@@ -58,6 +57,7 @@ class Block:
     #: Once the tree is settled: its vertices in order, and the siblings that it reads.
     vertices: list[Vertex] = field(default_factory=list, repr=False)
     reads: list[Block] = field(default_factory=list, repr=False)
+    _names: frozenset[str] | None = None
 
     @classmethod
     def of(cls, kind: str, parts: Sequence[Block], title: str = "", note: str = "") -> Block:
@@ -99,8 +99,11 @@ class Block:
         )
 
     @property
-    def names(self) -> set[str]:
-        return {operation.name for operation in self.operations}
+    def names(self) -> frozenset[str]:
+        """The names of its operations."""
+        if self._names is None:
+            self._names = frozenset([operation.name for operation in self.operations])
+        return self._names
 
     @property
     def is_repeat(self) -> bool:

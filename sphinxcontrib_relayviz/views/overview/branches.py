@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from .blocks import Block
 from .flow import Flow
-from .formulas import is_affine, is_layer, is_light, is_plain, is_quantiser
+from .formulas import is_affine, is_layer, is_light, is_plain, is_quantiser, reads_pieces
 from .operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS
 
-#: The steps that searches may take for each block of the flow, which keeps the stage linear.
-_STEPS_FOR_EACH_BLOCK = 40
+#: The steps that searches may take in any flow, and for each block. This keeps the stage linear.
+_STEPS, _STEPS_FOR_EACH_BLOCK = 10_000, 6
 #: Blocks within blocks stop being readable long before this depth.
 _DEEPEST = 8
 _LONGEST_ROUTER = _LONGEST_UNIT = 8
@@ -39,12 +39,12 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
         # The way down and up again of a U-Net or a pyramid is the picture itself.
         climbs = any(not ENLARGING.isdisjoint(each.names) for each in members)
         inner = max(depth.get(member, 0) for member in members)
-        if (
-            len(members) <= _FEW
-            and join.names == {"multiply"}
-            and not any(m.heavy for m in members)
+        if not any(member.heavy for member in members) and (
+            reads_pieces(members, fork.source) or (len(members) <= _FEW and join.names == {"multiply"})
         ):
-            continue  # A gate is plainer to read than a card for it.
+            continue  # Gates are plainer to read than a card for them.
+        if _stacks_steps(flow, join, members):
+            continue
         if (climbs and _changes_size(flow, fork, join)) or inner >= _DEEPEST:
             continue
         depth[_join(flow, fork, join, arrange)] = inner + 1
@@ -53,7 +53,7 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
 
 class _Search:
     def __init__(self, flow: Flow) -> None:
-        self.flow, self.steps = flow, _STEPS_FOR_EACH_BLOCK * len(flow.rank)
+        self.flow, self.steps = flow, _STEPS + _STEPS_FOR_EACH_BLOCK * len(flow.rank)
 
     def fork(self, join: Block) -> _Fork | None:
         """The nearest block that all of the join's sources come from."""
@@ -76,6 +76,7 @@ class _Search:
                 if not goes_on or len(nearest) > _LONGEST_ROUTER:
                     return nearest[-1] or nearest[0]
             elif not flow.is_private(block, members):
+                self.steps -= len(queue) // _FEW
                 if not _covers(queue, feeds, wanted):
                     return None
                 continue
@@ -126,6 +127,13 @@ def _covers(queue: list[tuple[int, int, Block]], feeds: dict[Block, int], wanted
     for _, _, block in queue:
         found |= feeds[block]
     return found & wanted == wanted
+
+
+def _stacks_steps(flow: Flow, join: Block, members: list[Block]) -> bool:
+    """Whether it collects the states of a recurrence, whose first step is before the fork."""
+    names = {name for member in members for name in member.names}
+    gated = {"sigmoid", "tanh"} <= names and names.isdisjoint(CONVOLUTIONS) and "softmax" not in names
+    return gated and join.names == {"concat"} and len(flow.sources[join]) > 2
 
 
 def _is_partial_sum(flow: Flow, join: Block) -> bool:

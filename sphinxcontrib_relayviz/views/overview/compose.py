@@ -11,6 +11,7 @@ from ..ordering import post_order
 from ..scene.builder import SceneBuilder
 from ..scene.cards import region_title, vertex_card
 from ..scene.model import Card, Extent, Frame, Scene, SceneSet
+from ..scene.stubs import note_tangle
 from .authored import Wish
 from .blocks import Block, Path
 from .bodies import Bodies
@@ -114,7 +115,7 @@ class Composer:
                 else None
             )
             self._add_function(builder, region, frame, budget, 0, wanted)
-        return builder.scene()
+        return note_tangle(builder.scene()) if self._overview else builder.scene()
 
     def _builder(self, flat: bool) -> SceneBuilder:
         quiet = () if flat else self.trees.quiet
@@ -294,7 +295,7 @@ class Composer:
             self._add_slots(setting, top.inside, [each.path for each in blocks])
         if units:
             builder.follow(units[0].vertices, units[1].vertices)
-        return builder.scene()
+        return note_tangle(builder.scene())
 
     def _number(self, title: str) -> int:
         self._titles.append(title)

@@ -10,6 +10,7 @@ from .blocks import Block
 from .likeness import Likeness, subrepeat
 from .repeats import attends
 from .runs import join_runs
+from .titles import describe
 
 #: The shares of the work at which a block, a repeat, and a stack of attention layers stand open.
 _DOMINANT, _LARGE, _TELLING = 0.8, 0.3, 0.1
@@ -22,7 +23,7 @@ _PLAIN = 14
 _MOST_PARTS, _FEWEST_PARTS = 24, 4
 #: The kinds of block that are one step of a model, whatever they are made of.
 STEPS = frozenset({"vertex", "padded", "layer", "formula", "side", "inputs", "embedding"})
-_IDIOMS = frozenset({"attention", "mlp", "cell"})
+_IDIOMS = frozenset({"attention", "mlp"})
 
 
 @dataclass(eq=False)
@@ -127,7 +128,10 @@ class Cutter:
         blocks = slot.blocks
         if not blocks[0].is_repeat:
             slot.inside = _parts(blocks, room)
-            slot.bare = blocks[0].kind in ("run", "unit") and not blocks[0].title
+            nameless = blocks[0].kind in ("run", "unit") or (
+                blocks[0].kind == "branches" and describe(blocks[0]).endswith("…")
+            )
+            slot.bare = nameless and not blocks[0].title
         elif len({len(block.parts) for block in blocks}) > 1:
             return
         elif all(map(self.is_stack, blocks)):

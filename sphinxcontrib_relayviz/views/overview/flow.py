@@ -22,12 +22,19 @@ class Flow:
         self.entries = set(entries)
         #: Smaller for a source than for its user, while only blocks with one way out are merged.
         self.rank = {block: i for i, block in enumerate(post_order(sources, self.sources))}
+        self._is_ranked = True
         for block in self.rank:
             for source in self.sources[block]:
                 self.users[source][block] = None
 
     def copy(self) -> Flow:
-        return Flow({block: self.sources[block] for block in self._ranked()}, self.entries)
+        if not self._is_ranked:
+            return Flow({block: self.sources[block] for block in self._ranked()}, self.entries)
+        flow = Flow({}, self.entries)
+        # Lists of sources are replaced, never changed, so the two can share them.
+        flow.sources, flow.rank = self.sources.copy(), self.rank.copy()
+        flow.users = {block: users.copy() for block, users in self.users.items()}
+        return flow
 
     def within(self, members: Collection[Block]) -> Flow:
         """The flow of these blocks alone. What else they read is an entry."""
@@ -106,7 +113,7 @@ class Flow:
 
     def is_private(self, block: Block, owners: Collection[Block]) -> bool:
         """Whether only ``owners`` read it."""
-        return block not in self.entries and all(user in owners for user in self.users[block])
+        return block not in self.entries and all(map(owners.__contains__, self.users[block]))
 
     def between(self, members: Collection[Block]) -> list[Block]:
         """The other blocks on paths that leave these and come back."""
@@ -147,5 +154,6 @@ class Flow:
             renamed = (block if source in inside else source for source in self.sources[user])
             self.sources[user] = list(dict.fromkeys(renamed))
         self.sources[block], self.users[block] = list(sources), users
-        self.rank[block] = max(self.rank.pop(member) for member in members)
+        last = self.rank[block] = max(self.rank.pop(member) for member in members)
+        self._is_ranked &= all(self.rank[user] > last for user in users)
         return block

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ..graph.model import Vertex
 from .blocks import Block
 from .flow import Flow
 from .operations import (
@@ -32,6 +33,8 @@ _POINTWISE = _AFFINE | {
 def find_formulas(flow: Flow) -> Flow:
     """Each formula becomes a block that does one operation, as if the IR had an operator for it."""
     flow = flow.copy()
+    if all(block.names <= ARITHMETIC for block in flow):
+        return flow
     for join in flow:
         if len(flow.sources[join]) < 2 or not is_plain(join):
             continue
@@ -175,7 +178,7 @@ def _formula(members: list[Block], fork: Block) -> str:
         return "rotary" if names <= _AFFINE | {"concat", "negative"} else ""
     if last not in ("multiply", "where") or not names <= _POINTWISE:
         return ""
-    if any("slice" in each.names for block in fork.walk() for each in block.tucked):
+    if reads_pieces(members, fork):
         return ""  # One half gates the other.
     if "erf" in names or ("tanh" in names and (count["power"] or count["multiply"] > 2)):
         return "gelu"
@@ -189,6 +192,21 @@ def _formula(members: list[Block], fork: Block) -> str:
     if "clip" in names and "add" in names:
         return "hardswish"
     return "" if names <= _AFFINE else "activation"
+
+
+def reads_pieces(members: Sequence[Block], fork: Block) -> bool:
+    """Whether they read several slices of the fork's result, and not one value."""
+    if not any("slice" in each.names for block in fork.walk() for each in block.tucked):
+        return False
+    calls = [each for member in members for each in member.walk() if each.vertex]
+    own = {vertex for each in calls for part in (each, *each.tucked) for vertex in part.vertices}
+    read = {
+        (source, member)
+        for vertex in own
+        for _, source, member in vertex.operands
+        if isinstance(source, Vertex) and source not in own
+    }
+    return len(read) > 1
 
 
 def _centring(flow: Flow, fork: Block, members: list[Block]) -> list[Block]:

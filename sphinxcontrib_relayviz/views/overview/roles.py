@@ -71,12 +71,12 @@ class _RoleFinder:
 
     def _is_first_state(self, vertex: Vertex) -> bool:
         """Whether it makes the zeros that a first layer reads where later ones read data."""
-        if not vertex.node.op.endswith(("zeros", "zeros_like")) or is_index(vertex.type):
+        if not vertex.node.op.endswith(("zeros", "zeros_like", ".full")) or is_index(vertex.type):
             return False
         reached = [vertex]
         for each in reached:
             for user in self.users[each]:
-                if self.fed[user] or len(reached) > _MOST_STEPS_TO_A_LAYER:
+                if self.fed[user] or len(reached) > _MOST_STEPS_TO_A_LAYER or user in reached:
                     continue
                 if {"matmul", "conv"}.isdisjoint(op.name for op in self.operations[user]):
                     reached.append(user)

@@ -2,12 +2,14 @@
 
 import heapq
 from collections.abc import Sequence
+from itertools import groupby
 
 from .blocks import Block
 from .roles import Role
 
 #: The size to aim for, in parts, when a great many are cut up.
 _RUN = 24
+_TOO_MANY_TO_WEIGH, _MOST_IN_A_TANGLE = 200, 12
 
 
 def join_runs(parts: Sequence[Block], most: int) -> list[Block]:
@@ -16,6 +18,8 @@ def join_runs(parts: Sequence[Block], most: int) -> list[Block]:
     room = max(most - min(len(parts) - len(inner), most // 3), 2)
     if len(inner) <= room:
         return list(parts)
+    if len(inner) > _TOO_MANY_TO_WEIGH:
+        return _even_runs(parts, min(room, _MOST_IN_A_TANGLE))
     if len(inner) > 2 * room:
         room = min(room, max(-(-len(inner) // _RUN), min(room, 4)))
     starts = _starts(parts, len(inner) - room)
@@ -23,6 +27,17 @@ def join_runs(parts: Sequence[Block], most: int) -> list[Block]:
         parts[start] if stop - start == 1 else Block.of("run", parts[start:stop])
         for start, stop in zip(starts, [*starts[1:], len(parts)], strict=True)
     ]
+
+
+def _even_runs(parts: Sequence[Block], room: int) -> list[Block]:
+    """Among so many, no one part is worth a card."""
+    runs: list[Block] = []
+    step = _RUN * -(-len(parts) // (room * _RUN))
+    for is_end, each in groupby(parts, lambda part: part.is_end):
+        same = list(each)
+        pieces = (same[at : at + step] for at in range(0, len(same), step))
+        runs += same if is_end else (Block.of("run", p) if len(p) > 1 else p[0] for p in pieces)
+    return runs
 
 
 def _starts(parts: Sequence[Block], joins: int) -> list[int]:

@@ -15,6 +15,8 @@ _WRAPPER = 0.75
 
 def find_scopes(flow: Flow, arrange: Arrange) -> Flow:
     """``arrange`` finds the structure inside each module."""
+    if not any(block.path for block in flow.rank):
+        return flow
     flow = flow.copy()
     blocks = list(flow)
     total = sum(block.heavy for block in blocks)
@@ -91,26 +93,27 @@ def _is_a_block(path: Path, members: list[Block]) -> bool:
 
 def find_levels(flow: Flow) -> Flow:
     """In a U-Net with no names, what lies between one change of size and the next."""
-    line = flow.line()
-    rises = [block for block in line if not ENLARGING.isdisjoint(block.names)]
-    skips = [block for block in line if is_light(block) and len(flow.sources[block]) > 1]
-    if len(rises) < 2 or len(skips) < 2:
+    rises = sum(not ENLARGING.isdisjoint(block.names) for block in flow)
+    if rises < 2 or sum(is_light(block) and len(flow.sources[block]) > 1 for block in flow) < 2:
         return flow
-    flow = flow.copy()
+    line, flow = flow.line(), flow.copy()
     levels: list[list[Block]] = []
     for block in line:
         last = levels[-1][-1] if levels else None
         plain = {block.kind, last and last.kind}.isdisjoint({"scope", "group", "function"})
+        plain = plain and not _is_residual(block) and not (last and _is_residual(last))
         resizes = not ENLARGING.isdisjoint(block.names) or block.names <= POOLS
         if last and plain and not resizes and flow.only_user(last) is block and flow.users[block]:
             levels[-1].append(block)
         else:
             levels.append([block])
     for level in levels:
-        if len(level) > 1 and not any(
-            "residual" in (b.kind, *(p.kind for p in b.parts)) for b in level
-        ):
+        if len(level) > 1:
             names = level[0].names
             title = "up" if names & ENLARGING else "down" if names <= POOLS else ""
             flow.merge(level, Block.of("run", level, title))
     return flow
+
+
+def _is_residual(block: Block) -> bool:
+    return (block.parts[-1] if block.is_repeat else block).kind == "residual"

@@ -18,7 +18,7 @@ LINE_WIDTH = 44
 _WORDS = NORMS | ACTIVATIONS | {"rotary": "rotary embedding"}
 #: The kinds of block that go by what they do, with the name of their module beside that.
 WORDED = frozenset(
-    {"vertex", "padded", "layer", "formula", "embedding", "attention", "mlp", "cell", "side"}
+    {"vertex", "padded", "layer", "formula", "embedding", "attention", "mlp", "side"}
 )
 
 
@@ -101,6 +101,8 @@ def describe(block: Block) -> str:
         title = titles.pop() if len(titles) == 1 else _common_title(block.parts)
         # "a · b ×3" would read as three of b.
         return "block" if "·" in title or "…" in title else title
+    if cell := _cell_title(block):
+        return cell
     if _is_inverted_bottleneck(block):
         return "inverted bottleneck"
     if block.kind == "residual":
@@ -153,9 +155,8 @@ def _word(operation: Operation) -> str:
 def outline(block: Block) -> str:
     """Its parts in turn, if that fits a line."""
     parts = [part for part in block.parts if part.role is Role.MAIN] or block.parts
-    idioms = [each for each in block.walk() if each.kind in ("attention", "mlp")]
-    if attends(block) and block.kind != "run" and not any(p.is_repeat for p in block.walk()):
-        parts = idioms or parts
+    if block.kind != "run" and attends(block) and not any(p.is_repeat for p in block.walk()):
+        parts = [each for each in block.walk() if each.kind in ("attention", "mlp")] or parts
     if len(parts) > LINE_WIDTH // 4:
         return ""
     words = [describe(p) + (f" ×{len(p.parts)}" if p.is_repeat else "") for p in parts]
@@ -167,7 +168,8 @@ def outline(block: Block) -> str:
 
 def commonest(block: Block) -> list[tuple[str, int]]:
     """Its two commonest operations: of the heavy ones, if it has any."""
-    names = Counter("conv" if op.name in CONVOLUTIONS else op.name for op in block.operations)
+    names = Counter([operation.name for operation in block.operations])
+    names += Counter(conv=sum(names.pop(name, 0) for name in CONVOLUTIONS))
     heavy = Counter({name: n for name, n in names.items() if name in WEIGHTED | {"attention"}})
     work = Counter({name: n for name, n in names.items() if name not in PLUMBING | QUANTISING})
     found = heavy or work or names or Counter(title_of(vertex.node) for vertex in block.vertices)
@@ -192,7 +194,9 @@ def _common_title(units: Sequence[Block]) -> str:
 def _function_name(block: Block) -> str:
     if not block.region or block.is_atom:
         return ""
-    return region_title(block.region)
+    function = block.region.function
+    named = function.name or function.composite or function.backend
+    return (not named and _cell_title(block)) or region_title(block.region)
 
 
 def _holds(block: Block, kind: str) -> bool:
@@ -200,6 +204,8 @@ def _holds(block: Block, kind: str) -> bool:
 
 
 def _is_inverted_bottleneck(block: Block) -> bool:
+    if not 3 <= block.heavy <= 5:
+        return False
     layers = [part for part in block.parts if part.heavy and part.title != "squeeze-excite"]
     steps = [op for part in layers for op in part.operations if op.name in WEIGHTED]
     if [op.name for op in steps] != ["conv", "depthwise conv", "conv"]:
@@ -213,12 +219,19 @@ def _is_inverted_bottleneck(block: Block) -> bool:
 
 def _join_title(block: Block) -> str:
     join = next(part for part in reversed(block.parts) if part.role is Role.MAIN)
-    if join.names == {"concat"}:
-        ways = len(set((join.core or join).vertices[-1].sources()))
-        dense = any(
-            part.kind == "series" and len(part.parts) >= ways - 2 > 1 for part in block.parts
-        )
+    ways = len(set((join.core or join).vertices[-1].sources()))
+    if join.operations and join.operations[-1].name == "concat":
+        layers = max((len(part.parts) for part in block.parts if part.kind == "series"), default=0)
+        dense = layers >= ways - 2 > 1 and block.names & CONVOLUTIONS
         return "dense block" if dense else f"{ways}-way concatenate"
-    if join.names == {"add"} and join.vertex:
-        return f"{len(set(join.vertex.sources()))}-way add"
-    return ""
+    return f"{ways}-way add" if join.names == {"add"} and join.vertex else ""
+
+
+def _cell_title(block: Block) -> str:
+    """One step of a recurrent net, known by its gates."""
+    if not 0 < block.heavy <= 2 or block.kind not in ("unit", "function"):
+        return ""
+    gates = Counter(operation.name for operation in block.operations)
+    if gates["multiply"] < 2 or not gates["linear"]:
+        return ""
+    return {(3, 2): "LSTM cell", (2, 1): "GRU cell"}.get((gates["sigmoid"], gates["tanh"]), "")

@@ -37,7 +37,8 @@ def structure(flow: Flow) -> list[Block]:
 
 def arrange(flow: Flow) -> list[Block]:
     """Joins siblings into modules and repeats."""
-    if len(flow.rank) - len(flow.entries) > 1:
+    own = list(flow)
+    if len(own) > 2 or len({block.symbol for block in own}) < len(own):
         for stage in (find_parallels, find_scopes, find_series):
             flow = stage(flow, arrange)
         flow = find_levels(flow)

@@ -3,77 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
 from string import ascii_uppercase
 
 from ..graph.effects import AFTER
 from ..graph.model import Region, Vertex
-from ..wording import count, some, type_text
+from ..wording import count, type_text
 from .cards import edge_label
 from .model import Card, Edge, Frame, Scene
+from .turns import EdgeKey, Turns
 
-_MOST_PORTS, _MOST_RANGES = 4, 6
+_MOST_PORTS = 4
 
-#: An edge's source, target and kind.
-EdgeKey = tuple[int, int, str]
 Neighbours = Mapping[Vertex, list[Vertex]]
-
-
-class Turns:
-    """The edges of a repeat that stands open, where one unit's cards stand for all of them.
-
-    With no label, an edge into a series is for its first unit, and one out of it is from its last.
-    Any other edge, and any edge of units that stand side by side, is there for each unit.
-    """
-
-    def __init__(self, units: Sequence[Sequence[Vertex]], parallel: bool) -> None:
-        self.unit_of = {vertex: turn for turn, unit in enumerate(units) for vertex in unit}
-        self._times, self._parallel = len(units), parallel
-        #: For each edge and way ("to", "from", "in" or "on"), the units that have it.
-        self._having: dict[tuple[EdgeKey, str], set[int]] = defaultdict(set)
-
-    def is_loop(self, source: Vertex, user: Vertex) -> bool:
-        ours, theirs = self.unit_of.get(source), self.unit_of.get(user)
-        return ours is not None and theirs is not None and ours != theirs
-
-    def note(self, edge: EdgeKey, source: Vertex, user: Vertex | None) -> None:
-        start, end = self.unit_of.get(source), self.unit_of.get(user) if user else None
-        if end is not None:
-            self._having[edge, "to" if start is None else "in" if start == end else "on"].add(end)
-        elif start is not None:
-            self._having[edge, "from"].add(start)
-
-    def label(self, edges: dict[EdgeKey, str], cards: Collection[int]) -> None:
-        """Say which units have each edge, and drop the loops that go without saying."""
-        every = set(range(self._times))
-        usual = {"in": every, "on": every - {0}, "to": {0}, "from": {self._times - 1}}
-        if self._parallel:
-            usual |= {"to": every, "from": every}
-        plain: dict[str, list[EdgeKey]] = defaultdict(list)
-        for (edge, way), units in self._having.items():
-            if edge[2] == "removed":
-                continue
-            if units == usual[way]:
-                plain[way].append(edge)
-            else:
-                which = "each" if units == every else _numbered(units)
-                said = f"{'to' if way == 'on' else way} {which}"
-                edges[edge] = ", ".join(filter(None, (edges[edge], said)))
-        # The next unit takes the last card's result wherever the first takes what comes in.
-        implied = {(max(cards), target, "loop") for _, target, _ in plain["to"]}
-        loops = {edge for edge, way in self._having if way == "on" and edge[2] == "loop"}
-        if loops == implied == set(plain["on"]):
-            for edge in loops:
-                del edges[edge]
-
-
-def _numbered(units: Collection[int]) -> str:
-    runs = [
-        [unit + 1 for _, unit in run]
-        for _, run in groupby(enumerate(sorted(units)), lambda pair: pair[1] - pair[0])
-    ]
-    ranges = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    return f"unit{'s' * (len(units) > 1)} {some(ranges, _MOST_RANGES)}"
 
 
 class SceneBuilder:
@@ -193,6 +134,12 @@ class SceneBuilder:
     def _add_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
         target = self._card_of[vertex]
         leaf = target in self._leaves
+        if not (leaf or self._repeats or vertex.opens or vertex.mark or vertex.lost or vertex.node.effect):
+            # The common case in a large graph: a plain vertex in a closed block.
+            for source in self._sources[vertex]:
+                if source not in self._quiet and (card := self._card_of[source]) != target:
+                    edges.setdefault((card, target, self._kind(source, vertex, False)), "")
+            return
         places = [at for at, each in enumerate(vertex.operands) if isinstance(each.source, Vertex)]
         positions: dict[EdgeKey, list[int]] = defaultdict(list)
         for index, source in enumerate(self._needs(vertex)):
@@ -219,7 +166,7 @@ class SceneBuilder:
     def _kind(self, source: Vertex, user: Vertex, ordering: bool) -> str:
         if "removed" in (source.mark, user.mark):
             return "removed"
-        if any(turns.is_loop(source, user) for turns in self._repeats.values()):
+        if self._repeats and any(turns.is_loop(source, user) for turns in self._repeats.values()):
             return "loop"
         if ordering:
             return "after"

@@ -88,6 +88,8 @@ class Scene:
     groups: tuple[Frame, ...] = ()
     #: As ``Graph.form``.
     form: str = "dataflow"
+    #: Whether its cards follow one another in a line, with skips all along it.
+    tangled: bool = False
 
     def around(self, group: int | None) -> list[int]:
         """That group and those that hold it, outermost first."""

@@ -10,6 +10,8 @@ from .model import Card, Edge, Line, Scene
 
 #: An edge that passes no more ranks than this is always drawn.
 _SHORT = 3
+#: A tangle has so many edges for each card, and this share of its cards read the one before.
+_FEWEST_IN_A_TANGLE, _TANGLED, _IN_LINE = 6, 1.6, 0.7
 
 
 def ranks(scene: Scene) -> dict[int, int]:
@@ -27,9 +29,19 @@ def ranks(scene: Scene) -> dict[int, int]:
     return rank
 
 
+def note_tangle(scene: Scene) -> Scene:
+    """The scene, marked if it is too tangled for Graphviz to lay out quickly or well."""
+    cards = [at for at, card in enumerate(scene.cards) if card.extent]
+    if len(cards) < _FEWEST_IN_A_TANGLE or len(scene.edges) < _TANGLED * len(scene.cards):
+        return scene
+    steps = sum(edge.target == edge.source + 1 for edge in scene.edges)
+    plain = not scene.groups and not any(card.style for card in scene.cards)
+    return replace(scene, tangled=True) if plain and steps >= _IN_LINE * len(cards) else scene
+
+
 def cut_long_edges(scene: Scene, allowance: int) -> Scene:
     """The scene, with edges that pass ``allowance`` ranks at most in all, short ones aside."""
-    if scene.form == "nest" or len(scene.cards) <= _SHORT:
+    if scene.form == "nest" or scene.tangled or len(scene.cards) <= _SHORT:
         return scene
     rank = ranks(scene)
     passed = {
