@@ -19,7 +19,9 @@ class Column:
         def level(card: int) -> int:
             return (scene.cards[card].kind == "port") * (1 if card in reading else -1)
 
-        self._row = {card: row for row, card in enumerate(sorted(range(len(scene.cards)), key=level))}
+        self._row = {
+            card: row for row, card in enumerate(sorted(range(len(scene.cards)), key=level))
+        }
         sizes = [card_size(card) for card in scene.cards]
         self._half = max(width for width, _ in sizes) * stretch / 2
         reach = {-1: 0.0, 1: 0.0}

@@ -41,10 +41,17 @@ class Geometry:
             raise ValueError(f"not a layout: {error!r}") from None
 
     @classmethod
-    def of(cls, width: int, height: int, cards: dict[int, Box], routes: dict[int, Route]) -> "Geometry":
+    def of(
+        cls, width: int, height: int, cards: dict[int, Box], routes: dict[int, Route]
+    ) -> "Geometry":
         """A layout that we made ourselves. It has no frames."""
         geometry = cls('{"bb": "0,0,0,0"}')
-        geometry.width, geometry.height, geometry.cards, geometry.routes = width, height, cards, routes
+        geometry.width, geometry.height, geometry.cards, geometry.routes = (
+            width,
+            height,
+            cards,
+            routes,
+        )
         return geometry
 
     def point(self, x: float, y: float) -> Point:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..graph.model import SINKS, SOURCES, Region, Vertex
-from .operations import HEAVY, PLUMBING, Operation, signature
+from .operations import HEAVY, PLUMBING, Operation, signature, with_gelu
 from .roles import Role
 
 Path = tuple[str, ...]
@@ -63,13 +63,15 @@ class Block:
     def of(cls, kind: str, parts: Sequence[Block], title: str = "", note: str = "") -> Block:
         role = min(part.role for part in parts)
         own = [part for part in parts if part.role is role]
+        # Importers may name a light operator after the module that made its operand.
+        paths = [part.path for part in own if part.heavy and part.path]
         return cls(
             kind,
             list(parts),
             role=role,
             operations=[operation for part in own for operation in part.operations],
             heavy=sum(part.heavy for part in own),
-            path=shared_path(part.path for part in own),
+            path=shared_path(paths or (part.path for part in own)),
             symbol=hash(tuple(part.symbol for part in own)),
             title=title,
             note=note,
@@ -78,7 +80,9 @@ class Block:
 
     @classmethod
     def leaf(cls, vertex: Vertex, role: Role, operations: Sequence[Operation]) -> Block:
-        operations = [each for each in operations if each.name not in PLUMBING] or operations
+        operations = with_gelu(
+            [each for each in operations if each.name not in PLUMBING] or operations
+        )
         node, names = vertex.node, signature(operations)
         weights = (weight.scope for _, weight in vertex.folded() if weight.scope)
         # A kernel is known by what it computes, and its name holds a serial number.

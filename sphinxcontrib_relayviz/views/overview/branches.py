@@ -40,7 +40,8 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
         climbs = any(not ENLARGING.isdisjoint(each.names) for each in members)
         inner = max(depth.get(member, 0) for member in members)
         if not any(member.heavy for member in members) and (
-            reads_pieces(members, fork.source) or (len(members) <= _FEW and join.names == {"multiply"})
+            reads_pieces(members, fork.source)
+            or (len(members) <= _FEW and join.names == {"multiply"})
         ):
             continue  # Gates are plainer to read than a card for them.
         if _stacks_steps(flow, join, members):
@@ -132,7 +133,9 @@ def _covers(queue: list[tuple[int, int, Block]], feeds: dict[Block, int], wanted
 def _stacks_steps(flow: Flow, join: Block, members: list[Block]) -> bool:
     """Whether it collects the states of a recurrence, whose first step is before the fork."""
     names = {name for member in members for name in member.names}
-    gated = {"sigmoid", "tanh"} <= names and names.isdisjoint(CONVOLUTIONS) and "softmax" not in names
+    gated = (
+        {"sigmoid", "tanh"} <= names and names.isdisjoint(CONVOLUTIONS) and "softmax" not in names
+    )
     return gated and join.names == {"concat"} and len(flow.sources[join]) > 2
 
 

@@ -27,6 +27,7 @@ __all__ = ["Composer", "Style", "compose"]
 #: A block of at most this many vertices opens straight into its operators, and a step of more.
 _FLAT, _FLAT_STEP = 28, 48
 _BLOCK_BUDGET = 18
+_COMMUTING = frozenset({"add", "multiply"})
 _ALIKE = ", and blocks like it"
 
 _Part = TypeVar("_Part", Card, Frame)
@@ -215,6 +216,7 @@ class Composer:
                     style=self._style(vertex.node) if self._style and vertex else (),
                     units=len(block.parts) if block.is_repeat else 1,
                 )
+            ordered = not (block.vertex and block.vertex.opens and block.names <= _COMMUTING)
             # In the other units of an open repeat, it stands for their vertices too.
             same = slot.blocks[: setting.builder.units_shown(setting.frame)]
             vertices = [vertex for each in same for vertex in each.vertices]
@@ -222,7 +224,7 @@ class Composer:
                 (self._start(each) - setting.base, len(each.vertices)) for each in same[1:]
             ]:
                 card = replace(card, twins=tuple(twins))
-            setting.builder.add(card, vertices, leaf=all(each.vertex for each in same))
+            setting.builder.add(card, vertices, leaf=ordered and all(each.vertex for each in same))
 
     def _add_open(self, setting: _Setting, slot: Slot, withins: Sequence[Path]) -> None:
         blocks, block, builder = slot.blocks, slot.blocks[0], setting.builder

@@ -89,6 +89,8 @@ class Cutter:
             if not (asked or spelled or self._deserves(block, scale, few, first)):
                 continue
             if block.kind == "series" and not asked:
+                if len(slot.blocks) > 1:
+                    continue  # A repeat within a repeat is plainer as a card.
                 # One picture of a layer is enough for the smaller stages of a model.
                 if _outline(block.parts[0]) in shown and _work(block) * scale < _LARGE:
                     continue

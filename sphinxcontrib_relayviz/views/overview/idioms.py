@@ -194,14 +194,13 @@ def find_mlps(flow: Flow) -> Flow:
     for down in flow:
         if not _is_linear(down) or _is_activated(flow, down):
             continue
-        # A fused kernel may also add the skip.
-        for source in flow.sources[down][:1]:
-            members = {down: None}
-            found = [source] if flow.is_private(source, members) else []
-            while found and len(members) < _LARGEST and all(map(_may_be_in_mlp, found)):
-                members.update(dict.fromkeys(found))
-                found = _private_sources(flow, members, partial(_is_inner, flow, down))
-            _join_mlp(flow, list(members))
+        # The first source only, as a fused kernel may also add the skip.
+        members = {down: None}
+        found = [each for each in flow.sources[down][:1] if flow.is_private(each, members)]
+        while found and len(members) < _LARGEST and all(map(_may_be_in_mlp, found)):
+            members.update(dict.fromkeys(found))
+            found = _private_sources(flow, members, partial(_is_inner, flow, down))
+        _join_mlp(flow, list(members))
     return flow
 
 
@@ -255,7 +254,9 @@ def _join_mlp(flow: Flow, members: list[Block]) -> None:
     if source not in flow.entries and flow.only_user(source) and _ends_activated(flow, source):
         return  # The last two of a longer chain of layers.
     note = " → ".join(map(str, widths)) if len(widths) == 3 else ""
-    note = ", ".join(filter(None, (note, ACTIVATIONS[activation.name])))
+    # In a fused function, a sigmoid may be half of a SiLU.
+    whole = activation.name != "sigmoid" or any(block.names == {"sigmoid"} for block in rest)
+    note = ", ".join(filter(None, (note, ACTIVATIONS[activation.name] * whole)))
     flow.join("mlp", members, "gated MLP" if gated else "MLP", note).symbol = hash(("MLP", gated))
 
 

@@ -224,3 +224,14 @@ def signature(operations: Sequence[Operation]) -> list[tuple[str, tuple[Dim, ...
         or (each.name in ACTIVATIONS and not each.integer)
     ]
     return [(each.name, each.window * (each.name != "embedding")) for each in telling or operations]
+
+
+def with_gelu(operations: Sequence[Operation]) -> Sequence[Operation]:
+    """In one fused function, an erf, or a tanh of a cube, is a GELU that was written out."""
+    names = {each.name for each in operations}
+    mark = "erf" if "erf" in names else "tanh" if "power" in names else ""
+    if mark not in names or "multiply" not in names:
+        return operations
+    return [
+        e._replace(name="gelu") if e.name == mark else e for e in operations if e.name != "power"
+    ]

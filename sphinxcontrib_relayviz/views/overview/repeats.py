@@ -16,6 +16,9 @@ from .tandems import Tandem, tandems
 #: Two branches read best as two cards.
 _FEWEST_SIDE_BY_SIDE = 3
 _FEWEST_OPERATIONS = 4
+#: A unit of more blocks than this only repeats if its result keeps its shape.
+_LONGEST_THAT_WIDENS = 8
+_MOST_SHIFTS = 64
 #: The share of their operations that two blocks must have in common to count as one repeat.
 _ALIKE = 0.6
 _COMPOUND = frozenset({"residual", "branches", "scope", "unit"})
@@ -28,19 +31,13 @@ def find_parallels(flow: Flow, arrange: Arrange) -> Flow:
     flow = flow.copy()
     heads: dict[Hashable, list[Block]] = defaultdict(list)
     for block in flow:
-        sources = flow.sources[block]
-        # Arms may also read an input each, if they end in the same place.
-        private = all(source in flow.entries and flow.only_user(source) for source in sources)
-        heads[block.symbol, None if private else frozenset(sources)].append(block)
-    for (_, shared), blocks in heads.items():  # type: ignore[misc]
+        heads[block.symbol, _shared_sources(flow, block)].append(block)
+    for blocks in heads.values():
         arms: dict[Hashable, list[list[Block]]] = defaultdict(list)
         for head in blocks if len(blocks) >= _FEWEST_SIDE_BY_SIDE else ():
             if head in flow.rank:
                 arm = _arm(flow, head)
-                others = frozenset(s for b in arm[1:] for s in flow.sources[b]).difference(arm)
-                is_weak = shared is None or not any(block.heavy for block in arm)
-                ends = is_weak and frozenset(flow.users[arm[-1]])  # type: ignore[has-type]
-                arms[tuple((b.symbol, _result(b)) for b in arm), others, ends].append(arm)
+                arms[_likeness(flow, arm)].append(arm)
         for equal in arms.values():
             members = [block for arm in equal for block in arm]
             if len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
@@ -49,6 +46,21 @@ def find_parallels(flow: Flow, arrange: Arrange) -> Flow:
                 _gather(flow, repeat)
                 _route(flow, repeat, flow.sources.get(repeat, ()))
     return flow
+
+
+def _shared_sources(flow: Flow, head: Block) -> frozenset[Block]:
+    """Its sources, unless they are all inputs of its own."""
+    sources = flow.sources[head]
+    private = all(source in flow.entries and flow.only_user(source) for source in sources)
+    return frozenset(() if private else sources)
+
+
+def _likeness(flow: Flow, arm: list[Block]) -> Hashable:
+    others = frozenset(s for block in arm[1:] for s in flow.sources[block]).difference(arm)
+    # Light arms, and those with an input each, only belong together if they end together.
+    sure = _shared_sources(flow, arm[0]) and any(block.heavy for block in arm)
+    ends = frozenset(() if sure else (u for u in flow.users[arm[-1]] if u.names != {"add"}))
+    return tuple((block.symbol, _result(block)) for block in arm), others, ends
 
 
 def _arm(flow: Flow, head: Block) -> list[Block]:
@@ -179,9 +191,6 @@ def _best_start(flow: Flow, line: list[Block], tandem: Tandem) -> int:
     return tandem.start + min(range(min(slack, _MOST_SHIFTS) + 1), key=cost)
 
 
-_MOST_SHIFTS = 64
-
-
 def _stages(flow: Flow, blocks: list[Block], period: int) -> list[list[Unit]]:
     units = [blocks[at : at + period] for at in range(0, len(blocks) - period + 1, period)]
     stages: list[list[Unit]] = [[units[0]]]
@@ -210,7 +219,8 @@ def _continues(flow: Flow, previous: Unit, unit: Unit) -> bool:
             if user.symbol == unit[0].symbol or not any(map(attends, unit)):
                 return False
     changed = _axes_changed(_result(previous[-1]), _result(unit[-1]))
-    return changed <= (0 if "residual" in (previous[-1].kind, unit[-1].kind) else 1)
+    exact = "residual" in (previous[-1].kind, unit[-1].kind) or len(unit) > _LONGEST_THAT_WIDENS
+    return changed <= (0 if exact else 1)
 
 
 def _is_one_piece(flow: Flow, unit: Unit) -> bool:

@@ -175,7 +175,7 @@ class _Placer:
         if users and all(self._is_in_attention(user) for user in users):
             if names & {"cos", "sin"}:
                 return "rotary table"
-            if "embedding" in names:
+            if names & {"embedding", "power"}:
                 return "position bias"
             flags = any(v.type and v.type.dtype == "bool" for e in cone for v in e.vertices)
             masks = flags or names & _LOGIC or any(each.role is Role.SIDE for each in cone)

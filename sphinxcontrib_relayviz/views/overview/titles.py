@@ -15,7 +15,7 @@ from .roles import Role
 _WRAPPER = 0.75
 _MOST_WORDS, _LONGEST_NAME = 2, 36
 LINE_WIDTH = 44
-_WORDS = NORMS | ACTIVATIONS | {"rotary": "rotary embedding"}
+_WORDS = NORMS | ACTIVATIONS | {"rotary": "rotary embedding", "attention": "attention"}
 #: The kinds of block that go by what they do, with the name of their module beside that.
 WORDED = frozenset(
     {"vertex", "padded", "layer", "formula", "embedding", "attention", "mlp", "side"}

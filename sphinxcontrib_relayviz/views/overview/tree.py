@@ -14,7 +14,7 @@ from .branches import find_branches
 from .flow import Flow
 from .formulas import find_formulas, find_layers, find_linears
 from .idioms import find_attention, find_embeddings, find_mlps
-from .operations import Operations, signature
+from .operations import Operations, signature, with_gelu
 from .repeats import find_motifs, find_parallels, find_series
 from .roles import Role, Roles, find_roles, is_input
 from .scopes import find_levels, find_scopes
@@ -92,6 +92,7 @@ class Trees:
             work = [part for part in parts if part.role is Role.MAIN and not part.is_end]
             root = replace(Block.of("function", work or parts), parts=parts)
         elif len(atoms) > 1:
+            root.operations = with_gelu(root.operations)
             root.path = next((atom.path for atom in atoms if atom.heavy), root.path)
         root = settle(root, self._bodies.sources)
         root.region = region

@@ -93,8 +93,9 @@ class SceneBuilder:
                 turns.note(key, vertex, None)
         if len(self._cards) - first_port > 2:
             self._letter_ports(exits)
-        for turns in self._repeats.values():
-            turns.label(edges, {card_of[vertex] for vertex in turns.unit_of})
+        implied = [t.label(edges, {card_of[v] for v in t.unit_of}) for t in self._repeats.values()]
+        for key in set().union(*implied):
+            del edges[key]
         listed = tuple(
             Edge(source, target, label, kind)
             for (source, target, kind), label in edges.items()
@@ -134,7 +135,14 @@ class SceneBuilder:
     def _add_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
         target = self._card_of[vertex]
         leaf = target in self._leaves
-        if not (leaf or self._repeats or vertex.opens or vertex.mark or vertex.lost or vertex.node.effect):
+        if not (
+            leaf
+            or self._repeats
+            or vertex.opens
+            or vertex.mark
+            or vertex.lost
+            or vertex.node.effect
+        ):
             # The common case in a large graph: a plain vertex in a closed block.
             for source in self._sources[vertex]:
                 if source not in self._quiet and (card := self._card_of[source]) != target:
@@ -150,6 +158,8 @@ class SceneBuilder:
                 continue
             ordering = index < len(places) and vertex.operands[places[index]].role == AFTER
             key = card, target, self._kind(source, vertex, ordering)
+            if ordering and key[2] == "loop":
+                continue  # That each unit runs after the one before goes without saying.
             if card != target or key[2] == "loop" or leaf:
                 positions[key] += places[index : index + 1]
                 for turns in self._repeats.values():

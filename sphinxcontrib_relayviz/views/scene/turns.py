@@ -36,8 +36,8 @@ class Turns:
         elif start is not None:
             self._having[edge, "from"].add(start)
 
-    def label(self, edges: dict[EdgeKey, str], cards: Collection[int]) -> None:
-        """Say which units have each edge, and drop the loops that go without saying."""
+    def label(self, edges: dict[EdgeKey, str], cards: Collection[int]) -> set[EdgeKey]:
+        """Says which units have each edge. Returns the loops that go without saying."""
         every = set(range(self._times))
         usual = {"in": every, "on": every - {0}, "to": {0}, "from": {self._times - 1}}
         if self._parallel:
@@ -55,9 +55,7 @@ class Turns:
         # The next unit takes the last card's result wherever the first takes what comes in.
         implied = {(max(cards), target, "loop") for _, target, _ in plain["to"]}
         loops = {edge for edge, way in self._having if way == "on" and edge[2] == "loop"}
-        if loops == implied == set(plain["on"]):
-            for edge in loops:
-                del edges[edge]
+        return loops if loops == implied == set(plain["on"]) else set()
 
 
 def _numbered(units: Collection[int]) -> str:

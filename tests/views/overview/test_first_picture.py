@@ -1,0 +1,146 @@
+"""The first picture is the one that a model's authors would draw."""
+
+import random
+
+import pytest
+
+from sphinxcontrib_relayviz.errors import OptionError
+from sphinxcontrib_relayviz.limits import MOST_OPERATORS
+from tests import graphs
+from tests.graphs import chain, listed
+from tests.views.overview import models
+from tests.views.overview.models import Model, drawn, titles
+
+EITHER = pytest.mark.parametrize("named", [False, True])
+LAYER = ["RMS norm", "attention", "add", "RMS norm", "MLP", "add"]
+
+
+def first(graph, **options):
+    return drawn(graph, **options).scene_set.scenes[0]
+
+
+def joined(scene, kind="data"):
+    return [
+        (scene.cards[e.source].title, scene.cards[e.target].title, e.label)
+        for e in scene.edges
+        if e.kind == kind
+    ]
+
+
+@EITHER
+def test_a_decoder(named):
+    scene = first(models.decoder(12, named, rotary=True))
+    assert [title for title in titles(scene) if title not in ("mask", "rotary table")] == [
+        *("tokens", "keep", "embedding"),
+        *(f"layers ×12 / {title}" for title in LAYER),
+        *("RMS norm", "linear 16 → 100", "output"),
+    ]
+    assert {("embedding", "add", ""), ("add", "add", "")} <= set(joined(scene))
+    assert sorted(joined(scene, "side")) == [
+        ("mask", "attention", "to each"),
+        ("rotary table", "attention", "to each"),
+    ]
+
+
+@EITHER
+def test_experts_stand_side_by_side(named):
+    scene = first(models.decoder(2, named, experts=8))
+    mixture = [title.split(" / ")[-1] for title in titles(scene) if "mixture" in title]
+    assert mixture == ["router", "experts ×8", "sum"]
+    (experts,) = (card for card in scene.cards if card.title == "experts")
+    assert "parallel" in experts.states
+    assert experts.lines[-1].text == "8×16 float32"
+
+
+@EITHER
+def test_an_encoder_and_a_decoder_are_two_stacks(named):
+    scene = first(models.encoder_decoder(named))
+    assert [frame.title for frame in scene.groups] == ["encoder layers ×4", "decoder layers ×3"]
+    assert ("add", "cross-attention", "to each") in joined(scene)
+
+
+@EITHER
+def test_a_u_net_shows_its_levels_and_skips(named):
+    scene = first(models.u_net(named))
+    levels = [title.rstrip("012") for title in titles(scene)]
+    assert levels == ["image", "3×3 conv", *["down"] * 3, *["up"] * 3, "1×1 conv", "output"]
+    assert {(e.source, e.target) for e in scene.edges if e.target > e.source + 1} == {
+        (1, 7),
+        (2, 6),
+        (3, 5),
+    }
+
+
+def test_a_stage_counts_its_first_block_though_that_has_no_skip():
+    model = Model()
+    x = model.input("x", 1, 8, 32, 32)
+    for channels, blocks in ((16, 3), (24, 4)):
+        for index in range(blocks):
+            y = model.conv(model.conv(x, "a", 64, window=1), "b", channels, relu=False)
+            x = model.op("add", y, x) if index else y
+    stages = first(model.graph(model.conv(x, "head", 2, window=5))).cards[1:3]
+    assert [(card.aside, card.lines[-2].text) for card in stages] == [
+        ("×3", "2 with a skip"),
+        ("×4", "3 with a skip"),
+    ]
+
+
+def stack(odd_one=None, numbered=False):
+    """A stem, eight residual units of which the fifth has these fields, and a head."""
+    model = Model()
+    x = model.chain(model.input("x", 4), *"abcdefghijklmnopqrstuvwxyz")
+    for unit in range(8):
+        number = [model.scalar(unit)] * numbered
+        inner = model.op("lookup", x, *number, **(odd_one if odd_one and unit == 4 else {}))
+        x = model.op("add", model.op("nn.relu", inner), x)
+    return model.graph(model.op("nn.softmax", x))
+
+
+@pytest.mark.parametrize(
+    ("odd_one", "caveat"),
+    [({}, None), ({"shape": (5,)}, "shapes vary"), ({"attrs": {"axis": 1}}, "attributes vary")],
+)
+def test_a_repeat_says_what_varies(odd_one, caveat):
+    line = next(line for line in listed(stack(odd_one), detail="overview") if "×8" in line)
+    assert caveat in line if caveat else "vary" not in line
+
+
+def test_a_layers_number_does_not_split_a_repeat():
+    scenes = drawn(stack(numbered=True)).scene_set.scenes
+    assert [extent.times for extent in scenes[0].extents() if extent.times > 1] == [8]
+    lookups = [card for scene in scenes for card in scene.cards if card.op == "lookup"]
+    assert {card.lines[0].text for card in lookups} == {"2nd = varies"}
+
+
+def test_scalars_that_every_layer_reads_have_no_edges():
+    model = Model()
+    x, low, high = model.input("x", 1, 2, 8, 8), model.input("low"), model.input("high")
+    for index, op in enumerate(["exp", "abs", "sin", "cos", "erf"]):
+        x = model.op("maximum", model.conv(x, "c", 3 + index, relu=False), low)
+        x = model.op(op, model.op("minimum", x, high))
+    scene = first(model.graph(x))
+    (card,) = (card for card in scene.cards if card.title == "low, high")
+    assert card.lines[-1].text == "read by 10 operators"
+    assert all(source != "low, high" for source, _, _ in joined(scene))
+
+
+def test_a_chain_of_5000_calls_is_one_repeat():
+    assert titles(first(chain(*["nn.relu", "exp"] * 2_500))) == ["x", "block ×2,500", "output"]
+
+
+@pytest.mark.parametrize("target", ["html", "dot"])
+def test_a_tangle_needs_no_layout_from_graphviz(target):
+    model, rng = Model(), random.Random(0)
+    values = [model.input("x", 4)]
+    for _ in range(200):
+        values.append(model.op("subtract", values[-1], rng.choice(values)))
+    drawing = graphs.drawn(model.graph(values[-1]), target=target)
+    pictures = drawing.steps[0].tabs[0].pictures
+    assert len(drawing.layouts) < len(pictures) / 2
+
+
+def test_a_huge_graph_is_refused_unless_it_is_cropped():
+    graph = chain("first", *["exp"] * MOST_OPERATORS)
+    with pytest.raises(OptionError, match=r"50,001 operators.*focus or function"):
+        listed(graph)
+    assert len(listed(graph, focus="first", radius=1)) == 5
