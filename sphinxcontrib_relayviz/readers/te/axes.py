@@ -6,7 +6,7 @@ from typing import Any
 
 from ...graph import Function, Graph, Node
 from ..tir import formula, ir
-from ..tir.formula import NameTable
+from ..tir.names import NameTable
 from ..tir.nest import Loop, pragma
 from . import definitions
 from .relations import Relation, position, root_axes

@@ -4,7 +4,8 @@ from typing import Any
 
 from ...graph import Node
 from ..tir import captions, formula, ir
-from ..tir.formula import LOOSE, OR, PRODUCT, NameTable, Part
+from ..tir.formula import LOOSE, OR, PRODUCT, Part
+from ..tir.names import NameTable
 from .relations import root_axes
 from .stages import Program, Stage, results
 

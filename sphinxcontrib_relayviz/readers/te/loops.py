@@ -6,8 +6,8 @@ from typing import Any
 
 from ...graph import Graph, Node, Type
 from ..tir import captions, formula, ir
-from ..tir.formula import NameTable
 from ..tir.loops import add_statement
+from ..tir.names import NameTable
 from ..tir.nest import Nest, allocation_card, inlined_card
 from . import definitions
 from .axes import axis_loop

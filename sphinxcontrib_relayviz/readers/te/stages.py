@@ -13,7 +13,7 @@ from typing import Any
 
 from ..common.quiet import captured_stderr
 from ..tir import ir
-from ..tir.formula import NameTable
+from ..tir.names import NameTable
 from .relations import Relation, heir, position, read_relations, root_axes
 
 #: ``Stage.attach_type``.

@@ -1,7 +1,5 @@
 """Which storage a piece of TIR reads and writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any

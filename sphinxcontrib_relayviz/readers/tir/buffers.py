@@ -1,14 +1,12 @@
 """The buffers of a TIR function, and which of them are views of the same storage."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any
 
 from . import ir
-from .calls import POINTER_FORMS
-from .formula import NameTable
+from .calls import points_to
+from .names import NameTable
 
 #: The bits in one cell of a GPU's tensor memory, which is addressed by column.
 _COLUMN_BITS = 32
@@ -102,10 +100,9 @@ class Buffers:
 
     def _pointee(self, pointer: Any) -> Any:
         """The storage that a pointer leads to; None if it is not known."""
-        while ir.kind(pointer) == "Call" and ir.called(pointer) in POINTER_FORMS:
-            pointer = pointer.args[POINTER_FORMS[ir.called(pointer)]]
-        if ir.kind(pointer) == "Load":
-            return self.key(ir.target(pointer))
+        while (inner := points_to(pointer)) is not None:
+            if ir.kind(pointer := inner) == "Load":
+                return self.key(ir.target(pointer))
         is_known = ir.kind(pointer) in {"Var", "Buffer"} and self.storage(pointer) in self.declared
         return self.storage(pointer) if is_known else None
 

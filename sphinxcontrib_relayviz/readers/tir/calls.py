@@ -1,7 +1,5 @@
 """What TVM's intrinsics and TIRx's tile primitives do with the memory that they are given."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from . import ir
@@ -42,7 +40,7 @@ INTRINSICS = {
     for name in names.split()
 }
 #: Calls that give another form of a pointer, and which argument that pointer is.
-POINTER_FORMS = {
+_POINTER_FORMS = {
     **dict.fromkeys(("address_of", "buffer_data", "reinterpret", "tvm_stack_make_array"), 0),
     **dict.fromkeys(("ptr_byte_offset", "handle_add_byte_offset"), 0),
     "tvm_access_ptr": 1,
@@ -87,6 +85,15 @@ def is_zero(value: Any) -> bool:
     return isinstance(value, int | float) and not value
 
 
+def points_to(expr: Any) -> Any:
+    """For a call that gives another form of a pointer: that pointer, buffer or element."""
+    if ir.kind(expr) != "Call" or (name := ir.called(expr)) not in _POINTER_FORMS:
+        return None
+    inner = expr.args[_POINTER_FORMS[name]]
+    # Under any other, a load is a number, even if that is then taken for an address.
+    return inner if name == "address_of" or ir.kind(inner) != "Load" else None
+
+
 def arguments(call: Any, name: str, use: int) -> list[tuple[Any, int]]:
     """Each argument of a call, and what is done with the memory that it leads to.
 
@@ -96,7 +103,7 @@ def arguments(call: Any, name: str, use: int) -> list[tuple[Any, int]]:
     if name == "tvm_access_ptr":
         mask = ir.integer(args[4]) or UNKNOWN
         return [(args[1], mask if use == UNKNOWN else use), *((each, READ) for each in args[2:4])]
-    if name in POINTER_FORMS:
+    if points_to(call) is not None:
         return [(each, READ if at else use) for at, each in enumerate(args)]
     if name in INTRINSICS:
         _, writes, accumulates = INTRINSICS[name]

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import calls, formula, ir, threads
-from .formula import AND, ATOM, LOOSE, PRODUCT, NameTable, Part
+from .formula import AND, ATOM, LOOSE, PRODUCT, Part
+from .names import NameTable
 
 #: The most statements on one card.
 STATEMENTS = 5
 
 
-class Placed(NamedTuple):
+class PlacedStatement(NamedTuple):
     """A statement, and what the statements around it decide."""
 
     stmt: Any
@@ -20,16 +21,17 @@ class Placed(NamedTuple):
     #: The tests of the enclosing ``if`` statements, each with the outcome that leads here.
     guards: tuple[tuple[Any, bool], ...] = ()
 
-    def children(self) -> list[Placed]:
+    def children(self) -> list[PlacedStatement]:
         stmt, names, guards = self
         names, inner = declare(stmt, names), ir.substatements(stmt)
         if ir.kind(stmt) != "IfThenElse":
-            return [Placed(each, names, guards) for each in inner]
+            return [PlacedStatement(each, names, guards) for each in inner]
         return [
-            Placed(each, names, (*guards, (stmt.condition, each is inner[0]))) for each in inner
+            PlacedStatement(each, names, (*guards, (stmt.condition, each is inner[0])))
+            for each in inner
         ]
 
-    def walk(self) -> Iterator[Placed]:
+    def walk(self) -> Iterator[PlacedStatement]:
         stack = [self]
         while stack:
             placed = stack.pop()
@@ -61,12 +63,12 @@ def is_action(stmt: Any) -> bool:
     return ir.kind(stmt) in {"Store", "TilePrimitiveCall", "Return", "Break", "Continue"}
 
 
-def statement(placed: Placed) -> str:
+def statement(placed: PlacedStatement) -> str:
     """An action or a ``let``."""
     return formula.line(_statement_parts(placed), placed.names).rstrip()
 
 
-def in_full(stmts: Iterable[Placed]) -> tuple[str, ...]:
+def in_full(stmts: Iterable[PlacedStatement]) -> tuple[str, ...]:
     """The actions and lets with nothing left out; empty if their summary leaves nothing out."""
     every = [each for each in stmts if is_action(each.stmt) or ir.kind(each.stmt) == "LetStmt"]
     lines = tuple(formula.full_line(_statement_parts(each), each.names) for each in every)
@@ -94,7 +96,7 @@ def _tile_parts(stmt: Any) -> list[Part]:
     return [*formula.listed(tile.results), f" = {callee(stmt)}(", *formula.listed(operands), ")"]
 
 
-def _statement_parts(placed: Placed) -> list[Part]:
+def _statement_parts(placed: PlacedStatement) -> list[Part]:
     stmt, names, guards = placed
     parts: list[Part]
     match name := ir.kind(stmt):
@@ -121,7 +123,7 @@ def _statement_parts(placed: Placed) -> list[Part]:
     return [*tests, ": " if tests else "", *parts]
 
 
-def summary(stmts: Iterable[Placed]) -> list[str]:
+def summary(stmts: Iterable[PlacedStatement]) -> list[str]:
     """The first few actions and lets among the statements, and how many more there are."""
     every = [each for each in stmts if is_action(each.stmt) or ir.kind(each.stmt) == "LetStmt"]
     if len(every) <= STATEMENTS:
@@ -138,7 +140,7 @@ def kernel(body: Any, names: NameTable) -> list[str]:
         if ir.is_thread_launch(stmt)
     ]
     launches = ["over " + ", ".join(dict.fromkeys(launched))] if launched else []
-    return [*summary(Placed(body, NameTable(names)).walk()), *launches]
+    return [*summary(PlacedStatement(body, NameTable(names)).walk()), *launches]
 
 
 def block_formula(block: Any, names: NameTable) -> list[str]:
@@ -151,7 +153,10 @@ def block_formula(block: Any, names: NameTable) -> list[str]:
         sign = formula.reduction(formula.REDUCERS[ir.kind(update.value)], axes, names)
         parts = [*_destination(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
         return [formula.line(parts, names)]
-    return [*(f"init: {line}" for line in summary(Placed(init, NameTable(names)).walk())), *body]
+    return [
+        *(f"init: {line}" for line in summary(PlacedStatement(init, NameTable(names)).walk())),
+        *body,
+    ]
 
 
 def matches(block: Any, names: NameTable) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ...graph import Node, Type, Value
 from . import captions, formula, ir
 from .buffers import Buffers
-from .formula import NameTable
 from .lifting.kernels import Lifted
+from .names import NameTable
 from .wiring import Carried, Wired, wire
 from .work import Work
 

@@ -1,7 +1,5 @@
 """TE and TIR expressions as short text, the way one writes them on a whiteboard."""
 
-from __future__ import annotations
-
 import math
 import struct
 from collections.abc import Iterable, Sequence
@@ -9,6 +7,7 @@ from typing import Any, TypeAlias
 
 from ...graph import ANY, Dim, Type
 from . import ir
+from .names import NameTable
 
 #: The most characters of one formula on a card.
 LIMIT = 180
@@ -64,49 +63,6 @@ _BREAK_BEFORE = {
     "/": 18,
 }
 REDUCERS = {"Add": "Σ", "Mul": "Π", "Max": "max", "Min": "min", "And": "all", "Or": "any"}
-
-
-class NameTable:
-    """A distinct name for each tensor, buffer and variable. TVM lets many share one."""
-
-    def __init__(self, outer: NameTable | None = None) -> None:
-        self._names: dict[Any, str] = dict(outer._names) if outer else {}
-        self._taken: set[str] = set(outer._taken) if outer else set()
-        self._views: dict[Any, str] = outer._views if outer else {}
-
-    def declare(self, thing: Any, wanted: str = "") -> str:
-        """Give a name that nothing else here has: ``compute``, then ``compute_1``."""
-        if (key := ir.storage(thing)) not in self._names:
-            self.assign(thing, self._unused(wanted or str(thing.name) or "v"))
-        return self._names[key]
-
-    def declare_view(self, view: Any, viewed: Any) -> None:
-        """Name a view apart from what it views, unless it only flattens that."""
-        if view.same_as(viewed):
-            return
-        if str(view.name) in {"", str(viewed.name)} and len(view.shape) == 1:
-            self._views[view] = self[viewed]
-        else:
-            self._views[view] = self._unused(str(view.name) or self[viewed])
-            self._taken.add(self._views[view])
-        # Before TVM 0.26, a matched buffer has a pointer of its own.
-        self._names.setdefault(ir.storage(view), self._views[view])
-
-    def assign(self, thing: Any, name: str) -> None:
-        self._names[ir.storage(thing)] = name
-        self._taken.add(name)
-
-    def __getitem__(self, thing: Any) -> str:
-        if self._views and thing in self._views:
-            return self._views[thing]
-        return self._names.get(ir.storage(thing)) or str(thing.name)
-
-    def _unused(self, wanted: str) -> str:
-        name, count = wanted, 0
-        while name in self._taken:
-            count += 1
-            name = f"{wanted}_{count}"
-        return name
 
 
 def text(expr: Any, names: NameTable | None = None) -> str:

@@ -19,6 +19,8 @@ _CAPACITY = 4096
 
 
 class Kernel:
+    """What is known of a TIR function. Each view is read when it is first asked for."""
+
     def __init__(self, function: Any) -> None:
         # Holding it keeps TVM from changing it in place, and from using its address again.
         self.function = function

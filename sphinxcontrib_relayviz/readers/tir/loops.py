@@ -7,8 +7,8 @@ from typing import Any
 from ...graph import Node, Value
 from . import captions, formula, ir, nest_cards, threads
 from .buffers import Buffers
-from .captions import Placed
-from .formula import NameTable
+from .captions import PlacedStatement
+from .names import NameTable
 from .nest import Loop, Nest, inlined_card
 from .nest_cards import annotations, control_card
 from .origins import TraceFacts, read_bindings
@@ -160,7 +160,9 @@ class _StatementNester:
         notes += captions.scope_notes(captions.scope(ir.target(each)) for each in block.writes)
         attrs: dict[str, Value] = nest_cards.block_attrs(block, names)
         if flat and any("…" in note for note in notes):
-            placed = (each for part in parts for each in Placed(part, NameTable(names)).walk())
+            placed = (
+                each for part in parts for each in PlacedStatement(part, NameTable(names)).walk()
+            )
             attrs["statements"] = captions.in_full(placed)
         name, family = str(block.name_hint), captions.block_family(block)
         notes += annotations(block)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...graph import Node, Type, Value
 from . import captions, formula, ir
-from .formula import NameTable
+from .names import NameTable
 
 
 @dataclass

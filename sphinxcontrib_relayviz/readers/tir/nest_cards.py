@@ -7,8 +7,9 @@ from ...graph import Node, Type, Value
 from ..common.objects import plain
 from . import captions, formula, ir, threads
 from .buffers import Buffers
-from .captions import Placed
-from .formula import LOOSE, NameTable
+from .captions import PlacedStatement
+from .formula import LOOSE
+from .names import NameTable
 from .nest import Loop, allocation_card, pragma
 
 #: By ``IterVar.iter_type``.
@@ -74,7 +75,7 @@ def simple_card(stmt: Any, names: NameTable, buffers: Buffers | None) -> Node | 
             return replace(card, attrs=_in_full(stmt, value, names), family="compute")
     if not captions.is_action(stmt):
         return None
-    line = captions.statement(Placed(stmt, names))
+    line = captions.statement(PlacedStatement(stmt, names))
     attrs, notes = _in_full(stmt, line, names), [line]
     if ir.kind(stmt) == "TilePrimitiveCall":
         name, attrs["scope"] = captions.callee(stmt), threads.executor(stmt)
@@ -114,7 +115,7 @@ def annotations(stmt: Any) -> list[str]:
 
 
 def _in_full(stmt: Any, shown: str, names: NameTable) -> dict[str, Value]:
-    return {"statements": captions.in_full([Placed(stmt, names)])} if "…" in shown else {}
+    return {"statements": captions.in_full([PlacedStatement(stmt, names)])} if "…" in shown else {}
 
 
 def _tile_settings(stmt: Any, names: NameTable) -> list[str]:

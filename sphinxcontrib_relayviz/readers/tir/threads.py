@@ -1,7 +1,5 @@
 """TIRx's execution scopes: the grid's clusters, blocks (CTAs), warps and threads."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple

@@ -15,6 +15,8 @@ class Carried(NamedTuple):
 
 
 class Wired(NamedTuple):
+    """What one card stands for, and its inputs."""
+
     #: A piece of work, a carried value, or the storage of an input.
     what: Any
     #: Positions in the same list, all of them earlier.

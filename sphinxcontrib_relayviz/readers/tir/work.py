@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from . import captions, ir
 from .access import Access, block_access, statement_access
 from .buffers import Buffers
-from .captions import Placed
-from .formula import NameTable
+from .captions import PlacedStatement
+from .names import NameTable
 
 
 @dataclass
 class Work:
     """An innermost block, or a run of statements outside any."""
 
-    statements: list[Placed]
+    statements: list[PlacedStatement]
     access: Access
     #: The loops around it that may run more than once, outermost first.
     loops: tuple[Any, ...]
@@ -35,7 +35,7 @@ def works(function: Any, buffers: Buffers) -> tuple[list[Work], dict[Any, tuple[
 
 
 def _each_work(function: Any, buffers: Buffers, homes: dict[Any, Any]) -> Iterator[Work]:
-    body = Placed(ir.unwrapped(function.body)[1], NameTable(buffers.names))
+    body = PlacedStatement(ir.unwrapped(function.body)[1], NameTable(buffers.names))
     stack = [(body, _Context(_exits(body, buffers), ()))]
     while stack:
         placed, (control, loops) = stack.pop()
@@ -59,7 +59,7 @@ def _each_work(function: Any, buffers: Buffers, homes: dict[Any, Any]) -> Iterat
         stack += ((each, _Context(control, loops)) for each in reversed(placed.children()))
 
 
-def _exits(body: Placed, buffers: Buffers) -> dict[Any, None]:
+def _exits(body: PlacedStatement, buffers: Buffers) -> dict[Any, None]:
     """What is read to decide on a ``break`` or ``return``, which may stop any statement."""
     if not any(map(ir.is_jump, ir.statements(body.stmt))):
         return {}

@@ -30,6 +30,11 @@ def case_masks_and_regions_give_a_call_its_direction():
         assert uses(graph) == {"A": "read", "B": "write", "C": "update", "D": ""}
 
 
+def case_a_value_that_is_reinterpreted_is_only_read():
+    body = 'B[0] = T.Cast("float32", T.reinterpret("int32", A[0]))'
+    assert uses(read(script(body, A=(4,), B=(4,)))) == {"A": "read", "B": "write"}
+
+
 def case_a_call_in_a_condition_is_not_lost():
     body = 'if T.call_extern("int32", "fill", A.data) != 0:\n    B[0] = T.float32(1)'
     assert uses(read(script(body, A=(4,), B=(4,)))) == {"A": "unknown", "B": "write"}

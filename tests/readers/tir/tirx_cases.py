@@ -91,6 +91,18 @@ def case_the_pieces_of_a_pool_are_apart_unless_they_overlap():
     assert reaches(apart, "A", "B") == tvm.__version__.startswith("0.25")
 
 
+def case_tensor_memory_is_not_the_cell_that_holds_its_address():
+    body = """
+        T.cta_id([1])
+        T.thread_id([128])
+        address = T.alloc_buffer((1,), "uint32", scope="shared")
+        sums = T.decl_buffer((128, 8), "float32", scope="tmem", allocated_addr=address[0])
+        Tx.wg.copy_async(sums[:, :], A[:, :])
+        Tx.wg.copy_async(B[:, :], sums[:, :])
+    """
+    assert edges(read(tirx(body, A=(128, 8), B=(128, 8)))) == {("A", "sums"), ("sums", "B")}
+
+
 def case_tile_primitives_and_scalars_have_their_lines():
     scalar = "\nT.cta_id([1])\nT.thread_id([1])\nat: T.int32 = 2\nY[0] = X[at]"
     expected = [(column_maxima(), "best", ".max("), (tirx(scalar, X=(4,), Y=(4,)), "at", "= 2")]

@@ -1,18 +1,18 @@
 """What is known of a buffer at one point of a function."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from . import moves
 from .assignments import Assignment
-from .terms import Memory, Term, loads
+from .terms import BufferFacts, Term, loads
 from .values import TensorValue
 
 
 @dataclass
-class Contents:
+class BufferState:
+    """The value that a buffer holds, and how it came to."""
+
     value: TensorValue
     #: The axes around the statement that started it afresh.
     axes: frozenset[int] = frozenset()
@@ -23,7 +23,7 @@ class Contents:
     #: For each dimension that is padded at its end, the size without the padding.
     sizes: Mapping[int, Term] = field(default_factory=dict)
     #: The buffer of which it is a padded, dilated, flipped or cached copy.
-    original: Memory | None = None
+    original: BufferFacts | None = None
     #: The dimensions of the original whose windows that copy lays out side by side.
     windows: tuple[int, ...] = ()
     #: True if that copy dilates, and if it flips.
@@ -33,7 +33,7 @@ class Contents:
     is_shuffled: bool = False
 
 
-def copied(contents: Contents, step: Assignment, source: Contents) -> Contents:
+def copied(contents: BufferState, step: Assignment, source: BufferState) -> BufferState:
     """Add what an assignment with a single load tells of where its target comes from."""
     (load,), target, axes = loads(step.value), step.target, step.space.axes
     sizes = moves.upper_bounds(step.value, target)

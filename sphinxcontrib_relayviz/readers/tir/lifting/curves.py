@@ -1,7 +1,5 @@
 """Recognises a function of one tensor by its results on a sample row, however it is written."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -60,15 +58,15 @@ def recognise(value: TensorValue, masked: bool = False) -> tuple[str, TensorValu
     for _ in range(REACH):
         if source is None:
             break
-        trial = _Trial(source, masked)
+        evaluator = _RowEvaluator(source, masked)
         try:
-            results = trial.row(value)
+            results = evaluator.row(value)
         except (KeyError, ArithmeticError, ValueError):
             # What lies further back passes through the same operation.
-            if trial.is_stuck:
+            if evaluator.is_stuck:
                 break
         else:
-            if name := _name(results, trial.count):
+            if name := _name(results, evaluator.count):
                 found.append((name, source))
         source = source.source
     if not found:
@@ -80,7 +78,7 @@ def recognise(value: TensorValue, masked: bool = False) -> tuple[str, TensorValu
     return name, source
 
 
-class _Trial:
+class _RowEvaluator:
     """Evaluates values, given that one of them is the sample row."""
 
     def __init__(self, operand: TensorValue, masked: bool) -> None:

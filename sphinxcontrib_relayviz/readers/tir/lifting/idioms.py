@@ -1,7 +1,5 @@
 """The graph operator that ends in a value: the largest that its operations make up."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
@@ -15,6 +13,8 @@ _NORMS = {"layer_norm", "rms_norm", "group_norm", "instance_norm", "batch_norm"}
 
 
 class Idiom(NamedTuple):
+    """A graph operator, and the values that it takes."""
+
     name: str
     operands: tuple[TensorValue, ...]
 

@@ -1,7 +1,5 @@
 """Follows a function's assignments in order, and keeps the value that each buffer holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,9 +7,9 @@ from typing import Any
 from ....graph import Dim
 from . import moves, products
 from .assignments import Assignment
-from .contents import Contents, copied
+from .contents import BufferState, copied
 from .counting import Product, UncountableError, total
-from .terms import Memory, Term, TermTable, evaluate, flattened, loads
+from .terms import BufferFacts, Term, TermTable, evaluate, flattened, loads
 from .values import ELEMENTWISE, TensorValue, ValueTable
 
 _REDUCERS = {"Add": "sum", "Max": "max", "Min": "min", "Mul": "prod", "And": "all", "Or": "any"}
@@ -21,7 +19,7 @@ _ABSORBED = ("astype", "pad", "dilate", "flip")
 
 
 @dataclass
-class Cost:
+class StatementCost:
     """The multiply-adds of one statement or TE operation."""
 
     products: list[Product] = field(default_factory=list)
@@ -30,26 +28,28 @@ class Cost:
 
 
 class Lifter:
+    """Turns assignments into values, and counts the products among them."""
+
     def __init__(self, table: TermTable) -> None:
         self.table, self.values = table, ValueTable()
-        #: By ``Memory.key``.
-        self.contents: dict[int, Contents] = {}
+        #: By ``BufferFacts.key``.
+        self.contents: dict[int, BufferState] = {}
         #: By ``Assignment.origin``.
-        self._costs: dict[Any, Cost] = {}
+        self._costs: dict[Any, StatementCost] = {}
 
-    def add_parameter(self, memory: Memory, position: int) -> None:
+    def add_parameter(self, memory: BufferFacts, position: int) -> None:
         value = self.values.make("parameter", detail=position, dtype=memory.dtype)
         value.memory = memory
-        self.contents[memory.key] = Contents(value)
+        self.contents[memory.key] = BufferState(value)
 
-    def result(self, memory: Memory) -> TensorValue:
+    def result(self, memory: BufferFacts) -> TensorValue:
         contents = self.contents[memory.key]
         is_lost = contents.is_shuffled and contents.value.op == "parameter"
         return self.values.unknown(contents.value) if is_lost else contents.value
 
-    def held(self, load: Term) -> Contents:
+    def held(self, load: Term) -> BufferState:
         if load.leaf.key not in self.contents:
-            self.contents[load.leaf.key] = Contents(self.values.unknown())
+            self.contents[load.leaf.key] = BufferState(self.values.unknown())
         return self.contents[load.leaf.key]
 
     def assign(self, step: Assignment) -> None:
@@ -66,7 +66,7 @@ class Lifter:
         if before and (addend := self._accumulated(before)):
             after = replace(before, value=self._reduce(addend, before, depends), sizes={})
         else:
-            after = Contents(self._overwrite(before), frozenset(step.space.axes))
+            after = BufferState(self._overwrite(before), frozenset(step.space.axes))
             after = copied(after, step, sources[0]) if len(sources) == 1 else after
         if after.value.memory is None and not target.leaf.is_cache:
             after.value.memory = target.leaf
@@ -79,10 +79,10 @@ class Lifter:
         macs = total((product for each in found for product in each.products), self.table)
         return macs, next((each.uncounted for each in found if each.uncounted), "")
 
-    def _cost(self) -> Cost:
-        return self._costs.setdefault(self._step.origin, Cost())
+    def _cost(self) -> StatementCost:
+        return self._costs.setdefault(self._step.origin, StatementCost())
 
-    def _accumulated(self, before: Contents) -> Term | None:
+    def _accumulated(self, before: BufferState) -> Term | None:
         """The ``x`` of ``target = target + x``, if that reduces."""
         step, value = self._step, self._step.value
         if value.op == "fma" and value.args[2] is step.target:
@@ -97,10 +97,10 @@ class Lifter:
         is_begun = before.value.op == "constant" or (before.is_reducing and addend.op == "Mul")
         return addend if is_begun or self._reduced_axes(before) else None
 
-    def _reduced_axes(self, before: Contents) -> set[int]:
+    def _reduced_axes(self, before: BufferState) -> set[int]:
         return self._step.space.axes.keys() - self._step.target.variables - before.axes
 
-    def _reduce(self, addend: Term, before: Contents, depends: frozenset[int]) -> TensorValue:
+    def _reduce(self, addend: Term, before: BufferState, depends: frozenset[int]) -> TensorValue:
         step, reducer = self._step, _REDUCERS.get(self._step.value.op, "sum")
         reduced = self._reduced_axes(before)
         while len(data := [each for each in moves.choices(addend)[1] if each.has_load]) == 1:
@@ -180,7 +180,7 @@ class Lifter:
             )
         return self.values.make(reducer, operand, detail=count)
 
-    def _overwrite(self, before: Contents | None) -> TensorValue:
+    def _overwrite(self, before: BufferState | None) -> TensorValue:
         step, key = self._step, self._step.target.leaf.key
         own = [each for each in loads(step.value) if each.leaf.key == key]
         value = self._lift(step.value, bare=True)

@@ -1,7 +1,5 @@
 """How a load's indices rearrange a tensor."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Set
 from typing import Any

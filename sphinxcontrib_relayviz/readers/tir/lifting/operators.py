@@ -1,7 +1,5 @@
 """A kernel's values as the list of graph operators in ``Function.operators``."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,11 +7,11 @@ from dataclasses import replace
 from ....graph import Node, Type
 from ...common.objects import plain
 from .idioms import Idiom, idiom
-from .terms import Memory, TermTable
+from .terms import BufferFacts, TermTable
 from .values import TensorValue
 
 #: The value and the buffer of each parameter that the kernel writes, by position.
-Results = Mapping[int, tuple[TensorValue, Memory]]
+Results = Mapping[int, tuple[TensorValue, BufferFacts]]
 
 
 def operators(results: Results, parameters: int, table: TermTable) -> tuple[Node, ...]:
@@ -48,7 +46,7 @@ def operators(results: Results, parameters: int, table: TermTable) -> tuple[Node
     return tuple(nodes)
 
 
-def _as_result(value: TensorValue, memory: Memory) -> TensorValue:
+def _as_result(value: TensorValue, memory: BufferFacts) -> TensorValue:
     """A result is always the work of some operator."""
     if value.op == "parameter":
         is_whole = value.elements() == memory.elements()
@@ -88,7 +86,7 @@ def _splits(idioms: dict[TensorValue, Idiom]) -> dict[TensorValue, TensorValue]:
             slices[operands[0]].append(value)
     joined = {}
     for whole, pieces in slices.items():
-        sizes = (Memory(0, each.detail[0], "", False).elements() for each in pieces)
+        sizes = (BufferFacts(0, each.detail[0], "", False).elements() for each in pieces)
         if len(pieces) > 1 and sum(sizes) == whole.elements():
             pieces.sort(key=lambda each: [at or 0 for at in each.detail[1]])
             idioms[pieces[0]] = Idiom("split", (whole,))

@@ -1,14 +1,12 @@
 """A sum of products: which operator it is, and its multiply-adds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from . import moves
 from .assignments import Assignment
-from .contents import Contents
+from .contents import BufferState
 from .counting import Limit, Product, points
 from .terms import Term, TermTable, loads
 
@@ -18,10 +16,10 @@ class Factor(NamedTuple):
 
     #: Its largest load, and what is known of that buffer, with what the product does to it.
     load: Term
-    contents: Contents
+    contents: BufferState
 
 
-def operand(term: Term, held: Callable[[Term], Contents], step: Assignment) -> Factor:
+def operand(term: Term, held: Callable[[Term], BufferState], step: Assignment) -> Factor:
     load = max(loads(term), key=lambda each: len(each.variables))
     contents = held(load)
     contents = replace(

@@ -44,7 +44,7 @@ class Term:
     #: ``number``, ``variable``, ``load``, ``opaque``, or the name of TVM's class or intrinsic.
     op: str
     args: tuple[Term, ...]
-    #: The number, the variable's own number, or the `Memory` that is loaded.
+    #: The number, the variable's own number, or the `BufferFacts` that is loaded.
     leaf: Any
     dtype: str
     variables: frozenset[int]
@@ -53,8 +53,8 @@ class Term:
     size: int
 
 
-class Memory(NamedTuple):
-    """A buffer or a tensor."""
+class BufferFacts(NamedTuple):
+    """The storage, shape and scope of a buffer or a tensor."""
 
     #: The same for all views of one storage.
     key: int
@@ -76,7 +76,7 @@ class TermTable:
         self._keys: dict[Any, int] = {}
         # By identity. Each entry keeps its object alive, or the address could be used again.
         self._converted: dict[int, tuple[Any, Term]] = {}
-        self._memories: dict[int, tuple[Any, Memory]] = {}
+        self._memories: dict[int, tuple[Any, BufferFacts]] = {}
         #: An identifier for each symbolic size; empty for the variable of a loop or an axis.
         self.names: list[str] = []
         #: For the axis of a block, the loops that the block binds.
@@ -113,15 +113,15 @@ class TermTable:
             self._converted = {key: each for key, each in kept if ir.kind(each[0]) == "Var"}
         self._converted[ffi().identity(variable)] = variable, term
 
-    def memory(self, holder: Any) -> Memory:
+    def memory(self, holder: Any) -> BufferFacts:
         identity = ffi().identity(holder)
         if identity not in self._memories:
             key = self._keys.setdefault(self._storage(holder), len(self._keys))
             if ir.is_buffer(holder) or ir.kind(holder) == "Tensor":
                 shape = tuple(map(self.term, ir.members(holder.shape)))
-                memory = Memory(key, shape, str(holder.dtype), bool(captions.scope(holder)))
+                memory = BufferFacts(key, shape, str(holder.dtype), bool(captions.scope(holder)))
             else:
-                memory = Memory(key, (), "", False)
+                memory = BufferFacts(key, (), "", False)
             self._memories[identity] = holder, memory
         return self._memories[identity][1]
 
@@ -165,7 +165,7 @@ class TermTable:
     def operand_text(self, term: Term) -> str:
         return f"({self.text(term)})" if term.op in _SIGNS else self.text(term)
 
-    def type(self, memory: Memory) -> Type:
+    def type(self, memory: BufferFacts) -> Type:
         return Type(shape=tuple(map(self._dim, memory.shape)), dtype=memory.dtype)
 
     def _dim(self, term: Term) -> Dim:

@@ -1,7 +1,5 @@
 """TIRx's tile primitives as terms."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .terms import Memory
+from .terms import BufferFacts
 
 _SAME = "exp exp2 log log2 log10 log1p sqrt rsqrt erf tanh sigmoid silu sin cos tan asin acos atan"
 _SAME += " sinh cosh asinh acosh atanh atan2 floor ceil round trunc isnan isinf isfinite"
@@ -58,7 +58,7 @@ class TensorValue:
     detail: Any = None
     dtype: str = ""
     #: The first buffer in global memory to hold it.
-    memory: Memory | None = None
+    memory: BufferFacts | None = None
     #: True for a rearrangement into or out of a cache.
     is_cached: bool = False
     #: True for a product that is summed over only a part of an axis, as after ``rfactor``.
