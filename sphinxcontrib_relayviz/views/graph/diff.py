@@ -45,7 +45,7 @@ def diff(
                     dict.fromkeys(s for s in vertex.sources() if s not in successor)
                 )
             continue
-        vertex.mark = "removed"
+        vertex.mark, vertex.position = "removed", None
         vertex.region = regions.get(vertex.region, vertex.region)
         vertex.opens = vertex.opens and regions.get(vertex.opens, vertex.opens)
         vertex.redirect(successor)

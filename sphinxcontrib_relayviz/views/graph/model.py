@@ -74,7 +74,7 @@ class Vertex:
     focused: bool = False
     #: The states of the vertices in the function that it opens, where those are out of sight.
     holds: tuple[str, ...] = ()
-    #: Its node's id in the graph. None for an output, a stub, or a constant that is a result.
+    #: Its node's id in the graph. None for an output, a stub, a constant result, a removed one.
     position: int | None = None
 
     @property

@@ -121,3 +121,8 @@ def test_marks_are_classes_on_cards():
     svg = picture(drawn(chain("a", "b", "c"), chain("a", "z", "c")))
     found = {mark: [c.get("data-op") for c in cards(svg, mark)] for mark in ("added", "removed")}
     assert found == {"added": ["z"], "removed": ["b"]}
+
+
+def test_a_removed_card_is_not_looked_up_in_the_later_graph():
+    step = drawn(chain(*"abcdefgh"), chain("a")).steps[0]
+    assert step.marks == {"removed": 7}
