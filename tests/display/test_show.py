@@ -163,3 +163,10 @@ def test_shapes_and_groups_may_be_dicts(capsys):
     assert "96 multiply-adds" in printed and "tail" in printed
     show(mod, {"w": None}, shapes="n=3", costs=True, group="tail = nn.relu, tanh")
     assert capsys.readouterr().out == printed
+
+
+def test_a_long_formula_is_listed_in_one_piece(capsys):
+    a, b = (te.placeholder((8,), name=f"a_long_name_for_the_{n}") for n in ("first", "second"))
+    show(te.compute((8,), lambda i: a[i] * b[i] + a[i], name="result"), view="dataflow")
+    formula = "a_long_name_for_the_first[i] * a_long_name_for_the_second[i] + a_long_name"
+    assert f"result[i] = {formula}" in capsys.readouterr().out

@@ -53,9 +53,10 @@ def in_rows(images: Iterable[nodes.image]) -> nodes.paragraph:
     return nodes.paragraph("", "", raw(_START_ROWS), *row, raw(r"\end{center}"))
 
 
-def in_small_type(code: nodes.literal_block) -> list[nodes.Element]:
-    """TVM prints long lines."""
-    return [raw(r"\begingroup\fvset{fontsize=\scriptsize}"), code, raw(r"\endgroup")]
+def in_small_type(*parts: nodes.Element) -> list[nodes.Element]:
+    """For code and tables, whose lines are long. Other builders pass over the raw nodes."""
+    start = r"\begingroup\footnotesize\fvset{fontsize=\scriptsize}"
+    return [raw(start), *parts, raw(r"\par\endgroup")]
 
 
 def spell_out(app: Sphinx, node: nodes.Element) -> None:

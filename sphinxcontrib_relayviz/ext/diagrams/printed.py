@@ -135,8 +135,7 @@ def _code(section: Section, on_paper: bool) -> Iterator[nodes.Element]:
         if title:
             yield from [latex.raw(latex.KEEP_WITH_NEXT)] * (on_paper and index > 0)
             yield nodes.paragraph("", "", nodes.literal(title, title))
-        block = _literal(text, language)
-        yield from latex.in_small_type(block) if on_paper else [block]
+        yield from latex.in_small_type(_literal(text, language))
         yield from _remark(note)
 
 

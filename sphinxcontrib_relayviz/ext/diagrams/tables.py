@@ -10,13 +10,14 @@ from sphinx.addnodes import tabular_col_spec
 from ...render.drawing import Costs, TableRow
 from ...views.wording import printable
 from .drawings import Finished
+from .latex import in_small_type
 
 #: A block's name is set in by this for each block around it. Every builder keeps such spaces.
 _INDENT = "\N{NO-BREAK SPACE}" * 4
 #: The block and its result. The columns after them hold numbers.
 _COLUMNS_OF_WORDS = 2
 #: On paper, a longer cell is broken into lines.
-_WIDEST_COLUMN = 40
+_WIDEST_COLUMN = 32
 
 
 class RowLinks(NamedTuple):
@@ -61,7 +62,7 @@ def table_nodes(costs: Costs, prefix: str = "") -> list[nodes.Element]:
     group += nodes.thead("", _row(TableRow(0, list(costs.columns)), ""))
     group += nodes.tbody("", *(_row(row, prefix) for row in costs.rows))
     table = nodes.table("", group, classes=["rv-table", "longtable"], align="center")
-    return [tabular_col_spec(spec=_on_paper(widths)), table]
+    return in_small_type(tabular_col_spec(spec=_on_paper(widths)), table)
 
 
 def _on_paper(widths: list[int]) -> str:
@@ -80,8 +81,11 @@ def _row(row: TableRow, prefix: str) -> nodes.row:
     first = (
         nodes.reference("", "", name, refid=_id(prefix, row), internal=True) if is_link else name
     )
-    cells = [[nodes.Text(_INDENT * row.depth), first], *([each] for each in others)]
+    cells: list[list[nodes.Node]] = [
+        [nodes.Text(_INDENT * row.depth), first],
+        *([each] for each in others),
+    ]
     entries = [nodes.entry("", nodes.paragraph("", "", *cell)) for cell in cells]
-    for entry in entries[_COLUMNS_OF_WORDS:]:
-        entry["classes"].append("text-right")
+    for index, entry in enumerate(entries):
+        entry["classes"].append("text-left" if index < _COLUMNS_OF_WORDS else "text-right")
     return nodes.row("", *entries)

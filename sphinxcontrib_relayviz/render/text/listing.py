@@ -1,5 +1,6 @@
 """A scene as a listing, for terminals and manual pages."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -66,7 +67,9 @@ def _sign(card: Card) -> str:
 
 def _remarks(card: Card) -> str:
     types = [text for text, kind in card.lines if kind == "type"]
-    others = [text.strip() for text, kind in card.lines if kind != "type"]
+    # A line that starts with a space goes on from the one before, as in a long formula.
+    lines = "\n".join(text for text, kind in card.lines if kind != "type")
+    others = [text.strip() for text in re.sub(r"\n +", " ", lines).split("\n")]
     aside = card.aside * (card.kind != "repeat")
     remarks = *types, aside, *others, shade_bar(card.family), _see(opens(card))
     return "; ".join(filter(None, remarks))
