@@ -65,9 +65,9 @@ class Steering:
             return _STRAIGHT if self._depth[target] == self._depth[source] + 1 else {}
         if self._enters(edge) and not self._has_main_path(source):
             # Above the frame, a mask or a cache adds less to the width than beside it.
-            frame = self._repeat[target]
-            top = min(d for card, d in self._depth.items() if self._repeat[card] == frame)
-            forks = any(each == frame for _, each in self.forks)
+            repeat = self._repeat[target]
+            top = min(d for card, d in self._depth.items() if self._repeat[card] == repeat)
+            forks = any(each == repeat for _, each in self.forks)
             return {"minlen": str(self._depth[target] - top + 1 + forks)}
         return {}
 

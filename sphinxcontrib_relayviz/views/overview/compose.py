@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..graph.model import Region, Vertex, ViewGraph
 from ..ordering import post_order
@@ -15,6 +15,8 @@ from ..scene.stubs import note_tangle
 from .authored import Wish
 from .blocks import Block, Path
 from .bodies import Bodies
+from .catalogue import Catalogue
+from .contents import caveats
 from .cut import STEPS, Cutter, Slot
 from .likeness import Likeness, Style, stand_in
 from .roles import Role
@@ -28,9 +30,7 @@ __all__ = ["Composer", "Style", "compose"]
 _FLAT, _FLAT_STEP = 28, 48
 _BLOCK_BUDGET = 18
 _COMMUTING = frozenset({"add", "multiply"})
-_ALIKE = ", and blocks like it"
-
-_Part = TypeVar("_Part", Card, Frame)
+_NO_NAMES = Names(Block("function"))
 
 
 def compose(
@@ -82,11 +82,7 @@ class Composer:
         self._likeness = Likeness(bodies, self.trees.quiet, style)
         self._cutter = Cutter(self._likeness, self._is_quiet)
         self._summaries = Summaries(bodies, self.trees.roles, attrs)
-        self._scenes: dict[int, Scene] = {}
-        self._titles = [""]
-        self._numbers: dict[Scene | Region, int] = {}
-        self._waiting: list[Region] = []
-        self._unit_names: dict[tuple[int, int], str] = {}
+        self._catalogue = Catalogue()
         self._sketching = False
 
     def sketch(self, budget: int, wanted: Collection[Block] = ()) -> SceneSet:
@@ -97,13 +93,13 @@ class Composer:
         return SceneSet([scene], [""], self._vertices, {})
 
     def scene_set(self, budget: int, wanted: Collection[Block] = ()) -> SceneSet:
-        self._scenes[0] = self._first(budget, wanted)
-        for region in self._waiting:
+        self._catalogue.scenes[0] = self._first(budget, wanted)
+        for region, number in self._catalogue.functions:
             root = self.roots[region]
             builder = self._builder(flat=region not in self.names)
             self._add_function(builder, region, None, _BLOCK_BUDGET, self._start(root))
-            self._scenes[self._numbers[region]] = builder.scene()
-        return self._in_reading_order()
+            self._catalogue.scenes[number] = builder.scene()
+        return self._catalogue.scene_set(self._vertices)
 
     def _first(self, budget: int, wanted: Collection[Block]) -> Scene:
         builder = self._builder(flat=not self._overview)
@@ -188,12 +184,8 @@ class Composer:
         extent = Extent(self._place[vertex] - setting.base)
         callee = vertex.opens
         if callee and callee in self.roots and (self._overview or callee not in self._shown):
-            if callee not in self._numbers and not self._sketching:
-                self._numbers[callee] = self._number(region_title(callee))
-                self._waiting.append(callee)
-            extent = extent._replace(
-                opens=self._numbers.get(callee, 0), base=self._start(self.roots[callee])
-            )
+            number = 0 if self._sketching else self._catalogue.number_function(callee)
+            extent = extent._replace(opens=number, base=self._start(self.roots[callee]))
         style = self._style(vertex.node) if self._style else ()
         return replace(card, group=setting.frame, extent=extent, style=style)
 
@@ -235,10 +227,8 @@ class Composer:
             title = titles.pop() if len(titles) == 1 else describe(block)
             frame = Frame(title, setting.frame)
             if block.is_repeat:
-                caveats = self._summaries.caveats(block, shown=slot.stacked)
-                frame = replace(
-                    frame, title=", ".join([f"{title} ×{len(block.parts):,}", *caveats])
-                )
+                notes = caveats(block, self.trees.roles, shown=slot.stacked)
+                frame = replace(frame, title=", ".join([f"{title} ×{len(block.parts):,}", *notes]))
             if slot.stacked:
                 backend = block.parts[0].region.function.backend if block.parts[0].region else ""
                 extent = self._extent(blocks, setting, title)
@@ -276,13 +266,8 @@ class Composer:
             for unit in shown:
                 function = unit.region and unit.region.function.name
                 if name := function or (".".join(unit.path) * (unit.path != block.path)):
-                    self._unit_names[self._start(unit), len(unit.vertices)] = name
-        scene = self._scene(shown, setting.names, carried)
-        if (number := self._numbers.get(scene)) is None:
-            number = self._numbers[scene] = self._number(title)
-            self._scenes[number] = scene
-        elif not self._titles[number].startswith(title):
-            self._titles[number] = self._titles[number].removesuffix(_ALIKE) + _ALIKE
+                    self._catalogue.unit_names[self._start(unit), len(unit.vertices)] = name
+        number = self._catalogue.number(self._scene(shown, setting.names, carried), title)
         return Extent(at, len(shown[0].vertices), times, number)
 
     def _scene(self, blocks: list[Block], names: Names, units: Sequence[Block]) -> Scene:
@@ -298,34 +283,6 @@ class Composer:
         if units:
             builder.follow(units[0].vertices, units[1].vertices)
         return note_tangle(builder.scene())
-
-    def _number(self, title: str) -> int:
-        self._titles.append(title)
-        return len(self._titles) - 1
-
-    def _in_reading_order(self) -> SceneSet:
-        order: dict[int, int] = {}
-        pending = [0]
-        while pending:
-            if (old := pending.pop()) not in order:
-                order[old] = len(order)
-                extents = sorted(self._scenes[old].extents(), key=lambda extent: -extent.at)
-                pending += [extent.opens for extent in extents if extent.opens is not None]
-
-        def renumber(part: _Part) -> _Part:
-            if part.extent is None or part.extent.opens is None:
-                return part
-            return replace(part, extent=part.extent._replace(opens=order[part.extent.opens]))
-
-        scenes = [
-            replace(s, cards=tuple(map(renumber, s.cards)), groups=tuple(map(renumber, s.groups)))
-            for s in map(self._scenes.__getitem__, order)
-        ]
-        titles = [self._titles[old] for old in order]
-        return SceneSet(scenes, titles, self._vertices, self._unit_names)
-
-
-_NO_NAMES = Names(Block("function"))
 
 
 def _frame(region: Region, parent: int | None) -> Frame:

@@ -162,7 +162,7 @@ class _RoleFinder:
             elif self.carries[vertex] and (
                 last
                 or any(user in results or user in leading for user in users)
-                or (len(users) == 1 and work.get(vertex, 0) > 1)
+                or (len(users) == 1 and users[0] in deep and work.get(vertex, 0) > 1)
             ):
                 main.add(vertex)
             elif vertex not in self.heavy and main.isdisjoint(users):

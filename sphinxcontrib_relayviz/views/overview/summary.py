@@ -1,21 +1,21 @@
-"""What the card of a closed block says, and the title of an open one."""
+"""What the card of a closed block says."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..families import FAMILIES, family_of, family_of_name
-from ..graph.counts import is_operator
 from ..graph.model import Vertex
 from ..scene.cards import states_of, vertex_card
 from ..scene.model import MARK_SIGNS, Card, Line
-from ..wording import count, shape_text, some, title_of, type_text
+from ..wording import count, some, title_of, type_text
 from .blocks import Block, Path
 from .bodies import Bodies
-from .likeness import has_own_scales, stand_in
-from .operations import CONVOLUTIONS, NORMS, WEIGHTED
+from .contents import caveats, contents, fused_functions, tables_of
+from .likeness import stand_in
+from .operations import NORMS, WEIGHTED
 from .roles import Role
-from .titles import WORDED, Names, commonest, describe, outline, step_words
+from .titles import WORDED, Names, step_words
 
 _MOST_SWATCHES = 24
 _LONGEST_NAME = 28
@@ -47,7 +47,7 @@ class Summaries:
         vertices = [vertex for each in blocks for vertex in each.vertices]
         marks = Counter(vertex.mark for vertex in vertices)
         lines = [line for line in card.lines if line.kind != "type" or core.is_end]
-        if core.vertex and not core.is_end and len(tables := set(map(_tables, blocks))) == 1:
+        if core.vertex and not core.is_end and len(tables := set(map(tables_of, blocks))) == 1:
             lines += [Line(f"embedding {table}") for table in tables if table and not core.heavy]
         results = {self._result(each) for each in blocks}
         if len(results) == 1 and (result := results.pop()) and not core.is_end:
@@ -121,8 +121,10 @@ class Summaries:
         aside = (
             f"×{len(block.parts):,}" if block.is_repeat else core.note * (core.kind == "attention")
         )
-        lines = [Line(text) for text in (_contents(unit, title, block), _fused(unit)) if text]
-        lines += [Line(text, "caveat") for text in self.caveats(block)]
+        lines = [
+            Line(text) for text in (contents(unit, title, block), fused_functions(unit)) if text
+        ]
+        lines += [Line(text, "caveat") for text in caveats(block, self._roles)]
         if core.is_atom and core.region:
             aside = "fused"
         backends = {backend_of(vertex) for vertex in block.vertices}
@@ -135,29 +137,6 @@ class Summaries:
             swatches=() if (unit.core or unit).kind in WORDED or core.is_atom else _swatches(unit),
             backend=backends.pop() if len(backends) == 1 else "",
         )
-
-    def caveats(self, block: Block, shown: bool = False) -> list[str]:
-        """How the units of a repeat differ and stand. One that is ``shown`` has their outline."""
-        if not block.is_repeat:
-            return []
-        units = [[v for v in unit.vertices if self._roles[v] is Role.MAIN] for unit in block.parts]
-        skips = sum(unit.kind == "residual" for unit in block.parts)
-        found = []
-        if 0 < skips < len(units):
-            found.append(f"{skips} with a skip")
-        elif len({tuple(each.name for each in unit.operations) for unit in block.parts}) > 1:
-            found.append("details vary" if shown else "structure varies")
-        elif varying := [
-            aspect
-            for aspect, look in (("shapes", _shapes), ("attributes", _attributes))
-            if any(look(unit) != look(units[0]) for unit in units[1:])
-        ]:
-            found.append(f"{' and '.join(varying)} vary")
-        if block.kind == "parallel":
-            found.append("side by side")
-        elif len(units) > 2 and all(len(u.reads) == n for n, u in enumerate(block.parts)):
-            found.append("each reads all before it")
-        return found
 
     def _result(self, block: Block) -> str:
         """The type of the last value that leaves it."""
@@ -217,61 +196,6 @@ def _block_states(vertices: Sequence[Vertex], marks: Counter[str]) -> tuple[str,
     return tuple(whole if state == "differs" else state for state in states_within(vertices))
 
 
-def _contents(unit: Block, title: str, block: Block) -> str:
-    core = unit.core or unit
-    if core.kind in ("vertex", "layer", "formula") or core.is_atom:
-        words = [describe(core)] if core.title else step_words(core)
-        if block.is_repeat and len({describe(each) for each in block.parts}) > 1:
-            words[0] = describe(block)
-        return " · ".join(word for word in words if word != title)
-    if core.kind == "embedding":
-        return step_words(core)[0] if core.names & CONVOLUTIONS else _tables(core)
-    if core.kind in WORDED:
-        said = [core.title * (core.title != title), core.note * (core.kind != "attention")]
-        # A fused kernel may end in the add of the skip.
-        adds = core.heavy > 1 and any(
-            op.joins and op.name == "add" for op in core.parts[-1].operations
-        )
-        return ", ".join(filter(None, (": ".join(filter(None, said)), "then add" * adds)))
-    if describe(core) == "dense block":
-        layers = next(len(part.parts) for part in core.parts if part.is_repeat)
-        return "dense block, " * (title != "dense block") + count(layers, "layer")
-    if (kind := describe(core)) == "inverted bottleneck" != title:
-        return kind
-    listed = outline(core)
-    if listed and listed != title:
-        return listed
-    sizes = sorted(map(_operators, block.parts if block.is_repeat else [block]))
-    size = f"{sizes[0]:,}–" * (sizes[0] < sizes[-1]) + count(sizes[-1], "operator")
-    size += " each" * block.is_repeat
-    if listed or title.endswith("…"):
-        return size * (not listed)
-    repeats = [part for part in core.parts if part.is_repeat]
-    if len(repeats) == 1 and not block.is_repeat:
-        return f"{describe(repeats[0])} ×{len(repeats[0].parts)}, …"
-    facts = {tuple(commonest(each)[:1]) for each in (block.parts if block.is_repeat else [block])}
-    return (
-        size + "".join(f": {n:,} {name}, …" for name, n in facts.pop()) if len(facts) == 1 else size
-    )
-
-
-def _operators(block: Block) -> int:
-    live = [vertex for vertex in block.vertices if vertex.mark != "removed"] or block.vertices
-    return sum(
-        is_operator(vertex) or vertex.node.kind not in ("op", "call") or bool(vertex.opens)
-        for vertex in live
-    )
-
-
-def _fused(block: Block) -> str:
-    regions = {vertex.region for vertex in block.vertices if vertex.region.function.kind == "fused"}
-    return (
-        f"in {len(regions):,} fused functions"
-        if len(regions) > 1 and block.kind not in WORDED
-        else ""
-    )
-
-
 def _swatches(block: Block) -> tuple[str, ...]:
     """A dash for each operator in turn or, where they are many, each family's share."""
     calls = [each.vertex for each in block.walk() if each.vertex and each.role is block.role]
@@ -300,14 +224,6 @@ def _main_family(block: Block) -> str:
     )
 
 
-def _shapes(vertices: Sequence[Vertex]) -> object:
-    return [(vertex.type, [node.type for _, node in vertex.folded()]) for vertex in vertices]
-
-
-def _attributes(vertices: Sequence[Vertex]) -> object:
-    return [(v.node.attrs, v.node.notes) for v in vertices if not has_own_scales(v.node)]
-
-
 def family_of_call(vertex: Vertex) -> str:
     return (
         vertex_card(vertex, "none", named=False).family if vertex.opens else family_of(vertex.node)
@@ -327,9 +243,3 @@ def _has_weights(block: Block) -> bool:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
-
-
-def _tables(block: Block) -> str:
-    """The shapes of the tables that it looks rows up in."""
-    found = (op for each in block.walk() if each.vertex for op in each.operations)
-    return some([shape_text(op.window) for op in found if op.name == "embedding"], 3)

@@ -92,7 +92,7 @@ def stack(odd_one=None, numbered=False):
     for unit in range(8):
         number = [model.scalar(unit)] * numbered
         inner = model.op("lookup", x, *number, **(odd_one if odd_one and unit == 4 else {}))
-        x = model.op("add", model.op("nn.relu", inner), x)
+        x = model.op("add", x, model.op("nn.relu", inner))
     return model.graph(model.op("nn.softmax", x))
 
 
