@@ -145,6 +145,23 @@ def test_printed_pictures_are_moved_whole(direction):
         assert all(holds(numbers(frame["bb"]), *numbers(place)) for place in places)
 
 
+def test_an_open_repeat_whose_input_forks_is_moved_whole():
+    nodes = [Node("input", name="x")]
+    for _ in range(12):
+        for op in ("nn.relu", "tanh"):
+            skip = len(nodes) - 1
+            for each in ("nn.layer_norm", "nn.dense", op, "nn.dense"):
+                nodes.append(Node("op", op=each, inputs=(len(nodes) - 1,)))
+            nodes.append(Node("op", op="add", inputs=(len(nodes) - 1, skip)))
+    graph = Graph("relay", tuple(nodes), (Function(result=len(nodes) - 1),))
+    with Engine() as engine:
+        found = sections(draw((Step(graph),), ViewOptions(), "dot", engine), "none")
+        alone = json.loads(engine.run(dot_graph(found[0].picture), "json0"))
+        page = json.loads(printed_page(found * 2, "json0", engine)[0])
+    assert any(part.get("shape") == "point" for part in alone["objects"])
+    assert len(page["edges"]) == 2 * len(alone["edges"])
+
+
 def test_the_png_is_the_pdf_at_twice_the_size():
     for suffix in ("pdf", "png"):
         render(FIXTURES / "schedule.json", "-o", f"out.{suffix}", "--view", "schedule")

@@ -81,11 +81,9 @@ def _row(row: TableRow, prefix: str) -> nodes.row:
     first = (
         nodes.reference("", "", name, refid=_id(prefix, row), internal=True) if is_link else name
     )
-    cells: list[list[nodes.Node]] = [
-        [nodes.Text(_INDENT * row.depth), first],
-        *([each] for each in others),
-    ]
-    entries = [nodes.entry("", nodes.paragraph("", "", *cell)) for cell in cells]
+    texts = [nodes.paragraph("", _INDENT * row.depth, first)]
+    texts += (nodes.paragraph("", "", each) for each in others)
+    entries = [nodes.entry("", each) for each in texts]
     for index, entry in enumerate(entries):
         entry["classes"].append("text-left" if index < _COLUMNS_OF_WORDS else "text-right")
     return nodes.row("", *entries)

@@ -26,7 +26,9 @@ _INVISIBLE = 'shape=point width=0 style=invis label=""'
 # Graphviz starts a line for each statement, and no label can hold a bare quote after "pos=".
 _COORDINATES = re.compile(r'(?<=[\t\[])(pos|bb|lp|xlp|head_lp|tail_lp)="([-+\d.,;es!\s\\]*)"')
 _POINT = re.compile(r"(-?[\d.]+(?:e[-+]?\d+)?),(-?[\d.]+(?:e[-+]?\d+)?)")
-_STATEMENT = re.compile(r"^\t+(?:n\d+(?: -> n\d+)?|subgraph cluster_\d+)", re.MULTILINE)
+_STATEMENT = re.compile(
+    r"^\t+(?:[a-z]+\d+(?: -> [a-z]+\d+)?(?=\s*[\[;])|subgraph cluster_\d+)", re.MULTILINE
+)
 
 
 def dot_graphs(sections: list[Section]) -> str:
