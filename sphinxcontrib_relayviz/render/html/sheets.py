@@ -47,13 +47,14 @@ class Sheet:
         tab = self.tab
         summary, marks = (tab.summary, tab.marks) if tab else (self.step.summary, {})
         parts = [f'<strong class="rv-step">{escape(self.name)}</strong>'] if self.name else []
-        words = (summary, tab.costs.moved if tab else "")
-        parts += [f"<span>{escape(text)}</span>" for text in words if text]
+        parts += [f"<span>{escape(summary)}</span>"] if summary else []
         parts += [
             _key(mark, sign, f"{marks[mark]:,} {mark}")
             for mark, sign in MARK_SIGNS.items()
             if marks.get(mark)
         ]
+        if tab and tab.costs.moved:
+            parts.append(f"<span>{escape(tab.costs.moved)}</span>")
         if parts:
             yield f'<p class="rv-summary">{" ".join(parts)}</p>'
 

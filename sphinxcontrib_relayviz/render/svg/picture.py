@@ -155,16 +155,24 @@ def _toggle(part: Card | Frame, x: float, y: float) -> str:
 
 
 def _frame(group: Frame, box: Box, tints: Mapping[str, str]) -> str:
-    looks = ("frame", tints.get(group.backend), group.mark and f"frame-{group.mark}")
+    looks = ("frame", _frame_tint(group, tints), group.mark and f"frame-{group.mark}")
     classes = " ".join(f"rv-{look}" for look in looks if look)
-    return f'<g class="{classes}"><rect class="rv-box" {_place(box)} rx="10"/></g>'
+    # A repeat is a pile, as its closed card is.
+    shifts = (metrics.STACK_DEPTH / 2, 0) if group.units > 1 else (0,)
+    boxes = (_place(box._replace(x=box.x + shift, y=box.y + shift)) for shift in shifts)
+    outlines = "".join(f'<rect class="rv-box" {place} rx="10"/>' for place in boxes)
+    return f'<g class="{classes}">{outlines}</g>'
+
+
+def _frame_tint(group: Frame, tints: Mapping[str, str]) -> str:
+    return tints.get(group.backend, "frame-repeat" if group.units > 1 else "")
 
 
 def _heading(group: Frame, x: float, y: float, tints: Mapping[str, str], standalone: bool) -> str:
     title = metrics.frame_title(group)
     # In the frame's colour, so that an edge passes behind the title.
     width = metrics.text_width(title, bold=True) + metrics.TOGGLE_WIDTH * (opens(group) is not None)
-    tint = f" rv-{tints[group.backend]}" if group.backend else ""
+    tint = f" rv-{name}" if (name := _frame_tint(group, tints)) else ""
     backing = f'<rect class="rv-box" {_place(Box(x - 1, y - 6, width + 1, 14))}/>'
     face = f'<g class="rv-frame rv-backing{tint}">{backing}</g>'
     face += f'<text x="{n(x)}" y="{n(y + 5)}">{escape(shown(title))}</text>'

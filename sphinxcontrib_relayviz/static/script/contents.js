@@ -4,14 +4,39 @@ import { all } from "./dom.js";
 /** @import { Store } from "./store.js" */
 
 /** @type {(svg: Element) => Extent[]} */
-export const extentsIn = (svg) =>
-  all(svg, "[data-span]").map((card) => {
+export const extentsIn = (svg) => {
+  /** @type {Extent[]} */
+  const extents = all(svg, "[data-span]").map((card) => {
     const [at, size, times = 1, opens, base] = (card.dataset.span ?? "").split(" ").map(Number);
     return { card, at, size, times, opens, base };
   });
+  const frames = extents.filter(({ card, times }) => times > 1 && card.matches(".rv-heading"));
+  frames.sort((a, b) => b.size - a.size);
+  for (const extent of extents)
+    extent.frame = frames.find((frame) => encloses(frame, runOf(extent, 0)));
+  return extents;
+};
 
 /** @type {(extent: Extent, base: number) => Run} All its units, in the whole list of vertices. */
 export const runOf = ({ at, size, times }, base) => ({ at: base + at, size: size * times });
+
+/** @type {(extent: Extent) => number} Its own units, in each unit of the open repeat round it. */
+export const unitsOf = ({ times, frame }) => times * (frame?.times ?? 1);
+
+/** @type {(extent: Extent, base: number, unit: number) => Run} */
+export const unitRun = ({ at, size, times, frame }, base, unit) => ({
+  at: base + at + (unit % times) * size + Math.floor(unit / times) * (frame?.size ?? 0),
+  size,
+});
+
+/** @type {(extent: Extent, base: number, run: Run) => number} The unit where it starts, or -1. */
+export const unitHolding = ({ at, size, times, frame }, base, run) => {
+  const round = frame ? Math.floor((run.at - base - frame.at) / frame.size) : 0;
+  const start = base + at + round * (frame?.size ?? 0);
+  const within =
+    round >= 0 && round < (frame?.times ?? 1) && encloses({ at: start, size: size * times }, run);
+  return within ? round * times + Math.floor((run.at - start) / size) : -1;
+};
 
 /** @type {(outer: Run, inner: Run) => boolean} */
 export const encloses = (outer, inner) =>
@@ -55,9 +80,11 @@ export class Contents {
    * @param {Extent} extent
    * @param {number} base
    */
-  inside({ at, size, opens = 0, base: own }, base, unit = 0, wantsLoops = false) {
-    const { loops } = this.pictures[opens];
-    return loops && wantsLoops ? loops : { picture: opens, base: own ?? base + at + unit * size };
+  inside(extent, base, unit = 0, wantsLoops = false) {
+    const picture = extent.opens ?? 0;
+    const { loops } = this.pictures[picture];
+    if (loops && wantsLoops) return loops;
+    return { picture, base: extent.base ?? unitRun(extent, base, unit).at };
   }
 
   /**
@@ -72,15 +99,18 @@ export class Contents {
     for (const { picture, base, path } of pending) {
       const extents = this.extents(picture);
       const own = extents.findIndex((extent) => {
-        const run = runOf(extent, base);
-        const whole = target.size > 1 && [extent.size, run.size].includes(target.size);
-        return encloses(run, target) && (whole || !isBlock(extent));
+        // A card in an open repeat has the details of its first unit only.
+        if (!isBlock(extent)) return encloses(runOf(extent, base), target);
+        const whole =
+          target.size > 1 && [extent.size, extent.size * extent.times].includes(target.size);
+        return whole && unitHolding(extent, base, target) >= 0;
       });
-      if (own >= 0) return [...path, { index: own, unit: 0 }];
-      extents.forEach((extent, index) => {
-        if (extent.opens === undefined) return;
-        const within = isBlock(extent) && encloses(runOf(extent, base), target);
-        const unit = within ? Math.floor((target.at - base - extent.at) / extent.size) : 0;
+      if (own >= 0) return [...path, { index: own, unit: unitHolding(extents[own], base, target) }];
+      // Cards before the headings of the frames that they stand in.
+      for (const [index, extent] of [...extents.entries()].reverse()) {
+        if (extent.opens === undefined) continue;
+        const held = isBlock(extent) ? unitHolding(extent, base, target) : -1;
+        const [within, unit] = [held >= 0, Math.max(held, 0)];
         if (within) nearest = [...path, { index, unit }];
         // Any other block may still call a function that holds it.
         for (const loops of [false, true]) {
@@ -89,7 +119,7 @@ export class Contents {
           if (!seen.has(key)) pending.push({ ...next, path: [...path, { index, unit, loops }] });
           seen.add(key);
         }
-      });
+      }
     }
     return nearest;
   }
@@ -104,9 +134,10 @@ export class Contents {
     const visited = new Map();
     /** @type {(extent: Extent, base: number) => boolean} */
     const holds = (extent, base) => {
-      const run = runOf(extent, base);
-      if (verticesOf(run).some((at) => starts.get(at)?.some((each) => encloses(run, each))))
-        return true;
+      for (let unit = 0; unit < unitsOf(extent) && base > -Infinity; unit++) {
+        const found = verticesOf(unitRun(extent, base, unit)).flatMap((at) => starts.get(at) ?? []);
+        if (found.some((run) => unitHolding(extent, base, run) >= 0)) return true;
+      }
       if (extent.opens === undefined) return false;
       return [false, true].some((loops) => {
         // A block's own vertices have been tried, so its picture is put where there are none.

@@ -9,6 +9,11 @@ export class Listing {
     this.element = element;
     this.pre = attribute(/** @type {HTMLElement} */ (one(element, "pre")), { tabindex: 0 });
     this.lines = all(this.pre, ":scope > *");
+    // A wrapped line goes on to the right of where it began.
+    for (const line of element.matches(".rv-text") ? this.lines : []) {
+      const indent = Math.min(line.textContent.search(/[^ ]/), 12) + 2;
+      line.style.setProperty("--rv-indent", `${indent}ch`);
+    }
     const copy = iconButton("Copy", async () => {
       const kept = this.lines.filter((line) => !line.matches("del"));
       await navigator.clipboard.writeText(kept.map((line) => line.textContent).join(""));

@@ -1,6 +1,6 @@
 // The frame round an open block: its title, its menu of units, its faces and its facts.
 
-import { isBlock, runOf } from "./contents.js";
+import { isBlock, unitRun, unitsOf } from "./contents.js";
 import { iconButton, make, menu } from "./dom.js";
 import { blockAt, describe, documentationOf, factGrids } from "./facts.js";
 import { Tabs } from "./tabs.js";
@@ -18,15 +18,19 @@ export const cardTitle = (card) => card.querySelector("text")?.firstChild?.textC
  */
 export function makePanel(contents, extent, base, turn, { change, close, go }) {
   const { table, pictures } = contents;
-  const { size, times, card } = extent;
-  const whole = runOf(extent, base);
-  /** @type {(unit: number) => Run} */
-  const unitAt = (unit) => ({ at: whole.at + unit * size, size });
+  const { size, times, card, frame } = extent;
+  const shown = unitRun(extent, base, turn.unit);
   const bar = make("div", "rv-bar", make("strong", "", cardTitle(card)), ...documentationOf(card));
-  if (times > 1) {
-    const texts = Array.from({ length: times }, (_, unit) =>
-      [`${unit + 1} of ${times}`, blockAt(table, unitAt(unit)).name].filter(Boolean).join(": "),
-    );
+  if (isBlock(extent) && unitsOf(extent) > 1) {
+    /** @type {(repeat: Extent, unit: number, run: Run) => string} */
+    const label = (repeat, unit, run) =>
+      [`${unit + 1} of ${repeat.times}`, blockAt(table, run).name].filter(Boolean).join(": ");
+    const texts = Array.from({ length: unitsOf(extent) }, (_, unit) => {
+      const round = Math.floor(unit / times);
+      const outer = frame && label(frame, round, unitRun(frame, base, round));
+      const inner = times > 1 && label(extent, unit % times, unitRun(extent, base, unit));
+      return [outer, inner].filter(Boolean).join(", ");
+    });
     const units = menu("Which repetition", texts, (unit) => change({ ...turn, unit }));
     units.selectedIndex = turn.unit;
     bar.append(units);
@@ -43,13 +47,14 @@ export function makePanel(contents, extent, base, turn, { change, close, go }) {
   const inside = contents.inside(extent, base, turn.unit, turn.loops);
   const svg = contents.svg(inside.picture);
   const element = make("div", "rv-panel", bar, svg);
+  const whole = { at: shown.at - (turn.unit % times) * size, size: size * times };
   const inAll = times > 1 ? (blockAt(table, whole).facts ?? []) : [];
   const groups = isBlock(extent)
     ? [
-        blockAt(table, unitAt(turn.unit)).facts ?? [],
+        blockAt(table, shown).facts ?? [],
         inAll.map((fact) => ({ ...fact, name: `${fact.name}, all ${times}` })),
       ]
-    : describe(table, unitAt(turn.unit)).groups;
+    : describe(table, shown).groups;
   // In the panel, since a box of details would lie over what has just been opened.
   const grids = factGrids(groups, go);
   if (grids.length) element.append(make("div", "rv-details rv-inset", ...grids));

@@ -1,6 +1,6 @@
 // The reader's place, carried from one step to another.
 
-import { encloses, runOf, verticesOf } from "./contents.js";
+import { runOf, unitHolding, unitRun, unitsOf, verticesOf } from "./contents.js";
 import { cardTitle } from "./panel.js";
 import { centreOf, pan, sightOf } from "./screen.js";
 
@@ -26,9 +26,7 @@ import { centreOf, pan, sightOf } from "./screen.js";
 
 /** @type {(extent: Extent, base: number, turn?: Turn) => Landmark} */
 const landmark = (extent, base, turn) => ({
-  run: turn
-    ? { at: base + extent.at + turn.unit * extent.size, size: extent.size }
-    : runOf(extent, base),
+  run: turn ? unitRun(extent, base, turn.unit) : runOf(extent, base),
   title: cardTitle(extent.card),
   turn,
 });
@@ -86,22 +84,19 @@ export const carrying = (steps, forwards) => {
  */
 const successor = ({ extents, base }, vertices, { title, turn }) => {
   const eligible = extents
-    .map((extent, index) => ({ extent, index, run: runOf(extent, base) }))
+    .map((extent, index) => ({ extent, index }))
     .filter(({ extent }) => !turn || extent.opens !== undefined);
   const [best] = eligible
-    .map((each) => ({
-      ...each,
-      held: vertices.filter((at) => encloses(each.run, { at, size: 1 })),
-    }))
+    .map((each) => {
+      const units = vertices.map((at) => unitHolding(each.extent, base, { at, size: 1 }));
+      return { ...each, held: units.filter((unit) => unit >= 0) };
+    })
     .filter(({ held }) => held.length)
-    .sort((a, b) => b.held.length - a.held.length || a.run.size - b.run.size);
-  if (best) {
-    const middle = best.held[best.held.length >> 1];
-    return { index: best.index, unit: Math.floor((middle - best.run.at) / best.extent.size) };
-  }
+    .sort((a, b) => b.held.length - a.held.length || a.extent.size - b.extent.size);
+  if (best) return { index: best.index, unit: best.held[best.held.length >> 1] };
   const named = eligible.filter(({ extent }) => cardTitle(extent.card) === title);
   if (named.length !== 1) return undefined;
-  return { index: named[0].index, unit: Math.min(turn?.unit ?? 0, named[0].extent.times - 1) };
+  return { index: named[0].index, unit: Math.min(turn?.unit ?? 0, unitsOf(named[0].extent) - 1) };
 };
 
 /** @type {(sheet: Sheet, place: Place, carry: Carrier) => void} The zoom, and the part in sight. */

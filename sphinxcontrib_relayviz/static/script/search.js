@@ -1,5 +1,7 @@
 // Which vertices and blocks a query finds.
 
+import { verticesOf } from "./contents.js";
+
 /**
  * Writes `1×n×768`, `(1, n, 768)` and `1 x n x 768` as `1xnx768`.
  * @param {string} text
@@ -51,10 +53,13 @@ export const search = ({ kinds, vertices, blocks }, query) => {
     if (patterns.every((each, index) => inKind[kind][index] || each.test(text)))
       hits.push({ at, size: 1 });
   });
-  for (const [key, { title }] of Object.entries(blocks)) {
+  const found = new Set(hits.map(({ at }) => at));
+  for (const [key, { title, name }] of Object.entries(blocks)) {
     const [at, size] = key.split(":").map(Number);
-    if (title && size > 1 && patterns.every((each) => each.test(normalised(title))))
-      hits.push({ at, size });
+    const text = normalised([title, name].join(" ; "));
+    if (!patterns.every((each) => each.test(text))) continue;
+    // One that holds a match is lit for that already.
+    if (!verticesOf({ at, size }).some((vertex) => found.has(vertex))) hits.push({ at, size });
   }
   return hits.sort((a, b) => a.at - b.at || b.size - a.size);
 };

@@ -1,7 +1,7 @@
 // One tab of one step: its pictures, its text, and what the reader has chosen in them.
 
 import { Board, naturalWidth } from "./board.js";
-import { Contents, runOf } from "./contents.js";
+import { Contents, runOf, unitRun } from "./contents.js";
 import { Details } from "./details.js";
 import { all, make, one, unmark } from "./dom.js";
 import { describe, documentationOf, factGrids } from "./facts.js";
@@ -133,8 +133,7 @@ export class Sheet {
     board.closeAfter(column);
     const opened = board.add(element, svg, base, extent, { ...turn, loops });
     this.mark("rv-found", this.holdsHit);
-    const unit = { at: column.base + extent.at + turn.unit * extent.size, size: extent.size };
-    this.chooseLines(unit);
+    this.chooseLines(unitRun(extent, column.base, turn.unit));
     return opened;
   }
 
@@ -248,6 +247,8 @@ export class Sheet {
     }
     board.closeAfter(column);
     const { card } = column.extents[last.index];
+    // The card stands for other units too, so only its panel can say which is meant.
+    if (last.unit > 0) this.open(column, last);
     card.classList.add(className);
     this.chooseLines(run);
     board.viewport.hidden = hidden;

@@ -90,6 +90,8 @@ interface Extent extends Run {
   times: number;
   opens?: number;
   base?: number;
+  /** The outermost open repeat of equal units that it stands in. */
+  frame?: Extent;
 }
 
 /** One move into a block: which extent of a picture, which unit of it, and which face. */
