@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser import window as browsers
 from tests.browser.pages import write_pages
-from tests.browser.window import DESKTOP, Window
+from tests.browser.window import DESKTOP
 from tests.sites import Site
 
 
@@ -28,22 +28,21 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="session", params=["chromium", "firefox"])
 def window(request, tmp_path_factory):
     downloads = tmp_path_factory.mktemp("downloads")
-    with getattr(browsers, request.param)(downloads) as driver:
-        yield Window(driver, downloads)
+    window = getattr(browsers, request.param)(downloads)
+    with window.driver:
+        yield window
 
 
 @pytest.fixture
 def visit(window, site):
     """Opens a page of the site, or any file, from `file://`. A script's error fails the test."""
 
-    def visit(name="index", size=DESKTOP, suffix=""):
+    def visit(name="index", size=DESKTOP, query=""):
         path = site.folder / "out/html" / f"{name}.html" if isinstance(name, str) else name
-        return window.visit(path.as_uri() + suffix, size)
+        return window.visit(path.as_uri(), size, query)
 
-    window.errors.clear()
     yield visit
-    # Firefox reports a theme's own inline styles and scripts.
-    assert [each for each in window.errors if "Content-Security-Policy" not in each] == []
+    assert window.take_errors() == []
 
 
 @pytest.fixture

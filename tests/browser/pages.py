@@ -37,7 +37,9 @@ def stages(activations=("nn.relu",) * 3, units=4):
     value = builder.op("nn.max_pool2d", value, shape=(1, 1000))
     for stage, activation in enumerate(activations, 1):
         shape = (1, 64 * 2**stage, 56 // 2 ** (stage - 1), 56 // 2 ** (stage - 1))
-        value = builder.op("image.resize2d", value, shape=shape)
+        name = f"{('first', 'second', 'third')[stage - 1]}_weight"
+        weight = builder.add("weight", name=name, scope=(name.split("_")[0],), shape=(7, 7))
+        value = builder.op("nn.dense", value, weight, shape=shape)
         for unit in range(1, units + 1):
             inner = value
             for number, size in enumerate((3, 1), 1):
@@ -51,6 +53,21 @@ def stages(activations=("nn.relu",) * 3, units=4):
                 inner = builder.op(activation, inner, shape=shape)
             value = builder.op("add", value, inner, shape=shape)
     builder.op("nn.softmax", value, shape=(1, 10))
+    return builder.graph()
+
+
+def layers():
+    """Equal layers, which are most of the model, and so stand open."""
+    builder = Builder()
+    value = builder.add("input", name="x")
+    for layer in "012345":
+        for part, activation in ("mixer", "tanh"), ("mlp", "nn.relu"):
+            inner = value
+            for name in ("up", "down"):
+                scope = ("layers", layer, part, name)
+                weight = builder.add("weight", name=".".join(scope), scope=scope, shape=(4, 4))
+                inner = builder.op(activation, builder.op("nn.dense", inner, weight))
+            value = builder.op("add", value, inner)
     return builder.graph()
 
 
@@ -97,6 +114,8 @@ def write_pages(site):
     site.page("far", ":relay-node:`late <long:cos>`\n")
     site.page("long", directive(argument="long.json", name="long", detail="overview", ir=""), PROSE)
     site.write("net.json", saved.dumps((Step(stages()),)))
+    site.write("layers.json", saved.dumps((Step(layers()),)))
+    site.page("layers", directive(argument="layers.json", detail="overview"))
     site.write("fan.json", saved.dumps((Step(fan(3)),)))
     site.write("wide.json", saved.dumps((Step(fan(10)),)))
     site.page("api", ".. py:function:: tvm.relay.nn.max_pool2d(x)\n")

@@ -38,7 +38,7 @@ def test_a_linked_card_is_no_highlight_ends_a_search_and_goes_out_after_back(vis
 
 
 def test_arriving_from_sphinxs_search_spoils_no_card(visit, site):
-    page = visit(suffix="?highlight=quokka+stage1+conv2d")
+    page = visit(query="&highlight=quokka+stage1+conv2d")
     page.one("p .highlighted")
     assert page.value("document.querySelector('.rv-picture .highlighted')") is None
     page.click(page.opener("stage1"))

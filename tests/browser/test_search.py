@@ -4,10 +4,15 @@ from selenium.webdriver import Keys
 
 from tests.browser.window import PHONE, until
 
+TYPE = """const [box, query] = arguments;
+box.value = query;
+box.dispatchEvent(new Event("input"));
+return document.querySelector(".rv-count").textContent"""
+
 
 def test_what_cards_show_is_found_as_people_write_it(visit):
     page = visit()
-    # A stage has a resize and four units of five operators. A unit has one 3×3 convolution.
+    # A stage has a dense layer and four units of five operators. A unit has one 3×3 convolution.
     expected = {
         "1xnx768": 1,
         "(1, n, 768)": 1,
@@ -24,12 +29,13 @@ def test_what_cards_show_is_found_as_people_write_it(visit):
         "STAGE2_unit3_conv1": 1,
         "a(b[": 0,
     }
-    found = {query: page.find(query) for query in expected}
+    assert page.find("3x3") == "12 found"
+    found = {query: page.run(TYPE, page.focus, query) for query in expected}
     assert found == {query: f"{number} found" for query, number in expected.items()}
 
 
 def test_the_current_match_stands_out_and_the_counter_stays_in_sight(visit):
-    page = visit(size=(1400, 500))
+    page = visit(size=(1100, 500))
     assert page.find("add 1x512x14x14") == "4 found"
     assert ["stage3" in text for text in page.texts(".rv-found")] == [True]
     page.press(Keys.ENTER, holding=Keys.SHIFT)
@@ -53,3 +59,15 @@ def test_a_finger_goes_from_match_to_match(visit):
         page.tap(button)
         until(lambda position=position: page.one(".rv-count").text == f"{position} of 12")
         assert page.sees(page.one(".rv-current"))
+
+
+def test_a_card_in_an_open_repeat_stands_for_every_unit(visit):
+    page = visit("layers")
+    assert page.find("layers.4.mlp.down") == "1 found"
+    assert "×6" in page.one(".rv-heading.rv-found").text
+    [card] = page.all(".rv-card.rv-found")
+    page.press(Keys.ENTER)
+    assert page.one(".rv-open") == card
+    assert page.one(".rv-panel select").get_property("value").startswith("5 of 6")
+    page.click(page.one(".rv-current"))
+    assert "layers.4.mlp.down" in page.one(".rv-details[popover]").text

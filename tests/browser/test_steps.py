@@ -20,7 +20,7 @@ def test_a_few_steps_are_tabs_and_a_sequence_in_print(visit):
 
 
 def test_many_steps_keep_the_open_block_its_unit_and_the_place(visit):
-    page = visit("long", (1400, 480))
+    page = visit("long", (1100, 480))
     assert page.value("document.querySelectorAll('figure .rv-picture').length") == 1
     page.click(page.scroll_to(page.opener("stage3")))
     page.one(".rv-panel select").send_keys(Keys.DOWN, Keys.DOWN)

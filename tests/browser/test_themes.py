@@ -51,7 +51,7 @@ def themed(tmp_path_factory):
 
 @pytest.mark.parametrize("theme", ["pydata_sphinx_theme", "sphinx_rtd_theme", "alabaster"])
 def test_text_is_legible_and_the_tools_stay_in_sight_under_each_theme(visit, themed, theme):
-    page = visit(themed(theme).folder / "index.html", (1400, 480))
+    page = visit(themed(theme).folder / "index.html", (1100, 480))
     assert_legible(page, dark=False)
     page.scroll_to(page.one("[data-op='nn.softmax']"))
     assert page.box(page.one(".rv-viewer")).top < 0
@@ -75,9 +75,12 @@ def test_a_dark_system_darkens_only_themes_that_follow_it_and_never_print(visit,
         )
 
     try:
-        emulate("screen", "dark")
-        assert_legible(visit(themed("alabaster").folder / "index.html"), dark=False)
-        assert_legible(visit(), dark=True)
+        for page, follows in (themed("alabaster").folder / "index.html", False), ("index", True):
+            # One theme stores the scheme that it found, and another would take that for a choice.
+            window.run("if (location.protocol == 'file:') localStorage.clear()")
+            visit(page)
+            emulate("screen", "dark")
+            assert_legible(window, dark=follows)
         emulate("print", "dark")
         assert luminance(window.value(MEASURE)[0][1]) > 0.5
     finally:

@@ -3,6 +3,7 @@
 import time
 from base64 import b64decode
 from io import BytesIO
+from itertools import count
 from typing import NamedTuple
 
 from pypdf import PdfReader
@@ -14,7 +15,7 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
 from tests.sites import program
 
-DESKTOP, PHONE, SIDEWAYS = (1400, 900), (390, 760), (780, 360)
+DESKTOP, PHONE, SIDEWAYS = (1100, 800), (390, 760), (780, 360)
 
 _SHOWN = """const [selector, text] = arguments;
 return [...document.querySelectorAll(selector)].filter((each) =>
@@ -34,15 +35,18 @@ def chromium(downloads):
         "no-sandbox",
         "disable-gpu",
         "disable-smooth-scrolling",
+        # These keep one process for every page, which saves most of the time that a visit takes.
+        "disable-site-isolation-trials",
+        "disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess",
+        "force-prefers-reduced-motion",
         "disable-background-networking",
         "disable-component-update",
         "host-resolver-rules=MAP * ~NOTFOUND",
     ):
         options.add_argument(f"--{flag}")
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
-    options.enable_bidi = True
     service = webdriver.ChromeService(program("chromedriver", "Chromium's driver"))
-    return webdriver.Chrome(options, service)
+    return Chromium(webdriver.Chrome(options, service), downloads)
 
 
 def firefox(downloads):
@@ -52,6 +56,8 @@ def firefox(downloads):
     for name, value in {
         "network.dns.disabled": True,
         "general.smoothScroll": False,
+        "ui.prefersReducedMotion": 1,
+        "layout.frame_rate": 30,
         "dom.w3c_touch_events.enabled": 1,
         "dom.ipc.processPrelaunch.enabled": False,
         "browser.download.folderList": 2,
@@ -61,7 +67,7 @@ def firefox(downloads):
         options.set_preference(name, value)
     options.enable_bidi = True
     service = webdriver.FirefoxService(program("geckodriver", "Firefox's driver"))
-    return webdriver.Firefox(options, service)
+    return Firefox(webdriver.Firefox(options, service), downloads)
 
 
 class Box(NamedTuple):
@@ -94,26 +100,21 @@ def until(condition):
     end = time.monotonic() + 20
     while not (value := condition()):
         assert time.monotonic() < end, "it never came true"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return value
 
 
 class Window:
     def __init__(self, driver, downloads):
         self.driver, self.downloads, self.size = driver, downloads, None
-        #: Uncaught errors of scripts.
-        self.errors = []
-        driver.script.add_javascript_error_handler(lambda entry: self.errors.append(entry.text))
+        self.visits = count()
 
-    def visit(self, url, size=DESKTOP):
-        self.driver.get("about:blank")
+    def visit(self, url, size=DESKTOP, query=""):
         if size != self.size:
             self.size = size
-            self.driver.browsing_context.set_viewport(
-                context=self.driver.current_window_handle,
-                viewport={"width": size[0], "height": size[1]},
-            )
-        self.driver.get(url)
+            self.resize(*size)
+        # A new URL each time, so that no scroll position is restored.
+        self.driver.get(f"{url}?visit={next(self.visits)}{query}")
         # Some themes scroll smoothly, and a test would measure on the way.
         self.run("document.documentElement.style.scrollBehavior = 'auto'")
         return self
@@ -226,3 +227,31 @@ class Window:
         act(ActionChains(self.driver, duration=0)).perform()
         if key:
             ActionChains(self.driver).key_up(key).perform()
+
+
+class Chromium(Window):
+    """Driven without WebDriver BiDi, which costs it more than the pages do."""
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def take_errors(self):
+        entries = self.driver.get_log("browser")
+        return [entry["message"] for entry in entries if entry["source"] == "javascript"]
+
+
+class Firefox(Window):
+    def __init__(self, driver, downloads):
+        super().__init__(driver, downloads)
+        self.errors = []
+        driver.script.add_javascript_error_handler(lambda entry: self.errors.append(entry.text))
+
+    def resize(self, width, height):
+        context, size = self.driver.current_window_handle, {"width": width, "height": height}
+        self.driver.browsing_context.set_viewport(context=context, viewport=size)
+
+    def take_errors(self):
+        errors, self.errors = self.errors, []
+        # It also reports a theme's own inline styles and scripts.
+        return [each for each in errors if "Content-Security-Policy" not in each]
