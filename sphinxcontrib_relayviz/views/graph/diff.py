@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 from .differences import Differences, attribute_differences
+from .heirs import find_heirs
 from .matching import match
 from .model import Region, Vertex, ViewGraph
 
@@ -28,6 +29,8 @@ def diff(
             mark_changed(vertex, earlier[vertex], (*differences.of(vertex), *called))
         else:
             vertex.mark = "added"
+    for vertex, heir in find_heirs(before, after, successor).items():
+        vertex.heir = heir
     regrouped = sum(
         regions.get(old.region, new.region) is not new.region and not new.region.mark
         for old, new in successor.items()

@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from ...graph import Node, Value
-from ..families import order_matters
 from ..wording import some, title_of, type_text, value_text
 from .effects import AFTER, ALSO
+from .matching import is_ordered
 from .model import Operand, Region, Vertex, ViewGraph
 
 
@@ -59,7 +59,7 @@ class Differences:
             return
         pairs = list(zip(had, has, strict=True))
         if not all(self._is_same_edge(*pair) for pair in pairs) and (
-            order_matters(new.node) or not self._is_reordering(pairs)
+            is_ordered(new.node) or not self._is_reordering(pairs)
         ):
             yield _call_text(old)
         for (_, was, member), (_, now, new_member) in pairs:
@@ -104,11 +104,11 @@ class Differences:
         return had <= has or has <= had
 
     def _is_same_value(self, old: Node, new: Node) -> bool:
-        # A constant's name is that of a variable, which passes renumber.
+        # A constant's name is that of a variable, which passes renumber. They respell a weight's.
         names = (self._renamed.get(old.name, old.name), new.name) if new.kind == "weight" else ()
         return (
             (old.kind, old.value) == (new.kind, new.value)
-            and len(set(names)) < 2
+            and len({re.sub(r"\W", "_", name) for name in names}) < 2
             and _same_data(old, new)
             and (old.type == new.type or None in (old.type, new.type))
         )
@@ -199,7 +199,16 @@ def _call_text(vertex: Vertex) -> str:
         title_of(each.source if isinstance(each.source, Node) else each.source.node) + each.member
         for each in _arguments(vertex)
     ]
-    return f"{title_of(vertex.node)}({some(operands, 4)})"
+    return f"{title_of(vertex.node)}({_nested(list(zip_longest(vertex.places, operands)))})"
+
+
+def _nested(operands: Sequence[tuple[tuple[int, ...] | None, str]]) -> str:
+    """Operands, each after its place, with brackets around the members of a tuple."""
+    parts = []
+    for _, run in groupby(operands, lambda each: each[0] and each[0][0]):
+        members = [(place[1:] if place else None, text) for place, text in run]
+        parts += [f"({_nested(members)})"] if members[0][0] else [text for _, text in members]
+    return some(parts, 4)
 
 
 def _value_text(old: Node, member: str, new: Node) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from operator import eq
 
+from ...graph import Node
 from ..families import order_matters
 from ..ordering import post_order
 from .effects import AFTER
@@ -18,11 +19,18 @@ Counts = Callable[[int, int], bool]
 _Link = tuple[Vertex, int]
 
 _NAMED_BY_THE_AUTHOR = frozenset({"input", "weight", "output", "stage", "block", "definition"})
+#: Their edges only say what they read or call. Their notes have the rest.
+_UNORDERED = frozenset({"stage", "block", "statement", "definition"})
 
 
 def match(before: ViewGraph, after: ViewGraph) -> dict[Vertex, Vertex]:
     """What each vertex of ``before`` became, if it is still there."""
     return _Matcher(before, after).run()
+
+
+def is_ordered(node: Node) -> bool:
+    """Whether it would be another program with the same operands in another order."""
+    return order_matters(node) if node.kind == "op" else node.kind not in _UNORDERED
 
 
 def _identity(vertex: Vertex) -> Hashable:
@@ -85,7 +93,7 @@ class _Matcher:
         self.above: dict[Vertex, list[_Link]] = {}
         self.below: dict[Vertex, list[_Link]] = {vertex: [] for vertex in self.sources}
         for vertex, sources in self.sources.items():
-            step = order_matters(vertex.node)
+            step = is_ordered(vertex.node)
             self.above[vertex] = [(source, at * step) for at, source in enumerate(sources)]
             for source, position in self.above[vertex]:
                 self.below[source].append((vertex, position))

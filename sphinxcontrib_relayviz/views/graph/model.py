@@ -68,6 +68,8 @@ class Vertex:
     was: Vertex | None = None
     #: For a changed one, what it was, in words that follow "was".
     differences: tuple[str, ...] = ()
+    #: For a removed one, the vertex that took its place or else read it, if that can be told.
+    heir: Vertex | None = field(default=None, repr=False)
     #: In a diff, the removed vertices that used to be among its operands.
     lost: tuple[Vertex, ...] = field(default=(), repr=False)
     highlighted: bool = False

@@ -103,7 +103,7 @@ def _rows(
     new_hints = {line: line for line in old_hints.values()}
     gone = [name for name in old.functions if name not in new.functions] if old else []
     rows: list[_Row] = []
-    for name in ("", *(name for name in (*gone, *new.functions) if name in drawn)):
+    for name in ("", *(name for name in (*new.functions, *gone) if name in drawn)):
         now = new.functions.get(name, range(0)) if name else new.preamble
         if old is None:
             rows += [_Row(" ", new.lines[at], name, 0, at + 1) for at in now]

@@ -12,9 +12,10 @@ from sphinxcontrib_relayviz.graph import Function, GeneratedCode, Graph, Node, S
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.readers.series import label_passes, read_series
 from sphinxcontrib_relayviz.views.graph.steps import view_steps
-from tests.graphs import chain, networks
+from tests.graphs import Builder, chain, networks
 
 X = relay.var("x", shape=(4, 4))
+FLAG = relay.var("flag", shape=(), dtype="bool")
 
 
 def steps(series, **options):
@@ -59,6 +60,16 @@ def filled(value):
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
+        (
+            relay.If(FLAG, relay.exp(X), relay.sin(X)),
+            relay.If(FLAG, relay.sin(X), relay.exp(X)),
+            [("", "if(flag, exp, sin)")],
+        ),
+        (
+            relay.Tuple([relay.Tuple([X, relay.exp(X)]), relay.sin(X)]),
+            relay.Tuple([X, relay.Tuple([relay.exp(X), relay.sin(X)])]),
+            [("output", "output((x, exp), sin)")],
+        ),
         (X - relay.const(1.0), relay.const(1.0) - X, [("subtract", "subtract(x, 1.0)")]),
         (glu(0, 1), glu(1, 0), [("tanh", "tanh(split.0)"), ("sigmoid", "sigmoid(split.1)")]),
         (two_layers("w2"), two_layers("w1"), [("nn.dense", "w2")]),
@@ -69,7 +80,15 @@ def filled(value):
         ),
         (filled(1), filled(2), [("add", "another constant")]),
     ],
-    ids=["operand order", "members", "tied weight", "weight's dtype", "constant's data"],
+    ids=[
+        "branches",
+        "nesting",
+        "operand order",
+        "members",
+        "tied weight",
+        "weight's dtype",
+        "constant's data",
+    ],
 )
 def test_a_changed_card_says_what_it_was(before, after, expected):
     assert marked(compared(before, after)) == [("changed", *each) for each in expected]
@@ -254,3 +273,20 @@ def test_a_formula_with_other_names_for_its_axes_is_the_same():
     assert marked(compared(before, kernel(lambda y, x: a[x, y]), view="dataflow")) == []
     [(mark, *_, was)] = marked(compared(before, kernel(lambda y, x: a[y, x]), view="dataflow"))
     assert (mark, was) == ("changed", "B[i, j] = A[j, i]")
+
+
+def test_each_removed_operator_knows_what_took_its_place():
+    def network(linear, activation, join):
+        builder = Builder()
+        last = builder.add("input", name="x")
+        for layer in range(6):
+            weight = builder.add("weight", name=f"w{layer}")
+            last = builder.op(join, builder.op(activation, builder.op(linear, last, weight)), last)
+        return builder.graph()
+
+    before, after = network("dense", "relu", "add"), network("matmul", "gelu", "sum")
+    step = steps((Step(before), Step(after)))[0]
+    vertices = step.tabs[0].view_graph.vertices
+    removed, added = ([v for v in vertices if v.mark == mark] for mark in ("removed", "added"))
+    assert [vertex.heir for vertex in removed] == added
+    assert len(added) == 18
