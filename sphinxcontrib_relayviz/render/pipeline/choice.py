@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...errors import Diagnostic
+from ...views.graph.counts import is_operator
 from ...views.graph.model import ViewGraph
 from ...views.overview.compose import Style, compose
 from ...views.overview.fit import overview
@@ -44,7 +45,9 @@ class Chooser:
         detail, note, placer = self._options.detail, "", self._placer
         if view_graph.form != "dataflow":
             return self._all_open(view_graph), ""
-        if detail == "auto" and (self._options.group or self._options.open):
+        if detail == "auto" and (
+            self._options.group or self._options.open or _is_mostly_bookkeeping(view_graph)
+        ):
             detail = "overview"
         cards = sum(not vertex.in_kernel for vertex in view_graph.vertices)
         if detail in ("ops", "full") and cards > MOST_CARDS:
@@ -95,3 +98,11 @@ class Chooser:
             return 0
         width, height = PAGE[::-1] if self._options.direction in ("LR", "RL") else PAGE
         return max(geometry.width / width, geometry.height / height)
+
+
+def _is_mostly_bookkeeping(view_graph: ViewGraph) -> bool:
+    """Whether allocation and checks would hide the model, and no pass has just changed them."""
+    bookkeeping = [vertex for vertex in view_graph.vertices if vertex.node.is_bookkeeping]
+    if any(vertex.mark or vertex.highlighted or vertex.focused for vertex in bookkeeping):
+        return False
+    return bool(bookkeeping) and len(bookkeeping) > sum(map(is_operator, view_graph.vertices)) > 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -83,17 +83,20 @@ class Composer:
         self._cutter = Cutter(self._likeness, self._is_quiet)
         self._summaries = Summaries(bodies, self.trees.roles, attrs)
         self._catalogue = Catalogue()
+        #: The blocks that the author wants open, to be given before any picture is asked for.
+        self.wanted: set[Block] = set()
+        self._cuts: dict[tuple[Region, int], Slot] = {}
         self._sketching = False
 
-    def sketch(self, budget: int, wanted: Collection[Block] = ()) -> SceneSet:
+    def sketch(self, budget: int) -> SceneSet:
         """The first picture alone, to be measured. What its cards open is not worked out."""
         self._sketching = True
-        scene = self._first(budget, wanted)
+        scene = self._first(budget)
         self._sketching = False
         return SceneSet([scene], [""], self._vertices, {})
 
-    def scene_set(self, budget: int, wanted: Collection[Block] = ()) -> SceneSet:
-        self._catalogue.scenes[0] = self._first(budget, wanted)
+    def scene_set(self, budget: int) -> SceneSet:
+        self._catalogue.scenes[0] = self._first(budget)
         for region, number in self._catalogue.functions:
             root = self.roots[region]
             builder = self._builder(flat=region not in self.names)
@@ -101,7 +104,7 @@ class Composer:
             self._catalogue.scenes[number] = builder.scene()
         return self._catalogue.scene_set(self._vertices)
 
-    def _first(self, budget: int, wanted: Collection[Block]) -> Scene:
+    def _first(self, budget: int) -> Scene:
         builder = self._builder(flat=not self._overview)
         called = {callee for callees in self._bodies.callees.values() for callee in callees}
         for region in self._shown:
@@ -111,7 +114,7 @@ class Composer:
                 if framed or region.mark == "changed"
                 else None
             )
-            self._add_function(builder, region, frame, budget, 0, wanted)
+            self._add_function(builder, region, frame, budget, 0)
         return note_tangle(builder.scene()) if self._overview else builder.scene()
 
     def _builder(self, flat: bool) -> SceneBuilder:
@@ -156,13 +159,14 @@ class Composer:
         frame: int | None,
         budget: int,
         base: int,
-        wanted: Collection[Block] = (),
     ) -> None:
         root = self.roots[region]
         setting = _Setting(builder, self.names.get(region, _NO_NAMES), base, frame, named=True)
         if region in self.names:
-            top = self._cutter.cut([root], budget, wanted, first=region in self._shown)
-            self._add_slots(setting, top.inside, [()])
+            if (region, budget) not in self._cuts:
+                first = region in self._shown
+                self._cuts[region, budget] = self._cutter.cut([root], budget, self.wanted, first)
+            self._add_slots(setting, self._cuts[region, budget].inside, [()])
         else:
             self._add_operators(setting, [root])
 
@@ -196,7 +200,11 @@ class Composer:
                 self._add_open(setting, slot, withins)
                 continue
             block = slot.blocks[0]
-            card = self._summaries.card(slot.blocks, setting.names, withins)
+            # In the other units of an open repeat, it stands for their vertices too.
+            same = slot.blocks[: setting.builder.units_shown(setting.frame)]
+            if slot.card is None:
+                slot.card = self._summaries.card(slot.blocks, setting.names, withins, len(same))
+            card = slot.card
             if block.vertex:
                 card = self._placed(card, block.vertex, setting)
             else:
@@ -209,8 +217,6 @@ class Composer:
                     units=len(block.parts) if block.is_repeat else 1,
                 )
             ordered = not (block.vertex and block.vertex.opens and block.names <= _COMMUTING)
-            # In the other units of an open repeat, it stands for their vertices too.
-            same = slot.blocks[: setting.builder.units_shown(setting.frame)]
             vertices = [vertex for each in same for vertex in each.vertices]
             if twins := [
                 (self._start(each) - setting.base, len(each.vertices)) for each in same[1:]

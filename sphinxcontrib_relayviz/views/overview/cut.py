@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+from ..scene.model import Card
 from .blocks import Block
 from .likeness import Likeness, subrepeat
 from .repeats import attends
@@ -37,6 +38,8 @@ class Slot:
     stacked: bool = False
     #: Whether it needs no frame around what is inside.
     bare: bool = False
+    #: What it says if it is closed, once that has been worked out.
+    card: Card | None = None
 
     def cards(self) -> Iterator[Slot]:
         for slot in self.inside:
@@ -48,8 +51,6 @@ class Slot:
 
 
 class Cutter:
-    """``wanted`` has the blocks that the author wants open."""
-
     def __init__(self, likeness: Likeness, is_quiet: Callable[[Block, Block], bool]) -> None:
         self._likeness, self._is_quiet = likeness, is_quiet
         self._stacks: dict[Block, bool] = {}
@@ -57,9 +58,12 @@ class Cutter:
     def cut(
         self, blocks: list[Block], budget: int, wanted: Collection[Block] = (), first: bool = False
     ) -> Slot:
-        """Open these equal blocks into about ``budget`` cards."""
+        """Opens these equal blocks into about ``budget`` cards, and all that are ``wanted``."""
         if blocks[0].is_repeat:
             return Slot(blocks, self._equal_runs(blocks, budget))
+        only, *others = blocks[0].parts
+        if not others and only.is_repeat and not first and not self._likeness.is_uniform(only):
+            return self.cut([block.parts[0] for block in blocks], budget)
         parts = len(blocks[0].parts)
         if parts <= 2 * budget:
             whole = self._opened(Slot(blocks, _parts(blocks, parts)), 2 * budget, wanted, first)
@@ -131,7 +135,7 @@ class Cutter:
         if not blocks[0].is_repeat:
             slot.inside = _parts(blocks, room)
             nameless = blocks[0].kind in ("run", "unit") or (
-                blocks[0].kind == "branches" and describe(blocks[0]).endswith("…")
+                blocks[0].kind == "branches" and not {"·", "…"}.isdisjoint(describe(blocks[0]))
             )
             slot.bare = nameless and not blocks[0].title
         elif len({len(block.parts) for block in blocks}) > 1:

@@ -47,18 +47,19 @@ def overview(
         if not select(selector, vertices)
     )
     composer = Composer(view_graph, options.attrs, style, overview=True, wishes=wishes)
-    wanted: set[Block] = set()
     for region in composer.names:
         # The author's blocks are in the first picture.
-        wanted.update(_holders(composer.roots[region], lambda block: block.kind == "group"))
+        composer.wanted.update(
+            _holders(composer.roots[region], lambda block: block.kind == "group")
+        )
     for selector in parse_selectors(options.open) if options.open else ():
         found = set(_to_open(composer, selector, vertices))
         if not found and not select(selector, vertices):
             unmatched.update([_unmatched("open", selector, "no block's title and no operator")])
-        wanted |= found
+        composer.wanted |= found
     tried: dict[Scene, tuple[float, int]] = {}
     for budget in _BUDGETS:
-        sketch = composer.sketch(budget, wanted)
+        sketch = composer.sketch(budget)
         if (scene := sketch.scenes[0]) not in tried:
             if (size := excess(sketch)) <= 1:
                 break
@@ -66,7 +67,7 @@ def overview(
     else:
         # What the author opens may fit no page, and then the rest need not be squeezed.
         budget = _BUDGETS[0] if options.open else -min(tried.values())[1]
-    return Overview(composer.scene_set(budget, wanted), composer.trees.warnings, unmatched)
+    return Overview(composer.scene_set(budget), composer.trees.warnings, unmatched)
 
 
 def _to_open(composer: Composer, selector: Selector, vertices: list[Vertex]) -> Iterator[Block]:

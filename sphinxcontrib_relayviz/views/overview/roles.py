@@ -51,7 +51,9 @@ def find_roles(sources: Mapping[Vertex, Sequence[Vertex]], operations: Operation
 class _RoleFinder:
     def __init__(self, sources: Mapping[Vertex, Sequence[Vertex]], operations: Operations) -> None:
         self.sources = sources
-        self.role = {vertex: Role.REMOVED for vertex in sources if vertex.mark == "removed"}
+        gone = [vertex for vertex in sources if vertex.mark == "removed"]
+        # Taken alone, what a pass removed is a program like any other.
+        self.role = dict.fromkeys(gone if len(gone) < len(sources) else (), Role.REMOVED)
         self.order = post_order((v for v in sources if v not in self.role), sources)
         self.users: dict[Vertex, list[Vertex]] = {vertex: [] for vertex in self.order}
         #: Whether it depends on the contents of an input, and whether it is a tensor of them.

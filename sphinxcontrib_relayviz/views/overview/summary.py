@@ -1,6 +1,6 @@
 """What the card of a closed block says."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -28,7 +28,10 @@ class Summaries:
     def __init__(self, bodies: Bodies, roles: Mapping[Vertex, Role], attrs: str) -> None:
         self._users, self._roles, self._attrs = bodies.users, roles, attrs
 
-    def card(self, blocks: Sequence[Block], names: Names, withins: Sequence[Path]) -> Card:
+    def card(
+        self, blocks: Sequence[Block], names: Names, withins: Sequence[Path], drawn: int
+    ) -> Card:
+        """It stands for the first ``drawn`` blocks. The rest are equal, and share its picture."""
         block = blocks[0]
         core = block.core or block
         if core.is_end:
@@ -38,12 +41,13 @@ class Summaries:
         else:
             card = _merged([self._block_card(b, names, w) for b, w in _distinct(blocks, withins)])
         if not card.aside and not core.is_end and _has_weights(core):
-            found = {names.name(each, within) for each, within in zip(blocks, withins, strict=True)}
+            found = {names.name(each, within) for each, within in _distinct(blocks, withins)}
             name = found.pop() if len(found) == 1 else ""
             short = len(name) <= _LONGEST_NAME and _letters(name) not in _letters(card.title)
             card = replace(card, aside=name * short)
-        if block.vertex and len(blocks) == 1:
+        if block.vertex and drawn == 1:
             return card
+        blocks = blocks[:drawn]
         vertices = [vertex for each in blocks for vertex in each.vertices]
         marks = Counter(vertex.mark for vertex in vertices)
         lines = [line for line in card.lines if line.kind != "type" or core.is_end]
@@ -157,11 +161,11 @@ class Summaries:
 
 def _distinct(blocks: Sequence[Block], withins: Sequence[Path]) -> Iterable[tuple[Block, Path]]:
     """Those of the blocks whose cards may differ."""
-    seen: list[object] = []
+    seen: dict[object, list[object]] = defaultdict(list)
     for block, within in zip(blocks, withins, strict=True):
-        look = block.operations, block.path[len(within) :], len(block.vertices)
-        if look not in seen:
-            seen.append(look)
+        alike = seen[block.path[len(within) :], len(block.vertices)]
+        if block.operations not in alike:
+            alike.append(block.operations)
             yield block, within
 
 

@@ -58,7 +58,11 @@ class Trees:
         self.warnings: list[Diagnostic] = []
 
     def of(self, region: Region) -> Block:
-        vertices = self._bodies.vertices[region]
+        root = self._function(region, self._roles(self._bodies.vertices[region]))
+        self._gather_inputs(root)
+        return root
+
+    def _roles(self, vertices: Sequence[Vertex]) -> Roles:
         own = set(vertices)
         data = {vertex: [s for s in self._data(vertex) if s in own] for vertex in vertices}
         roles = find_roles(data, self._operations)
@@ -66,9 +70,18 @@ class Trees:
         self.quiet.update(
             v for v, role in roles.role.items() if role in (Role.INCIDENTAL, Role.DEAD)
         )
-        root = self._function(region, roles)
-        self._gather_inputs(root)
-        return root
+        return roles
+
+    def _atom(self, member: Vertex | Region, roles: Roles) -> Block:
+        if isinstance(member, Region):
+            return self._function(member, roles)
+        return Block.leaf(member, roles.role[member], roles.operations[member])
+
+    def _structure_removed(self, block: Block) -> None:
+        """Finds the blocks in what a pass replaced, so that its repeats are drawn once too."""
+        roles = self._roles(block.vertices)
+        members = (part.vertex or part.region for part in block.parts)
+        block.parts = self._parts([self._atom(each, roles) for each in members if each], roles)
 
     def _data(self, vertex: Vertex) -> list[Vertex]:
         """The live vertices whose contents it reads, or a function that it calls does."""
@@ -79,12 +92,7 @@ class Trees:
         return [s for s in found if s.mark != "removed" or vertex.mark == "removed"]
 
     def _function(self, region: Region, roles: Roles) -> Block:
-        atoms = [
-            self._function(member, roles)
-            if isinstance(member, Region)
-            else Block.leaf(member, roles.role[member], roles.operations[member])
-            for member in self._bodies.members[region]
-        ]
+        atoms = [self._atom(member, roles) for member in self._bodies.members[region]]
         root = Block.of("function", atoms)
         small = region.parent and len(root.vertices) <= _SMALL_FUNCTION
         if not small and root.role is Role.MAIN:
@@ -114,6 +122,9 @@ class Trees:
         outputs = [end for end in ends if not is_input(end.vertices[0])]
         root = Block("function", [*inputs, *structure(flow), *outputs])
         self.quiet |= place_loose(root, loose, sources)
+        for block in loose:
+            if block.kind == "removed" and len(block.vertices) > _SMALL_FUNCTION:
+                self._structure_removed(block)
         return root.parts
 
     def _links(

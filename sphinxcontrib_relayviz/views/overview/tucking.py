@@ -162,15 +162,20 @@ class _Tucker:
                     links[source].append(block)
                 elif source in inside:
                     readers[source].append(block)
+        pieces = []
         for block in gone:
-            if block not in inside:
-                continue
-            piece = post_order([block], links)
-            inside.difference_update(piece)
+            if block in inside:
+                pieces.append(post_order([block], links))
+                inside.difference_update(pieces[-1])
+        if any(
+            len(piece) >= max(_REWRITE * len(self.order), _TOO_LONG_TO_TUCK) for piece in pieces
+        ):
+            self.loose.append(Block.of("removed", gone, "removed"))
+            return
+        for piece in pieces:
             near = [r for each in piece for r in readers[each]]
             near += (s for each in piece for s in self.sources[each] if s.role < Role.REMOVED)
-            owner = next(filter(self._holds, (self.owner.get(n, n) for n in near)), None)
-            if owner and len(piece) < max(_REWRITE * len(self.order), _TOO_LONG_TO_TUCK):
+            if owner := next(filter(self._holds, (self.owner.get(n, n) for n in near)), None):
                 self.owner.update(dict.fromkeys(piece, owner))
             else:
-                self.loose.append(Block.of("removed", piece) if len(piece) > 1 else block)
+                self.loose.append(Block.of("removed", piece) if len(piece) > 1 else piece[0])

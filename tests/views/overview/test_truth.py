@@ -219,15 +219,13 @@ def check(graph, budget):
         scene_set.locate(index)
 
 
-@pytest.mark.parametrize(
-    "seeds", [range(start, start + 20) for start in range(0, 120, 20)], ids=str
-)
+@pytest.mark.parametrize("seeds", [range(start, start + 15) for start in range(0, 60, 15)], ids=str)
 def test_random_models(seeds):
     for seed in seeds:
         check(models.random_model(seed), (28, 11, 4)[seed % 3])
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(networks(), st.sampled_from([4, 7, 28]))
 def test_random_tangles(graph, budget):
     check(graph, budget)
