@@ -238,3 +238,25 @@ def case_dataflow_blocks_and_attributes_are_recorded():
     graph = readers.read(main)
     assert [node.dataflow_block for node in graph.nodes if node.kind == "op"] == [1, 0, 2]
     assert graph.functions[0].attrs == {"global_symbol": "main", "tag": "mine", "pure": False}
+
+
+def case_storage_is_used_again_only_after_its_last_reader():
+    x, op = tensor("x", 4), relax.op
+
+    def body(_):
+        return op.add(op.sigmoid(op.tanh(op.exp(x))), op.negative(op.abs(x)))
+
+    picture = Picture(lower(build([x], body)))
+    (sigmoid,), (absolute,) = picture.titled("tir_sigmoid"), picture.titled("tir_abs")
+    # The result of abs overwrites that of tanh, though no value flows between the two branches.
+    assert sigmoid in picture.upstream(absolute)
+    assert sigmoid not in picture.upstream(absolute, skip=["after"])
+    assert picture.into("tir_abs") == [("x", ""), ("vm.alloc_tensor", "into")]
+    places = picture.titled("vm.alloc_tensor")
+    assert sum(edge.target in places and edge.label == "after" for edge in picture.edges) == 1
+
+
+def case_a_tuple_of_results_keeps_its_symbolic_shapes():
+    x = tensor("x", tvm.te.var("batch", "int64"), 4)
+    module = lower(build([x], lambda _: relax.Tuple([relax.op.exp(x), relax.op.abs(x)])))
+    assert Picture(module).lines("output") == ["2 of batch×4 float32"]

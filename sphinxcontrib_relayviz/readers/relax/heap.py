@@ -38,6 +38,12 @@ def with_heap_sizes(graph: Graph, kernels: Mapping[str, Any]) -> Graph:
             _compute(kernels[graph.functions[node.callee].name], heaps.get(node.inputs[0], {}))
         elif len(node.inputs) > _SHAPE_OPERANDS.get(name, len(node.inputs)):
             shape = nodes[node.inputs[_SHAPE_OPERANDS[name]]].shape
+        elif node.kind == "tuple" and node.type and len(node.type.fields) == len(node.inputs):
+            members = zip(node.inputs, node.type.fields, strict=True)
+            fields = tuple(nodes[each].type or own for each, own in members)
+            nodes[index] = replace(node, type=replace(node.type, fields=fields))
+        elif node.kind == "if" and nodes[node.inputs[1]].shape == nodes[node.inputs[2]].shape:
+            shape = nodes[node.inputs[1]].shape
         if shape and node.type and node.shape == (ANY,) * len(shape):
             nodes[index] = replace(node, type=replace(node.type, shape=shape))
     return replace(graph, nodes=tuple(nodes))

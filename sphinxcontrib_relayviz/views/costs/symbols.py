@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
 from math import prod
 
 from ...graph import ANY, Dim, Function, Graph, Node, Type
+from ..graph.effects.memory import dtype_bits
 from .amount import ZERO, Amount, at_least, exactly, total
 from .formula import Size, evaluate, symbol
 
@@ -94,15 +93,6 @@ def tensors_in(type: Type | None) -> Iterator[Type]:
     else:
         for member in type.fields:
             yield from tensors_in(member)
-
-
-@cache
-def dtype_bits(dtype: str) -> int:
-    """0 if its name does not tell."""
-    width = re.search(r"(?:int|float|\])(\d+)", dtype)
-    lanes = re.search(r"x(\d+)$", dtype)
-    bits = 8 if dtype.startswith("bool") else int(width[1]) if width else 0
-    return bits * int(lanes[1] if lanes else 1)
 
 
 def _scalar(node: Node) -> Dim:

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from sphinxcontrib_relayviz.views.costs.amount import at_least, exactly, one_of, total
 from sphinxcontrib_relayviz.views.costs.formula import covers, evaluate
-from sphinxcontrib_relayviz.views.costs.symbols import dtype_bits
 from sphinxcontrib_relayviz.views.costs.wording import amount_text, rounded, rounded_bytes
+from sphinxcontrib_relayviz.views.graph.effects.memory import dtype_bits
 
 FORMS = ("({} + {})", "({} - {})", "({} * {})", "min({}, {})", "max({}, {})")
 expressions = st.recursive(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..model import Vertex
-from .memory import Extent
+from .memory import Stretch
 
 #: The branches that something is in, outermost first: the id of an `if`, and which of its own.
 Branches = tuple[tuple[int, int], ...]
@@ -13,7 +13,7 @@ Branches = tuple[tuple[int, int], ...]
 
 class MemoryAccess(NamedTuple):
     vertex: Vertex
-    extent: Extent
+    stretch: Stretch
     #: For a write: the member of the vertex's result that holds what it wrote.
     member: str = ""
 
@@ -34,26 +34,26 @@ class History:
         self.times[vertex] = len(self.times)
         self._branches[vertex] = branches
 
-    def add_writes(self, vertex: Vertex, extents: Iterable[Extent], member: str) -> None:
-        for extent in extents:
-            self._writes[extent.owner].append(write := MemoryAccess(vertex, extent, member))
+    def add_writes(self, vertex: Vertex, stretches: Iterable[Stretch], member: str) -> None:
+        for stretch in stretches:
+            self._writes[stretch.owner].append(write := MemoryAccess(vertex, stretch, member))
             self._writes_in[self._branches[vertex]].append(write)
 
-    def add_doubts(self, vertex: Vertex, extents: Iterable[Extent]) -> None:
+    def add_doubts(self, vertex: Vertex, stretches: Iterable[Stretch]) -> None:
         """It may have written into these."""
-        for extent in extents:
-            self._doubts[extent.owner].append(MemoryAccess(vertex, extent))
+        for stretch in stretches:
+            self._doubts[stretch.owner].append(MemoryAccess(vertex, stretch))
 
-    def add_uses(self, vertex: Vertex, extents: Iterable[Extent]) -> None:
-        for extent in extents if vertex.node.effect != "free" else ():
-            self._uses[extent.owner].append(MemoryAccess(vertex, extent))
+    def add_uses(self, vertex: Vertex, stretches: Iterable[Stretch]) -> None:
+        for stretch in stretches if vertex.node.effect != "free" else ():
+            self._uses[stretch.owner].append(MemoryAccess(vertex, stretch))
 
     def add_impure(self, vertex: Vertex) -> None:
         self._last_impure[self._branches[vertex]] = vertex
 
-    def writes(self, extent: Extent, where: Branches, since: int = -1) -> Iterator[MemoryAccess]:
+    def writes(self, stretch: Stretch, where: Branches, since: int = -1) -> Iterator[MemoryAccess]:
         """The last first. Once a branch has ended, its `if` stands for its writes."""
-        for write in self._since(self._writes, extent, where, since):
+        for write in self._since(self._writes, stretch, where, since):
             theirs = self._branches[write.vertex]
             if where[: len(theirs)] == theirs:
                 yield write
@@ -63,31 +63,38 @@ class History:
 
     def outlives(self, write: MemoryAccess) -> bool:
         """Whether the memory was there before the branch that writes into it."""
-        maker = write.extent.made_by
+        maker = write.stretch.made_by
         return maker is None or self._branches[maker] != self._branches[write.vertex]
 
     def writers_for_caller(self) -> Iterator[Vertex]:
         """Those that write into memory that the function did not make."""
-        return (each.vertex for each in self._writes_in[()] if each.extent.made_by is None)
+        return (each.vertex for each in self._writes_in[()] if each.stretch.made_by is None)
 
-    def is_empty(self, extents: list[Extent], where: Branches) -> bool:
-        return bool(extents) and all(
+    def is_empty(self, stretches: list[Stretch], where: Branches) -> bool:
+        return bool(stretches) and all(
             each.made_by is not None and not any(self.writes(each, where, self.times[each.made_by]))
-            for each in extents
+            for each in stretches
         )
 
-    def last_doubts(self, extents: list[Extent], where: Branches) -> list[Vertex]:
-        found = (next(self._since(self._doubts, each, where, -1), None) for each in extents)
+    def last_doubts(self, stretches: list[Stretch], where: Branches) -> list[Vertex]:
+        found = (next(self._since(self._doubts, each, where, -1), None) for each in stretches)
         return [doubt.vertex for doubt in found if doubt]
 
-    def users(self, extents: list[Extent], where: Branches) -> Iterator[Vertex]:
+    def users(self, stretches: list[Stretch], where: Branches) -> Iterator[Vertex]:
         """What has used the memory since it was last written, and so must be done with it."""
-        for extent in extents:
-            since = self.times[extent.made_by] if extent.made_by else -1
-            write = next(self.writes(extent, where, since), None)
-            if write and write.extent.covers(extent):
+        for stretch in stretches:
+            since = self.times[stretch.made_by] if stretch.made_by else -1
+            write = next(self.writes(stretch, where, since), None)
+            if write and write.stretch.covers(stretch):
                 since = self.times[write.vertex] - 1
-            yield from (use.vertex for use in self._since(self._uses, extent, where, since))
+            yield from (use.vertex for use in self._since(self._uses, stretch, where, since))
+
+    def earlier_users(self, stretch: Stretch, where: Branches) -> Iterator[Vertex]:
+        """What used the same bytes before a tensor was placed in them, the last first."""
+        assert stretch.made_by
+        placed = self.times[stretch.made_by]
+        users = self.users([stretch._replace(made_by=None)], where)
+        return (each for each in users if self.times[each] < placed)
 
     def last_impure(self, where: Branches, inherited: bool = True) -> list[Vertex]:
         """In that branch or, if it has none and may inherit one, in those around it."""
@@ -95,14 +102,14 @@ class History:
         return [self._last_impure[each] for each in around if each in self._last_impure][:1]
 
     def _since(
-        self, accesses: dict[int, list[MemoryAccess]], extent: Extent, where: Branches, time: int
+        self, accesses: dict[int, list[MemoryAccess]], stretch: Stretch, where: Branches, time: int
     ) -> Iterator[MemoryAccess]:
-        """Those that touch the extent after that time, but for those of a branch not taken."""
-        for access in reversed(accesses.get(extent.owner, ())):
+        """Those that touch the stretch after that time, but for those of a branch not taken."""
+        for access in reversed(accesses.get(stretch.owner, ())):
             if self.times[access.vertex] <= time:
                 return
             pairs = zip(where, self._branches[access.vertex], strict=False)
-            if access.extent.overlaps(extent) and not any(
+            if access.stretch.overlaps(stretch) and not any(
                 a[0] == b[0] and a != b for a, b in pairs
             ):
                 yield access

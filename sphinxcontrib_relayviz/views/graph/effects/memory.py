@@ -1,6 +1,7 @@
 """Which memory each value stands for, through views, tuples and calls that work in place."""
 
 import re
+from functools import cache
 from math import inf, prod
 from typing import NamedTuple
 
@@ -11,8 +12,8 @@ from ..model import Operand, Vertex
 _NAMES = frozenset({"var", "let", "match_cast"})
 
 
-class Extent(NamedTuple):
-    """A stretch of memory."""
+class Stretch(NamedTuple):
+    """Some bytes of one piece of memory."""
 
     #: The `id` of the vertex or weight that the memory came from, and which member of it.
     owner: int
@@ -24,11 +25,11 @@ class Extent(NamedTuple):
     #: The vertex that made it as an empty buffer. None if it came with contents.
     made_by: Vertex | None = None
 
-    def overlaps(self, other: "Extent") -> bool:
+    def overlaps(self, other: "Stretch") -> bool:
         shared = _within(self.member, other.member) or _within(other.member, self.member)
         return shared and self.start < other.stop and other.start < self.stop
 
-    def covers(self, other: "Extent") -> bool:
+    def covers(self, other: "Stretch") -> bool:
         spans = self.exact and self.start <= other.start and other.stop <= self.stop
         return self is other or (spans and _within(other.member, self.member))
 
@@ -36,19 +37,19 @@ class Extent(NamedTuple):
 class Memory:
     def __init__(self) -> None:
         #: For each vertex that is known to stand for certain memory: that of each of its members.
-        self._known: dict[Vertex, list[tuple[str, Extent]]] = {}
+        self._known: dict[Vertex, list[tuple[str, Stretch]]] = {}
 
-    def extents(self, operand: Operand) -> list[Extent]:
-        return [extent for _, extent in self._members(operand)]
+    def stretches(self, operand: Operand) -> list[Stretch]:
+        return [stretch for _, stretch in self._members(operand)]
 
     def declare(self, vertex: Vertex, written: dict[int, Operand]) -> None:
         """Call in program order, with the operands that it writes by their input's position."""
         node, operands = vertex.node, vertex.operands
-        known: list[tuple[str, Extent]] = []
+        known: list[tuple[str, Stretch]] = []
         if node.effect == "allocate":
-            known = [("", Extent(id(vertex), stop=_bytes(node.type), made_by=vertex))]
+            known = [("", Stretch(id(vertex), stop=_bytes(node.type), made_by=vertex))]
         elif node.effect in ("place", "view") and operands:
-            known = [("", _part(each, vertex)) for each in self.extents(operands[0])]
+            known = [("", _part(each, vertex)) for each in self.stretches(operands[0])]
         elif node.kind in _NAMES and operands:
             known = self._members(operands[-1])
         elif node.kind == "getitem" and operands:
@@ -56,29 +57,29 @@ class Memory:
             known = self._members(operands[0]._replace(member=member))
         elif node.kind == "tuple":
             for index, each in enumerate(operands):
-                known += [(f".{index}{member}", extent) for member, extent in self._members(each)]
+                known += [(f".{index}{member}", stretch) for member, stretch in self._members(each)]
         elif node.branches:
             # Whichever branch runs. Members of tuples are not told apart.
-            known = [("", extent) for each in operands[1:] for extent in self.extents(each)]
+            known = [("", stretch) for each in operands[1:] for stretch in self.stretches(each)]
         else:
             for position, member in results_in_place(node).items():
-                extents = self.extents(written[position]) if position in written else []
-                known += [(member, extent) for extent in extents]
+                stretches = self.stretches(written[position]) if position in written else []
+                known += [(member, stretch) for stretch in stretches]
         if known:
             self._known[vertex] = known
 
-    def _members(self, operand: Operand) -> list[tuple[str, Extent]]:
+    def _members(self, operand: Operand) -> list[tuple[str, Stretch]]:
         _, source, wanted = operand
         if isinstance(source, Node):
-            return [("", Extent(id(source)))] if source.kind == "weight" else []
+            return [("", Stretch(id(source)))] if source.kind == "weight" else []
         found = [
-            (member[len(wanted) :], extent)
-            for member, extent in self._known.get(source, ())
+            (member[len(wanted) :], stretch)
+            for member, stretch in self._known.get(source, ())
             if _within(member, wanted) or _within(wanted, member)
         ]
         # A weight may have a card in one place and be folded into its user in another.
         owner = source.node if source.node.kind == "weight" else source
-        return found or [("", Extent(id(owner), wanted))]
+        return found or [("", Stretch(id(owner), wanted))]
 
 
 def results_in_place(node: Node) -> dict[int, str]:
@@ -94,14 +95,20 @@ def results_in_place(node: Node) -> dict[int, str]:
     }
 
 
+@cache
+def dtype_bits(dtype: str) -> int:
+    """0 if its name does not tell."""
+    width = re.search(r"(?:int|float|\])(\d+)", dtype)
+    lanes = re.search(r"x(\d+)$", dtype)
+    bits = 8 if dtype.startswith("bool") else int(width[1]) if width else 0
+    return bits * int(lanes[1] if lanes else 1)
+
+
 def element_bytes(dtype: str) -> int | None:
-    if dtype == "bool":
-        return 1
-    found = re.fullmatch(r"[a-z]+(\d+)(?:_\w+?)?(?:x(\d+))?", dtype)
-    return -(-int(found[1]) * int(found[2] or 1) // 8) if found else None
+    return -(-dtype_bits(dtype) // 8) or None
 
 
-def _part(whole: Extent, vertex: Vertex) -> Extent:
+def _part(whole: Stretch, vertex: Vertex) -> Stretch:
     node, size = vertex.node, _bytes(vertex.node.type)
     made_by = vertex if node.effect == "place" else whole.made_by
     if "reshape" in (node.label or node.op) or len(vertex.operands) == 1:

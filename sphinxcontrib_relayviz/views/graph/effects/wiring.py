@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from ....graph import Type
 from ..model import Operand, Region, Vertex
-from . import AFTER, ALSO, INTO
+from . import AFTER, ALSO, INTO, data_operands
 from .history import Branches, History
-from .memory import Extent, Memory, results_in_place
+from .memory import Memory, Stretch, results_in_place
 from .results import has_no_result, written_type
 
 
@@ -59,7 +59,7 @@ def _mark_size_arithmetic(body: Sequence[Vertex]) -> None:
         ):
             vertex.node = node = replace(node, effect="shapes")
         if node.effect in ("allocate", "place") or (node.effect == "shapes" and vertex in sizes):
-            sizes.update(vertex.sources())
+            sizes.update(s for _, s, _ in data_operands(vertex) if isinstance(s, Vertex))
         elif not node.is_bookkeeping:
             data.update(vertex.sources())
 
@@ -85,7 +85,7 @@ class _Wiring:
         node, site, history = vertex.node, self._sites[vertex], self._history
         history.begin(vertex, here := site.branches)
         given = list(vertex.operands)
-        extents = [self._memory.extents(each) for each in given]
+        stretches = [self._memory.stretches(each) for each in given]
         sure = [at for at, origin in enumerate(site.inputs) if origin in node.writes]
         unsure = [at for at, origin in enumerate(site.inputs) if origin in node.may_write]
         self._memory.declare(vertex, {site.inputs[at]: given[at] for at in sure})
@@ -93,17 +93,17 @@ class _Wiring:
 
         extra: list[Operand] = []
         before: list[Vertex] = []
-        empty = {at for at in (*sure, *unsure) if history.is_empty(extents[at], here)}
+        empty = {at for at in (*sure, *unsure) if history.is_empty(stretches[at], here)}
         for at, origin in enumerate(site.inputs):
-            if node.effect == "free" or (at not in empty and at in (*sure, *unsure)):
-                before += history.users(extents[at], here)
+            if node.effect == "free" or at in (*sure, *unsure):
+                before += history.users(stretches[at], here)
             if at in empty:
                 vertex.operands[at] = given[at]._replace(role=INTO)
             elif origin or node.effect not in ("free", "place"):
                 # A branch's result is read at the end of that branch.
                 where = own[origin - 1] if 0 < origin <= len(own) else here
-                extra += self._read(vertex, at, extents[at], where)
-                before += history.last_doubts(extents[at], where)
+                extra += self._read(vertex, at, stretches[at], where)
+                before += history.last_doubts(stretches[at], where)
 
         # An `if` comes after the effects in its branches, and is the source of what they wrote.
         within = [write for branch in own for write in history.writes_in(branch)]
@@ -115,21 +115,23 @@ class _Wiring:
         if node.kind == "output":
             before += history.writers_for_caller()
         self._link(vertex, extra, before)
+        for at in empty if not node.is_bookkeeping else ():
+            self._order_reuse(vertex, stretches[at], here)
 
         # An empty buffer can get its contents from nowhere else, however opaque the call.
         filled = sorted({*sure, *empty})
         members = self._results(vertex, [(given[at], site.inputs[at]) for at in filled])
         for at, member in zip(filled, members, strict=True):
-            history.add_writes(vertex, extents[at], member)
-        history.add_writes(vertex, [each.extent for each in within], "")
-        history.add_uses(vertex, chain.from_iterable(extents))
-        history.add_doubts(vertex, (e for at in unsure if at not in empty for e in extents[at]))
+            history.add_writes(vertex, stretches[at], member)
+        history.add_writes(vertex, [each.stretch for each in within], "")
+        history.add_uses(vertex, chain.from_iterable(stretches))
+        history.add_doubts(vertex, (e for at in unsure if at not in empty for e in stretches[at]))
         # An impure closure may write into whatever it has captured.
         for operand in self._captured.get(vertex.opens, ()) if node.effect == "impure" else ():
-            history.add_doubts(vertex, self._memory.extents(operand))
+            history.add_doubts(vertex, self._memory.stretches(operand))
 
     def _read(
-        self, vertex: Vertex, at: int, extents: list[Extent], where: Branches
+        self, vertex: Vertex, at: int, stretches: list[Stretch], where: Branches
     ) -> list[Operand]:
         """Point the operand at its last writer, and return any others that it draws on."""
         operand = vertex.operands[at]
@@ -137,17 +139,17 @@ class _Wiring:
         since = -1
         if isinstance(source, Vertex) and source.node.kind != "weight":
             since = self._times.get(source, -1)
-        if vertex.node.effect != "view" and self._history.is_empty(extents, where):
+        if vertex.node.effect != "view" and self._history.is_empty(stretches, where):
             since = -1  # It reads whatever an earlier tensor left in the storage.
         writers: list[Operand] = []
         is_covered = False
-        for extent in extents:
-            for write in self._history.writes(extent, where, since):
+        for stretch in stretches:
+            for write in self._history.writes(stretch, where, since):
                 writers.append(Operand(ALSO, write.vertex, write.member))
-                if is_covered := write.extent.covers(extent):
+                if is_covered := write.stretch.covers(stretch):
                     break
         holds_several = isinstance(source, Vertex) and source.node.kind in ("tuple", "if")
-        if not writers or len(extents) > 1 or holds_several:
+        if not writers or len(stretches) > 1 or holds_several:
             return writers
         vertex.operands[at] = writers[0]._replace(role=operand.role)
         matters = not source.node.is_bookkeeping if isinstance(source, Vertex) else not is_covered
@@ -171,6 +173,21 @@ class _Wiring:
         if not is_bookkeeping:
             self._real_ancestors[vertex] = implied
 
+    def _order_reuse(self, writer: Vertex, stretches: list[Stretch], where: Branches) -> None:
+        """A tensor in used storage is placed once the earlier ones there are done with.
+
+        The edge ends at the placing, so that the overview shows the model's dataflow alone.
+        """
+        implied = self._real_ancestors[writer]
+        for stretch in stretches:
+            place = stretch.made_by
+            if place is None or place.node.effect != "place":
+                continue
+            for user in self._history.earlier_users(stretch, where):
+                if not user.node.is_bookkeeping and not implied >> self._times[user] & 1:
+                    place.operands.append(Operand(AFTER, user))
+                    implied |= self._real_ancestors[user]
+
     def _joined(self, ancestors: dict[Vertex, int], vertex: Vertex) -> int:
         own = 1 << self._times[vertex]
         return reduce(or_, (ancestors.get(source, 0) for source in vertex.sources()), own)
@@ -179,7 +196,7 @@ class _Wiring:
         """Which member of its result each written operand, given with its input, becomes."""
         # A packed function is declared to return an Object, also when nothing comes of it.
         is_ignored = vertex not in self._used and vertex.type == Type("other", text="Object")
-        if written and (is_ignored or has_no_result(vertex)):
+        if written and (is_ignored or has_no_result(vertex)) and not vertex.node.is_bookkeeping:
             vertex.type = written_type([operand for operand, _ in written])
             return [f".{index}" * (len(written) > 1) for index in range(len(written))]
         in_place = results_in_place(vertex.node)
