@@ -11,7 +11,7 @@ from ...views.costs import wording
 from ...views.costs.cards import CardCosts, legend
 from ...views.costs.program import Cost, ProgramCosts
 from ...views.costs.shapes import faults_in, symbol_values
-from ...views.costs.table import COLUMNS, block_rows
+from ...views.costs.table import COLUMNS, block_rows, shares_note
 from ...views.graph.model import Vertex, ViewGraph
 from ...views.graph.steps import ViewTab
 from ...views.graph.tabs import Subject
@@ -78,8 +78,9 @@ class TabCosts:
         if options.color_by != "family" and self._has_operators and options.view != "table":
             costs = costs._replace(legend=legend(self._program.whole, options.color_by))
         if options.view == "table":
-            rows = block_rows(CardCosts(scene_set, self._program))
-            costs = costs._replace(columns=COLUMNS, rows=rows)
+            cards = CardCosts(scene_set, self._program)
+            totals = f"{costs.totals} {shares_note(cards)}".strip()
+            costs = costs._replace(columns=COLUMNS, rows=block_rows(cards), totals=totals)
         return costs
 
     def unmatched(self) -> dict[str, Diagnostic]:

@@ -7,7 +7,7 @@ from .amount import Amount
 from .cards import CardCosts
 from .program import Cost
 from .rows import TableRow
-from .wording import amount_text, share_text
+from .wording import amount_text, share_terms, share_text
 
 COLUMNS = ("Block", "Result", "Parameters", "Multiply-adds", "Share")
 
@@ -17,6 +17,15 @@ def block_rows(costs: CardCosts) -> list[TableRow]:
     whole = costs.costs.whole
     rows = list(_rows(costs, costs.scene_set.scenes[0], whole))
     return [*rows, TableRow(0, _cells("Total", "", whole, whole))]
+
+
+def shares_note(costs: CardCosts) -> str:
+    """A sentence on what the column of shares assumes, if anything."""
+    parts = (costs.in_all(card, start=0).macs for card in costs.scene_set.scenes[0].cards)
+    terms = share_terms(parts, whole := costs.costs.whole.macs)
+    return f"Shares are of the multiply-adds{terms.replace(' of those', '')}." * bool(
+        terms and whole.least
+    )
 
 
 def _rows(costs: CardCosts, scene: Scene, whole: Cost) -> Iterator[TableRow]:

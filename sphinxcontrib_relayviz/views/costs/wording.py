@@ -1,7 +1,7 @@
 """How costs are written: rounded on cards and under pictures, exactly in the details."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..wording import some
 from .amount import ZERO, Amount
@@ -127,6 +127,7 @@ def facts(cost: Cost, whole: Cost) -> Iterator[tuple[str, str]]:
     for name, amount, of, unit in rows:
         if amount.least or amount.most or (name == "multiply-adds" and amount.causes):
             part = share_text(amount, of)
+            part += share_terms([amount], of) * bool(part)
             text = amount_text(amount, unit) + f" ({part})" * bool(part)
             yield name, text + f", because of {_listed(amount.causes)}" * bool(amount.causes)
 
@@ -139,10 +140,14 @@ def share(amount: Amount, whole: Amount) -> float:
 def share_text(amount: Amount, whole: Amount) -> str:
     if not 0 < (part := share(amount, whole)) <= 1:
         return ""
-    text = "<0.1%" if part < 0.001 else f"{part:.1%}".replace(".0%", "%")
-    if whole.least != whole.most:
-        text += " of those counted"
-    return text + assumed_sizes(whole) * (not _is_proportional(amount.least, whole.least))
+    return "<0.1%" if part < 0.001 else f"{part:.1%}".replace(".0%", "%")
+
+
+def share_terms(amounts: Iterable[Amount], whole: Amount) -> str:
+    """What must follow their shares for those to be true: `` of those counted at n = 1``."""
+    are_fixed = all(_is_proportional(each.least, whole.least) for each in amounts)
+    counted = " of those counted" * (whole.least != whole.most)
+    return counted + assumed_sizes(whole) * (not are_fixed)
 
 
 def assumed_sizes(whole: Amount) -> str:

@@ -100,3 +100,15 @@ def test_the_tables_rows_add_up():
     *rows, total = costs_of(drawn(layers(9, rows=1), view="table", detail="overview")).rows
     assert total.cells == ["Total", "", "930", "930", "100%"]
     assert sum(int(row.cells[3] or 0) for row in rows if row.depth == 0) == 930
+
+
+def test_a_table_says_once_what_its_shares_assume():
+    builder = Builder()
+    x = builder.add("input", name="x", shape=("n", 4))
+    scores = builder.op("nn.dense", x, x, shape=("n", "n"))
+    y = builder.op("nn.dense", x, builder.add("weight", name="w", shape=(3, 4)), shape=("n", 3))
+    builder.op("nn.sparse_dense", scores, y, shape=("n", 3))
+    costs = costs_of(drawn(builder.graph(), view="table"))
+    assert [row.cells[4] for row in costs.rows if row.cells[4]] == ["25%", "75%", "100%"]
+    assert costs.totals == "Shares are of the multiply-adds counted at n = 1."
+    assert costs_of(drawn(layers(2, rows="batch"), view="table")).totals == ""
