@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...graph import Graph, Node, Series, Step
 from .fusion import carry_scopes
+from .kernels import with_kernels_opened
 from .owners import roots
 from .scopes import weight_scopes
 
@@ -101,7 +102,7 @@ def _guessed(graph: Graph, candidates: list[int]) -> list[int]:
     if not candidates:
         return []
     nodes = graph.nodes
-    in_role, broadcast, as_data = _uses(graph)
+    in_role, broadcast, as_data = _uses(with_kernels_opened(graph))
     found = {each for each in candidates if each in in_role and each not in as_data}
     named = {each for each in candidates if _is_named_as_weight(nodes[each])}
     if len(found | named) < len(candidates):

@@ -31,7 +31,8 @@ class FunctionBodies:
         """With the nodes of each branch inside their choice."""
         items: list[int | Choice] = []
         for index in self.flat[function]:
-            branches, shared, end = [], [], index
+            shared: list[int | Choice] = []
+            branches, end = [], index
             for start in reversed(self._nodes[index].branches):
                 first = len(items)
                 while first and id_of(items[first - 1]) >= start:

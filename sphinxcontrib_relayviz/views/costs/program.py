@@ -77,7 +77,11 @@ class ProgramCosts:
             results.append(result)
             if own_weights:
                 weights.update(own_weights)
-        types = [weight.type for weight in weights.values()]
+        nodes = self._graph.nodes
+        # Packed weights that are also used as one tuple have counted their members already.
+        types = [
+            w.type for w in weights.values() if all(id(nodes[i]) not in weights for i in w.inputs)
+        ]
         params, size = (total(map(f, types)) for f in (self._symbols.elements, self._symbols.bytes))
         return Cost(params, size, total(macs), total(results))
 
@@ -120,6 +124,8 @@ class ProgramCosts:
 
 
 def _own_weights(vertex: Vertex) -> Iterator[Node]:
+    if vertex.node.is_bookkeeping:  # To check a weight's shape, or to free it, is no use of it.
+        return
     for role, node in (("", vertex.node), *vertex.folded()):
         if node.kind == "weight" or (node.kind == "constant" and _holds_parameters(node, role)):
             yield node

@@ -11,7 +11,7 @@ op = relax.op
 
 def program(build, *shapes, dtype="float32"):
     """The first operand is the input, and the others are weights."""
-    kind = getattr(relax, "TensorType", None) or relax.TensorStructInfo
+    kind = getattr(relax, "TensorStructInfo", None) or relax.TensorType
     operands = [relax.Var(f"p{i}", kind(shape, dtype)) for i, shape in enumerate(shapes)]
     builder = relax.BlockBuilder()
     with builder.function("main", operands, {"num_input": 1}):
@@ -115,3 +115,25 @@ def case_te_and_tir():
     k = te.reduce_axis((0, 7), name="k")
     c = te.compute((2, 3), lambda i, j: te.sum(a[i, k] * b[k, j], axis=k), name="C")
     assert macs(c) == macs(te.create_prim_func([a, b, c])) == 42
+
+
+def case_packed_weights_count_once():
+    module = relax.transform.BundleModelParams()(program(mlp, (2, 8), (8, 32), (32, 8)))
+    assert {costs(each).whole.params.number for each in lowerings(module)} == {512}
+
+    x, packed = module["main"].params
+    pack_and_product = relax.Tuple([packed, op.matmul(x, relax.TupleGetItem(packed, 0))])
+    builder = relax.BlockBuilder()
+    with builder.function("main", [x, packed], {"num_input": 1}):
+        builder.emit_func_output(pack_and_product)
+    assert costs(builder.get()).whole.params.number == 512
+
+
+def case_undeclared_weights_count_the_same_after_lowering():
+    def build(x, kernel, bias, gamma, beta, matrix):
+        return op.linear(op.nn.layer_norm(op.nn.conv2d(x, kernel) + bias, gamma, beta, -1), matrix)
+
+    module = program(build, (1, 4, 8, 8), (3, 4, 3, 3), (3, 1, 1), (6,), (6,), (5, 6))
+    module["main"] = module["main"].without_attr("num_input")
+    found = [costs(each).whole.params.number for each in lowerings(module)]
+    assert found == [108 + 3 + 6 + 6 + 30] * len(found), found

@@ -85,7 +85,7 @@ class Connector:
         return Node("constant", node.function, value=tuple(each.value for each in members))
 
     def _member(self, index: int, member: str, item: Node) -> Node:
-        """One weight of a packed tuple of them, which ``item`` takes out."""
+        """The weight that ``item`` takes out of a packed tuple, which is its one input."""
         if (index, member) not in self.members:
             packed = self.nodes[index]
             name = packed.name + member if _GENERATED.fullmatch(item.name) else item.name
@@ -93,7 +93,7 @@ class Connector:
                 item,
                 kind=packed.kind,
                 name=name,
-                inputs=(),
+                inputs=(index,),
                 attrs={},
                 defaults=(),
                 dataflow_block=0,

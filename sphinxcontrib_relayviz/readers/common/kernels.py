@@ -1,0 +1,40 @@
+"""A lowered program seen as operators again, to tell how its parameters are used."""
+
+import re
+from dataclasses import replace
+
+from ...graph import Graph, Node
+
+#: Those whose operands after the first are weights.
+_LAYERS = re.compile(r"conv\dd(_transpose)?|\w+_norm")
+
+
+def with_kernels_opened(graph: Graph) -> Graph:
+    """Each call of a kernel is only a name for the last of the operators that its loops amount to.
+
+    Those are added at the end, so all ids stay as they are, and the graph is not one to draw.
+    """
+    if not any(function.operators for function in graph.functions):
+        return graph
+    nodes = list(graph.nodes)
+    #: For a kernel's result, or the tensor that it fills, the operator that computes it.
+    makers: dict[int, int] = {}
+    for index, call in enumerate(graph.nodes):
+        kernel = None if call.callee is None else graph.functions[call.callee]
+        if not kernel or not kernel.operators or call.is_bookkeeping or call.kind == "function":
+            continue
+        given = [makers.get(each, each) for each in call.inputs] + [index] * len(kernel.signature)
+        ids = given[: len(kernel.signature)]
+        for operator in kernel.operators:
+            ids.append(len(nodes))
+            nodes.append(_as_relax(operator, tuple(ids[each] for each in operator.inputs)))
+        nodes[index] = Node("var", call.function, inputs=(ids[-1],), type=call.type)
+        makers |= dict.fromkeys([index, *(call.inputs[at] for at in call.writes)], ids[-1])
+    return replace(graph, nodes=tuple(nodes))
+
+
+def _as_relax(operator: Node, inputs: tuple[int, ...]) -> Node:
+    if _LAYERS.fullmatch(operator.op):
+        roles = ("data",) + ("weight",) * (len(inputs) - 1)
+        return replace(operator, op=f"relax.nn.{operator.op}", inputs=inputs, roles=roles)
+    return replace(operator, op=f"relax.{operator.op}", inputs=inputs)
