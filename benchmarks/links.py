@@ -34,25 +34,24 @@ class Cost(NamedTuple):
 
 
 def generate(
-    folder: Path, pages: int, *, sections: int = 4, linking: float = 1, refusing: float = 0
+    folder: Path, pages: int, *, linking: float = 1, refusing: float = 0, short: bool = False
 ) -> Path:
     """Pages of prose, lists and code, where each section documents a function through autodoc.
 
     The share `linking` has self-links: to a label, to a section that needs one and to an object,
     and one in a docstring. The share `refusing` has two more that cannot be converted, one of
-    which only a trial can tell, and a dead link.
+    which only a trial can tell, and a dead link. A `short` page has one section and no prose.
     """
-    chance = random.Random(0)
+    chance, sections = random.Random(0), 1 if short else 4
 
     def prose(lines: int) -> str:
         return "\n".join(" ".join(chance.choices(WORDS, k=14)) for _ in range(lines))
 
     def section(page: int, number: int) -> str:
-        return (
-            f"Part {number}\n------\n\n{prose(6)}\n\n- {prose(1)}\n- {prose(1)}\n\n{prose(4)}\n\n"
-            f".. code-block:: python\n\n   x = f({number})\n\n"
-            f".. autofunction:: kit.m{page}.f{number}\n\n"
-        )
+        body = f"{prose(6)}\n\n- {prose(1)}\n- {prose(1)}\n\n{prose(4)}\n\n"
+        body += f".. code-block:: python\n\n   x = f({number})\n\n"
+        body = "" if short else body
+        return f"Part {number}\n------\n\n{body}.. autofunction:: kit.m{page}.f{number}\n\n"
 
     def link(url: str) -> str:
         return f"See `this <{SITE}/{url}>`__."
@@ -181,7 +180,7 @@ def main() -> None:
         tenth = generated("tenth", pages, linking=0.1).against_no_change_build()
         report("check --doctrees / no-change build, links on a tenth", *tenth)
         small, large = (
-            generated(f"short{number}", number, sections=1, refusing=0.1).check()
+            generated(f"short{number}", number, short=True, refusing=0.02).check()
             for number in (pages, 10 * pages)
         )
         report(f"check of {10 * pages} short pages / of {pages}", large, small)

@@ -15,8 +15,6 @@ from .markup import Markup, Syntax
 from .source import FileKind, SourceFile
 from .text import BOM, LinePart, split_lines
 
-#: The line that ends each cell in the text.
-_CELL_END = "\0"
 _REST_TYPES = ("text/restructuredtext", "text/x-rst")
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,:]*")
@@ -54,15 +52,18 @@ class NotebookFile(SourceFile):
         try:
             self.metadata = dict(json.loads(self._json.removeprefix(BOM)).get("metadata", {}))
             self._cells = list(self._prose_cells())
-            texts = [f"{cell.text}\n{_CELL_END}\n" for cell in self._cells]
+            texts = [cell.text for cell in self._cells]
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise RelayvizError(f"{path}: not a notebook of format 4: {error!r}") from error
+        #: The line that ends each cell in the text, and occurs in none.
+        self._cell_end = "\0" * (1 + sum(text.count("\0") for text in texts))
+        texts = [f"{text}\n{self._cell_end}\n" for text in texts]
         self.text = "".join(texts)
         self._starts = [0, *accumulate(map(len, texts))]
 
     def encode(self, text: str) -> bytes:
         written = self._json
-        parts = list(zip(self._cells, text.split(f"{_CELL_END}\n")[:-1], strict=True))
+        parts = list(zip(self._cells, text.split(f"{self._cell_end}\n")[:-1], strict=True))
         for cell, new in reversed(parts):
             if new != f"{cell.text}\n":
                 # After a removal, the cell's last line may bring its own kind of line end.
@@ -97,7 +98,7 @@ class NotebookFile(SourceFile):
         found.headings.sort(key=lambda each: each[0].title.start)
 
     def _ends_block(self, text: str) -> bool:
-        return text == _CELL_END or super()._ends_block(text)
+        return text == self._cell_end or super()._ends_block(text)
 
     def _prose_cells(self) -> Iterator[_ProseCell]:
         for cell in self._children(self._member(self._json.index("{"), "cells").start):
