@@ -15,6 +15,7 @@ from ..render.layout.engine import Engine
 from ..render.paper.sections import sections
 from ..render.pipeline import draw
 from ..render.single_page.dot import printed_page
+from ..render.single_page.svg import svg_page
 from ..views.wording import printable
 from .console import captioned_listing
 from .envelope import sealed
@@ -34,18 +35,19 @@ def display(figure: Figure) -> list[Diagnostic]:
         drawing = draw(series, view, "html", engine)
         text = captioned_listing(figure, draw(series, view, "text", engine))
         # One image cannot go on over pages, so it has the blocks only if they are asked for.
-        found = sections(draw(series, view, "dot", engine), figure.options.get("blocks", "none"))
-        png, _ = printed_page(found, "png", engine)
-    data = b64encode(png).decode()
+        blocks = figure.options.get("blocks", "none")
+        svg = svg_page(sections(draw(series, view, "svg", engine), blocks), drawing.alt)
+        png, _ = printed_page(sections(draw(series, view, "dot", engine), blocks), "png", engine)
     width = struct.unpack_from(">I", png, 16)[0] // 2  # It has two pixels to a point.
     alt = escape(printable(figure.options.get("alt", drawing.alt)))
-    image = f'<img src="data:image/png;base64,{data}" width="{width}" alt="{alt}"/>'
+    # A tenth of the size of the PNG, which LaTeX needs.
+    image = f'<img src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}" alt="{alt}"/>'
     # A counter would start again with the kernel, beside the outputs of the last one.
     name, caption = f"rv{uuid4().hex[:12]}", _caption(figure)
     plain = f"{image}<div>{caption}</div>" if caption else image
     html = sealed(name, _viewer(figure, drawing, name), plain)
     publish_display_data(
-        {"text/html": html, "image/png": data, "text/plain": text},
+        {"text/html": html, "image/png": b64encode(png).decode(), "text/plain": text},
         {"image/png": {"width": width}},
     )
     return drawing.warnings

@@ -43,7 +43,7 @@ def test_without_styles_and_scripts_there_is_a_picture_and_no_other_text(noteboo
     assert b64decode(output.data["image/png"]).startswith(b"\x89PNG")
     html = output.data["text/html"]
     root = ElementTree.fromstring(f"<body>{html}</body>")
-    assert root.find(".//img").get("src") == f"data:image/png;base64,{output.data['image/png']}"
+    assert b">softmax<" in b64decode(root.find(".//img").get("src").partition("base64,")[2])
     # The worst that a sanitiser does with a script is to show it.
     text = "".join(root.itertext())
     assert text.startswith("A <b> change") and len(text) < 200
@@ -60,7 +60,7 @@ def test_epub_has_the_image_alone(site):
     page = site.clean_build("epub").read("index.xhtml")
     ElementTree.fromstring(page.encode())
     soup = BeautifulSoup(page, "html.parser")
-    assert soup.select("img[src^='data:image/png']") and not soup.select("script, svg")
+    assert soup.select("img[src^='data:image/svg']") and not soup.select("script, svg")
 
 
 def test_pdflatex_takes_it(site):
