@@ -8,7 +8,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 
 from ...render.paper.pages import BLOCK_SCALE, PICTURE_SCALE
-from ...render.paper.sections import Block, Section, sections
+from ...render.paper.sections import PrintedBlock, Section, sections
 from ...render.svg.markup import scaled_width
 from ...render.text.whole import described, section_listing
 from . import latex
@@ -117,7 +117,7 @@ def _table(section: Section, prefix: str = "") -> Iterator[nodes.Element]:
 
 
 def _blocks(
-    blocks: tuple[Block, ...], paths: list[Path], scale: int, on_paper: bool
+    blocks: tuple[PrintedBlock, ...], paths: list[Path], scale: int, on_paper: bool
 ) -> Iterator[nodes.Element]:
     titled = [(block.title, path) for block, path in zip(blocks, paths, strict=True)]
     if on_paper and titled:

@@ -18,7 +18,7 @@ class Position(NamedTuple):
     number: int
 
 
-class Choice(NamedTuple):
+class ShownPictures(NamedTuple):
     shown: set[Position]
     #: For a picture that is not shown again, the one that is.
     repeats: dict[Position, Position]
@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     cut: set[Position]
 
 
-def choose(drawing: Drawing, blocks: str, in_book: bool) -> Choice:
+def choose(drawing: Drawing, blocks: str, in_book: bool) -> ShownPictures:
     pictures = {
         Position(step, tab, number): picture
         for step, each_step in enumerate(drawing.steps)
@@ -35,7 +35,7 @@ def choose(drawing: Drawing, blocks: str, in_book: bool) -> Choice:
         for number, picture in enumerate(each_tab.pictures)
     }
     if blocks == "all":
-        return Choice(set(pictures), {}, set())
+        return ShownPictures(set(pictures), {}, set())
     first_of: dict[tuple[int, ...], Position] = {}
     originals = {}
     for position in _wanted(drawing, blocks):
@@ -44,7 +44,7 @@ def choose(drawing: Drawing, blocks: str, in_book: bool) -> Choice:
     distinct = list(first_of.values())
     shown = _fitting(distinct, pictures) if in_book else set(distinct)
     repeats = {at: first for at, first in originals.items() if first != at and first in shown}
-    return Choice(shown, repeats, originals.keys() - shown - repeats.keys())
+    return ShownPictures(shown, repeats, originals.keys() - shown - repeats.keys())
 
 
 def _wanted(drawing: Drawing, blocks: str) -> Iterator[Position]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...views.wording import printable
 from ..drawing import Costs, Drawing, StepDrawing, Tab
-from .choice import MOST_PAGES, MOST_PAGES_OF_BLOCKS, Choice, Position, choose
+from .choice import MOST_PAGES, MOST_PAGES_OF_BLOCKS, Position, ShownPictures, choose
 from .headings import heading
 
 #: In a book, for all of a diagram's programs, diffs and generated code. It is about ten pages.
@@ -14,7 +14,7 @@ MOST_LINES_OF_CODE = 600
 _MOST_RUNS_NAMED = 6
 
 
-class Block(NamedTuple):
+class PrintedBlock(NamedTuple):
     """The picture of a closed block. Its title has the number on its card."""
 
     title: str
@@ -40,7 +40,7 @@ class Section(NamedTuple):
     picture: str = ""
     #: The totals and the legend go under the picture, and the table in its place.
     costs: Costs = Costs()
-    blocks: tuple[Block, ...] = ()
+    blocks: tuple[PrintedBlock, ...] = ()
     #: Says which pictures are left out, and why.
     note: str = ""
     code: tuple[CodeBlock, ...] = ()
@@ -65,7 +65,7 @@ def sections(drawing: Drawing, blocks: str, in_book: bool = False) -> list[Secti
 
 
 def _of_step(
-    drawing: Drawing, index: int, step: StepDrawing, choice: Choice, blocks: str
+    drawing: Drawing, index: int, step: StepDrawing, choice: ShownPictures, blocks: str
 ) -> Iterator[Section]:
     if not step.tabs:
         code = (_code(each.name, each.language, each.text) for each in step.generated)
@@ -107,7 +107,7 @@ def _code(title: str, language: str, text: str, note: str = "") -> CodeBlock:
     return CodeBlock(printable(title), language, "\n".join(map(printable, lines)), note)
 
 
-def _blocks(tab: Tab, positions: list[Position], choice: Choice) -> Iterator[Block]:
+def _blocks(tab: Tab, positions: list[Position], choice: ShownPictures) -> Iterator[PrintedBlock]:
     on_card = _numbers_on_cards(tab)
     alike: dict[Position, list[int]] = {at: [] for at in positions[1:] if at in choice.shown}
     for position in positions[1:]:
@@ -116,7 +116,9 @@ def _blocks(tab: Tab, positions: list[Position], choice: Choice) -> Iterator[Blo
     for position in sorted(alike, key=lambda at: on_card[at.number]):
         number = on_card[position.number]
         title = tab.pictures[number].title + ": loops" * (number != position.number)
-        yield Block(f"{_numbered(alike[position])} {title}", tab.pictures[position.number].body)
+        yield PrintedBlock(
+            f"{_numbered(alike[position])} {title}", tab.pictures[position.number].body
+        )
 
 
 def _numbers_on_cards(tab: Tab) -> list[int]:
@@ -126,7 +128,7 @@ def _numbers_on_cards(tab: Tab) -> list[int]:
 
 
 def _left_out(
-    drawing: Drawing, tab: Tab, positions: list[Position], choice: Choice, blocks: str
+    drawing: Drawing, tab: Tab, positions: list[Position], choice: ShownPictures, blocks: str
 ) -> Iterator[str]:
     if not positions or tab.costs.rows:
         return
