@@ -149,11 +149,17 @@ class _Tucker:
                 self.loose.insert(0, block)
 
     def _tuck_removed(self) -> None:
-        """What a pass took out goes with what used to read it, unless it is much of the whole."""
+        """What a pass took out goes with its heir, or else with what read it, unless it is much."""
         links: dict[Block, list[Block]] = defaultdict(list)
         readers: dict[Block, list[Block]] = defaultdict(list)
         gone = [b for b in self.order if b.role is Role.REMOVED and b not in self.entries]
         gone = [block for block in gone if not block.is_end]
+        holder = {v: block for block in self.order if gone for v in block.vertices}
+        for block in gone:
+            heir = holder.get(block.vertices[-1].heir or block.vertices[-1], block)
+            if heir is not block and self._holds(owner := self.owner.get(heir, heir)):
+                self.owner[block] = owner
+        gone = [block for block in gone if block not in self.owner]
         inside = set(gone)
         for block in self.order if gone else ():
             for source in self.sources[block]:
@@ -175,7 +181,7 @@ class _Tucker:
         for piece in pieces:
             near = [r for each in piece for r in readers[each]]
             near += (s for each in piece for s in self.sources[each] if s.role < Role.REMOVED)
-            if owner := next(filter(self._holds, (self.owner.get(n, n) for n in near)), None):
-                self.owner.update(dict.fromkeys(piece, owner))
+            if reader := next(filter(self._holds, (self.owner.get(n, n) for n in near)), None):
+                self.owner.update(dict.fromkeys(piece, reader))
             else:
                 self.loose.append(Block.of("removed", piece) if len(piece) > 1 else piece[0])

@@ -126,3 +126,19 @@ def test_marks_are_classes_on_cards():
 def test_a_removed_card_is_not_looked_up_in_the_later_graph():
     step = drawn(chain(*"abcdefgh"), chain("a")).steps[0]
     assert step.marks == {"removed": 7}
+
+
+def test_a_block_counts_what_a_pass_removed_from_it():
+    def network(linear, activation):
+        builder = Builder()
+        last = builder.add("input", name="x")
+        for layer in range(8):
+            weight = builder.add("weight", name=f"w{layer}", shape=(4, 4))
+            last = builder.op("add", builder.op(activation, builder.op(linear, last, weight)), last)
+        return builder.graph()
+
+    before, after = network("nn.dense", "nn.relu"), network("matmul", "tanh")
+    svg = picture(drawn(before, after, detail="overview"))
+    tallies = [text.split() for card in cards(svg) for text in words(card) if text[0] in "+−"]
+    assert tallies
+    assert all(len(each) == 2 and each[0][1:] == each[1][1:] for each in tallies)
