@@ -139,6 +139,11 @@ class Block:
 _ENDS = (SOURCES | SINKS) - {"weight"}
 
 
+def attends(block: Block) -> bool:
+    names = block.names
+    return "attention" in names or {"matmul", "softmax"} <= names
+
+
 def shared_path(paths: Iterable[Path]) -> Path:
     """The longest start that the paths have in common. Empty ones do not count."""
     if not (known := [path for path in paths if path]):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from .blocks import Block
+from .blocks import Block, attends
 from .flow import Flow
 from .formulas import is_affine, is_layer, is_light, is_plain, is_quantiser, reads_pieces
 from .operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS
@@ -44,7 +44,7 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
             or (len(members) <= _FEW and join.names == {"multiply"})
         ):
             continue  # Gates are plainer to read than a card for them.
-        if _stacks_steps(flow, join, members):
+        if _stacks_steps(flow, join, members) or _taps_a_stack(fork):
             continue
         if (climbs and _changes_size(flow, fork, join)) or inner >= _DEEPEST:
             continue
@@ -137,6 +137,12 @@ def _stacks_steps(flow: Flow, join: Block, members: list[Block]) -> bool:
         {"sigmoid", "tanh"} <= names and names.isdisjoint(CONVOLUTIONS) and "softmax" not in names
     )
     return gated and join.names == {"concat"} and len(flow.sources[join]) > 2
+
+
+def _taps_a_stack(fork: _Fork) -> bool:
+    """Whether several arms read layers of one stack, which began before the fork."""
+    shared = (block for block, bits in fork.arms.items() if bits & (bits - 1))
+    return any(block.kind == "residual" and attends(block) for block in shared)
 
 
 def _is_partial_sum(flow: Flow, join: Block) -> bool:

@@ -40,7 +40,7 @@ def compose(
     return Composer(view_graph, attrs, style, overview=budget is not None).scene_set(budget or 0)
 
 
-class _Setting(NamedTuple):
+class _Canvas(NamedTuple):
     """Where cards are being added."""
 
     builder: SceneBuilder
@@ -161,108 +161,106 @@ class Composer:
         base: int,
     ) -> None:
         root = self.roots[region]
-        setting = _Setting(builder, self.names.get(region, _NO_NAMES), base, frame, named=True)
+        canvas = _Canvas(builder, self.names.get(region, _NO_NAMES), base, frame, named=True)
         if region in self.names:
             if (region, budget) not in self._cuts:
                 first = region in self._shown
                 self._cuts[region, budget] = self._cutter.cut([root], budget, self.wanted, first)
-            self._add_slots(setting, self._cuts[region, budget].inside, [()])
+            self._add_slots(canvas, self._cuts[region, budget].inside, [()])
         else:
-            self._add_operators(setting, [root])
+            self._add_operators(canvas, [root])
 
-    def _add_operators(self, setting: _Setting, blocks: Sequence[Block]) -> None:
+    def _add_operators(self, canvas: _Canvas, blocks: Sequence[Block]) -> None:
         """A card for each vertex of these equal blocks, and a frame for each function."""
         for parts in zip(*(block.parts or [block] for block in blocks), strict=True):
             part = parts[0]
             if vertex := part.vertex:
                 shown = stand_in([each.vertices[0] for each in parts])
-                card = vertex_card(shown, self._attrs, setting.named)
-                setting.builder.add(self._placed(card, vertex, setting), [vertex], leaf=True)
+                card = vertex_card(shown, self._attrs, canvas.named)
+                canvas.builder.add(self._placed(card, vertex, canvas), [vertex], leaf=True)
             else:
-                frame = part.region and setting.builder.frame(_frame(part.region, setting.frame))
-                self._add_operators(
-                    setting._replace(frame=frame) if part.region else setting, parts
-                )
+                frame = part.region and canvas.builder.frame(_frame(part.region, canvas.frame))
+                self._add_operators(canvas._replace(frame=frame) if part.region else canvas, parts)
 
-    def _placed(self, card: Card, vertex: Vertex, setting: _Setting) -> Card:
-        extent = Extent(self._place[vertex] - setting.base)
+    def _placed(self, card: Card, vertex: Vertex, canvas: _Canvas) -> Card:
+        extent = Extent(self._place[vertex] - canvas.base)
         callee = vertex.opens
         if callee and callee in self.roots and (self._overview or callee not in self._shown):
             number = 0 if self._sketching else self._catalogue.number_function(callee)
             extent = extent._replace(opens=number, base=self._start(self.roots[callee]))
         style = self._style(vertex.node) if self._style else ()
-        return replace(card, group=setting.frame, extent=extent, style=style)
+        return replace(card, group=canvas.frame, extent=extent, style=style)
 
-    def _add_slots(self, setting: _Setting, slots: Sequence[Slot], withins: Sequence[Path]) -> None:
+    def _add_slots(self, canvas: _Canvas, slots: Sequence[Slot], withins: Sequence[Path]) -> None:
         """``withins`` has, for each block of a slot, the path that its name need not repeat."""
         for slot in slots:
             if slot.inside:
-                self._add_open(setting, slot, withins)
+                self._add_open(canvas, slot, withins)
                 continue
             block = slot.blocks[0]
             # In the other units of an open repeat, it stands for their vertices too.
-            same = slot.blocks[: setting.builder.units_shown(setting.frame)]
+            same = slot.blocks[: canvas.builder.units_shown(canvas.frame)]
             if slot.card is None:
-                slot.card = self._summaries.card(slot.blocks, setting.names, withins, len(same))
+                slot.card = self._summaries.card(slot.blocks, canvas.names, withins, len(same))
             card = slot.card
             if block.vertex:
-                card = self._placed(card, block.vertex, setting)
+                card = self._placed(card, block.vertex, canvas)
             else:
                 vertex = block.core and block.core.vertex
                 card = replace(
                     card,
-                    group=setting.frame,
-                    extent=self._extent(slot.blocks, setting, card.title),
+                    group=canvas.frame,
+                    extent=self._extent(slot.blocks, canvas, card.title),
                     style=self._style(vertex.node) if self._style and vertex else (),
                     units=len(block.parts) if block.is_repeat else 1,
                 )
             ordered = not (block.vertex and block.vertex.opens and block.names <= _COMMUTING)
             vertices = [vertex for each in same for vertex in each.vertices]
             if twins := [
-                (self._start(each) - setting.base, len(each.vertices)) for each in same[1:]
+                (self._start(each) - canvas.base, len(each.vertices)) for each in same[1:]
             ]:
                 card = replace(card, twins=tuple(twins))
-            setting.builder.add(card, vertices, leaf=ordered and all(each.vertex for each in same))
+            canvas.builder.add(card, vertices, leaf=ordered and all(each.vertex for each in same))
 
-    def _add_open(self, setting: _Setting, slot: Slot, withins: Sequence[Path]) -> None:
-        blocks, block, builder = slot.blocks, slot.blocks[0], setting.builder
-        if block.region and not (slot.bare and builder.is_repeat(setting.frame)):
-            setting = setting._replace(frame=builder.frame(_frame(block.region, setting.frame)))
+    def _add_open(self, canvas: _Canvas, slot: Slot, withins: Sequence[Path]) -> None:
+        blocks, block, builder = slot.blocks, slot.blocks[0], canvas.builder
+        if block.region and not (slot.bare and builder.is_repeat(canvas.frame)):
+            canvas = canvas._replace(frame=builder.frame(_frame(block.region, canvas.frame)))
         elif not slot.bare:
-            titles = {setting.names.title(b, w) for b, w in zip(blocks, withins, strict=True)}
+            titles = {canvas.names.title(b, w) for b, w in zip(blocks, withins, strict=True)}
             title = titles.pop() if len(titles) == 1 else describe(block)
-            frame = Frame(title, setting.frame)
+            frame = Frame(title, canvas.frame)
             if block.is_repeat:
                 notes = caveats(block, self.trees.roles, shown=slot.stacked)
                 frame = replace(frame, title=", ".join([f"{title} ×{len(block.parts):,}", *notes]))
             if slot.stacked:
                 backend = block.parts[0].region.function.backend if block.parts[0].region else ""
-                extent = self._extent(blocks, setting, title)
+                extent = self._extent(blocks, canvas, title)
                 frame = replace(frame, extent=extent, units=len(block.parts), backend=backend)
-            repeats = blocks[: builder.units_shown(setting.frame)]
-            setting = setting._replace(frame=builder.frame(frame))
+            repeats = blocks[: builder.units_shown(canvas.frame)]
+            canvas = canvas._replace(frame=builder.frame(frame))
             if slot.stacked:
                 turns = [
                     [v for each in repeats for v in each.parts[turn].vertices]
                     for turn in range(len(block.parts))
                 ]
-                builder.repeat(setting.frame, turns, block.kind == "parallel")
+                builder.repeat(canvas.frame, turns, block.kind == "parallel")
         if slot.stacked:
             withins = [unit.path for each in blocks for unit in each.parts]
         elif not slot.bare:
             withins = [each.path or within for each, within in zip(blocks, withins, strict=True)]
-        self._add_slots(setting, slot.inside, withins)
+        self._add_slots(canvas, slot.inside, withins)
 
-    def _extent(self, blocks: Sequence[Block], setting: _Setting, title: str) -> Extent:
+    def _extent(self, blocks: Sequence[Block], canvas: _Canvas, title: str) -> Extent:
         block = blocks[0]
-        at = self._start(block) - setting.base
+        at = self._start(block) - canvas.base
         if block.kind == "inputs" and all(part.vertex for part in block.parts):
             return Extent(at, len(block.vertices))
         if self._sketching:
             times = len(block.parts) if self._likeness.is_uniform(block) else 1
             return Extent(at, len(block.vertices) // times, times, opens=0)
         # The cards of an open repeat open what is in its first unit.
-        shown, times = list(blocks[:: setting.builder.units_shown(setting.frame)]), 1
+        shown, times = list(blocks[:: canvas.builder.units_shown(canvas.frame)]), 1
         if len(blocks) > len(shown) and self._likeness.are_equal(blocks):
             shown = list(blocks)
         carried: Sequence[Block] = ()
@@ -273,19 +271,19 @@ class Composer:
                 function = unit.region and unit.region.function.name
                 if name := function or (".".join(unit.path) * (unit.path != block.path)):
                     self._catalogue.unit_names[self._start(unit), len(unit.vertices)] = name
-        number = self._catalogue.number(self._scene(shown, setting.names, carried), title)
+        number = self._catalogue.number(self._scene(shown, canvas.names, carried), title)
         return Extent(at, len(shown[0].vertices), times, number)
 
     def _scene(self, blocks: list[Block], names: Names, units: Sequence[Block]) -> Scene:
         """The picture of these equal blocks. If they are ``units``, these are the first two."""
         block = blocks[0]
         builder = self._builder(flat := _is_flat(block))
-        setting = _Setting(builder, names, self._start(block))
+        canvas = _Canvas(builder, names, self._start(block))
         if flat:
-            self._add_operators(setting, blocks)
+            self._add_operators(canvas, blocks)
         else:
             top = self._cutter.cut(blocks, _BLOCK_BUDGET)
-            self._add_slots(setting, top.inside, [each.path for each in blocks])
+            self._add_slots(canvas, top.inside, [each.path for each in blocks])
         if units:
             builder.follow(units[0].vertices, units[1].vertices)
         return note_tangle(builder.scene())

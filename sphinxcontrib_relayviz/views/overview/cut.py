@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from ..scene.model import Card
-from .blocks import Block
+from .blocks import Block, attends
 from .likeness import Likeness, subrepeat
-from .repeats import attends
+from .operations import CONVOLUTIONS
 from .runs import join_runs
-from .titles import describe
+from .titles import describe, idioms_in
 
 #: The shares of the work at which a block, a repeat, and a stack of attention layers stand open.
 _DOMINANT, _LARGE, _TELLING = 0.8, 0.3, 0.1
@@ -89,7 +89,12 @@ class Cutter:
             few = first and sum(not s.blocks[0].is_end for s in top.cards()) <= _TOO_FEW
             spelled = in_layer and _is_spelled_out(block)
             scale = len(slot.blocks) / total
-            spelled |= first and _is_stem(block) and top.size + len(block.parts) <= _ROOMY
+            lone = _is_stem(block) or (
+                block.kind == "residual"
+                and bool(idioms_in(block))
+                and not block.names & CONVOLUTIONS
+            )
+            spelled |= first and lone and top.size + len(block.parts) <= _ROOMY
             if not (asked or spelled or self._deserves(block, scale, few, first)):
                 continue
             if block.kind == "series" and not asked:

@@ -6,7 +6,7 @@ from functools import partial
 from ..wording import count
 from .blocks import Block
 from .flow import Flow
-from .formulas import is_affine, is_layer, is_light, is_plain, is_quantiser
+from .formulas import is_affine, is_layer, is_light, is_plain
 from .operations import ACTIVATIONS, Operation, is_index
 from .roles import Role
 
@@ -125,7 +125,7 @@ def _projections(flow: Flow, core: dict[Block, None], scores: Block) -> dict[Blo
 
     def wanted(block: Block) -> bool:
         if any(is_layer(user) for user in flow.users[block]):
-            return is_quantiser(block) and len(flow.sources[block]) == 1
+            return is_affine(block) and len(flow.sources[block]) == 1
         return block is scores or (_may_be_in_attention(block) and block.heavy <= 1)
 
     while len(members) < _LARGEST and (found := _private_sources(flow, members, wanted)):
@@ -133,7 +133,7 @@ def _projections(flow: Flow, core: dict[Block, None], scores: Block) -> dict[Blo
     # With no projection before it, light work is the model's own and no part of the attention.
     fed: set[Block] = set()
     for block in sorted(members, key=flow.rank.__getitem__):
-        feeds = is_quantiser(block) and any(map(is_layer, flow.users[block]))
+        feeds = is_affine(block) and any(map(is_layer, flow.users[block]))
         if block.heavy or feeds or block in core or not fed.isdisjoint(flow.sources[block]):
             fed.add(block)
     return {block: None for block in members if block in fed}

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 
 from ...graph import Dim
-from .blocks import Block
+from .blocks import Block, attends
 from .branches import Arrange, branch_symbol, telling
 from .flow import Flow
 from .formulas import is_plain
@@ -227,11 +227,6 @@ def _is_one_piece(flow: Flow, unit: Unit) -> bool:
     """Whether each of its blocks but the last is read within it."""
     own = set(unit)
     return all(not own.isdisjoint(flow.users[block]) for block in unit[:-1])
-
-
-def attends(block: Block) -> bool:
-    names = block.names
-    return "attention" in names or {"matmul", "softmax"} <= names
 
 
 def _result(block: Block) -> tuple[Dim, ...]:

@@ -20,7 +20,7 @@ def place_loose(
 
     ``sources`` has what each of the tree's own leaves reads, and ``loose`` has users first.
     """
-    placer = _Placer(root, sources)
+    placer = _SidePlacer(root, sources)
     for leaf in placer.leaves:
         placer.hand_on_plumbing(leaf)
     for block in loose:
@@ -28,7 +28,7 @@ def place_loose(
     return placer.hidden
 
 
-class _Placer:
+class _SidePlacer:
     def __init__(self, root: Block, sources: Mapping[Block, Sequence[Block]]) -> None:
         self.root, self.sources = root, sources
         self.users: dict[Block, list[Block]] = defaultdict(list)
@@ -172,9 +172,12 @@ class _Placer:
         around = [holder for user in users for holder in (user, *self.holders[user])]
         if any(each.title == "rotary table" or each.names == {"rotary"} for each in around):
             return "rotary table"
-        if users and all(self._is_in_attention(user) for user in users):
-            if names & {"cos", "sin"}:
-                return "rotary table"
+        if names & {"cos", "sin"}:
+            turns = users and all(
+                "multiply" in user.names or "attention" in user.names for user in users
+            )
+            return "rotary table" if turns and all(map(self._attention, users)) else "positions"
+        if users and all(map(self._is_after_scores, users)):
             if names & {"embedding", "power"}:
                 return "position bias"
             flags = any(v.type and v.type.dtype == "bool" for e in cone for v in e.vertices)
@@ -183,7 +186,16 @@ class _Placer:
         work = list(dict.fromkeys(n for e in (*block.tucked, block) for n in sorted(e.names)))
         return " · ".join([name for name in work if name not in PLUMBING][-3:]) or "shared value"
 
-    def _is_in_attention(self, leaf: Block) -> bool:
+    def _attention(self, leaf: Block) -> Block | None:
+        return next((holder for holder in self.holders[leaf] if holder.kind == "attention"), None)
+
+    def _is_after_scores(self, leaf: Block) -> bool:
+        """Whether it works on the product of queries and keys, or is a table for those."""
         if leaf.kind == "side":
             return leaf.title in ("mask", "position bias", "attention bias")
-        return any(holder.kind == "attention" for holder in self.holders[leaf])
+        attention = self._attention(leaf)
+        return any(
+            each.names & {"matmul", "attention"} and self.position[each] <= self.position[leaf]
+            for each in (attention.parts if attention else ())
+            if each in self.position
+        )

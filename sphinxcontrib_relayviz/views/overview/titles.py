@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from ..scene.cards import region_title
 from ..wording import shape_text, title_of
-from .blocks import Block, Path, shared_path
+from .blocks import Block, Path, attends, shared_path
 from .operations import ACTIVATIONS, CONVOLUTIONS, NORMS, PLUMBING, QUANTISING, WEIGHTED, Operation
-from .repeats import attends
 from .roles import Role
 
 #: A module with this share of the work is a wrapper, which names leave out.
@@ -155,8 +154,8 @@ def _word(operation: Operation) -> str:
 def outline(block: Block) -> str:
     """Its parts in turn, if that fits a line."""
     parts = [part for part in block.parts if part.role is Role.MAIN] or block.parts
-    if block.kind != "run" and attends(block) and not any(p.is_repeat for p in block.walk()):
-        parts = [each for each in block.walk() if each.kind in ("attention", "mlp")] or parts
+    if block.kind != "run" and attends(block) and all(p.kind != "series" for p in block.walk()):
+        parts = idioms_in(block) or parts
     if len(parts) > LINE_WIDTH // 4:
         return ""
     words = [describe(p) + (f" ×{len(p.parts)}" if p.is_repeat else "") for p in parts]
@@ -164,6 +163,13 @@ def outline(block: Block) -> str:
         if len(text := " · ".join(shown)) <= LINE_WIDTH:
             return text
     return ""
+
+
+def idioms_in(block: Block) -> list[Block]:
+    """Its attention blocks, MLPs and mixtures of experts, outside of any repeat."""
+    if block.kind in ("attention", "mlp") or block.title == "mixture of experts":
+        return [block]
+    return [] if block.is_repeat else [each for part in block.parts for each in idioms_in(part)]
 
 
 def commonest(block: Block) -> list[tuple[str, int]]:

@@ -158,8 +158,9 @@ class SceneBuilder:
                 continue
             ordering = index < len(places) and vertex.operands[places[index]].role == AFTER
             key = card, target, self._kind(source, vertex, ordering)
-            if ordering and key[2] == "loop":
-                continue  # That each unit runs after the one before goes without saying.
+            minor = ordering or key[2] == "removed"
+            if minor and any(turns.is_loop(source, vertex) for turns in self._repeats.values()):
+                continue  # That each unit follows the one before, as it did, goes without saying.
             if card != target or key[2] == "loop" or leaf:
                 positions[key] += places[index : index + 1]
                 for turns in self._repeats.values():

@@ -1,8 +1,9 @@
 """Small models for the overview's tests, written as importers write them. None needs TVM."""
 
 import random
+from dataclasses import replace
 
-from sphinxcontrib_relayviz.graph import Function, Graph, Node, Type
+from sphinxcontrib_relayviz.graph import Function, Graph, KernelParameter, Node, Type
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.views.graph.fold import fold
 from sphinxcontrib_relayviz.views.overview.bodies import Bodies
@@ -231,6 +232,23 @@ def random_model(seed):
             del arms[1:]
         x = model.op("concat", *arms) if len(arms) > 1 else arms[0]
     return model.graph(x, *results)
+
+
+def lowered(graph):
+    """With a call to a kernel of a meaningless name in place of each operator."""
+    nodes, functions, bodies = [], list(graph.functions), []
+    for node in graph.nodes:
+        if node.kind == "op":
+            given = [graph.nodes[index].type for index in node.inputs]
+            signature = tuple(KernelParameter("p", type) for type in (*given, node.type))
+            inner = replace(node, op=node.op.removeprefix("nn."), inputs=tuple(range(len(given))))
+            kernel = Function("k", "tir", signature=signature, operators=(inner,))
+            if kernel not in functions:
+                functions.append(kernel)
+                bodies.append(Node("block", function=len(functions) - 1))
+            node = replace(node, op="relax.call_tir", attrs={}, callee=functions.index(kernel))
+        nodes.append(node)
+    return replace(graph, nodes=(*nodes, *bodies), functions=tuple(functions))
 
 
 def tree(graph):

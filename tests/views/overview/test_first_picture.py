@@ -42,6 +42,11 @@ def test_a_decoder(named):
     ]
 
 
+def test_blocks_keep_their_titles_when_every_operator_becomes_a_kernel():
+    graph = models.decoder(3, experts=4, rotary=True)
+    assert titles(first(models.lowered(graph))) == titles(first(graph))
+
+
 @EITHER
 def test_experts_stand_side_by_side(named):
     scene = first(models.decoder(2, named, experts=8))
@@ -144,3 +149,24 @@ def test_a_huge_graph_is_refused_unless_it_is_cropped():
     with pytest.raises(OptionError, match=r"50,001 operators.*focus or function"):
         listed(graph)
     assert len(listed(graph, focus="first", radius=1)) == 5
+
+
+def test_one_layer_alone_is_spelled_out():
+    model = Model()
+    graph = model.graph(model.linear(model.layer(model.embed("ids", "table"), "only"), "head", 9))
+    assert titles(first(graph)) == ["ids", "embedding", *LAYER, "linear 16 → 9", "output"]
+
+
+def test_a_stack_that_feeds_heads_on_the_way_says_which_layers_do():
+    model = Model()
+    x, heads = model.embed("ids", "table"), []
+    for index in range(12):
+        x = model.layer(x, "layer")
+        heads += [model.linear(x, "head", index)] if index % 4 == 3 else []
+    scene = first(model.graph(model.op("concat", *heads)))
+    assert [frame.title for frame in scene.groups] == ["layers ×12"]
+    assert sorted(edge for edge in joined(scene) if edge[1].startswith("linear")) == [
+        ("add", "linear 16 → 11", ""),
+        ("add", "linear 16 → 3", "from unit 4"),
+        ("add", "linear 16 → 7", "from unit 8"),
+    ]
