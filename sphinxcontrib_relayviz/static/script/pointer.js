@@ -5,17 +5,21 @@ import { pan } from "./screen.js";
 /** @import { Board } from "./board.js" */
 /** @import { Sheet } from "./sheet.js" */
 
+/** @type {SVGElement | null} The reader may move on while a diagram's data is being fetched. */
+let traced = null;
+
 /**
  * Lights a card's inputs and users, and its lines.
  * @type {(sheet: Sheet, card: SVGElement | null) => void}
  */
 export const trace = (sheet, card) => {
+  traced = card;
   unmark(sheet.element, "rv-near", "rv-tracing", "rv-near-line");
   const svg = card?.ownerSVGElement;
   if (!card || !svg) return;
   if (sheet.listing && card.dataset.span) {
     sheet.viewer.whenLoaded(() => {
-      if (!card.matches(":hover, :focus")) return;
+      if (card !== traced) return;
       const { run } = sheet.locate(card);
       sheet.listing?.scrollTo(sheet.listing.light("rv-near-line", run, sheet.contents.lines));
     });
