@@ -214,7 +214,10 @@ class Composer:
                     style=self._style(vertex.node) if self._style and vertex else (),
                     units=len(block.parts) if block.is_repeat else 1,
                 )
-            ordered = not (block.vertex and block.vertex.opens and block.names <= _COMMUTING)
+            core = (block.core or block).vertex
+            ordered = not (core and core.opens and block.names <= _COMMUTING)
+            if block.core and core and ordered and not block.is_end and len(core.sources()) > 1:
+                canvas.builder.label_operands(core)
             vertices = [vertex for each in same for vertex in each.vertices]
             if twins := [
                 (self._start(each) - canvas.base, len(each.vertices)) for each in same[1:]

@@ -217,7 +217,11 @@ def _is_activated(flow: Flow, block: Block) -> bool:
 
 
 def _may_be_in_mlp(block: Block) -> bool:
-    return is_light(block) or _is_linear(block)
+    return (
+        is_light(block)
+        or _is_linear(block)
+        or (is_layer(block) and "depthwise conv" in block.names)
+    )
 
 
 def _is_inner(flow: Flow, down: Block, block: Block) -> bool:
@@ -236,12 +240,12 @@ def _is_inner(flow: Flow, down: Block, block: Block) -> bool:
 
 def _join_mlp(flow: Flow, members: list[Block]) -> None:
     down, *rest = members
-    ups = [block for block in rest if block.heavy]
+    ups = [block for block in rest if _is_linear(block)]
     inputs = {s for block in rest for s in flow.sources[block] if s not in members}
     activation = next(filter(None, (_first(block, ACTIVATIONS) for block in rest)), None)
     if not activation or len(ups) not in (1, 2) or len(inputs) != 1:
         return
-    if any(not block.heavy and not inputs.isdisjoint(flow.sources[block]) for block in rest):
+    if any(block not in ups and not inputs.isdisjoint(flow.sources[block]) for block in rest):
         return
     first, last = _first(ups[0], {"linear"}), _first(down, {"linear"})
     assert first and last

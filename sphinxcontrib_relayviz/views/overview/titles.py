@@ -155,7 +155,8 @@ def outline(block: Block) -> str:
     """Its parts in turn, if that fits a line."""
     parts = [part for part in block.parts if part.role is Role.MAIN] or block.parts
     if block.kind != "run" and attends(block) and all(p.kind != "series" for p in block.walk()):
-        parts = idioms_in(block) or parts
+        idioms = idioms_in(block)
+        parts = idioms if sum(each.heavy for each in idioms) == block.heavy else parts
     if len(parts) > LINE_WIDTH // 4:
         return ""
     words = [describe(p) + (f" ×{len(p.parts)}" if p.is_repeat else "") for p in parts]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from string import ascii_uppercase
 
-from ..graph.effects import AFTER
+from ..graph.effects import AFTER, NO_DATA
 from ..graph.model import Region, Vertex
 from ..wording import count, type_text
 from .cards import edge_label
@@ -28,6 +28,7 @@ class SceneBuilder:
         self._groups: list[Frame] = []
         self._card_of: dict[Vertex, int] = {}
         self._leaves: set[int] = set()
+        self._cores: list[Vertex] = []
         self._frames: dict[Region, int] = {}
         #: The repeats that stand open, by their frames, outermost first.
         self._repeats: dict[int | None, Turns] = {}
@@ -39,6 +40,10 @@ class SceneBuilder:
             self._leaves.add(len(self._cards))
         self._card_of.update(dict.fromkeys(vertices, len(self._cards)))
         self._cards.append(card)
+
+    def label_operands(self, vertex: Vertex) -> None:
+        """Its card hides what rearranges its operands, and the edges should still number them."""
+        self._cores.append(vertex)
 
     def frame(self, group: Frame, called: Region | None = None) -> int:
         if called:
@@ -82,6 +87,8 @@ class SceneBuilder:
         first_port = len(self._cards)
         card_of.update(self._ports(list(needed), "in"))
         edges: dict[EdgeKey, str] = {}
+        for vertex in self._cores:
+            self._add_operand_edges(vertex, edges)
         for vertex in inside:
             self._add_edges(vertex, edges)
         exits = self._ports(list(leaving), "out")
@@ -131,6 +138,22 @@ class SceneBuilder:
         for port, letter in letters.items():
             if not (card := self._cards[port]).aside.endswith(" values"):
                 self._cards[port] = replace(card, title=f"{card.title} {letter}")
+
+    def _add_operand_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
+        target = self._card_of[vertex]
+        positions: dict[EdgeKey, dict[int, None]] = defaultdict(dict)
+        for position, (role, operand, _) in enumerate(vertex.operands):
+            reached = [operand] if isinstance(operand, Vertex) and role not in NO_DATA else []
+            for source in reached:
+                if source in self._quiet:
+                    continue
+                if (card := self._card_of[source]) != target:
+                    positions[card, target, self._kind(source, vertex, False)][position] = None
+                else:
+                    reached += (s for s in self._sources[source] if s not in reached)
+        for key, each in positions.items() if len(positions) > 1 else ():
+            plain = not any(vertex.operands[position].member for position in each)
+            edges[key] = edge_label(vertex, list(each), self._form) * (plain and key[2] == "data")
 
     def _add_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
         target = self._card_of[vertex]

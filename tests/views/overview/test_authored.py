@@ -49,3 +49,13 @@ def test_a_block_opens_by_its_title_its_path_or_an_operator_in_it(what):
     shown = first(models.decoder(3, named=True), open=what)
     assert "layers ×3 / attention / softmax" in shown
     assert "layers ×3 / MLP" in shown
+
+
+def test_a_card_that_hides_plumbing_still_tells_its_operands_apart():
+    scene = drawn(models.decoder(2, named=True), open="attention").scene_set.scenes[0]
+    products = [
+        (scene.cards[edge.source].aside or scene.cards[edge.source].title, edge.label)
+        for edge in scene.edges
+        if scene.cards[edge.target].title == "matmul"
+    ]
+    assert products == [("q", "1st"), ("k", "2nd"), ("softmax", "1st"), ("v", "2nd")]
