@@ -4,7 +4,7 @@ import math
 
 import pytest
 import tvm
-from tvm import relay
+from tvm import relay, te
 from tvm.relay import testing
 
 from tests.graphs import ZOO, zoo
@@ -145,3 +145,18 @@ def test_a_member_of_a_tuple_is_freed_by_itself():
         ).memory.peak.number
         == 8_004
     )
+
+
+def test_each_lane_of_a_vector_accumulator_counts():
+    a, b = te.placeholder((4, 7), name="A"), te.placeholder((7, 8), name="B")
+    k = te.reduce_axis((0, 7), name="k")
+    c = te.compute((4, 8), lambda i, j: te.sum(a[i, k] * b[k, j], axis=k), name="C")
+    schedule = te.create_schedule(c.op)
+    row = schedule[schedule.cache_write(c, "global")]
+    row.compute_at(schedule[c], c.op.axis[0])
+    row.reorder(row.op.reduce_axis[0], row.op.axis[1])
+    row.vectorize(row.op.axis[1])
+    schedule[c].vectorize(c.op.axis[1])
+    lowered = tvm.lower(schedule, [a, b, c])
+    assert "float32x8" in lowered.script()
+    assert macs(lowered) == 4 * 7 * 8

@@ -119,15 +119,26 @@ class TermTable:
             key = self._keys.setdefault(self._storage(holder), len(self._keys))
             if ir.is_buffer(holder) or ir.kind(holder) == "Tensor":
                 shape = tuple(map(self.term, ir.members(holder.shape)))
-                memory = BufferFacts(key, shape, str(holder.dtype), bool(captions.scope(holder)))
+                if (lanes := _lanes(holder)) > 1 and shape:
+                    shape = (*shape[:-1], self._times(shape[-1], lanes))
+                dtype = str(holder.dtype).removesuffix(f"x{lanes}")
+                memory = BufferFacts(key, shape, dtype, bool(captions.scope(holder)))
             else:
                 memory = BufferFacts(key, (), "", False)
             self._memories[identity] = holder, memory
         return self._memories[identity][1]
 
     def load(self, holder: Any, *indices: Term) -> Term:
+        """A buffer of vectors is taken as one of their elements, so each lane has its place."""
         memory = self.memory(holder)
+        if memory.shape and indices and (lanes := _lanes(holder)) > 1:
+            indices = (*indices[:-1], self.make("Add", self._times(indices[-1], lanes), self.lane))
         return self.make("load", *indices, leaf=memory, dtype=memory.dtype)
+
+    def _times(self, term: Term, factor: int) -> Term:
+        if term.op == "number":
+            return self.number(term.leaf * factor)
+        return self.make("Mul", term, self.number(factor))
 
     def term(self, root: Any) -> Term:
         identity = ffi().identity
@@ -203,6 +214,11 @@ class TermTable:
             name += "_"
         self.names.append(name)
         return self.make("variable", leaf=len(self.names) - 1)
+
+
+def _lanes(holder: Any) -> int:
+    found = re.search(r"\dx(\d+)$", str(holder.dtype))
+    return int(found[1]) if found else 1
 
 
 def parts(root: Term) -> Iterator[Term]:
