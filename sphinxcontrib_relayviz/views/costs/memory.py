@@ -168,7 +168,7 @@ class _Lifetimes:
         parts = (*self._bytes, *(callee.peak for callee in self._callees.values()))
         causes = list(dict.fromkeys(cause for each in parts for cause in each.causes))
         if len(peaks) > 1:
-            causes.append("where the peak lies depends on the sizes")
+            causes.append("the sizes, which decide where it lies")
         peak = max(peaks, key=lambda size: (len(terms_of(size)[0][0]), at_one(size)))
         if self._has_choice:
             return Amount(0, None if causes else peak, ("a branch", *causes))

@@ -90,6 +90,8 @@ def totals(cost: Cost, memory: MemoryUse | None) -> str:
         sentences.append(f"Storage allocated: {amount_text(memory.storage, rounded_bytes)}")
     if causes := cost.macs.causes:
         sentences.append(f"The multiply-adds depend on {_listed(causes)}")
+    if memory and (others := tuple(each for each in memory.peak.causes if each not in causes)):
+        sentences.append(f"The peak depends on {_listed(others)}")
     text = ". ".join(sentences)
     return f"{text[0].upper()}{text[1:]}."
 

@@ -112,3 +112,15 @@ def test_a_table_says_once_what_its_shares_assume():
     assert [row.cells[4] for row in costs.rows if row.cells[4]] == ["25%", "75%", "100%"]
     assert costs.totals == "Shares are of the multiply-adds counted at n = 1."
     assert costs_of(drawn(layers(2, rows="batch"), view="table")).totals == ""
+
+
+def test_a_peak_that_is_only_a_bound_names_its_cause():
+    builder = Builder()
+    wide = builder.op("exp", builder.add("input", name="x", shape=(100,)), shape=(100,))
+    small = builder.op("sum", wide, shape=(1,))
+    builder.op("add", small, builder.add("input", name="y", shape=("n",)), shape=("n",))
+    graph = builder.graph()
+    totals = costs_of(drawn(graph, costs=True, target="text")).totals
+    assert totals.endswith("The peak depends on the sizes, which decide where it lies.")
+    fixed = costs_of(drawn(graph, costs=True, shapes="n=7", target="text")).totals
+    assert fixed.endswith("in program order: 404 B.")
