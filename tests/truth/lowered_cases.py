@@ -241,7 +241,12 @@ def case_dataflow_blocks_and_attributes_are_recorded():
 
 
 def case_storage_is_used_again_only_after_its_last_reader():
-    x, op = tensor("x", 4), relax.op
+    for size in (4, tvm.te.var("n", "int64")):
+        _check_reuse(tensor("x", size))
+
+
+def _check_reuse(x):
+    op = relax.op
 
     def body(_):
         return op.add(op.sigmoid(op.tanh(op.exp(x))), op.negative(op.abs(x)))

@@ -27,6 +27,8 @@ class History:
         self._writes: dict[int, list[MemoryAccess]] = defaultdict(list)
         self._doubts: dict[int, list[MemoryAccess]] = defaultdict(list)
         self._uses: dict[int, list[MemoryAccess]] = defaultdict(list)
+        #: The offsets at which each piece of memory is used.
+        self._starts: dict[int, set[float]] = defaultdict(set)
         self._writes_in: dict[Branches, list[MemoryAccess]] = defaultdict(list)
         self._last_impure: dict[Branches, Vertex] = {}
 
@@ -47,6 +49,7 @@ class History:
     def add_uses(self, vertex: Vertex, stretches: Iterable[Stretch]) -> None:
         for stretch in stretches if vertex.node.effect != "free" else ():
             self._uses[stretch.owner].append(MemoryAccess(vertex, stretch))
+            self._starts[stretch.owner].add(stretch.start)
 
     def add_impure(self, vertex: Vertex) -> None:
         self._last_impure[self._branches[vertex]] = vertex
@@ -93,8 +96,12 @@ class History:
         """What used the same bytes before a tensor was placed in them, the last first."""
         assert stretch.made_by
         placed = self.times[stretch.made_by]
-        users = self.users([stretch._replace(made_by=None)], where)
-        return (each for each in users if self.times[each] < placed)
+        last = next(self.writes(stretch, where), None)
+        # Tensors at one offset all overlap, so the last one's writer has waited for the others.
+        is_enough = last and (last.stretch.covers(stretch) or len(self._starts[stretch.owner]) == 1)
+        since = self.times[last.vertex] - 1 if last and is_enough else -1
+        uses = self._since(self._uses, stretch, where, since)
+        return (use.vertex for use in uses if self.times[use.vertex] < placed)
 
     def last_impure(self, where: Branches, inherited: bool = True) -> list[Vertex]:
         """In that branch or, if it has none and may inherit one, in those around it."""
