@@ -3,6 +3,8 @@ PYTHON ?= python3
 OLDEST_PYTHON ?= python3.10
 BIN := .venv/relay/bin
 PYTEST_ARGS ?= -n auto
+# The tests start hundreds of processes, each of which would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
 NEED_NO_TVM := cache links/lint links/scan runner/test_cpus.py runner/test_states.py test_saved.py

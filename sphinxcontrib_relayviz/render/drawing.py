@@ -13,7 +13,16 @@ from ..views.costs.rows import TableRow
 from ..views.graph.program_text import ProgramText
 from .svg.markup import is_inert
 
-__all__ = ["Costs", "Drawing", "Picture", "ProgramText", "StepDrawing", "Tab", "TableRow"]
+__all__ = [
+    "Costs",
+    "Drawing",
+    "Picture",
+    "ProgramText",
+    "StepDrawing",
+    "Tab",
+    "TableRow",
+    "layouts_in",
+]
 
 _T = TypeVar("_T")
 
@@ -158,6 +167,14 @@ class Drawing(NamedTuple):
             for tab in self.tabs()
             for each in tab.pictures
         )
+
+
+def layouts_in(text: str) -> list[str]:
+    """Those of a stored drawing, even of one that is kept with no pictures."""
+    try:
+        return _texts(json.loads(text)[-1])
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return []
 
 
 def _step(

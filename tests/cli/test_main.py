@@ -6,7 +6,7 @@ import pytest
 
 from sphinxcontrib_relayviz import __version__
 from sphinxcontrib_relayviz.cli import main
-from sphinxcontrib_relayviz.options import HELP
+from sphinxcontrib_relayviz.options import VIEW_OPTIONS
 from tests.environments import NO_TVM, ROOT
 
 
@@ -25,8 +25,8 @@ def test_a_wrong_call_gets_the_usage(words, capsys):
 def test_help_has_every_view_option(capsys):
     assert main(["render", "--help"]) == 0
     said = "".join(capsys.readouterr().out.split())
-    for name, text in HELP.items():
-        assert f"--{name}" in said and "".join(text.split()) in said
+    for name, option in VIEW_OPTIONS.items():
+        assert f"--{name}" in said and "".join(option.help.split()) in said
 
 
 @pytest.mark.parametrize("suffix", ["svg", "pdf", "txt"])

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -14,7 +13,7 @@ from ...cache.store import Store
 from ...errors import RelayvizError
 from ...private.sphinx import set_in_conf
 from ...project.sandbox import Sandbox, read_project
-from ...render.drawing import Drawing
+from ...render.drawing import layouts_in
 from ...render.pipeline import Target
 from ...runner import Runner
 from ...runner.jobs import Job, Success
@@ -105,7 +104,4 @@ class CacheUse:
         for target in get_args(Target):
             key = self._build.drawings.key(draw_request._replace(target=target))
             yield "drawings", key
-            # Not `Drawing.loads`: a styled drawing is kept with no pictures, just for its layouts.
-            with suppress(ValueError, TypeError, RecursionError):
-                layouts = Drawing(*json.loads(store.get("drawings", key) or "")).layouts
-                yield from (("layouts", str(layout)) for layout in layouts)
+            yield from (("layouts", each) for each in layouts_in(store.get("drawings", key) or ""))
