@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection
 from heapq import heappop, heappush
+from itertools import islice
 from typing import NamedTuple
 
 from .blocks import Block, attends
 from .flow import Flow
-from .formulas import is_affine, is_layer, is_light, is_plain, is_quantiser, reads_pieces
-from .operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS
+from .formulas import is_affine, is_light, is_plain, is_quantiser, reads_pieces
+from .operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS, WEIGHTED
 
 #: The steps that searches may take in any flow, and for each block. This keeps the stage linear.
 _STEPS, _STEPS_FOR_EACH_BLOCK = 10_000, 6
@@ -31,7 +32,7 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
     search = _Search(flow)
     depth: dict[Block, int] = {}
     for join in flow:
-        if len(flow.sources[join]) < 2 or _is_partial_sum(flow, join):
+        if len(flow.sources[join]) < 2 or _is_partial_sum(flow, join) or _recurs(flow, join):
             continue
         if not (fork := search.fork(join)):
             continue
@@ -145,6 +146,19 @@ def _taps_a_stack(fork: _Fork) -> bool:
     return any(block.kind == "residual" and attends(block) for block in shared)
 
 
+def _recurs(flow: Flow, join: Block) -> bool:
+    """Whether it is one of several steps that each bring the same value in again."""
+    return any(
+        sum(
+            u.symbol == join.symbol and len(flow.sources[u]) > 1
+            for u in islice(flow.users[s], _FEW + 1)
+        )
+        >= _FEW
+        for s in flow.sources[join]
+        if join.names == {"add"}
+    )
+
+
 def _is_partial_sum(flow: Flow, join: Block) -> bool:
     """Whether the next add brings one more term like its own, as in a sum over heads."""
     user = flow.only_user(join)
@@ -215,7 +229,7 @@ def _skip(flow: Flow, fork: _Fork, join: Block) -> list[Block] | None:
 
 def _is_projection(block: Block) -> bool:
     """Whether it only gives a value the size, width or scale of another."""
-    if is_layer(block):
+    if block.heavy == 1 and block.kind != "residual" and block.names & WEIGHTED:
         return ACTIVATIONS.keys().isdisjoint(block.names - {"clip"})
     return is_affine(block) or (is_plain(block) and block.names <= POOLS)
 

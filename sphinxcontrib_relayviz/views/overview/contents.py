@@ -88,7 +88,7 @@ def caveats(block: Block, roles: Mapping[Vertex, Role], shown: bool = False) -> 
     units = [[v for v in unit.vertices if roles[v] is Role.MAIN] for unit in block.parts]
     skips = sum(unit.kind == "residual" for unit in block.parts)
     found = []
-    if 0 < skips < len(units):
+    if 0 < skips < len(units) and all(unit.kind in ("residual", "unit") for unit in block.parts):
         found.append(f"{skips} with a skip")
     elif len({tuple(each.name for each in unit.operations) for unit in block.parts}) > 1:
         found.append("details vary" if shown else "structure varies")

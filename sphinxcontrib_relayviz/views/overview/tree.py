@@ -24,7 +24,7 @@ from .tucking import tuck
 
 #: A function that is drawn in place, of at most this many vertices has no blocks inside it.
 _SMALL_FUNCTION = 28
-_MOST_LOOSE_INPUTS = 3
+_MOST_LOOSE_INPUTS, _MOST_INPUT_CARDS = 3, 8
 _IDIOMS = (find_formulas, find_linears, find_embeddings, find_attention, find_mlps, find_layers)
 
 
@@ -169,6 +169,12 @@ class Trees:
         for user, parts in gathered.items():
             many = len(parts) > (_MOST_LOOSE_INPUTS if user else 1)
             inputs += [Block.of("inputs", parts)] if many else parts
+        if len(inputs) > _MOST_INPUT_CARDS:
+            rest = [
+                each for each in inputs[_MOST_LOOSE_INPUTS:] if each.role is not Role.INCIDENTAL
+            ]
+            ends = [p for each in rest for p in (each.parts if each.kind == "inputs" else [each])]
+            inputs = [*(each for each in inputs if each not in rest), Block.of("inputs", ends)]
         taken = {part for parts in gathered.values() for part in parts}
         root.parts = [*inputs, *(part for part in root.parts if part not in taken)]
         root.vertices = [vertex for part in root.parts for vertex in part.vertices]

@@ -170,3 +170,22 @@ def test_a_stack_that_feeds_heads_on_the_way_says_which_layers_do():
         ("add", "linear 16 → 3", "from unit 4"),
         ("add", "linear 16 → 7", "from unit 8"),
     ]
+
+
+def test_steps_that_each_add_the_input_again_are_one_repeat():
+    model = Model()
+    x = y = model.input("x", 4)
+    for _ in range(40):
+        y = model.op("add", model.op("exp", y), x)
+    assert titles(first(model.graph(y))) == ["x", "block ×40", "output"]
+
+
+def test_many_inputs_share_a_card():
+    model = Model()
+    y = model.input("x", 4)
+    for index in range(100):
+        y = model.op(f"op{index}", y, model.input(f"in{index}", 4))
+    inputs = [card for card in first(model.graph(y)).cards if card.kind == "input"]
+    assert [(card.title, card.aside) for card in inputs] == [
+        *(("x", ""), ("in0", ""), ("in1", ""), ("in2 … in99", "×98"))
+    ]
