@@ -75,7 +75,8 @@ def test_the_reader_works_where_only_tvm_is_installed():
 
 @pytest.mark.parametrize("record", [Step, Graph, Node, Type, Function])
 def test_the_tables_have_every_field(record):
-    section = re.search(
-        rf"^{record.__name__}\n~+\n(.*?)^=[= ]+\n(\n|\Z)", page("extending"), re.M | re.S
-    )
-    assert set(re.findall(r"^``(\w+)``", section[1], re.M)) == {f.name for f in fields(record)}
+    heading = r"\n[~-]{3,}\n"
+    section = re.search(rf"\n{record.__name__}{heading}(.*?){heading}", page("extending"), re.S)
+    assert set(re.findall(r"^``(\w+)`` +[A-Z`]", section[1], re.M)) == {
+        f.name for f in fields(record)
+    }
