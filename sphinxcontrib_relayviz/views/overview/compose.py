@@ -81,7 +81,7 @@ class Composer:
         self._place = {vertex: index for index, vertex in enumerate(self._vertices)}
         self._likeness = Likeness(bodies, self.trees.quiet, style)
         self._cutter = Cutter(self._likeness, self._is_quiet)
-        self._summaries = Summaries(bodies, self.trees.roles, attrs)
+        self._summaries = Summaries(bodies, self.trees, attrs)
         self._catalogue = Catalogue()
         #: The blocks that the author wants open, to be given before any picture is asked for.
         self.wanted: set[Block] = set()

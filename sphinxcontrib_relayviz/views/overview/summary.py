@@ -1,10 +1,12 @@
 """What the card of a closed block says."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ...graph import Type
 from ..families import FAMILIES, family_of, family_of_name
+from ..graph.effects import AFTER
 from ..graph.model import Vertex
 from ..scene.cards import states_of, vertex_card
 from ..scene.model import MARK_SIGNS, Card, Line
@@ -16,6 +18,7 @@ from .likeness import stand_in
 from .operations import NORMS, WEIGHTED
 from .roles import Role
 from .titles import WORDED, Names, step_words
+from .tree import Trees
 
 _MOST_SWATCHES = 24
 _LONGEST_NAME = 28
@@ -25,8 +28,9 @@ _FAMILIES = {"attention": "block", "mlp": "linear", "embedding": "linear", "side
 class Summaries:
     """Each method takes the blocks that one card stands for, and says what is true of them all."""
 
-    def __init__(self, bodies: Bodies, roles: Mapping[Vertex, Role], attrs: str) -> None:
-        self._users, self._roles, self._attrs = bodies.users, roles, attrs
+    def __init__(self, bodies: Bodies, trees: Trees, attrs: str) -> None:
+        self._users, self._attrs = bodies.users, attrs
+        self._roles, self._quiet = trees.roles, trees.quiet
 
     def card(
         self, blocks: Sequence[Block], names: Names, withins: Sequence[Path], drawn: int
@@ -143,20 +147,30 @@ class Summaries:
         )
 
     def _result(self, block: Block) -> str:
-        """The type of the last value that leaves it."""
-        own = set(block.vertices)
-        leaving = (
-            vertex
-            for vertex in reversed(block.vertices)
-            if self._roles[vertex]
-            <= max(block.role, Role.PLUMBING, Role.CONSTANT * (block.kind == "side"))
-            and any(
-                u not in own and self._roles.get(u, 0) <= max(block.role, Role.CONSTANT)
-                for u in self._users[vertex]
+        """The type of what leaves it. Of two types, both; of more, none."""
+        own, roles = set(block.vertices), self._roles
+        # A block of the main path is not typed by a scale or a shape that also leaves it.
+        least = max(block.role, Role.CONSTANT if block.kind == "side" else Role.PLUMBING)
+        reading = max(block.role, Role.CONSTANT)
+        types: list[Type | None] = []
+        for vertex in block.vertices:
+            if roles[vertex] > least or vertex in self._quiet or vertex.type in types:
+                continue
+            if (vertex.mark == "removed") != (block.role is Role.REMOVED):
+                continue
+            outside = (
+                u for u in self._users[vertex] if u not in own and roles.get(u, 0) <= reading
             )
-        )
-        vertex = next(leaving, None)
-        return type_text(vertex.type) if vertex else ""
+            if any(not _only_waits(user, vertex) for user in outside):
+                types.append(vertex.type)
+        if len(types) > 2 or None in types:
+            return ""
+        same_dtype = len({type.dtype for type in types if type}) == 1
+        return " and ".join(type_text(t, t is types[-1] or not same_dtype) for t in types)
+
+
+def _only_waits(user: Vertex, source: Vertex) -> bool:
+    return {role for role, operand, _ in user.operands if operand is source} == {AFTER}
 
 
 def _distinct(blocks: Sequence[Block], withins: Sequence[Path]) -> Iterable[tuple[Block, Path]]:

@@ -189,3 +189,12 @@ def test_many_inputs_share_a_card():
     assert [(card.title, card.aside) for card in inputs] == [
         *(("x", ""), ("in0", ""), ("in1", ""), ("in2 … in99", "×98"))
     ]
+
+
+def test_a_block_that_two_types_leave_has_both():
+    model = Model()
+    y = model.op("exp", model.input("x", 4, 6))
+    half, flat = model.op("strided_slice", y, shape=(4, 3)), model.op("reshape", y, shape=(24,))
+    scene = first(model.graph(model.op("sin", half), model.op("cos", half), flat))
+    (card,) = (card for card in scene.cards if card.title == "exp")
+    assert card.lines[-1].text == "4×3 and 24 float32"
