@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
 
 from ...graph import GeneratedCode
 from ..drawing import ProgramText
@@ -18,7 +19,10 @@ _TAGS = {"+": "ins", "-": "del"}
 
 def highlighted(text: str, language: str, signs: str = "") -> list[str]:
     """An element for each line."""
-    lexer = RelayLexer() if language == "relay" else get_lexer_by_name(language)
+    try:
+        lexer = RelayLexer() if language == "relay" else get_lexer_by_name(language)
+    except ClassNotFound:  # A saved graph may name any language.
+        lexer = get_lexer_by_name("text")
     lexer.stripnl = False
     lines = highlight(text, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
     tags = (_TAGS.get(sign, "span") for sign in signs[: len(lines)])

@@ -82,7 +82,7 @@ def test_a_page_holds_only_the_start_of_a_long_text():
     assert soup(whole).pre.text.splitlines() == lines
 
 
-@pytest.mark.parametrize("language", ["relay", "python", "cuda", "llvm", "text"])
+@pytest.mark.parametrize("language", ["relay", "python", "cuda", "llvm", "text", "unknown"])
 def test_highlighting_keeps_every_line_and_character(language):
     lines = ["", '"""<b>&amp;', '\té</pre>"""', "", "/* a", "b */ x"]
     markup = "".join(highlighted("\n".join(lines), language, " +-"))
