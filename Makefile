@@ -7,7 +7,12 @@ PYTEST_ARGS ?= -n auto
 unexport PYTHONDONTWRITEBYTECODE
 
 TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
-NEED_NO_TVM := cache links/lint links/scan runner/test_cpus.py runner/test_states.py test_saved.py
+NEED_NO_TVM := cache project render review test_options.py test_saved.py \
+  $(addprefix links/,lint scan site rewrite/test_markdown.py rewrite/test_rst.py) \
+  $(addprefix private/test_,docutils.py sphinx.py) \
+  $(addprefix runner/test_,cpus.py direct.py states.py) \
+  $(addprefix views/costs/test_,formulas.py pictures.py) \
+  $(addprefix views/overview/test_,authored.py first_picture.py stages.py truth.py)
 
 .PHONY: docs check test test-oldest test-sphinx-8 test-importers lint bench clean
 docs: .venv/relay/ready .venv/relax/ready
@@ -21,10 +26,10 @@ test: $(TESTED) .venv/tvm-0.25/ready .venv/tvm-0.26/ready
 
 # The oldest Python and Sphinx that we support, and the versions that TVM's own docs use.
 test-oldest: .venv/oldest/ready $(TESTED)
-	.venv/oldest/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,views render ext links project private cli)
+	.venv/oldest/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,views render ext links project private review cli)
 
 test-sphinx-8: .venv/sphinx-8/ready $(TESTED)
-	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,ext display links/rewrite/test_gallery.py)
+	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,ext display private/test_sphinx.py links/rewrite/test_gallery.py)
 
 # torch and transformers are no dependencies of ours, so they have an environment of their own.
 test-importers: .venv/torch/ready

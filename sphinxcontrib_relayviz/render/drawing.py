@@ -192,6 +192,7 @@ def _step(
 
 def _tab(bodies: list[str], label: Any, summary: Any, marks: Any, *rest: Any) -> Tab:
     pictures, details, text, earlier, costs = rest
+    json.loads(details or "{}")  # The page's writer reads it, and must not be the one to fail.
     first, *others = (_picture(bodies, *picture) for picture in pictures)
     return Tab(
         _checked(str, label),

@@ -52,7 +52,7 @@ def test_a_read_only_cache_is_one_problem(store):
     store.root.mkdir(0o555)
     script = """
 import os, pathlib, sys
-from sphinxcontrib_relayviz.runner.store import Store
+from sphinxcontrib_relayviz.cache.store import Store
 if os.getuid() == 0:  # Nothing is read-only for root.
     os.setuid(65534)
 store = Store(pathlib.Path(sys.argv[1]))

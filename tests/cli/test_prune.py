@@ -254,7 +254,7 @@ def test_a_wrong_call(words, message, tmp_path):
 @pytest.mark.parametrize(
     ("conf", "text", "message"),
     [
-        ("if", "", "syntax error"),
+        ("if", "", "SyntaxError"),
         ("extensions += ['absent']", "", "absent"),
         ("extensions = []", "", "does not have sphinxcontrib_relayviz in its extensions"),
         ("relayviz_dot = 'absent'", directive(argument="saved.json"), "cannot run Graphviz"),

@@ -5,11 +5,13 @@ import os
 import signal
 import subprocess
 import time
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 from sphinxcontrib_relayviz.cache.store import Store
+from tests.render.test_tampering import MARKUP
 from tests.sites import PLAIN, directive
 
 CONF = f"{PLAIN}relayviz_cache_dir = 'cache'\n"
@@ -106,26 +108,14 @@ def test_an_entry_of_a_newer_format_says_so_where_it_cannot_be_made_again(pages)
     assert_right(pages.clean_build())
 
 
-@pytest.mark.parametrize(
-    "markup",
-    [
-        "<script>alert(1)</script>",
-        '<rect onload="alert(1)"/>',
-        '<a href="javascript:alert(1)"><text>x</text></a>',
-        "<foreignObject><iframe></iframe></foreignObject>",
-    ],
-)
-def test_a_tampered_entry_with_a_right_checksum_puts_no_script_in_a_page(pages, markup):
+def test_a_tampered_entry_with_a_right_checksum_puts_no_script_in_a_page(pages):
+    """tests/render/test_tampering.py tries each part of a drawing."""
     pages.clean_build()
     store = Store(pages.source / "cache")
-    for number, path in enumerate(sorted(store.root.glob("drawings/*"))):
-        drawing = json.loads(store.read("drawings", path.stem))
-        step = drawing[1][0]
-        if number % 2:
-            step[3][0][1] = step[3][0][1].replace("</svg>", f"{markup}</svg>")
-        else:
-            drawing[0] = step[0] = step[1] = step[4] = f'"></script>{markup}'
-        store.put("drawings", path.stem, json.dumps(drawing))
+    for path, markup in zip(sorted(store.root.glob("drawings/*")), cycle(MARKUP)):
+        bodies, *rest = json.loads(store.read("drawings", path.stem))
+        bodies = [body.replace("</svg>", f"{markup}</svg>") for body in bodies]
+        store.put("drawings", path.stem, json.dumps([bodies, *rest]))
     built = pages.clean_build(out="again")
     assert_right(built)
     for number in range(6):

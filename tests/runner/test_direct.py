@@ -28,7 +28,7 @@ def test_a_saved_graph_inside_a_chain(project):
     [
         ("", "not valid JSON", 1),
         (f"\n{TEXT[:9]}", "not valid JSON", 2),
-        (TEXT.replace(":1,", ":2,"), "saved in format 2", None),
+        (TEXT.replace(f":{saved.FORMAT},", ":99,"), "saved in format 99", None),
         (TEXT.replace("kind", "sort"), "damaged", None),
     ],
 )

@@ -2,6 +2,7 @@
 
 import { all, clamp, targetOf, unmark } from "./dom.js";
 import { pan } from "./screen.js";
+
 /** @import { Board } from "./board.js" */
 /** @import { Sheet } from "./sheet.js" */
 
