@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..graph import Graph, Series, Step
+from ..graph import Graph, Node, Series, Step
 from ..options import ViewOptions
 from ..render.layout.engine import Engine
 from ..render.pipeline import draw
@@ -85,9 +85,16 @@ def _labelled(series: Series) -> Iterator[tuple[tuple[str, int], Graph]]:
 
 
 def _comparable(graph: Graph) -> Graph:
-    """A constant's ``content`` means something only within its own series."""
-    nodes = (replace(node, content=0) if node.content else node for node in graph.nodes)
-    return replace(graph, nodes=tuple(nodes))
+    return replace(graph, nodes=tuple(map(_comparable_node, graph.nodes)))
+
+
+def _comparable_node(node: Node) -> Node:
+    # An attribute that is not set is empty text to one TVM, and None to the next.
+    unset = {name: None for name in node.defaults if node.attrs.get(name) == ""}
+    # A constant's ``content`` means something only within its own series.
+    if unset or node.content:
+        return replace(node, attrs={**node.attrs, **unset}, content=0)
+    return node
 
 
 def _listing(series: Series, options: ViewOptions) -> str:

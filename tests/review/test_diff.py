@@ -160,3 +160,13 @@ def test_a_new_release_that_reads_more_changes_nothing(tmp_path, capsys, readers
 def test_a_manifest_of_format_1_opens(builds, capsys):
     status, said = diff(capsys, ROOT / "tests/fixtures/manifest1", builds[0])
     assert (status, said) == (0, "Diagrams: 5 the same.\n")
+
+
+def test_two_spellings_of_an_attribute_that_is_not_set(tmp_path, capsys):
+    def build(name, value):
+        builder = Builder()
+        data = builder.add("input", name="x")
+        builder.op("relax.matmul", data, attrs={"out_dtype": value}, defaults=("out_dtype",))
+        return written(tmp_path / name, Step(builder.graph()))
+
+    assert diff(capsys, build("a", ""), build("b", None))[0] == 0
