@@ -39,6 +39,8 @@ class SourceFile:
                 encoding, _ = tokenize.detect_encoding(io.BytesIO(self.saved).readline)
             # A byte order mark stays in the text, and so is written back.
             self._encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+            if self._encoding == "utf-16":  # That codec would write this machine's byte order.
+                self._encoding += "-be" if self.saved.startswith(codecs.BOM_UTF16_BE) else "-le"
             self.text = self.saved.decode(self._encoding, "surrogateescape")
         except (OSError, SyntaxError, UnicodeError) as error:
             raise RelayvizError(f"{path}: cannot be read: {error}") from error

@@ -178,3 +178,14 @@ def test_a_symbolic_link_stays_one(tmp_path):
     links("fix", docs)
     assert (docs / "changes.rst").is_symlink()
     assert (tmp_path / "CHANGES.rst").read_text() == page(ROLE)
+
+
+def test_big_endian_text_stays_so(tmp_path):
+    files = {"index.rst": page(f"{LINK}\n\n.. toctree::\n\n   guide"), "guide.rst": page("")}
+    docs = project(tmp_path, files, "source_encoding = 'utf-16'")
+    for file in docs.rglob("*.rst"):
+        file.write_bytes(codecs.BOM_UTF16_BE + file.read_text("utf-8").encode("utf-16-be"))
+    links("fix", docs)
+    saved = (docs / "index.rst").read_bytes()
+    assert saved.startswith(codecs.BOM_UTF16_BE)
+    assert ":ref:" in saved.decode("utf-16")
