@@ -59,6 +59,7 @@ def to_dot(
         if lettered:
             attributes |= lettering.group_attributes(group, tints)
         frames[index] = Digraph(f"cluster_{index}", graph_attr=attributes)
+    steering = Steering(scene, direction)
     for index, card in enumerate(scene.cards):
         size = outline.size(index) if outline else card_size(card)
         width, height = (f"{length / 72:.4f}" for length in size)
@@ -71,8 +72,9 @@ def to_dot(
             attributes = painted | fixed | dict(card.style)
         if outline:
             attributes["pos"] = outline.position(index)
+        elif index in steering.pairs:
+            attributes["group"] = f"g{steering.pairs[index]}"
         frames.get(card.group, graph).node(f"n{index}", _attributes=attributes)
-    steering = Steering(scene, direction)
     for index, (_, frame) in enumerate(steering.forks):
         ink = {"color": colour("edge")} if lettered else {}
         frames[frame].node(f"f{index}", shape="point", width="0.01", height="0.01", **ink)
@@ -80,8 +82,8 @@ def to_dot(
     for index in sorted(range(len(frames) - 1), key=lambda frame: -len(scene.around(frame))):
         frames[scene.groups[index].parent].subgraph(frames[index])
 
-    for index, (source, _) in enumerate(steering.forks):
-        graph.edge(f"n{source}", f"f{index}", id=f"f{index}", **steering.trunk())
+    for index, entry in enumerate(steering.forks):
+        graph.edge(f"n{entry[0]}", f"f{index}", id=f"f{index}", **steering.trunk(entry))
     for index, edge in enumerate(scene.edges):
         if edge.kind == "cut":
             continue

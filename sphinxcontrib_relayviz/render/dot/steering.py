@@ -35,6 +35,16 @@ class Steering:
         #: Each fork is the card that it comes from and that frame.
         self.forks = [fork for fork, edges in entering.items() if len(edges) > 1]
         self.fork_of = {e: at for at, fork in enumerate(self.forks) for e in entering[fork]}
+        self._from_above = set(filter(self._is_from_above, scene.edges if self._depth else ()))
+        masked = {edge.target for edge in self._from_above}
+        #: A masked card and the one before it, by a number that they share. Graphviz spares the
+        #: edge within such a group, which a skip would else cross to get out of the mask's way.
+        self.pairs = {
+            card: edge.target
+            for edge in scene.edges
+            if edge.target in masked and self._is_main(edge) and not self._enters(edge)
+            for card in edge[:2]
+        }
 
     def _enters(self, edge: Edge) -> bool:
         return self._repeat[edge.target] not in (None, self._repeat[edge.source])
@@ -43,9 +53,24 @@ class Steering:
         """Whether it is on the main path, and not what each unit of a repeat reads besides."""
         return edge.kind == "data" and not (edge.label and self._enters(edge))
 
-    def trunk(self) -> dict[str, str]:
+    def trunk(self, fork: tuple[int, int]) -> dict[str, str]:
         """The attributes of the edge into a fork."""
-        return _STRAIGHT | {"arrowhead": "none"}
+        return _STRAIGHT | {"arrowhead": "none"} | self._clearance(*fork)
+
+    def _clearance(self, source: int, repeat: int | None) -> dict[str, str]:
+        """In the row of a mask that is in another frame, a card would be pushed beside that frame."""
+        scene = self._scene
+        own = [None, *scene.around(scene.cards[source].group)]
+        clashes = any(
+            self._repeat[edge.target] == repeat and scene.cards[edge.source].group not in own
+            for edge in self._from_above
+        )
+        return {"minlen": "2"} if clashes else {}
+
+    def _is_from_above(self, edge: Edge) -> bool:
+        """Whether it brings a mask or a cache, which adds less to the width above the frame."""
+        is_side = self._enters(edge) and not self._is_main(edge)
+        return is_side and not self._has_main_path(edge.source)
 
     def of(self, edge: Edge) -> dict[str, str]:
         scene, (source, target, _, kind) = self._scene, edge
@@ -62,9 +87,11 @@ class Steering:
         if not self._depth:
             return {"weight": "4"} if target == source + 1 else {}
         if self._is_main(edge):
-            return _STRAIGHT if self._depth[target] == self._depth[source] + 1 else {}
-        if self._enters(edge) and not self._has_main_path(source):
-            # Above the frame, a mask or a cache adds less to the width than beside it.
+            if self._depth[target] != self._depth[source] + 1:
+                return {}
+            starts = self._enters(edge) and edge not in self.fork_of
+            return _STRAIGHT | (self._clearance(source, self._repeat[target]) if starts else {})
+        if edge in self._from_above:
             repeat = self._repeat[target]
             top = min(d for card, d in self._depth.items() if self._repeat[card] == repeat)
             forks = any(each == repeat for _, each in self.forks)

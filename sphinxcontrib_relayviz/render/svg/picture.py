@@ -111,7 +111,9 @@ def _face(card: Card, box: Box) -> Iterator[str]:
         look = "" if kind == "note" else f' class="rv-line-{kind}"'
         yield f'<text{look} x="{x}" y="{n(y)}">{escape(shown(text))}</text>'
     yield from _swatches(card.swatches, box.x + box.width / 2, y + 7.5)
-    yield _toggle(card, box.x + box.width - 14, box.y + 13)
+    right, top = box.x + box.width - 14, box.y + 13
+    # A card of one line has no room under its plus.
+    yield _toggle(card, right, top, (right, top + 18) if card.lines else (box.x + 14, top + 4))
     for state in card.states:
         if state in MARK_SIGNS:
             yield f'<circle class="rv-badge" cx="{n(box.x + 1)}" cy="{n(box.y + 1)}" r="7.5"/>'
@@ -141,16 +143,14 @@ def _swatches(families: Sequence[str], centre: float, y: float) -> Iterator[str]
         yield f'<path class="rv-swatch rv-swatch-{family}" d="{path}"/>'
 
 
-def _toggle(part: Card | Frame, x: float, y: float) -> str:
+def _toggle(part: Card | Frame, x: float, y: float, number_at: tuple[float, float]) -> str:
     """A boxed plus, and the number of the picture that it opens, for readers who cannot click."""
     if opens(part) is None:
         return ""
-    below = isinstance(part, Card)
     return (
         f'<path class="rv-toggle" d="M{n(x - 5.5)} {n(y - 5.5)}h11v11h-11zm2.5 5.5h6"/>'
         f'<path class="rv-toggle rv-plus" d="M{n(x)} {n(y - 3)}v6"/>'
-        f'<text class="rv-number" x="{n(x + 18 * (not below))}" y="{n(y + (18 if below else 4))}">'
-        f"{opens(part)}</text>"
+        f'<text class="rv-number" x="{n(number_at[0])}" y="{n(number_at[1])}">{opens(part)}</text>'
     )
 
 
@@ -171,12 +171,13 @@ def _frame_tint(group: Frame, tints: Mapping[str, str]) -> str:
 def _heading(group: Frame, x: float, y: float, tints: Mapping[str, str], standalone: bool) -> str:
     title = metrics.frame_title(group)
     # In the frame's colour, so that an edge passes behind the title.
-    width = metrics.text_width(title, bold=True) + metrics.TOGGLE_WIDTH * (opens(group) is not None)
+    words = metrics.text_width(title, bold=True)
+    width = words + metrics.TOGGLE_WIDTH * (opens(group) is not None) * (1 + standalone)
     tint = f" rv-{name}" if (name := _frame_tint(group, tints)) else ""
     backing = f'<rect class="rv-box" {_place(Box(x - 1, y - 6, width + 1, 14))}/>'
     face = f'<g class="rv-frame rv-backing{tint}">{backing}</g>'
     face += f'<text x="{n(x)}" y="{n(y + 5)}">{escape(shown(title))}</text>'
-    face += _toggle(group, x + metrics.text_width(title, bold=True) + 10, y + 1)
+    face += _toggle(group, x + words + 10, y + 1, (x + words + 28, y + 5))
     if group.extent is None or standalone:
         return f'<g class="rv-heading">{face}</g>'
     link = f'<a href="#rv-ID-{opens(group)}">{face}</a>'

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ..graph.counts import is_operator
 from ..graph.model import Vertex
 from ..wording import count, shape_text, some
-from .blocks import Block
+from .blocks import Block, attends
 from .likeness import has_own_scales
 from .operations import CONVOLUTIONS
 from .roles import Role
@@ -41,6 +41,9 @@ def contents(unit: Block, title: str, block: Block) -> str:
     size += " each" * block.is_repeat
     if listed or title.endswith("…"):
         return size * (not listed)
+    stacks = [each for each in core.walk() if each.kind == "series" and attends(each)]
+    if len(stacks) == 1 and not block.is_repeat:
+        return f"attention layer ×{len(stacks[0].parts)}, …"
     repeats = [part for part in core.parts if part.is_repeat]
     if len(repeats) == 1 and not block.is_repeat:
         return f"{describe(repeats[0])} ×{len(repeats[0].parts)}, …"

@@ -10,7 +10,7 @@ from .blocks import Block, attends
 from .branches import Arrange, branch_symbol, telling
 from .flow import Flow
 from .formulas import is_plain
-from .operations import CONVOLUTIONS
+from .operations import CONVOLUTIONS, HEAVY
 from .tandems import Tandem, tandems
 
 #: Two branches read best as two cards.
@@ -152,7 +152,8 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
                 found.append(stage)
                 taken[start:stop] = b"\1" * (stop - start)
             start = stop
-    repeats = [Block.of("series", [_unit(flow, u, arrange) for u in stage]) for stage in found]
+    units = ([_unit(flow, unit, arrange) for unit in stage] for stage in found)
+    repeats = [Block.of("series", _paired(each)) for each in units]
     flow = flow.copy()
     for stage, repeat in zip(found, repeats, strict=True):
         flow.merge([block for unit in stage for block in unit], repeat)
@@ -162,6 +163,16 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
 def _unit(flow: Flow, blocks: Unit, arrange: Arrange) -> Block:
     parts = arrange(flow.within(blocks)) if len(blocks) > 1 else blocks
     return Block.of("unit", parts) if len(parts) > 1 else parts[0]
+
+
+def _paired(units: list[Block]) -> list[Block]:
+    """Where two sizes of residual block take turns, a layer is one of each."""
+    if len(units) % 2 or len(units) < 4 or any(unit.kind != "residual" for unit in units):
+        return units
+    sizes = [[each.result for each in unit.operations if each.name in HEAVY] for unit in units]
+    if sizes[0] == sizes[1] or sizes[2:] != sizes[:-2]:
+        return units
+    return [Block.of("unit", units[at : at + 2], "layer") for at in range(0, len(units), 2)]
 
 
 def _untaken(tandem: Tandem, taken: bytearray) -> Iterator[Tandem]:

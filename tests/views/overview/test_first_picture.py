@@ -198,3 +198,55 @@ def test_a_block_that_two_types_leave_has_both():
     scene = first(model.graph(model.op("sin", half), model.op("cos", half), flat))
     (card,) = (card for card in scene.cards if card.title == "exp")
     assert card.lines[-1].text == "4×3 and 24 float32"
+
+
+def test_a_layer_of_two_residual_blocks_that_differ_in_size_counts_once():
+    model = Model()
+    x = model.input("x", 8, 16)
+    for _ in range(5):
+        for rows, width in ((16, 8), (8, 16)):
+            y = model.op("permute_dims", model.norm(x, ""), shape=(rows, width))
+            x = model.op("add", x, model.op("permute_dims", model.mlp(y, ""), shape=(8, 16)))
+    steps = ["RMS norm", "MLP", "add"] * 2
+    assert titles(first(model.graph(x)))[1:-1] == [f"layer ×5 / {step}" for step in steps]
+
+
+def test_a_module_says_that_it_holds_attention_layers():
+    model = Model(named=True)
+    x = model.input("x", 8, 16)
+    for stage in range(12):
+        for index in range(stage + 3):
+            x = model.chain(model.linear(x, f"stages.{stage}.in{index}"), "exp", "nn.relu")
+        for index in range(2):
+            x = model.layer(x, f"stages.{stage}.inner.{index}")
+        x = model.linear(x, f"stages.{stage}.out")
+    scenes = drawn(model.graph(x)).scene_set.scenes
+    lines = {line.text for scene in scenes for card in scene.cards for line in card.lines}
+    assert "attention layer ×2, …" in lines
+
+
+def test_two_stacks_with_a_bias_in_each_module_both_stand_open():
+    model = Model(named=True)
+
+    def bias(path):
+        rows = model.op("take", model.weight(path, 32, 4), model.add("op", op="arange", shape=(8,)))
+        return model.chain(rows, *["negative"] * 9)
+
+    x, y = model.embed("source", "shared"), model.embed("target", "shared")
+    masks = bias("encoder.bias"), bias("decoder.bias")
+    for index in range(4):
+        x = model.layer(x, f"encoder.block.{index}", mask=masks[0])
+    x = model.norm(x, "encoder.final_layer_norm")
+    for index in range(3):
+        y = model.layer(y, f"decoder.block.{index}", memory=x, mask=masks[1])
+    graph = model.graph(model.linear(model.norm(y, "decoder.final_layer_norm"), "head"))
+    svg = graphs.picture(graphs.drawn(graph))
+    boxes = {
+        graphs.words(card)[0]: next(box for box in card.iter() if box.get("height"))
+        for card in reversed(graphs.cards(svg))
+    }
+    assert "cross-attention" in " ".join(boxes)
+    frames = [float(frame[-1].get("y")) for frame in graphs.cards(svg, "frame")]
+    assert float(boxes["embedding"].get("y")) + float(boxes["embedding"].get("height")) < min(
+        frames
+    )
