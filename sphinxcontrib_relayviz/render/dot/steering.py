@@ -58,7 +58,7 @@ class Steering:
         return _STRAIGHT | {"arrowhead": "none"} | self._clearance(*fork)
 
     def _clearance(self, source: int, repeat: int | None) -> dict[str, str]:
-        """In the row of a mask that is in another frame, a card would be pushed beside that frame."""
+        """In the row of a mask in another frame, a card would be pushed beside that frame."""
         scene = self._scene
         own = [None, *scene.around(scene.cards[source].group)]
         clashes = any(

@@ -32,7 +32,7 @@ def find_embeddings(flow: Flow) -> Flow:
                 parts = [*(part for source in sources for part in source.parts), block]
                 flow.merge(list(members), Block.of("embedding", parts, "embedding"))
         elif _cuts_patches(flow, block):
-            rest = flow.after(block, lambda each: is_affine(each) or each.names == {"concat"})
+            rest = flow.after(block, _marks_patches)
             calls = [each for step in (block, *rest) for each in step.walk()]
             made = (
                 v.type
@@ -48,6 +48,11 @@ def find_embeddings(flow: Flow) -> Flow:
 
 def _works_on_indices(block: Block) -> bool:
     return is_light(block) and all(is_index(vertex.type) for vertex in block.vertices)
+
+
+def _marks_patches(block: Block) -> bool:
+    """Whether it adds positions or puts a class token first, or both in one kernel."""
+    return is_affine(block) or (is_plain(block) and block.names <= {"concat", "add"})
 
 
 def _cuts_patches(flow: Flow, block: Block) -> bool:

@@ -107,9 +107,7 @@ class Summaries:
             # Its title now says what its weights and its window would.
             plain = not self._attrs and not vertex.differences
             lines = [line for line in lines if not plain or line.kind in ("type", "was")]
-            title, *others = (
-                said if calls[0].heavy else [" · ".join(said[:3]) + " …" * (len(said) > 3)]
-            )
+            title, *others = said
             lines[:0] = [Line(" · ".join(others))] * bool(others)
             card = replace(card, title=title, aside=card.aside * (not plain))
         elif len(words) > 1:

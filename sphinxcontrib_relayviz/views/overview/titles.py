@@ -139,7 +139,11 @@ def step_words(block: Block) -> list[str]:
         ):
             is_bias = principal and operation.name == "add" and not operation.joins
             words.append("bias" if is_bias else _word(operation))
-    return list(dict.fromkeys(words)) or [title_of(block.vertices[-1].node)]
+    words = list(dict.fromkeys(words)) or [title_of(block.vertices[-1].node)]
+    if block.is_atom and not block.heavy:
+        # No one operation of a light kernel may stand for it.
+        return [" · ".join(words[:3]) + " …" * (len(words) > 3)]
+    return words
 
 
 def _word(operation: Operation) -> str:

@@ -15,7 +15,7 @@ class Model:
     """Each method returns the id of a new node. With no ``named``, weights are constants."""
 
     def __init__(self, named=False):
-        self.nodes, self.named = [], named
+        self.nodes, self.named, self.functions = [], named, []
 
     def add(self, kind, *inputs, shape, dtype="float32", **fields):
         self.nodes.append(Node(kind, inputs=inputs, type=Type("tensor", shape, dtype), **fields))
@@ -43,6 +43,15 @@ class Model:
         for op in ops:
             value = self.op(op, value)
         return value
+
+    def fused(self, body, *inputs):
+        """A call to a new fused function, in which ``body`` works on the parameters."""
+        start, index = len(self.nodes), len(self.functions) + 1
+        params = tuple(self.input("p", *self.shape(each)) for each in inputs)
+        result = body(*params)
+        self.nodes[start:] = [replace(node, function=index) for node in self.nodes[start:]]
+        self.functions.append(Function(kind="fused", params=params, result=result))
+        return self.add("call", *inputs, shape=self.shape(result), callee=index)
 
     def linear(self, x, path, width=None, matrix=None):
         *rows, given = self.shape(x)
@@ -124,7 +133,7 @@ class Model:
         if len(results) > 1:
             self.nodes.append(Node("tuple", inputs=results))
         result = results[0] if len(results) == 1 else len(self.nodes) - 1
-        return Graph("relax", tuple(self.nodes), (Function("main", result=result),))
+        return Graph("relax", tuple(self.nodes), (Function("main", result=result), *self.functions))
 
 
 def decoder(layers=6, named=False, experts=0, rotary=False):

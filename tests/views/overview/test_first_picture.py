@@ -250,3 +250,23 @@ def test_two_stacks_with_a_bias_in_each_module_both_stand_open():
     assert float(boxes["embedding"].get("y")) + float(boxes["embedding"].get("height")) < min(
         frames
     )
+
+
+def test_fused_functions_keep_the_patch_embedding_and_the_add_of_a_skip():
+    model = Model()
+    x = model.conv(model.input("image", 1, 3, 32, 32), "", 16, window=8, stride=8, relu=False)
+
+    def mark(patches):
+        rows = model.op("reshape", patches, shape=(1, 16, 16))
+        rows = model.op("concat", model.weight("", 1, 1, 16), rows, shape=(1, 17, 16))
+        return model.op("add", rows, model.weight("", 17, 16))
+
+    def scale_and_add(y, skip):
+        return model.op("add", skip, model.op("multiply", y, model.weight("", 16)))
+
+    x = model.fused(mark, x)
+    for _ in range(8):
+        x = model.fused(scale_and_add, model.mlp(model.norm(x, ""), ""), x)
+    assert [title.split(" / ")[-1] for title in titles(first(model.graph(x)))] == [
+        *("image", "patch embedding", "RMS norm", "MLP", "multiply · add", "output")
+    ]
