@@ -91,6 +91,7 @@ def main() -> None:
             rounds.append({case: site.cold().seconds for case, site in sites.items()})
             rounds[-1]["Llama's code"], rounds[-1]["the four passes"] = alone(llama, LOWERING)
             rounds[-1]["the experts' code"] = alone(experts)[0]
+            rounds[-1]["the 320 layers' code"] = alone(deep)[0]
         sizes = {case: added_bytes(sites[case]) for case in ("Llama", "ResNet-50, thirty passes")}
     seconds = {case: median(each[case] for each in rounds) for case in rounds[0]}
     for case, figure in seconds.items():
@@ -106,8 +107,9 @@ def main() -> None:
         ("ten models with costs", "ten models", 1.05),
     ):
         verdict(f"{first} / {second}", seconds[first] / seconds[second], "at most", target)
-    growth = (seconds["Llama of 320 layers"] - one) / (seconds["Llama"] - one)
-    print(f"{'time over one operator: 320 layers / 32':58}{growth:7.2f} ×  10 is linear")
+    deeper = seconds["Llama of 320 layers"] - seconds["the 320 layers' code"] - one
+    growth = deeper / (seconds["Llama"] - seconds["Llama's code"] - one)
+    print(f"{'reading and drawing: 320 layers / 32':58}{growth:7.2f} ×  10 is linear")
     for (case, (page, later)), target in zip(sizes.items(), (300, 1000), strict=True):
         print(f"{case + ' adds to its page':58}{page / 1000:7.2f} kB")
         verdict("  with what it loads later", (page + later) / 1000, "at most", target, "kB")

@@ -34,7 +34,8 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
-def place_text(place: Sequence[int], most: int = 3) -> str:
+@lru_cache(maxsize=1024)
+def place_text(place: tuple[int, ...], most: int = 3) -> str:
     """``(0, 1)`` is "2nd of 1st". Of more than ``most`` steps, only the two ends are told."""
     steps = [ordinal(index + 1) for index in reversed(place)]
     return " of ".join(steps if len(steps) <= most else (steps[0], "…", steps[-1]))

@@ -57,11 +57,10 @@ class TabCosts:
         """The rows that the details of these vertices' card have."""
         if not vertices or vertices[0] not in self._own_vertices:
             return ()
-        program = self._program
-        cost = program.of_one(vertices[0]) if len(vertices) == 1 else program.of(vertices)
-        if cost not in self._facts:
-            self._facts[cost] = list(wording.facts(cost, self._program.whole))
-        return self._facts[cost]
+        cost = self._program.of(vertices)
+        if (facts := self._facts.get(cost)) is None:
+            facts = self._facts[cost] = list(wording.facts(cost, self._program.whole))
+        return facts
 
     def summary(self, scene_set: SceneSet) -> Costs:
         options, tab = self._options, self._tab

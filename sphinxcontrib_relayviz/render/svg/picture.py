@@ -53,7 +53,8 @@ def to_svg(
         box = geometry.cards[index]
         if card.style:
             face = "".join(strokes_svg(geometry.strokes[index], geometry))
-            face += _toggle(card, box.x + box.width - 9, box.y + 9)
+            right, top = box.x + box.width - 9, box.y + 9
+            face += _toggle(card, right, top, (right, top + 18))
         else:
             face = "".join(_face(card, box))
         face += "".join(

@@ -47,7 +47,9 @@ class ProgramCosts:
         self._all_macs = total(self._macs.function(root, self._symbols) for root in roots)
         self._view_graph = view_graph or fold(graph, roots)
         self._weights_within: dict[Region, dict[int, Node]] = {}
-        self._alike: dict[tuple[object, ...], Cost] = {}
+        #: Layers are alike, so most sums have been taken before. They go by the `id` of each term.
+        self._sums: dict[tuple[int, ...], Cost] = {}
+        self._amounts: dict[Amount, Amount] = {}
         self._known: dict[Vertex, tuple[Amount, Amount, dict[int, Node]]] = {}
 
     @cached_property
@@ -80,18 +82,14 @@ class ProgramCosts:
         nodes = self._graph.nodes
         # Packed weights that are also used as one tuple have counted their members already.
         types = [
-            w.type for w in weights.values() if all(id(nodes[i]) not in weights for i in w.inputs)
+            w.type for w in weights.values() if not (w.inputs and id(nodes[w.inputs[0]]) in weights)
         ]
-        params, size = (total(map(f, types)) for f in (self._symbols.elements, self._symbols.bytes))
-        return Cost(params, size, total(macs), total(results))
-
-    def of_one(self, vertex: Vertex) -> Cost:
-        """As ``of``, and sooner: most vertices cost what an earlier one did."""
-        macs, result, weights = self._known.get(vertex) or self._learn(vertex)
-        key = vertex.mark == "removed", macs, result, *[id(each.type) for each in weights.values()]
-        if key not in self._alike:
-            self._alike[key] = self.of([vertex])
-        return self._alike[key]
+        key = len(macs), len(results), *map(id, macs), *map(id, results), *map(id, types)
+        if key not in self._sums:
+            symbols = self._symbols
+            params, size = (total(map(each, types)) for each in (symbols.elements, symbols.bytes))
+            self._sums[key] = Cost(params, size, total(macs), total(results))
+        return self._sums[key]
 
     def _learn(self, vertex: Vertex) -> tuple[Amount, Amount, dict[int, Node]]:
         macs = result = ZERO
@@ -100,7 +98,7 @@ class ProgramCosts:
             node = vertex.node
             if node.kind in _MAKERS and not node.is_bookkeeping and node.effect != "view":
                 result = symbols.bytes(vertex.type)
-        self._known[vertex] = macs, result, self._weights(vertex)
+        self._known[vertex] = self._amounts.setdefault(macs, macs), result, self._weights(vertex)
         return self._known[vertex]
 
     def _weights(self, vertex: Vertex) -> dict[int, Node]:

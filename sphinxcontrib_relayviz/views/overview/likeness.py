@@ -107,7 +107,7 @@ def subrepeat(repeat: Block, units: Sequence[Block]) -> Block:
 
 def has_own_scales(node: Node) -> bool:
     """Whether its attributes are a layer's own quantisation parameters."""
-    return neutral_name(bare_name(node)) in QUANTISING
+    return bool(node.attrs) and neutral_name(bare_name(node)) in QUANTISING
 
 
 def stand_in(vertices: Sequence[Vertex]) -> Vertex:

@@ -11,19 +11,17 @@ Sources = Mapping[Vertex, Sequence[Vertex]]
 
 
 def settle(block: Block, sources: Sources) -> Block:
-    """The same tree, with what was tucked in as parts. Equal blocks come out in equal order."""
-    if block.tucked:
-        core, tucked = replace(block, tucked=[]), block.tucked
-        if block.kind == "side":
-            block = replace(core, parts=[*tucked, *core.parts])
-        else:
-            core = settle(core, sources)
-            block = replace(core, kind="padded", vertex=None, region=None, core=core)
-            block.parts = [*(settle(part, sources) for part in tucked), core]
-            return _ordered(block, sources)
+    """Makes parts of what was tucked in, in place. Equal blocks come out in equal order."""
+    tucked, block.tucked = block.tucked, []
+    if tucked and block.kind != "side":
+        core = settle(block, sources)
+        parts = [*(settle(part, sources) for part in tucked), core]
+        padded = replace(core, kind="padded", vertex=None, region=None, core=core, parts=parts)
+        return _ordered(padded, sources)
     if block.vertex or block.region:
         return block
-    return _ordered(replace(block, parts=[settle(part, sources) for part in block.parts]), sources)
+    block.parts = [settle(part, sources) for part in (*tucked, *block.parts)]
+    return _ordered(block, sources)
 
 
 def _ordered(block: Block, sources: Sources) -> Block:

@@ -158,6 +158,8 @@ class SceneBuilder:
     def _add_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
         target = self._card_of[vertex]
         leaf = target in self._leaves
+        if not leaf and not vertex.opens and self._reads_within(vertex, target):
+            return
         if not (
             leaf
             or self._repeats
@@ -196,6 +198,16 @@ class SceneBuilder:
             frame = self._frames[vertex.opens]
             inner = (index for index in range(len(self._cards)) if self._within(index, frame))
             edges[target, next(inner), "call"] = ""
+
+    def _reads_within(self, vertex: Vertex, card: int) -> bool:
+        """Whether all that it reads is in its own card, and in its own unit of each repeat."""
+        for source in self._sources[vertex]:
+            if self._card_of.get(source) != card:
+                return False
+            for turns in self._repeats.values():
+                if turns.is_loop(source, vertex):
+                    return False
+        return True
 
     def _kind(self, source: Vertex, user: Vertex, ordering: bool) -> str:
         if "removed" in (source.mark, user.mark):

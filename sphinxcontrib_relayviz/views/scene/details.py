@@ -1,10 +1,8 @@
 """All that the viewer shows and searches. ``static/script/types.d.ts`` describes the table."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...graph import Node
 from ..graph.model import Vertex
 from ..wording import attribute_texts, ordinal, printable, title_of, type_text, value_text
 from .cards import operand_name, region_title
@@ -25,10 +23,10 @@ _EFFECTS = {
 
 def table(scene_set: SceneSet, facts: Facts = lambda vertices: ()) -> dict[str, Any]:
     """Vertices that differ only in names share an entry of ``kinds``, which keeps pages small."""
-    vertices, kinds = scene_set.vertices, dict[str, int]()
+    vertices, kinds = scene_set.vertices, dict[_Kind, int]()
     index = {vertex: at for at, vertex in enumerate(vertices)}
     columns = {
-        "kind": [kinds.setdefault(json.dumps(_kind(each, facts)), len(kinds)) for each in vertices],
+        "kind": [kinds.setdefault(_kind(each, facts), len(kinds)) for each in vertices],
         "name": [each.node.name for each in vertices],
         "scope": [printable(".".join(each.node.scope)) for each in vertices],
         "weights": [[printable(node.name) for _, node in each.folded()] for each in vertices],
@@ -42,16 +40,19 @@ def table(scene_set: SceneSet, facts: Facts = lambda vertices: ()) -> dict[str, 
             for at, each in enumerate(vertices)
         ],
     }
-    blocks: dict[str, dict[str, Any]] = {}
+    titles: dict[tuple[int, int], str] = {}
     for at, size, title in _blocks(scene_set):
+        titles[at, size] = titles.get((at, size)) or title
+    blocks: dict[str, dict[str, Any]] = {}
+    for (at, size), title in titles.items():
         fields = {
             "title": printable(title),
             "name": printable(scene_set.unit_names.get((at, size), "")),
             "facts": _rows(facts(vertices[at : at + size])),
         }
         if given := {name: value for name, value in fields.items() if value}:
-            blocks[f"{at}:{size}"] = given | blocks.get(f"{at}:{size}", {})
-    return {"kinds": list(map(json.loads, kinds)), "vertices": columns, "blocks": blocks}
+            blocks[f"{at}:{size}"] = given
+    return {"kinds": [kind.as_data() for kind in kinds], "vertices": columns, "blocks": blocks}
 
 
 def _blocks(scene_set: SceneSet) -> Iterator[tuple[int, int, str]]:
@@ -78,52 +79,84 @@ def _blocks(scene_set: SceneSet) -> Iterator[tuple[int, int, str]]:
                         pending.append((opens, start))
 
 
-def _kind(vertex: Vertex, more: Facts) -> dict[str, Any]:
-    node = vertex.node
-    regions = [
-        region_title(region, whole=True) for region in vertex.region.lineage() if not region.root
-    ]
-    called = vertex.opens.function.attrs if vertex.opens else {}
-    facts = [
-        ("type", type_text(node.type) if node.type != vertex.type else ""),
-        ("in", " in ".join(regions)),
-        ("effect", _EFFECTS.get(node.effect, "")),
-        ("writes", _inputs(node, node.writes)),
-        ("may write", _inputs(node, node.may_write)),
-        ("dataflow block", str(node.dataflow_block or "")),
-        ("change", vertex.mark),
-        *(("was", text) for text in vertex.differences),
-        *(("function was", text) for text in vertex.region.differences),
-        *((f"function's {name}", value_text(value)) for name, value in called.items()),
-        *(("", note) for note in node.notes),
-        *more([vertex]),
-    ]
-    return {
-        "title": title_of(node),
-        "op": node.op,
-        "type": type_text(vertex.type),
-        "shown": ", ".join(attribute_texts(node, "")),
-        "facts": _rows(facts),
-        "operands": list(_operands(vertex)),
-        "attributes": [
-            {"name": name, "text": value_text(value), "default": name in node.defaults}
-            for name, value in node.attrs.items()
-        ],
-    }
+class _Kind(NamedTuple):
+    """All that the details say of a vertex, but for names."""
+
+    title: str
+    op: str
+    type: str
+    shown: str
+    facts: tuple[tuple[str, str], ...]
+    #: Each has a name, a text, and whether it is folded into the card.
+    operands: tuple[tuple[str, str, bool], ...]
+    #: Each has a name, a text, and whether it is at its default.
+    attributes: tuple[tuple[str, str, bool], ...]
+
+    def as_data(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "facts": _rows(self.facts),
+            "operands": [
+                {"name": name, "text": text} | ({"folded": True} if folded else {})
+                for name, text, folded in self.operands
+            ],
+            "attributes": [
+                {"name": name, "text": text, "default": default}
+                for name, text, default in self.attributes
+            ],
+        }
 
 
-def _operands(vertex: Vertex) -> Iterator[dict[str, Any]]:
+def _kind(vertex: Vertex, more: Facts) -> _Kind:
+    node, attrs = vertex.node, vertex.node.attrs.items()
+    return _Kind(
+        title_of(node),
+        node.op,
+        type_text(vertex.type),
+        ", ".join(attribute_texts(node, "")),
+        (*_facts(vertex), *more([vertex])),
+        tuple(_operands(vertex)),
+        tuple([(name, value_text(value), name in node.defaults) for name, value in attrs]),
+    )
+
+
+def _facts(vertex: Vertex) -> Iterator[tuple[str, str]]:
+    node, region = vertex.node, vertex.region
+    if node.type is not vertex.type and node.type != vertex.type:
+        yield "type", type_text(node.type)
+    if not region.root:
+        around = (each for each in region.lineage() if not each.root)
+        yield "in", " in ".join(region_title(each, whole=True) for each in around)
+    if node.effect in _EFFECTS:
+        yield "effect", _EFFECTS[node.effect]
+    if node.writes:
+        yield "writes", _inputs(node.writes)
+    if node.may_write:
+        yield "may write", _inputs(node.may_write)
+    if node.dataflow_block:
+        yield "dataflow block", str(node.dataflow_block)
+    if vertex.mark:
+        yield "change", vertex.mark
+    for text in vertex.differences:
+        yield "was", text
+    for text in region.differences:
+        yield "function was", text
+    for name, value in vertex.opens.function.attrs.items() if vertex.opens else ():
+        yield f"function's {name}", value_text(value)
+    for note in node.notes:
+        yield "", note
+
+
+def _operands(vertex: Vertex) -> Iterator[tuple[str, str, bool]]:
     for position, (_, source, member) in enumerate(vertex.operands):
         name = operand_name(vertex, position)
         if isinstance(source, Vertex):
-            text = f"{title_of(source.node)}{member} {type_text(source.type)}"
-            yield {"name": name, "text": text}
+            yield name, f"{title_of(source.node)}{member} {type_text(source.type)}", False
         else:
             text = type_text(source.type) if source.value is None else value_text(source.value)
-            yield {"name": name, "text": text, "folded": True}
+            yield name, text, True
 
 
-def _inputs(node: Node, positions: Sequence[int]) -> str:
+def _inputs(positions: Sequence[int]) -> str:
     """By their places among the operands that TVM's own call has."""
     return ", ".join(f"{ordinal(position + 1)} argument" for position in positions)
 

@@ -33,10 +33,15 @@ class Connector:
         node, function = vertex.node, vertex.region.function
         is_output = vertex is vertex.region.output
         inputs = (function.result or 0,) if is_output else node.inputs
-        origins, places = [], []
+        origins, places = list[int](), list[tuple[int, ...]]()
         skipped = int(node.roles[:1] == ("callee",))
         for position, source in enumerate(inputs):
             role = node.roles[position] if node.roles else ""
+            if role != "callee" and (plain := self.vertices.get(source)):
+                vertex.operands.append(Operand(role, plain))
+                origins.append(position)
+                places.append((position - skipped,))
+                continue
             for within, operand in self._operands(role, source, vertex):
                 vertex.operands.append(operand)
                 origins.append(position)
