@@ -20,7 +20,9 @@ _TERSE = {
 }
 _WINDOWS = ("kernel_size", "pool_size")
 #: Attributes that only repeat what the card's type says.
-_IN_THE_TYPE = frozenset({"channels", "units", "newshape", "output_size", "shape", "dtype"})
+_IN_THE_TYPE = frozenset(
+    {"channels", "units", "newshape", "output_size", "shape", "dtype", "out_dtype"}
+)
 _SAME_ON_EACH_SIDE = frozenset({"strides", "padding", "dilation", "output_padding"})
 
 

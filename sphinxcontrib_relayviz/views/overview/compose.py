@@ -177,7 +177,7 @@ class Composer:
             if vertex := part.vertex:
                 shown = stand_in([each.vertices[0] for each in parts])
                 card = vertex_card(shown, self._attrs, canvas.named)
-                canvas.builder.add(self._placed(card, vertex, canvas), [vertex], leaf=True)
+                canvas.builder.add(self._placed(card, vertex, canvas), [vertex], shown)
             else:
                 frame = part.region and canvas.builder.frame(_frame(part.region, canvas.frame))
                 self._add_operators(canvas._replace(frame=frame) if part.region else canvas, parts)
@@ -223,7 +223,9 @@ class Composer:
                 (self._start(each) - canvas.base, len(each.vertices)) for each in same[1:]
             ]:
                 card = replace(card, twins=tuple(twins))
-            canvas.builder.add(card, vertices, leaf=ordered and all(each.vertex for each in same))
+            is_leaf = ordered and all(each.vertex for each in same)
+            calls = [each.vertex for each in slot.blocks if each.vertex] if is_leaf else []
+            canvas.builder.add(card, vertices, stand_in(calls) if calls else None)
 
     def _add_open(self, canvas: _Canvas, slot: Slot, withins: Sequence[Path]) -> None:
         blocks, block, builder = slot.blocks, slot.blocks[0], canvas.builder

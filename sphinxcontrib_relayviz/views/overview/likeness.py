@@ -85,7 +85,10 @@ class Likeness:
                     for s in sources[vertex]
                 ],
                 [
-                    (role, member) if isinstance(s, Vertex) else (s.kind, s.type, s.value is None)
+                    # Which member it takes of a tuple from outside is like a layer's number.
+                    (role, member if s in place else bool(member))
+                    if isinstance(s, Vertex)
+                    else (s.kind, s.type, s.value is None)
                     for role, s, member in vertex.operands
                 ],
                 {
@@ -111,15 +114,17 @@ def has_own_scales(node: Node) -> bool:
 
 
 def stand_in(vertices: Sequence[Vertex]) -> Vertex:
-    """The first of these, saying "varies" for each scalar or attribute that others differ in."""
+    """The first of these, saying "varies" for each scalar, attribute or member that differs."""
     first, *others = vertices
     if not others:
         return first
     operands = list(first.operands)
     for position, operand in enumerate(operands):
-        node = operand.source
-        if isinstance(node, Node) and any(_value(v, position) != node.value for v in others):
-            operands[position] = operand._replace(source=replace(node, value="varies"))
+        if isinstance(node := operand.source, Node):
+            if any(_value(v, position) != node.value for v in others):
+                operands[position] = operand._replace(source=replace(node, value="varies"))
+        elif operand.member and any(_member(v, position) != operand.member for v in others):
+            operands[position] = operand._replace(member="member varies")
     attrs = first.node.attrs
     varying = {n for other in others for n in attrs if other.node.attrs.get(n) != attrs[n]}
     if not varying and operands == first.operands:
@@ -134,3 +139,7 @@ def stand_in(vertices: Sequence[Vertex]) -> Vertex:
 def _value(vertex: Vertex, position: int) -> Hashable:
     sources = [source for _, source, _ in vertex.operands[position : position + 1]]
     return sources[0].value if sources and isinstance(sources[0], Node) else None
+
+
+def _member(vertex: Vertex, position: int) -> str:
+    return vertex.operands[position].member if position < len(vertex.operands) else ""

@@ -220,14 +220,17 @@ def _continues(flow: Flow, previous: Unit, unit: Unit) -> bool:
         return False
     # Anything else that it reads is an input of its own, or what the unit before reads too.
     shared = {source for block in previous for source in flow.sources[block]}
-    if any(not (source.is_end and source in flow.entries) for source in reads - before - shared):
-        return False
+    # A module's attention layers may also each read their own layer of another module.
+    is_layer = any(map(attends, unit))
+    for source in reads - before - shared:
+        if source not in flow.entries or not (source.is_end or is_layer):
+            return False
     for block in previous:
         for user in flow.users[block]:
             if user in before or user in own or not own.isdisjoint(flow.sources[user]):
                 continue
             # The layers of a stack may feed other heads, but a fork into equals ends a repeat.
-            if user.symbol == unit[0].symbol or not any(map(attends, unit)):
+            if user.symbol == unit[0].symbol or not is_layer:
                 return False
     changed = _axes_changed(_result(previous[-1]), _result(unit[-1]))
     exact = "residual" in (previous[-1].kind, unit[-1].kind) or len(unit) > _LONGEST_THAT_WIDENS

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import permutations
 from string import ascii_uppercase
 
 from ..graph.effects import AFTER, NO_DATA
@@ -27,7 +28,8 @@ class SceneBuilder:
         self._cards: list[Card] = []
         self._groups: list[Frame] = []
         self._card_of: dict[Vertex, int] = {}
-        self._leaves: set[int] = set()
+        #: The cards of single vertices, each with the vertex that words the labels of its edges.
+        self._leaves: dict[int, Vertex] = {}
         self._cores: list[Vertex] = []
         self._frames: dict[Region, int] = {}
         #: The repeats that stand open, by their frames, outermost first.
@@ -35,9 +37,9 @@ class SceneBuilder:
         #: In the picture of a repeat's unit: the values that come in, and those that take over.
         self._carried: dict[Vertex, Vertex] = {}
 
-    def add(self, card: Card, vertices: Sequence[Vertex], leaf: bool) -> None:
+    def add(self, card: Card, vertices: Sequence[Vertex], leaf: Vertex | None) -> None:
         if leaf:
-            self._leaves.add(len(self._cards))
+            self._leaves[len(self._cards)] = leaf
         self._card_of.update(dict.fromkeys(vertices, len(self._cards)))
         self._cards.append(card)
 
@@ -100,6 +102,8 @@ class SceneBuilder:
                 turns.note(key, vertex, None)
         if len(self._cards) - first_port > 2:
             self._letter_ports(exits)
+        for earlier, later in permutations(self._repeats.values(), 2):
+            earlier.pair(later, edges)
         implied = [t.label(edges, {card_of[v] for v in t.unit_of}) for t in self._repeats.values()]
         for key in set().union(*implied):
             del edges[key]
@@ -157,7 +161,7 @@ class SceneBuilder:
 
     def _add_edges(self, vertex: Vertex, edges: dict[EdgeKey, str]) -> None:
         target = self._card_of[vertex]
-        leaf = target in self._leaves
+        leaf = self._leaves.get(target)
         if not leaf and not vertex.opens and self._reads_within(vertex, target):
             return
         if not (
@@ -192,8 +196,8 @@ class SceneBuilder:
                     turns.note(key, source, vertex)
         for key, each in positions.items():
             if key not in edges:
-                labelled = leaf and each and key[2] != "removed"
-                edges[key] = edge_label(vertex, each, self._form) if labelled else ""
+                labelled = each and key[2] != "removed"
+                edges[key] = edge_label(leaf, each, self._form) if leaf and labelled else ""
         if vertex.opens and self._tied(vertex):
             frame = self._frames[vertex.opens]
             inner = (index for index in range(len(self._cards)) if self._within(index, frame))

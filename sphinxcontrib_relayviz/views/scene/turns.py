@@ -1,5 +1,7 @@
 """Which units of an open repeat have each edge of its picture."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import groupby
@@ -24,6 +26,8 @@ class Turns:
         self._times, self._parallel = len(units), parallel
         #: For each edge and way ("to", "from", "in" or "on"), the units that have it.
         self._having: dict[tuple[EdgeKey, str], set[int]] = defaultdict(set)
+        #: For each edge out of the repeat, the units that it leaves and the vertices that it meets.
+        self._leaving: dict[EdgeKey, list[tuple[int, Vertex]]] = defaultdict(list)
 
     def is_loop(self, source: Vertex, user: Vertex) -> bool:
         ours, theirs = self.unit_of.get(source), self.unit_of.get(user)
@@ -35,6 +39,21 @@ class Turns:
             self._having[edge, "to" if start is None else "in" if start == end else "on"].add(end)
         elif start is not None:
             self._having[edge, "from"].add(start)
+            self._leaving[edge] += [(start, user)] if user else []
+
+    def pair(self, other: Turns, edges: dict[EdgeKey, str]) -> None:
+        """Says which units an edge to another repeat joins, unless each of them meets each."""
+        for edge, ends in self._leaving.items():
+            pairs = {(start, other.unit_of[user]) for start, user in ends if user in other.unit_of}
+            if len(pairs) == len({a for a, _ in pairs}) * len({b for _, b in pairs}):
+                continue
+            if edge[2] == "removed" or other._having.pop((edge, "to"), None) is None:
+                continue
+            self._having.pop((edge, "from"), None)
+            listed = some([f"{a + 1} to {b + 1}" for a, b in sorted(pairs)], _MOST_RANGES)
+            in_step = pairs == {(unit, unit) for unit in range(max(self._times, other._times))}
+            said = "unit by unit" if in_step else f"units {listed}"
+            edges[edge] = ", ".join(filter(None, (edges[edge], said)))
 
     def label(self, edges: dict[EdgeKey, str], cards: Collection[int]) -> set[EdgeKey]:
         """Says which units have each edge. Returns the loops that go without saying."""

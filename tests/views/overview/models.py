@@ -39,6 +39,13 @@ class Model:
         shape = self.shape(inputs[0]) if shape is None else shape
         return self.add("op", *inputs, shape=shape, op=op, **fields)
 
+    def split(self, x, number):
+        """A function from an index to that member of the result."""
+        pieces = Type("tuple", fields=(self.nodes[x].type,) * number)
+        self.nodes.append(Node("op", op="split", inputs=(x,), type=pieces))
+        whole = len(self.nodes) - 1
+        return lambda at: self.add("getitem", whole, shape=self.shape(x), attrs={"index": at})
+
     def chain(self, value, *ops):
         for op in ops:
             value = self.op(op, value)
@@ -107,11 +114,10 @@ class Model:
         return self.linear(hidden, f"{path}.down", width)
 
     def experts(self, x, path, number):
-        shares = self.op("nn.softmax", self.linear(x, f"{path}.gate", number))
+        share = self.split(self.op("nn.softmax", self.linear(x, f"{path}.gate", number)), number)
         total = None
         for index in range(number):
-            share = self.op("strided_slice", shares, attrs={"begin": 0})
-            term = self.op("multiply", self.mlp(x, f"{path}.experts.{index}"), share)
+            term = self.op("multiply", self.mlp(x, f"{path}.experts.{index}"), share(index))
             total = term if total is None else self.op("add", total, term)
         return total
 
@@ -197,6 +203,7 @@ def random_model(seed):
 
     def motif():
         other = rng.choice(values)
+        piece = model.split(other, 3)
         steps = [
             lambda y, path: model.layer(y, path, mask=mask),
             lambda y, path: model.op("nn.relu", model.linear(y, path)),
@@ -207,6 +214,7 @@ def random_model(seed):
             lambda y, path: model.op("subtract", y, model.input("step", 8, 16)),
             lambda y, path: model.op("multiply", y, model.op("max", y, shape=())),
             lambda y, path: model.op("divide", y, other),
+            lambda y, path: model.op("power", model.layer(y, path), piece(rng.randrange(3))),
             lambda y, path: model.op("subtract", model.op("exp", y), values[-2:][0]),
         ]
         chosen = rng.choices(steps, k=rng.randint(1, 2))

@@ -57,6 +57,13 @@ def test_experts_stand_side_by_side(named):
     assert experts.lines[-1].text == "8×16 float32"
 
 
+def test_experts_that_take_a_share_each_open_into_one_picture():
+    scenes = drawn(models.decoder(2, experts=8)).scene_set.scenes
+    (experts,) = (card for card in scenes[0].cards if card.title == "experts")
+    assert experts.extent.times == 8
+    assert ("in", "multiply", "member varies") in joined(scenes[experts.extent.opens])
+
+
 @EITHER
 def test_an_encoder_and_a_decoder_are_two_stacks(named):
     scene = first(models.encoder_decoder(named))

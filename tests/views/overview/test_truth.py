@@ -100,6 +100,10 @@ class Unfolding:
         )
         assert needed <= inner <= true
         assert is_acyclic(true)
+        for _, target, label, _ in scene.edges:
+            named = set(re.findall(r"\.\d+", label))
+            for vertex in (v for v, (card, _) in spot.items() if card == target):
+                assert named <= {operand.member for operand in vertex.operands}
         ports = {"in": [], "out": []}
         for way, ends in (("in", lambda a, b: (a, b)), ("out", lambda a, b: (b, a))):
             ports[way] = self.match_ports(scene, shown, spot, attempts, way, ends)
@@ -169,6 +173,10 @@ def shown_edges(scene):
             found |= {
                 ((source, u - 1), (target, u)) for u in units(ours, label, "to", slice(1, None))
             }
+        elif "unit by unit" in label:
+            found |= {((source, u), (target, u)) for u in range(scene.groups[ours].units)}
+        elif pairs := re.findall(r"(\d+) to (\d+)", label):
+            found |= {((source, int(a) - 1), (target, int(b) - 1)) for a, b in pairs}
         elif ours == theirs:
             found |= {((source, u), (target, u)) for u in units(ours, label, "in", slice(None))}
         else:
@@ -238,3 +246,18 @@ def test_architectures(named):
     check(models.u_net(named), 28)
     check(models.towers(2, 20), 28)
     check(dense_net(9), 28)
+
+
+@pytest.mark.parametrize(
+    ("order", "label"), [(1, "unit by unit"), (-1, "units 1 to 3, 2 to 2, 3 to 1")]
+)
+def test_each_layer_of_one_stack_feeds_one_layer_of_another(order, label):
+    model = models.Model(named=True)
+    x, y, memories = model.input("x", 8, 16), model.input("y", 8, 16), []
+    for index in range(3):
+        memories.append(x := model.layer(x, f"encoder.{index}"))
+    for index, memory in enumerate(memories[::order]):
+        y = model.layer(y, f"decoder.{index}", memory=memory)
+    graph = model.graph(y)
+    check(graph, 28)
+    assert label in [edge.label for edge in compose(fold(graph), "", 28).scenes[0].edges]
