@@ -1,11 +1,12 @@
 """Stage 3, with no names: the blocks that fork from one value and join in one."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from heapq import heappop, heappush
 from itertools import islice
 from typing import NamedTuple
 
-from .blocks import Block, attends
+from .blocks import Block, Path, attends, shared_path
 from .flow import Flow
 from .formulas import is_affine, is_light, is_plain, is_quantiser, reads_pieces
 from .operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS, WEIGHTED
@@ -31,6 +32,10 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
     flow = flow.copy()
     search = _Search(flow)
     depth: dict[Block, int] = {}
+    work: Counter[Path] = Counter()
+    for block in flow:
+        for length in range(len(block.path) if block.heavy else 0):
+            work[block.path[: length + 1]] += block.heavy
     for join in flow:
         if len(flow.sources[join]) < 2 or _is_partial_sum(flow, join) or _recurs(flow, join):
             continue
@@ -46,6 +51,8 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
         ):
             continue  # Gates are plainer to read than a card for them.
         if _stacks_steps(flow, join, members) or _taps_a_stack(fork):
+            continue
+        if join.names == {"concat"} and _tears_a_module(members, work):
             continue
         if (climbs and _changes_size(flow, fork, join)) or inner >= _DEEPEST:
             continue
@@ -74,7 +81,8 @@ class _Search:
                     self._trimmed(block, members, join) if not nearest or not queue else None
                 )
                 # A router feeds every branch too, and the fork is just before it.
-                goes_on = queue and is_plain(block) and flow.is_private(block, members)
+                is_step = is_plain(block) or not block.heavy
+                goes_on = queue and is_step and flow.is_private(block, members)
                 if not goes_on or len(nearest) > _LONGEST_ROUTER:
                     return nearest[-1] or nearest[0]
             elif not flow.is_private(block, members):
@@ -138,6 +146,17 @@ def _stacks_steps(flow: Flow, join: Block, members: list[Block]) -> bool:
         {"sigmoid", "tanh"} <= names and names.isdisjoint(CONVOLUTIONS) and "softmax" not in names
     )
     return gated and join.names == {"concat"} and len(flow.sources[join]) > 2
+
+
+def _tears_a_module(members: list[Block], work: Counter[Path]) -> bool:
+    """Whether they span several modules, and hold only a part of one. ``work`` has the wholes."""
+    named = [block for block in members if block.heavy and block.path]
+    depth = len(shared_path(block.path for block in named))
+    held: Counter[Path] = Counter()
+    for block in named:
+        if len(block.path) > depth:
+            held[block.path[: depth + 1]] += block.heavy
+    return len(held) > 1 and any(heavy < work[module] for module, heavy in held.items())
 
 
 def _taps_a_stack(fork: _Fork) -> bool:

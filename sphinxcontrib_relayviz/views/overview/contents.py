@@ -20,7 +20,10 @@ def contents(unit: Block, title: str, block: Block) -> str:
             words[0] = describe(block)
         return " · ".join(word for word in words if word != title)
     if core.kind == "embedding":
-        return step_words(core)[0] if core.names & CONVOLUTIONS else tables_of(core)
+        if core.names & CONVOLUTIONS:
+            return step_words(core)[0]
+        tables = set(map(tables_of, block.parts if block.is_repeat else [core]))
+        return tables.pop() if len(tables) == 1 else ""
     if core.kind in WORDED:
         said = [core.title * (core.title != title), core.note * (core.kind != "attention")]
         # A fused kernel may end in the add of the skip.

@@ -150,6 +150,10 @@ class Cutter:
             if unit.blocks[0].parts and (asked or unit.blocks[0].kind not in STEPS):
                 unit.inside = _parts(unit.blocks, max(room, _MOST_PARTS))
                 self._spell_out(unit)
+                # A long layer keeps its skips for its idioms, and the rest of it closes.
+                for each in unit.inside if unit.size > room and not asked else ():
+                    if not idioms_in(each.blocks[0]):
+                        each.inside, each.bare = [], False
             slot.inside, slot.stacked = [unit], True
         elif len(blocks) == 1:
             runs = [list(run) for _, run in groupby(blocks[0].parts, _outline)]
@@ -237,7 +241,9 @@ def _is_spelled_out(block: Block) -> bool:
             or block.kind == "residual"
             for part in block.parts
         )
-    return block.kind == "branches" and any(part.kind == "attention" for part in block.parts)
+    return block.kind == "branches" and any(
+        part.kind == "attention" or part.title == "mixture of experts" for part in block.parts
+    )
 
 
 def _is_stem(block: Block) -> bool:

@@ -163,15 +163,18 @@ def _reached(flow: Flow, starts: list[Block], members: Collection[Block]) -> set
         if block in members:
             pending += (source for source in flow.sources[block] if source not in seen)
             seen.update(flow.sources[block])
-    outside = seen.difference(members)
-    # Positions may be added to the queries alone, and keys may be projected for many layers.
-    return outside.union(
-        source
-        for block in outside
-        if block not in flow.entries and is_plain(block) and len(flow.sources[block]) == 1
-        for source in flow.sources[block]
-        if is_layer(block) or is_affine(block)
-    )
+    # Positions may be added to the queries alone, and keys may be cached or projected for others.
+    outside = [block for block in pending if block not in members]
+    for block in outside:
+        if len(outside) < _LARGEST and _only_prepares(flow, block):
+            outside += flow.sources[block]
+    return set(outside)
+
+
+def _only_prepares(flow: Flow, block: Block) -> bool:
+    if block in flow.entries or not is_plain(block) or len(flow.sources[block]) != 1:
+        return False
+    return is_layer(block) or is_affine(block) or block.names <= {"concat", "rotary"}
 
 
 def _heads(mix: Block, output: Block | None) -> int:

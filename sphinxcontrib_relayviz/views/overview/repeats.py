@@ -19,6 +19,7 @@ _FEWEST_OPERATIONS = 4
 #: A unit of more blocks than this only repeats if its result keeps its shape.
 _LONGEST_THAT_WIDENS = 8
 _MOST_SHIFTS = 64
+_LARGEST_ROUTER = 24
 #: The share of their operations that two blocks must have in common to count as one repeat.
 _ALIKE = 0.6
 _COMPOUND = frozenset({"residual", "branches", "scope", "unit"})
@@ -91,13 +92,24 @@ def _gather(flow: Flow, repeat: Block) -> None:
 def _route(flow: Flow, repeat: Block, sources: Sequence[Block]) -> None:
     """Equal branches are experts if each is weighed by what a router makes of their input."""
     for source in sources if repeat.heavy and "multiply" in repeat.names else ():
-        if source not in flow.entries and flow.only_user(source) and is_plain(source):
-            router = [*flow.before(source, is_plain), source]
-            chooses = any(block.names & {"softmax", "sigmoid", "topk"} for block in router)
-            if chooses and router[0].heavy and flow.sources[router[0]][0] in sources:
-                flow.join("formula", router, "router")
-                repeat.title = "experts"
-                return
+        if source in flow.entries or not flow.only_user(source):
+            continue
+        router = {source: None}
+        while len(router) < _LARGEST_ROUTER and (
+            found := [
+                each
+                for each in dict.fromkeys(s for block in router for s in flow.sources[block])
+                if each not in router and flow.is_private(each, router)
+            ]
+        ):
+            router.update(dict.fromkeys(found))
+        reads = {s for block in router for s in flow.sources[block] if s not in router}
+        chooses = any(block.names & {"softmax", "sigmoid", "topk"} for block in router)
+        is_own = all(is_plain(block) or block.kind == "branches" for block in router)
+        if chooses and is_own and any(block.heavy for block in router) and reads <= set(sources):
+            flow.join("formula", router, "router")
+            repeat.title = "experts"
+            return
 
 
 def find_motifs(flow: Flow) -> Flow:

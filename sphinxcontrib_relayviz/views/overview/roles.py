@@ -113,6 +113,7 @@ class _RoleFinder:
         main = self._main_path(live)
         for vertex in live:
             self.role[vertex] = Role.MAIN if vertex in main else self._lesser_role(vertex)
+        self._find_collections(live)
         self._find_plumbing(live)
         self._find_batch_norms(live)
         return Roles(self.role, self.operations)
@@ -203,6 +204,29 @@ class _RoleFinder:
         return (
             Role.INCIDENTAL if shape == () or (short and is_index(vertex.type)) else Role.CONSTANT
         )
+
+    def _find_collections(self, live: list[Vertex]) -> None:
+        """What only stacks values for the caller while the model goes on, as a new cache is."""
+        goes_on: set[Vertex] = set()
+        for vertex in reversed(live):
+            if vertex in goes_on or vertex in self.heavy:
+                goes_on.update(self.sources[vertex])
+        gathering: dict[Vertex, bool] = {}
+        for vertex in live:
+            if vertex in goes_on or self.role[vertex] is not Role.MAIN:
+                continue
+            names = {each.name for each in self.operations[vertex]}
+            main = [s for s in self.sources[vertex] if self.role.get(s) is Role.MAIN]
+            taps = main and all(s in gathering or s in goes_on for s in main)
+            if taps and names <= PLUMBING | {"concat"}:
+                gathering[vertex] = "concat" in names or any(map(gathering.get, main))
+        for vertex in reversed(gathering):
+            users = self.users[vertex]
+            gathering[vertex] |= bool(users) and all(map(gathering.get, users))
+            if gathering[vertex] and all(
+                user.node.kind in SINKS or self.role.get(user) is not Role.MAIN for user in users
+            ):
+                self.role[vertex] = Role.SIDE
 
     def _find_plumbing(self, live: list[Vertex]) -> None:
         origin: dict[Vertex, Vertex] = {}

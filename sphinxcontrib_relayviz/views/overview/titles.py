@@ -83,7 +83,10 @@ class Names:
         crosses = [any(b.title == "cross-attention" for b in s.walk()) for s in self._stacks]
         if sorted(crosses) == [False, True] and stack in self._stacks and not within:
             return "decoder layers" if crosses[self._stacks.index(stack)] else "encoder layers"
-        return "layers"
+        # Where two kinds of layer take turns, a unit holds one of each.
+        turns = [each.title == "attention" for each in idioms_in(stack.parts[0])]
+        is_pair = turns[:2] == [True, False] and turns.count(True) == 2 and not turns[-1]
+        return "pairs of layers" if is_pair and stack.parts[0].kind == "unit" else "layers"
 
 
 def describe(block: Block) -> str:

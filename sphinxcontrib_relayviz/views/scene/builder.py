@@ -195,9 +195,16 @@ class SceneBuilder:
                 for turns in self._repeats.values():
                     turns.note(key, source, vertex)
         for key, each in positions.items():
-            if key not in edges:
-                labelled = each and key[2] != "removed"
-                edges[key] = edge_label(leaf, each, self._form) if leaf and labelled else ""
+            label = ""
+            if leaf and each and key[2] != "removed":
+                is_alike = (len(leaf.operands), leaf.places) == (
+                    len(vertex.operands),
+                    vertex.places,
+                )
+                label = edge_label(leaf if is_alike else vertex, each, self._form)
+            # The units of an open repeat may not agree on which operand it is.
+            if edges.setdefault(key, label) != label and leaf:
+                edges[key] = ""
         if vertex.opens and self._tied(vertex):
             frame = self._frames[vertex.opens]
             inner = (index for index in range(len(self._cards)) if self._within(index, frame))

@@ -84,7 +84,7 @@ class Model:
         scaled = self.op("multiply", x, self.op("rsqrt", self.op("add", spread, self.scalar(1e-6))))
         return self.op("multiply", scaled, self.weight(path, self.shape(x)[-1]))
 
-    def attention(self, x, path, memory=None, mask=None, table=None, heads=4):
+    def attention(self, x, path, memory=None, mask=None, table=None, heads=4, kept=None):
         def split(value, name):
             rows, width = self.shape(value)
             value = self.linear(value, f"{path}.{name}")
@@ -94,6 +94,11 @@ class Model:
 
         memory = x if memory is None else memory
         q, k, v = split(x, "q"), split(memory, "k"), split(memory, "v")
+        if kept is not None:
+            k, v = (
+                self.op("concat", each, self.input("past", *self.shape(each))) for each in (k, v)
+            )
+            kept.append(self.op("concat", k, v))
         square = heads, self.shape(x)[0], self.shape(memory)[0]
         scores = self.op("matmul", q, self.op("permute_dims", k), shape=square)
         scores = scores if mask is None else self.op("add", scores, mask)
@@ -113,8 +118,12 @@ class Model:
             hidden = self.op("multiply", hidden, self.linear(x, f"{path}.gate", 4 * width))
         return self.linear(hidden, f"{path}.down", width)
 
-    def experts(self, x, path, number):
-        share = self.split(self.op("nn.softmax", self.linear(x, f"{path}.gate", number)), number)
+    def experts(self, x, path, number, sparse=False):
+        shares = self.op("nn.softmax", self.linear(x, f"{path}.gate", number))
+        if sparse:
+            chosen = self.op("greater_equal", shares, self.op("topk", shares))
+            shares = self.op("multiply", shares, chosen)
+        share = self.split(shares, number)
         total = None
         for index in range(number):
             term = self.op("multiply", self.mlp(x, f"{path}.experts.{index}"), share(index))
@@ -209,7 +218,7 @@ def random_model(seed):
             lambda y, path: model.op("nn.relu", model.linear(y, path)),
             lambda y, path: model.op("add", y, model.mlp(y, path, gated=True)),
             lambda y, path: model.linear(y, path, matrix=tied),
-            lambda y, path: model.experts(y, path, 3),
+            lambda y, path: model.experts(y, path, 3, sparse=seed % 2),
             lambda y, path: model.op("minimum", model.op("reshape", y), setting),
             lambda y, path: model.op("subtract", y, model.input("step", 8, 16)),
             lambda y, path: model.op("multiply", y, model.op("max", y, shape=())),
@@ -231,6 +240,8 @@ def random_model(seed):
                 y = model.op("reshape", y)
             elif flaw == 3:
                 y = model.op("add", y, rng.choice(values))
+            elif flaw == 4:
+                results.append(model.op("concat", y, rng.choice(values)))
             values.append(y)
             return y
 

@@ -277,3 +277,81 @@ def test_fused_functions_keep_the_patch_embedding_and_the_add_of_a_skip():
     assert [title.split(" / ")[-1] for title in titles(first(model.graph(x)))] == [
         *("image", "patch embedding", "RMS norm", "MLP", "multiply · add", "output")
     ]
+
+
+@EITHER
+def test_a_sparse_mixture_stands_beside_its_shared_expert(named):
+    model = Model(named)
+    x = model.input("x", 8, 16)
+    for path in ("layers.0", "layers.1", "layers.2"):
+        x = model.op("add", x, model.attention(model.norm(x, f"{path}.n1"), f"{path}.attn"))
+        y = model.norm(x, f"{path}.n2")
+        mixed = model.experts(y, f"{path}.moe", 4, sparse=True)
+        x = model.op("add", x, model.op("add", mixed, model.mlp(y, f"{path}.moe.shared", True)))
+    assert [
+        title.removeprefix("layers ×3 / ") for title in titles(first(model.graph(x)))[5:-1]
+    ] == [
+        *(f"mixture of experts / {part}" for part in ("router", "experts ×4", "sum")),
+        *("gated MLP", "add", "add"),
+    ]
+
+
+def test_two_kinds_of_layer_that_take_turns_are_counted_as_pairs():
+    model = Model()
+    x = model.input("x", 8, 16)
+    for index in range(6):
+        x = model.layer(x, "", experts=3 * (index % 2))
+    assert first(model.graph(x)).groups[0].title == "pairs of layers ×3"
+
+
+@EITHER
+def test_a_cache_that_is_stacked_for_the_caller_is_one_side_card(named):
+    model, kept = Model(named), []
+    x = model.embed("tokens", "embed")
+    for index in range(4):
+        x = model.layer(x, f"layers.{index}", kept=kept)
+    scene = first(model.graph(x, model.op("concat", *kept)))
+    assert [title for title in titles(scene) if " / " in title] == [
+        f"layers ×4 / {title}" for title in LAYER
+    ]
+    assert [card.title for card in scene.cards if "side" in card.states] == ["concat"]
+    assert ("attention", "concat", "from each") in joined(scene)
+
+
+def test_attention_whose_keys_are_read_elsewhere_too_is_no_cross_attention():
+    model, kept = Model(), []
+    x = model.layer(model.embed("tokens", "embed"), "", kept=kept)
+    root = models.tree(model.graph(x, model.linear(kept[0], "")))
+    assert [block.title for block in root.walk() if block.kind == "attention"] == ["attention"]
+
+
+def test_a_long_layer_stands_open_with_only_its_idioms_spelled_out():
+    model = Model()
+    x = model.input("x", 8, 16)
+    for _ in range(3):
+        x = y = model.layer(x, "")
+        for op in ("exp", "log", "sin", "cos", "abs", "sqrt", "floor", "ceil", "sign", "tan"):
+            y = model.op(op, model.linear(y, ""))
+        x = model.op("add", x, y)
+    assert titles(first(model.graph(x)))[1:-1] == [
+        f"layers ×3 / {title}" for title in (*LAYER, "residual block")
+    ]
+
+
+def test_the_innermost_skip_of_a_u_net_does_not_tear_its_modules_apart():
+    model = Model(named=True)
+    x = model.input("x", 1, 8, 16, 16)
+    skip = model.conv(model.conv(x, "down.a"), "down.b", window=5)
+    x = model.conv(model.conv(model.conv(skip, "down.c", window=1), "mid.a"), "mid.b", window=5)
+    x = model.conv(model.conv(model.op("concat", x, skip), "up.a"), "up.b", window=1)
+    modules = [b.path for b in models.tree(model.graph(x)).walk() if b.kind == "scope"]
+    assert modules == [("down",), ("mid",), ("up",)]
+
+
+def test_tables_of_different_sizes_side_by_side_show_no_one_size():
+    model = Model()
+    ids = model.input("ids", 8, dtype="int32")
+    rows = [model.op("take", model.weight("", 50 + n, 16), ids, shape=(8, 16)) for n in range(5)]
+    scenes = drawn(model.graph(model.linear(model.op("concat", *rows), ""))).scene_set.scenes
+    (tables,) = (card for scene in scenes for card in scene.cards if card.aside == "×5")
+    assert [line.text for line in tables.lines] == ["shapes vary", "side by side", "8×16 float32"]
