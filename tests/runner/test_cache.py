@@ -144,8 +144,9 @@ def test_a_build_is_right_with_no_cache_or_one_that_cannot_be_written(project):
     assert len(project.store.problems) == 1
 
 
-def test_a_cache_of_format_1_opens():
-    root = ROOT / "tests/fixtures/format1"
+@pytest.mark.parametrize("format", ["format1", "format2"])
+def test_a_cache_of_each_format_opens(format):
+    root = ROOT / "tests/fixtures" / format
     job = Job((Snippet(path=str(root / "model.py")),), str(root), NOWHERE)
     with Runner(Store(root / "cache"), root=root, mode="cached") as runner:
         assert operators(outcome_of(runner, job)) == ["nn.dense", "nn.relu"]

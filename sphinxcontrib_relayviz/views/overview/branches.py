@@ -149,14 +149,15 @@ def _stacks_steps(flow: Flow, join: Block, members: list[Block]) -> bool:
 
 
 def _tears_a_module(members: list[Block], work: Counter[Path]) -> bool:
-    """Whether they span several modules, and hold only a part of one. ``work`` has the wholes."""
+    """Whether they hold one module whole and a part of another. ``work`` has the wholes."""
     named = [block for block in members if block.heavy and block.path]
     depth = len(shared_path(block.path for block in named))
     held: Counter[Path] = Counter()
     for block in named:
         if len(block.path) > depth:
             held[block.path[: depth + 1]] += block.heavy
-    return len(held) > 1 and any(heavy < work[module] for module, heavy in held.items())
+    torn = {heavy < work[module] for module, heavy in held.items() if work[module] > 1}
+    return torn == {True, False}
 
 
 def _taps_a_stack(fork: _Fork) -> bool:

@@ -20,6 +20,7 @@ CELLS = [
     (CODE, CODE),
     ("---\n\nSee [doc].\n\n---\n\nEnd.", "---\n\nSee {ref}`doc <guide>`.\n\n---\n\nEnd."),
     ("```\n[a](@/guide.html)\n```\n\n[doc]: @/guide.html", "```\n[a](@/guide.html)\n```"),
+    ("A pasted NUL:\n\n\0\n\n[a](@/guide.html)", "A pasted NUL:\n\n\0\n\n{ref}`a <guide>`"),
     ("[two](@/walk.html#cafe-step)", "{ref}`two <walk-cafe-step>`"),
 ]
 

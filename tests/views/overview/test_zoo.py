@@ -91,3 +91,8 @@ def test_an_unrolled_recurrence_is_one_repeat():
 
 def test_resnet152_adds_little_to_its_page():
     assert len(to_html(drawn(zoo("resnet152")[1]), "rv1", {}).encode()) < 300_000
+
+
+def test_dense_blocks_are_found_though_their_weights_are_named_by_kind():
+    svg = picture(drawn(zoo("densenet")[1]))
+    assert [words(card)[0] for card in cards(svg)].count("dense block") == 4
