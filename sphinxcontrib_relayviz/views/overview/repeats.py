@@ -173,7 +173,9 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
 
 
 def _unit(flow: Flow, blocks: Unit, arrange: Arrange) -> Block:
-    parts = arrange(flow.within(blocks)) if len(blocks) > 1 else blocks
+    # Two steps that differ have no structure to find, and a long chain has thousands of them.
+    is_plain_pair = len(blocks) == 2 and blocks[0].symbol != blocks[1].symbol
+    parts = arrange(flow.within(blocks)) if len(blocks) > 1 and not is_plain_pair else blocks
     return Block.of("unit", parts) if len(parts) > 1 else parts[0]
 
 

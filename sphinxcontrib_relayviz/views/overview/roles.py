@@ -207,6 +207,8 @@ class _RoleFinder:
 
     def _find_collections(self, live: list[Vertex]) -> None:
         """What only stacks values for the caller while the model goes on, as a new cache is."""
+        if not self.heavy:
+            return
         goes_on: set[Vertex] = set()
         for vertex in reversed(live):
             if vertex in goes_on or vertex in self.heavy:
