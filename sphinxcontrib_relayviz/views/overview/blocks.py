@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -151,3 +152,12 @@ def shared_path(paths: Iterable[Path]) -> Path:
     first, last = min(known), max(known)
     pairs = enumerate(zip(first, last, strict=False))
     return first[: next((index for index, (a, b) in pairs if a != b), len(first))]
+
+
+def work_by_module(blocks: Iterable[Block]) -> Counter[Path]:
+    """How many of their heavy operations each module holds. The empty path has them all."""
+    work: Counter[Path] = Counter()
+    for block in blocks:
+        for length in range(len(block.path) + 1 if block.heavy else 0):
+            work[block.path[:length]] += block.heavy
+    return work

@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from itertools import islice
 from typing import NamedTuple
 
-from .blocks import Block, Path, attends, shared_path
+from .blocks import Block, Path, attends, shared_path, work_by_module
 from .flow import Flow
 from .formulas import is_affine, is_light, is_plain, is_quantiser, reads_pieces
 from .operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS, WEIGHTED
@@ -32,10 +32,7 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
     flow = flow.copy()
     search = _Search(flow)
     depth: dict[Block, int] = {}
-    work: Counter[Path] = Counter()
-    for block in flow:
-        for length in range(len(block.path) if block.heavy else 0):
-            work[block.path[: length + 1]] += block.heavy
+    work = work_by_module(flow)
     for join in flow:
         if len(flow.sources[join]) < 2 or _is_partial_sum(flow, join) or _recurs(flow, join):
             continue
@@ -152,10 +149,7 @@ def _tears_a_module(members: list[Block], work: Counter[Path]) -> bool:
     """Whether they hold one module whole and a part of another. ``work`` has the wholes."""
     named = [block for block in members if block.heavy and block.path]
     depth = len(shared_path(block.path for block in named))
-    held: Counter[Path] = Counter()
-    for block in named:
-        if len(block.path) > depth:
-            held[block.path[: depth + 1]] += block.heavy
+    held = {path: n for path, n in work_by_module(named).items() if len(path) == depth + 1}
     torn = {heavy < work[module] for module, heavy in held.items() if work[module] > 1}
     return torn == {True, False}
 

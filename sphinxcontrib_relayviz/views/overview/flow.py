@@ -115,6 +115,15 @@ class Flow:
         """Whether only ``owners`` read it."""
         return block not in self.entries and all(map(owners.__contains__, self.users[block]))
 
+    def private_sources(
+        self, members: Collection[Block], wanted: Callable[[Block], object] = lambda block: True
+    ) -> list[Block]:
+        """The other blocks that these alone read, as far as they are wanted."""
+        sources = dict.fromkeys(s for member in members for s in self.sources[member])
+        return [
+            s for s in sources if s not in members and self.is_private(s, members) and wanted(s)
+        ]
+
     def between(self, members: Collection[Block]) -> list[Block]:
         """The other blocks on paths that leave these and come back."""
         last = max(map(self.rank.__getitem__, members))

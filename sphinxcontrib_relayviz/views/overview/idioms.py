@@ -22,7 +22,7 @@ def find_embeddings(flow: Flow) -> Flow:
     for block in flow:
         if is_layer(block) and "embedding" in block.names:
             members = {block: None}
-            while found := _private_sources(flow, members, _works_on_indices):
+            while found := flow.private_sources(members, _works_on_indices):
                 members.update(dict.fromkeys(found))
             flow.join("embedding", members, "embedding").path = block.path
         elif block.names == {"add"} and is_plain(block):
@@ -133,7 +133,7 @@ def _projections(flow: Flow, core: dict[Block, None], scores: Block) -> dict[Blo
             return is_affine(block) and len(flow.sources[block]) == 1
         return block is scores or (_may_be_in_attention(block) and block.heavy <= 1)
 
-    while len(members) < _LARGEST and (found := _private_sources(flow, members, wanted)):
+    while len(members) < _LARGEST and (found := flow.private_sources(members, wanted)):
         members.update(dict.fromkeys(found))
     # With no projection before it, light work is the model's own and no part of the attention.
     fed: set[Block] = set()
@@ -142,11 +142,6 @@ def _projections(flow: Flow, core: dict[Block, None], scores: Block) -> dict[Blo
         if block.heavy or feeds or block in core or not fed.isdisjoint(flow.sources[block]):
             fed.add(block)
     return {block: None for block in members if block in fed}
-
-
-def _private_sources(flow: Flow, members: Collection[Block], wanted: Test) -> list[Block]:
-    sources = dict.fromkeys(s for member in members for s in flow.sources[member])
-    return [s for s in sources if s not in members and flow.is_private(s, members) and wanted(s)]
 
 
 def _operands(flow: Flow, scores: Block, mix: Block) -> Iterator[list[Block]]:
@@ -207,7 +202,7 @@ def find_mlps(flow: Flow) -> Flow:
         found = [each for each in flow.sources[down][:1] if flow.is_private(each, members)]
         while found and len(members) < _LARGEST and all(map(_may_be_in_mlp, found)):
             members.update(dict.fromkeys(found))
-            found = _private_sources(flow, members, partial(_is_inner, flow, down))
+            found = flow.private_sources(members, partial(_is_inner, flow, down))
         _join_mlp(flow, list(members))
     return flow
 

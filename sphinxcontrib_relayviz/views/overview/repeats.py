@@ -95,13 +95,7 @@ def _route(flow: Flow, repeat: Block, sources: Sequence[Block]) -> None:
         if source in flow.entries or not flow.only_user(source):
             continue
         router = {source: None}
-        while len(router) < _LARGEST_ROUTER and (
-            found := [
-                each
-                for each in dict.fromkeys(s for block in router for s in flow.sources[block])
-                if each not in router and flow.is_private(each, router)
-            ]
-        ):
+        while len(router) < _LARGEST_ROUTER and (found := flow.private_sources(router)):
             router.update(dict.fromkeys(found))
         reads = {s for block in router for s in flow.sources[block] if s not in router}
         chooses = any(block.names & {"softmax", "sigmoid", "topk"} for block in router)
@@ -172,10 +166,14 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
     return flow
 
 
+def may_be_joined(siblings: Sequence[Block]) -> bool:
+    """One block, or two that differ, make no module and no repeat."""
+    return len(siblings) > 2 or len({block.symbol for block in siblings}) < len(siblings)
+
+
 def _unit(flow: Flow, blocks: Unit, arrange: Arrange) -> Block:
-    # Two steps that differ have no structure to find, and a long chain has thousands of them.
-    is_plain_pair = len(blocks) == 2 and blocks[0].symbol != blocks[1].symbol
-    parts = arrange(flow.within(blocks)) if len(blocks) > 1 and not is_plain_pair else blocks
+    # A long chain has thousands of units, and a flow for each is slow to make.
+    parts = arrange(flow.within(blocks)) if may_be_joined(blocks) else blocks
     return Block.of("unit", parts) if len(parts) > 1 else parts[0]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..scene.cards import region_title
 from ..wording import shape_text, title_of
-from .blocks import Block, Path, attends, shared_path
+from .blocks import Block, Path, attends, shared_path, work_by_module
 from .operations import ACTIVATIONS, CONVOLUTIONS, NORMS, PLUMBING, QUANTISING, WEIGHTED, Operation
 from .roles import Role
 
@@ -25,18 +25,16 @@ class Names:
     """The names of the blocks of one function, from their paths."""
 
     def __init__(self, root: Block) -> None:
-        #: How much heavy work each module holds.
-        self._work: Counter[Path] = Counter()
         self._stacks: list[Block] = []
-        pending = [root]
+        pending, steps = [root], []
         for block in pending:
             if block.kind in WORDED or block.is_atom:
-                for length in range(len(block.path) + 1 if block.heavy else 0):
-                    self._work[block.path[:length]] += block.heavy
+                steps.append(block)
             else:
                 pending += block.parts
                 if block.kind == "series" and attends(block):
                     self._stacks.append(block)
+        self._work = work_by_module(steps)
 
     def name(self, block: Block, within: Path = ()) -> str:
         """The end of its path, after ``within``. Empty if other blocks have that path too."""

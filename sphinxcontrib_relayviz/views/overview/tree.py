@@ -15,7 +15,7 @@ from .flow import Flow
 from .formulas import find_formulas, find_layers, find_linears
 from .idioms import find_attention, find_embeddings, find_mlps
 from .operations import Operations, signature, with_gelu
-from .repeats import find_motifs, find_parallels, find_series
+from .repeats import find_motifs, find_parallels, find_series, may_be_joined
 from .roles import Role, Roles, find_roles, is_input
 from .scopes import find_levels, find_scopes
 from .settling import link, settle
@@ -37,8 +37,7 @@ def structure(flow: Flow) -> list[Block]:
 
 def arrange(flow: Flow) -> list[Block]:
     """Joins siblings into modules and repeats."""
-    own = list(flow)
-    if len(own) > 2 or len({block.symbol for block in own}) < len(own):
+    if may_be_joined(list(flow)):
         for stage in (find_parallels, find_scopes, find_series):
             flow = stage(flow, arrange)
         flow = find_levels(flow)
