@@ -1,5 +1,7 @@
 """Places a tangled scene in one column, with an arc for each skip. Graphviz is slow on those."""
 
+from collections import Counter
+
 from ...views.scene.model import Edge, Scene
 from .geometry import MARGIN, Box, Geometry, Point, Route
 from .metrics import card_size, label_size
@@ -7,17 +9,33 @@ from .metrics import card_size, label_size
 _GAP, _ARROW = 20, 6
 #: How far an arc stands off: at least, and for each card that it passes.
 _NEAREST, _STEP = 16, 7
+_MANY = 5
 
 
 class Column:
-    """Arcs between cards are on the right. Those of the ports are on the left."""
+    """Skips are on the right. The arcs of ports, inputs and what feeds many are on the left."""
 
     def __init__(self, scene: Scene, stretch: float = 1) -> None:
         self._scene = scene
-        reading = {edge.target for edge in scene.edges}
+        reading = Counter(edge.target for edge in scene.edges)
+        feeding = Counter(edge.source for edge in scene.edges)
+        self._shared = {
+            card
+            for card, edges in feeding.items()
+            if not reading[card] or (reading[card] == 1 and edges >= _MANY)
+        }
 
-        def level(card: int) -> int:
-            return (scene.cards[card].kind == "port") * (1 if card in reading else -1)
+        #: An input that alone starts a branch stands right above it.
+        starts = {
+            edge.source: edge.target
+            for edge in scene.edges
+            if not reading[edge.source] and feeding[edge.source] == reading[edge.target] == 1
+        }
+
+        def level(card: int) -> tuple[int, float]:
+            if scene.cards[card].kind == "port":
+                return 1 if reading[card] else -1, card
+            return 0, starts[card] - 0.5 if card in starts else card
 
         self._row = {
             card: row for row, card in enumerate(sorted(range(len(scene.cards)), key=level))
@@ -42,8 +60,8 @@ class Column:
         return Geometry.of(*self._size, self._boxes, routes)
 
     def _side(self, edge: Edge) -> int:
-        cards = self._scene.cards
-        return -1 if "port" in (cards[edge.source].kind, cards[edge.target].kind) else 1
+        is_port = self._scene.cards[edge.target].kind == "port"
+        return -1 if is_port or edge.source in self._shared else 1
 
     def _reach(self, edge: Edge) -> float:
         passed = abs(self._row[edge.target] - self._row[edge.source]) - 1
@@ -60,7 +78,8 @@ class Column:
         start = axis + side * source.width / 2, source.y + source.height * 0.7
         tip = axis + side * target.width / 2, target.y + target.height * 0.3
         # A cubic curve goes three quarters of the way to its control points.
-        far = axis + side * (self._half + self._reach(edge) / 0.75)
+        middle = (start[0] + tip[0]) / 2
+        far = middle + (axis + side * (self._half + self._reach(edge)) - middle) / 0.75
         points = [start, (far, start[1]), (far, tip[1]), (tip[0] + side * _ARROW, tip[1])]
         return Route(points, tip, (tip[0] + side * half, tip[1] + 9) if half else None)
 

@@ -6,6 +6,7 @@ from heapq import heappop, heappush
 from itertools import islice
 from typing import NamedTuple
 
+from ..wording import count
 from .blocks import Block, Path, attends, shared_path, work_by_module
 from .flow import Flow
 from .formulas import is_affine, is_light, is_plain, is_quantiser, reads_pieces
@@ -47,9 +48,9 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
             or (len(members) <= _FEW and join.names == {"multiply"})
         ):
             continue  # Gates are plainer to read than a card for them.
-        if _stacks_steps(flow, join, members) or _taps_a_stack(fork):
+        if _stacks_steps(flow, join, members) or _taps_a_stack(flow, fork, join):
             continue
-        if join.names == {"concat"} and _tears_a_module(members, work):
+        if join.names == {"concat"} and (_tears_a_module(members, work) or _opens_another(members)):
             continue
         if (climbs and _changes_size(flow, fork, join)) or inner >= _DEEPEST:
             continue
@@ -154,10 +155,21 @@ def _tears_a_module(members: list[Block], work: Counter[Path]) -> bool:
     return torn == {True, False}
 
 
-def _taps_a_stack(fork: _Fork) -> bool:
+def _opens_another(members: list[Block]) -> bool:
+    """Whether the last, their join, is in a module that is no sibling or holder of theirs."""
+    theirs, own = shared_path(b.path for b in members if b.heavy), members[-1].path
+    return bool(theirs) and len(shared_path((theirs, own))) < min(len(theirs), len(own) - 1)
+
+
+def _taps_a_stack(flow: Flow, fork: _Fork, join: Block) -> bool:
     """Whether several arms read layers of one stack, which began before the fork."""
-    shared = (block for block, bits in fork.arms.items() if bits & (bits - 1))
-    return any(block.kind == "residual" and attends(block) for block in shared)
+    layers = [block for block in fork.arms if block.kind == "residual" and attends(block)]
+    goes_on = fork.source.kind == "residual" and any(
+        block.symbol == fork.source.symbol for block in fork.arms
+    )
+    if layers and goes_on and fork.source not in flow.sources[join]:
+        return True
+    return any(fork.arms[block].bit_count() > 1 for block in layers)
 
 
 def _recurs(flow: Flow, join: Block) -> bool:
@@ -194,7 +206,7 @@ def _changes_size(flow: Flow, fork: _Fork, join: Block) -> bool:
 
 
 def _join(flow: Flow, fork: _Fork, join: Block, arrange: Arrange) -> Block:
-    skip = _skip(flow, fork, join)
+    skip, recurs = _skip(flow, fork, join), _is_recurrence(flow, fork, join)
     members = [*fork.arms, join]
     branch = [b for b in sorted(members, key=flow.rank.__getitem__) if b not in (skip or ())]
     convolves = any(not CONVOLUTIONS.isdisjoint(each.names) for each in members)
@@ -203,13 +215,17 @@ def _join(flow: Flow, fork: _Fork, join: Block, arrange: Arrange) -> Block:
         branch.insert(0, fork.source)
     if skip is None:
         members += _first_unit(flow, fork.source, branch)
-    elif convolves:
+    if convolves and skip is not None:
         members += flow.after(join, _closes)
+    elif join.names == {"add"} and (convolves or any(map(attends, members))):
+        members += flow.after(join, _only_scales)
     block = Block.of("branches" if skip is None else "residual", arrange(flow.within(members)))
     if skip is not None:
         block.symbol = branch_symbol(branch)
     elif any(part.title == "experts" for part in block.parts):
         block.title = "mixture of experts"
+    elif recurs:
+        block.title, block.note = "recurrence", count(len(flow.sources[join]), "step")
     elif _excites(flow, fork, join):
         block.title = "squeeze-excite"
     return flow.merge(members, block)
@@ -269,7 +285,25 @@ def _first_unit(flow: Flow, source: Block, branch: list[Block]) -> list[Block]:
 
 
 def _closes(block: Block) -> bool:
-    return is_quantiser(block) or (is_plain(block) and block.names <= ACTIVATIONS.keys())
+    activates = is_plain(block) and block.names <= ACTIVATIONS.keys()
+    return activates or is_quantiser(block) or _only_scales(block)
+
+
+def _only_scales(block: Block) -> bool:
+    """Whether it multiplies or divides by a plain number."""
+    numbers = [node.shape == () for vertex in block.vertices for _, node in vertex.folded()]
+    return is_plain(block) and block.names <= {"multiply", "divide"} and numbers == [True]
+
+
+def _is_recurrence(flow: Flow, fork: _Fork, join: Block) -> bool:
+    """Whether it stacks many results, each from a state that the one before has updated."""
+    steps = len(flow.sources[join])
+    if join.names != {"concat"} or steps <= _FEW:
+        return False
+    if any(each.names & (CONVOLUTIONS | POOLS) or attends(each) for each in fork.arms):
+        return False
+    feeds, everything = set(fork.arms.values()), (1 << steps) - 1
+    return all(everything >> step << step in feeds for step in range(1, steps))
 
 
 def _excites(flow: Flow, fork: _Fork, join: Block) -> bool:

@@ -80,7 +80,7 @@ class Composer:
         self._vertices = [vertex for root in self.roots.values() for vertex in root.vertices]
         self._place = {vertex: index for index, vertex in enumerate(self._vertices)}
         self._likeness = Likeness(bodies, self.trees.quiet, style)
-        self._cutter = Cutter(self._likeness, self._is_quiet)
+        self._cutter = Cutter(self._likeness, bodies, self.trees.quiet)
         self._summaries = Summaries(bodies, self.trees, attrs)
         self._catalogue = Catalogue()
         #: The blocks that the author wants open, to be given before any picture is asked for.
@@ -142,12 +142,6 @@ class Composer:
                     vertex.holds = within.get(vertex.opens, ())
             if region not in self._shown:
                 within[region] = states_within(vertices)
-
-    def _is_quiet(self, source: Block, user: Block) -> bool:
-        """Whether no edge from one to the other is drawn among blocks."""
-        loud = set(source.vertices) - self.trees.quiet
-        readers = (vertex for vertex in user.vertices if vertex not in self.trees.quiet)
-        return all(loud.isdisjoint(self._bodies.sources[vertex]) for vertex in readers)
 
     def _start(self, block: Block) -> int:
         return self._place[block.vertices[0]]

@@ -34,9 +34,12 @@ def contents(unit: Block, title: str, block: Block) -> str:
     if describe(core) == "dense block":
         layers = next(len(part.parts) for part in core.parts if part.is_repeat)
         return "dense block, " * (title != "dense block") + count(layers, "layer")
+    if core.title == "recurrence":
+        return core.note
     if (kind := describe(core)) == "inverted bottleneck" != title:
         return kind
-    listed = outline(core)
+    census = "" if block.is_repeat else _census(core)
+    listed = (core.title in ("down", "up") and census) or outline(core)
     if listed and listed != title:
         return listed
     sizes = sorted(map(_operators, block.parts if block.is_repeat else [block]))
@@ -44,6 +47,8 @@ def contents(unit: Block, title: str, block: Block) -> str:
     size += " each" * block.is_repeat
     if listed or title.endswith("…"):
         return size * (not listed)
+    if census:
+        return census
     stacks = [each for each in core.walk() if each.kind == "series" and attends(each)]
     if len(stacks) == 1 and not block.is_repeat:
         return f"attention layer ×{len(stacks[0].parts)}, …"
@@ -54,6 +59,23 @@ def contents(unit: Block, title: str, block: Block) -> str:
     return (
         size + "".join(f": {n:,} {name}, …" for name, n in facts.pop()) if len(facts) == 1 else size
     )
+
+
+def _census(block: Block) -> str:
+    """Its outermost residual blocks, if it is little else, and some of them convolve."""
+    pending, found = list(block.parts), list[Block]()
+    for each in pending:
+        if each.kind == "residual":
+            found.append(each)
+        elif each.kind not in WORDED:
+            pending += each.parts
+    plain = [each for each in found if not attends(each)]
+    others = block.heavy - sum(each.heavy for each in found)
+    if not plain or others > len(found) or any(not each.names & CONVOLUTIONS for each in plain):
+        return ""
+    attending = len(found) - len(plain)
+    counts = [count(len(plain), "residual block"), *[f"{attending} attention"] * bool(attending)]
+    return ", ".join([*counts, *["…"] * bool(others)])
 
 
 def tables_of(block: Block) -> str:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+from ..graph.model import Vertex
 from ..scene.model import Card
 from .blocks import Block, attends
+from .bodies import Bodies
 from .likeness import Likeness, subrepeat
 from .operations import CONVOLUTIONS
 from .runs import join_runs
@@ -51,9 +54,30 @@ class Slot:
 
 
 class Cutter:
-    def __init__(self, likeness: Likeness, is_quiet: Callable[[Block, Block], bool]) -> None:
-        self._likeness, self._is_quiet = likeness, is_quiet
+    def __init__(self, likeness: Likeness, bodies: Bodies, quiet: Set[Vertex]) -> None:
+        self._likeness, self._bodies, self._quiet = likeness, bodies, quiet
         self._stacks: dict[Block, bool] = {}
+
+    def _is_quiet(self, source: Block, user: Block) -> bool:
+        """Whether no edge from one to the other is drawn among blocks."""
+        loud = set(source.vertices) - self._quiet
+        readers = (vertex for vertex in user.vertices if vertex not in self._quiet)
+        return all(loud.isdisjoint(self._bodies.sources[vertex]) for vertex in readers)
+
+    def _crossings(self, block: Block) -> tuple[int, int]:
+        """Of a list of modules: how many have their own skip, and how many share one value."""
+        depth = len(block.path)
+        numbered = (part.path[depth:] and part.path[depth].isdigit() for part in block.parts)
+        if block.kind != "scope" or _is_numbered(block) or not all(numbered):
+            return 0, 0
+        unseen, ends = {*block.vertices, *self._quiet}, list[set[Vertex]]()
+        for part in block.parts:
+            loud = [vertex for vertex in part.vertices if vertex not in self._quiet]
+            near = (e for v in loud for e in (*self._bodies.sources[v], *self._bodies.users[v]))
+            ends.append(set(near) - unseen)
+        sharing = Counter(vertex for each in ends for vertex in each)
+        own = sum(any(sharing[vertex] == 1 for vertex in each) for each in ends)
+        return own, max(sharing.values(), default=0)
 
     def cut(
         self, blocks: list[Block], budget: int, wanted: Collection[Block] = (), first: bool = False
@@ -95,7 +119,9 @@ class Cutter:
                 and not block.names & CONVOLUTIONS
             )
             spelled |= first and lone and top.size + len(block.parts) <= _ROOMY
-            if not (asked or spelled or self._deserves(block, scale, few, first)):
+            skips, sharing = self._crossings(block) if first else (0, 0)
+            levels = skips > _TOO_FEW
+            if not (asked or spelled or levels or self._deserves(block, scale, few, first)):
                 continue
             if block.kind == "series" and not asked:
                 if len(slot.blocks) > 1:
@@ -108,7 +134,10 @@ class Cutter:
             if room < _FEWEST_PARTS and len(block.parts) > room:
                 continue
             self._open(slot, room, asked)
-            slot.bare = slot.bare or (spelled and not asked)
+            # Edges to each of its levels would have to go round a frame.
+            slot.bare = slot.bare or ((spelled or (levels and sharing > _TOO_FEW)) and not asked)
+            if levels:  # They stay closed, so that each skip is one edge.
+                tried.update(each for each in slot.inside if not _is_wanted(each, wanted))
             if top.size > budget and not asked:
                 slot.inside, slot.stacked = [], False
         return top
@@ -117,6 +146,8 @@ class Cutter:
         share = _work(block) * scale
         if block.kind in STEPS or block.is_atom or block.kind in ("removed", "group"):
             return False
+        if block.title in ("recurrence", "down", "up"):
+            return few
         if block.kind == "parallel" or (block.is_repeat and _is_simple(block)):
             return False
         if block.kind in _IDIOMS:

@@ -8,6 +8,8 @@ from heapq import heappop, heappush
 from ..ordering import depths, post_order
 from .blocks import Block
 
+_WIDELY_SHARED = 5
+
 
 class Flow:
     """A stage copies the flow that it is given, and merges blocks in the copy."""
@@ -54,8 +56,13 @@ class Flow:
     def line(self) -> list[Block]:
         """Depth first and longest path first, so that each branch ends just before its join."""
         depth = depths(self.sources)
+
+        def turn(source: Block) -> tuple[bool, int]:
+            # What all the units of a repeat share must not split the first.
+            return len(self.users[source]) < _WIDELY_SHARED, -depth[source]
+
         sources = {
-            block: sorted(each, key=lambda source: -depth[source]) if len(each) > 1 else each
+            block: sorted(each, key=turn) if len(each) > 1 else each
             for block, each in self.sources.items()
         }
         ends = [block for block in self._ranked() if not self.users[block]]
@@ -143,6 +150,19 @@ class Flow:
                     found.append(source)
                     pending.append(source)
         return sorted(found, key=self.rank.__getitem__)
+
+    def pieces(self, members: Collection[Block]) -> Iterator[set[Block]]:
+        """Those of these that hang together, whichever way the edges go."""
+        left = set(members)
+        for start in members:
+            if start in left:
+                left.remove(start)
+                piece = [start]
+                for block in piece:
+                    near = left.intersection((*self.sources[block], *self.users[block]))
+                    left -= near
+                    piece += near
+                yield set(piece)
 
     def join(self, kind: str, members: Collection[Block], title: str = "", note: str = "") -> Block:
         """Merge these into a new block, of which they are the parts."""

@@ -60,7 +60,9 @@ def _likeness(flow: Flow, arm: list[Block]) -> Hashable:
     others = frozenset(s for block in arm[1:] for s in flow.sources[block]).difference(arm)
     # Light arms, and those with an input each, only belong together if they end together.
     sure = _shared_sources(flow, arm[0]) and any(block.heavy for block in arm)
-    ends = frozenset(() if sure else (u for u in flow.users[arm[-1]] if u.names != {"add"}))
+    users = [user for user in flow.users[arm[-1]] if user.names != {"add"}]
+    # An arm that conditions one layer of a stack belongs to that layer.
+    ends = frozenset(user for user in users if not sure or user.kind == "residual")
     return tuple((block.symbol, _result(block)) for block in arm), others, ends
 
 
@@ -85,7 +87,8 @@ def _gather(flow: Flow, repeat: Block) -> None:
         sources = flow.sources[user]
         if user.names == {"add"} and all(s is repeat or s in adds for s in sources):
             adds[user] = None
-    if len(adds) > 1 and not flow.between(adds):
+    totals = sum(not flow.users[add] or not flow.is_private(add, adds) for add in adds)
+    if len(adds) > 1 and totals == 1 and not flow.between(adds):
         flow.join("formula", adds, "sum")
 
 
@@ -126,8 +129,26 @@ def find_motifs(flow: Flow) -> Flow:
 
 
 def find_series(flow: Flow, arrange: Arrange) -> Flow:
+    """Equal units, each of which takes over from the one before."""
+    found = _series_in(flow, flow.line())
+    attending = set(filter(attends, flow))
+    if len(attending) > 2 and not attending <= _covered(found):
+        # Where layers have two streams or a side branch, the program's order keeps each together.
+        found = max(found, _series_in(flow, list(flow)), key=lambda each: len(_covered(each)))
+    units = ([_unit(flow, unit, arrange) for unit in stage] for stage in found)
+    repeats = [Block.of("series", _paired(each)) for each in units]
+    flow = flow.copy()
+    for stage, repeat in zip(found, repeats, strict=True):
+        flow.merge([block for unit in stage for block in unit], repeat)
+    return flow
+
+
+def _covered(stages: list[list[Unit]]) -> set[Block]:
+    return {block for stage in stages for unit in stage for block in unit}
+
+
+def _series_in(flow: Flow, line: list[Block]) -> list[list[Unit]]:
     """Take the repeats that cover most first, and fit the others into what is left."""
-    line = flow.line()
     symbols = [block.symbol for block in line]
     for index, (previous, block) in enumerate(pairwise(line), 1):
         if symbols[index] == previous.symbol or _alike(flow, previous, block):
@@ -158,12 +179,7 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
                 found.append(stage)
                 taken[start:stop] = b"\1" * (stop - start)
             start = stop
-    units = ([_unit(flow, unit, arrange) for unit in stage] for stage in found)
-    repeats = [Block.of("series", _paired(each)) for each in units]
-    flow = flow.copy()
-    for stage, repeat in zip(found, repeats, strict=True):
-        flow.merge([block for unit in stage for block in unit], repeat)
-    return flow
+    return found
 
 
 def may_be_joined(siblings: Sequence[Block]) -> bool:
@@ -250,9 +266,11 @@ def _continues(flow: Flow, previous: Unit, unit: Unit) -> bool:
 
 
 def _is_one_piece(flow: Flow, unit: Unit) -> bool:
-    """Whether each of its blocks but the last is read within it."""
+    """Whether it has one result, or else has streams that meet in an attention."""
     own = set(unit)
-    return all(not own.isdisjoint(flow.users[block]) for block in unit[:-1])
+    if all(not own.isdisjoint(flow.users[block]) for block in unit[:-1]):
+        return True
+    return any(block.kind == "attention" for block in unit) and next(flow.pieces(unit)) == own
 
 
 def _result(block: Block) -> tuple[Dim, ...]:

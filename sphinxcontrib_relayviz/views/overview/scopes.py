@@ -49,7 +49,7 @@ def _modules(blocks: list[Block]) -> list[tuple[Path, list[Block]]]:
 
 
 def _with_neighbours(flow: Flow, path: Path, named: list[Block], taken: set[Block]) -> list[Block]:
-    """The module's blocks and the nameless ones that go with them. Empty unless in one piece."""
+    """The module's blocks and the nameless ones that go with them. Empty if it is in pieces."""
     between = flow.between(set(named))
     if any(block in taken or block.path != path[: len(block.path)] for block in between):
         return []
@@ -61,7 +61,12 @@ def _with_neighbours(flow: Flow, path: Path, named: list[Block], taken: set[Bloc
             if free and flow.is_private(source, members) and _opens_a_module(flow, source):
                 members[source] = None
                 pending.append(source)
-    return list(members) if _is_connected(flow, members) else []
+    # A small part of it may be used again elsewhere.
+    piece = max(flow.pieces(members), key=lambda each: sum(block.heavy for block in each))
+    rest = sum(block.heavy for block in members if block not in piece)
+    if len(piece) < len(members) and rest >= (1 - _WRAPPER) * sum(b.heavy for b in members):
+        return []
+    return [block for block in members if block in piece]
 
 
 def _opens_a_module(flow: Flow, block: Block) -> bool:
@@ -74,46 +79,7 @@ def _opens_a_module(flow: Flow, block: Block) -> bool:
     return block.names == {"concat"} and any(len(flow.users[source]) > 1 for source in sources)
 
 
-def _is_connected(flow: Flow, members: dict[Block, None]) -> bool:
-    pending = [next(iter(members))]
-    seen = set(pending)
-    for block in pending:
-        for near in (*flow.sources[block], *flow.users[block]):
-            if near in members and near not in seen:
-                seen.add(near)
-                pending.append(near)
-    return len(seen) == len(members)
-
-
 def _is_a_block(path: Path, members: list[Block]) -> bool:
     """A lone layer keeps its own card beside its norm, unless the two have a number."""
     numbered = path[-1][-1:].isdigit()
     return len(members) > 1 and (numbered or sum(bool(block.heavy) for block in members) > 1)
-
-
-def find_levels(flow: Flow) -> Flow:
-    """In a U-Net with no names, what lies between one change of size and the next."""
-    rises = sum(not ENLARGING.isdisjoint(block.names) for block in flow)
-    if rises < 2 or sum(is_light(block) and len(flow.sources[block]) > 1 for block in flow) < 2:
-        return flow
-    line, flow = flow.line(), flow.copy()
-    levels: list[list[Block]] = []
-    for block in line:
-        last = levels[-1][-1] if levels else None
-        plain = {block.kind, last and last.kind}.isdisjoint({"scope", "group", "function"})
-        plain = plain and not _is_residual(block) and not (last and _is_residual(last))
-        resizes = not ENLARGING.isdisjoint(block.names) or block.names <= POOLS
-        if last and plain and not resizes and flow.only_user(last) is block and flow.users[block]:
-            levels[-1].append(block)
-        else:
-            levels.append([block])
-    for level in levels:
-        if len(level) > 1:
-            names = level[0].names
-            title = "up" if names & ENLARGING else "down" if names <= POOLS else ""
-            flow.merge(level, Block.of("run", level, title))
-    return flow
-
-
-def _is_residual(block: Block) -> bool:
-    return (block.parts[-1] if block.is_repeat else block).kind == "residual"

@@ -132,6 +132,8 @@ class _SidePlacer:
         if title == "rotary table" and (table := self.tables.get(holders[-1])):
             self._tuck(block, table)  # Cosines and sines are one card.
             return
+        if title == "rotary table" and _holds_indices(block):
+            title = "positions"  # Each layer makes its own table of them.
         card = block
         if title and can_hold(block):
             card = Block.of("side", [block], title)
@@ -182,7 +184,13 @@ class _SidePlacer:
                 return "position bias"
             flags = any(v.type and v.type.dtype == "bool" for e in cone for v in e.vertices)
             masks = flags or names & _LOGIC or any(each.role is Role.SIDE for each in cone)
-            return "mask" if masks else "attention bias"
+            if masks:
+                return "mask"
+            adds = all(user.kind == "side" or user.names & {"add", "attention"} for user in users)
+            if adds and not _holds_indices(block):
+                return "attention bias"
+        if "arange" in names and _holds_indices(block) and any(map(self._attention, users)):
+            return "positions"
         work = list(dict.fromkeys(n for e in (*block.tucked, block) for n in sorted(e.names)))
         return " · ".join([name for name in work if name not in PLUMBING][-3:]) or "shared value"
 
@@ -199,3 +207,8 @@ class _SidePlacer:
             for each in (attention.parts if attention else ())
             if each in self.position
         )
+
+
+def _holds_indices(block: Block) -> bool:
+    type = block.vertices[-1].type
+    return bool(type and type.dtype in ("int32", "int64"))

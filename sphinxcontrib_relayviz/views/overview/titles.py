@@ -106,7 +106,7 @@ def describe(block: Block) -> str:
     if _is_inverted_bottleneck(block):
         return "inverted bottleneck"
     if block.kind == "residual":
-        return "residual block"
+        return "attention block" if attends(block) else "residual block"
     if block.kind == "branches" and (joined := _join_title(block)):
         return joined
     if block.kind in ("unit", "scope") and attends(block) and _holds(block, "residual"):
@@ -125,8 +125,8 @@ def step_words(block: Block) -> list[str]:
         and not principal
         and (not block.vertex.opens or names[:1] in (["kernel"], ["call"], []))
     ):
-        own = len(names) == 1 and names[0] in _WORDS
-        return [_WORDS[names[0]] if own else title_of(block.vertex.node)]
+        own = len(names) == 1 and (names[0] in _WORDS or _surely_enlarges(operations[0]))
+        return [_word(operations[0]) if own else title_of(block.vertex.node)]
     words = [_word(principal)] if principal else []
     for operation in operations:
         # The scale and shift of a norm are part of it, and so is the rescaling of integers.
@@ -145,6 +145,13 @@ def step_words(block: Block) -> list[str]:
         # No one operation of a light kernel may stand for it.
         return [" · ".join(words[:3]) + " …" * (len(words) > 3)]
     return words
+
+
+def _surely_enlarges(operation: Operation) -> bool:
+    """A resize may also shrink, and symbolic sizes do not tell which."""
+    changed = [(a, b) for a, b in zip(operation.given, operation.result, strict=False) if a != b]
+    grown = (isinstance(a, int) and isinstance(b, int) and a < b for a, b in changed)
+    return operation.name == "upsample" and bool(changed) and all(grown)
 
 
 def _word(operation: Operation) -> str:
@@ -230,7 +237,8 @@ def _is_inverted_bottleneck(block: Block) -> bool:
 
 
 def _join_title(block: Block) -> str:
-    join = next(part for part in reversed(block.parts) if part.role is Role.MAIN)
+    main = [part for part in reversed(block.parts) if part.role is Role.MAIN]
+    join = next((part for part in main if any(op.joins for op in part.operations)), main[0])
     ways = len(set((join.core or join).vertices[-1].sources()))
     if join.operations and join.operations[-1].name == "concat":
         layers = max((len(part.parts) for part in block.parts if part.kind == "series"), default=0)

@@ -11,13 +11,15 @@ from .authored import Wish, find_groups
 from .blocks import Block
 from .bodies import Bodies
 from .branches import find_branches
+from .conditioning import find_adaptive_norms, find_sinusoids
 from .flow import Flow
 from .formulas import find_formulas, find_layers, find_linears
 from .idioms import find_attention, find_embeddings, find_mlps
+from .levels import find_levels
 from .operations import Operations, signature, with_gelu
 from .repeats import find_motifs, find_parallels, find_series, may_be_joined
 from .roles import Role, Roles, find_roles, is_input
-from .scopes import find_levels, find_scopes
+from .scopes import find_scopes
 from .settling import link, settle
 from .sides import place_loose
 from .tucking import tuck
@@ -25,7 +27,10 @@ from .tucking import tuck
 #: A function that is drawn in place, of at most this many vertices has no blocks inside it.
 _SMALL_FUNCTION = 28
 _MOST_LOOSE_INPUTS, _MOST_INPUT_CARDS = 3, 8
-_IDIOMS = (find_formulas, find_linears, find_embeddings, find_attention, find_mlps, find_layers)
+_IDIOMS = (
+    *(find_formulas, find_linears, find_sinusoids, find_adaptive_norms),
+    *(find_embeddings, find_attention, find_mlps, find_layers),
+)
 
 
 def structure(flow: Flow) -> list[Block]:
@@ -38,9 +43,8 @@ def structure(flow: Flow) -> list[Block]:
 def arrange(flow: Flow) -> list[Block]:
     """Joins siblings into modules and repeats."""
     if may_be_joined(list(flow)):
-        for stage in (find_parallels, find_scopes, find_series):
+        for stage in (find_parallels, find_scopes, find_series, find_levels):
             flow = stage(flow, arrange)
-        flow = find_levels(flow)
     return flow.line()
 
 

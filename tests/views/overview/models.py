@@ -140,6 +140,39 @@ class Model:
         y = self.experts(y, f"{path}.moe", experts) if experts else self.mlp(y, f"{path}.mlp")
         return self.op("add", x, y)
 
+    def sinusoid(self, name):
+        angles = self.op("multiply", self.input(name, 1, 1), self.weight("", 8), shape=(1, 8))
+        waves = self.op("sin", angles), self.op("cos", angles)
+        return self.op("concat", *waves, shape=(1, 16))
+
+    def steered(self, x, piece, first=0):
+        """A norm with its scale and shift from these members of a split."""
+        scale = self.op("add", piece(first), self.scalar(1.0))
+        scaled = self.op("multiply", self.op("nn.layer_norm", x), scale)
+        return self.op("add", scaled, piece(first + 1))
+
+    def conditioned(self, x, path, condition):
+        piece = self.split(self.linear(self.op("nn.silu", condition), f"{path}.ada"), 6)
+        attended = self.attention(self.steered(x, piece), f"{path}.attn")
+        x = self.op("add", x, self.op("multiply", attended, piece(2)))
+        mixed = self.mlp(self.steered(x, piece, 3), f"{path}.mlp")
+        return self.op("add", x, self.op("multiply", mixed, piece(5)))
+
+    def two_streams(self, x, y, path):
+        """Both are joined for one attention, and then each has an MLP of its own."""
+        rows = [
+            self.linear(self.norm(s, f"{path}.n{n}"), f"{path}.in{n}") for n, s in enumerate((x, y))
+        ]
+        both = self.op("concat", *rows)
+        scores = self.op("nn.softmax", self.op("matmul", both, both))
+        mixed = self.op("matmul", scores, both)
+        results = []
+        for n, stream in enumerate((x, y)):
+            own = self.linear(self.op("strided_slice", mixed), f"{path}.out{n}")
+            stream = self.op("add", stream, own)
+            results.append(self.op("add", stream, self.mlp(stream, f"{path}.mlp{n}")))
+        return results
+
     def embed(self, name, path):
         ids = self.input(name, 8, dtype="int32")
         return self.op("take", self.weight(path, 100, 16), ids, shape=(8, 16))
@@ -188,6 +221,32 @@ def u_net(named=False):
     return model.graph(model.conv(x, "head", 2, window=1, relu=False))
 
 
+def diffusion_u_net(named=False):
+    """Every residual block reads the time step, and every one on the way down starts a skip."""
+    model = Model(named)
+    time = model.linear(model.sinusoid("t"), "time", 8)
+
+    def residual(x, path):
+        y = model.conv(x, f"{path}.a")
+        y = model.op("add", y, model.linear(model.op("nn.silu", time), f"{path}.time"))
+        total = model.op("add", x, model.conv(y, f"{path}.b", relu=False))
+        return model.op("divide", total, model.scalar(1.41))
+
+    x, skips = model.conv(model.input("image", 1, 3, 64, 64), "stem", 8), []
+    for level in range(3):
+        for index in range(2):
+            skips.append(x := residual(x, f"down.{level}.blocks.{index}"))
+        x = model.conv(x, f"down.{level}.shrink", stride=2, relu=False)
+    x = model.conv(residual(x, "middle.block"), "middle.out", window=1)
+    for level in range(3):
+        size = 2 * model.shape(x)[-1]
+        x = model.op("image.resize2d", x, shape=(1, 8, size, size))
+        x = model.conv(x, f"up.{level}.grow", relu=False)
+        for index in range(2):
+            x = residual(model.op("concat", x, skips.pop()), f"up.{level}.blocks.{index}")
+    return model.graph(model.conv(x, "head", 3, window=1, relu=False))
+
+
 def towers(number, depth):
     """A trunk of one layer, then towers of layers just like it."""
     model = Model()
@@ -223,6 +282,8 @@ def random_model(seed):
             lambda y, path: model.op("subtract", y, model.input("step", 8, 16)),
             lambda y, path: model.op("multiply", y, model.op("max", y, shape=())),
             lambda y, path: model.op("divide", y, other),
+            lambda y, path: model.conditioned(y, path, other),
+            lambda y, path: model.two_streams(y, values[-2:][0], path)[rng.randrange(2)],
             lambda y, path: model.op("power", model.layer(y, path), piece(rng.randrange(3))),
             lambda y, path: model.op("subtract", model.op("exp", y), values[-2:][0]),
         ]

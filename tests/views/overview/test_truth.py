@@ -135,6 +135,7 @@ class Unfolding:
                 and type_text(value.type, False) == scene.cards[port].aside
             ]
             assert fitting, f"no value comes {way} by port {port}"
+            fitting.sort(key=lambda value: needed.get(value) != joined)
             left.remove(fitting[0])
             found.append((scene.cards[port].title, fitting[0]))
         assert needed.keys().isdisjoint(left)
@@ -244,6 +245,7 @@ def test_architectures(named):
     check(models.decoder(3, named, experts=3, rotary=True), 28)
     check(models.encoder_decoder(named), 28)
     check(models.u_net(named), 28)
+    check(models.diffusion_u_net(named), 28)
     check(models.towers(2, 20), 28)
     check(dense_net(9), 28)
 
