@@ -36,7 +36,14 @@ _types: dict[str, Type] = {}
 def dumps(series: Series) -> str:
     """One line of ASCII JSON, the same for equal graphs. Fields at their default are left out."""
     document = {MARKER: FORMAT, "steps": series}
-    return json.dumps(document, default=_given_fields, separators=(",", ":"), allow_nan=False)
+    types: dict[int, dict[str, Any]] = {}
+
+    def as_data(record: Any) -> dict[str, Any]:
+        if type(record) is not Type:
+            return _given_fields(record)
+        return types.get(id(record)) or types.setdefault(id(record), _given_fields(record))
+
+    return json.dumps(document, default=as_data, separators=(",", ":"), allow_nan=False)
 
 
 def loads(text: str) -> Series:

@@ -11,9 +11,10 @@ from ..cache.atomic import write_atomically
 from ..errors import Diagnostic, RelayvizError
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS, draws_all
 from ..options import OPTIONS, READ_OPTIONS, VIEW_OPTIONS, ViewOptions, keyword, read_options
+from ..render.drawing import Target
 from ..render.layout.engine import Engine
 from ..render.paper.sections import sections
-from ..render.pipeline import StyleCallback, Target, draw
+from ..render.pipeline import StyleCallback, draw
 from ..render.single_page.dot import dot_graphs, printed_page
 from ..render.single_page.svg import svg_page
 from ..render.text.terminal import printable_lines

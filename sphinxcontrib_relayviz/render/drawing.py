@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..errors import Diagnostic
 from ..graph import GeneratedCode
@@ -15,16 +15,30 @@ from .svg.markup import is_inert
 
 __all__ = [
     "Costs",
+    "DrawRequest",
     "Drawing",
     "Picture",
     "ProgramText",
     "StepDrawing",
     "Tab",
     "TableRow",
+    "Target",
     "layouts_in",
 ]
 
 _T = TypeVar("_T")
+
+#: ``html``: SVG for the viewer. ``svg``: self-contained. ``dot``: for Graphviz to draw.
+Target = Literal["html", "svg", "dot", "text"]
+
+
+class DrawRequest(NamedTuple):
+    """All that a drawing depends on, the style callback aside."""
+
+    saved: str
+    options: Mapping[str, Any]
+    anchors: Mapping[str, str]
+    target: Target
 
 
 class Picture(NamedTuple):

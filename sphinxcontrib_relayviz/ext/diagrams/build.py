@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, as_completed
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -22,6 +22,7 @@ from ...cache.keys import key_of
 from ...cache.store import Store
 from ...collector import collecting_seldom
 from ...errors import Diagnostic, RelayvizError
+from ...render.drawing import DrawRequest, Target
 from ...render.text.terminal import printable_lines
 from ...runner import Runner
 from ...runner.jobs import Job, Miss, Outcome
@@ -29,7 +30,7 @@ from ..card_links import matching as cardlinks
 from ..config import Settings
 from ..gallery import pages as gallery
 from .conditions import Condition
-from .drawings import DrawingCache, DrawRequest, Finished, own_version
+from .drawings import DrawingCache, Finished, own_version
 from .importpath import added_by_conf
 from .jobs import jobs_of, mistake_in, with_sharing_advice
 from .oplinks import operator_links
@@ -37,9 +38,6 @@ from .origins import locate
 from .paths import working_folder
 from .requests import DiagramRequest, pages, todo_lists
 from .written import Written
-
-if TYPE_CHECKING:
-    from ...render.pipeline import Target
 
 logger = logging.getLogger(__name__)
 
@@ -142,7 +140,7 @@ class Build:
                 waiting[self.runner.submit(job)].append(group)
         running = [future for future in waiting if not future.done()]
         if running:
-            self.drawings.warm(self.target)
+            self.drawings.warm(self.target, len(running))
         anchors, drawing = cardlinks.wanted_anchors(self.app.env), []
 
         def draw(future: Future[tuple[Outcome, ...]]) -> None:

@@ -3,34 +3,25 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...cache.keys import key_of
 from ...cache.stamps import source_stamp
 from ...cache.store import Store
-from ...options import VIEW_OPTIONS, ViewOptions
-from ...render.drawing import Drawing
+from ...options import VIEW_OPTIONS
+from ...render.drawing import Drawing, DrawRequest, Target
 from ...render.layout.engine import Engine
 from ...runner import available_cpus
 
 if TYPE_CHECKING:
     from ...render.paper.sections import Section
-    from ...render.pipeline import Target
+    from ...render.pipeline.helpers import Helpers
     from ..config import Settings
     from .images import SectionImages
-
-
-class DrawRequest(NamedTuple):
-    """All that a drawing depends on, the style callback aside."""
-
-    saved: str
-    options: Mapping[str, Any]
-    anchors: Mapping[str, str]
-    target: Target
 
 
 class Finished(NamedTuple):
@@ -50,6 +41,9 @@ class DrawingCache:
         self._image_dir, self._format = image_dir, format
         self._engine = Engine(settings.dot, settings.layout_timeout)
         self._pool: ThreadPoolExecutor | None = None
+        self._jobs = settings.jobs or available_cpus()
+        self._helpers: Helpers | None = None
+        self._lock = threading.Lock()
         self._futures: dict[str, Future[Finished]] = {}
 
     def key(self, draw_request: DrawRequest) -> str:
@@ -58,13 +52,15 @@ class DrawingCache:
         rest = json.dumps([view, draw_request.anchors, draw_request.target], sort_keys=True)
         return key_of(draw_request.saved, rest, graphviz, own_version())
 
-    def warm(self, target: Target) -> None:
-        """Load the pipeline and Graphviz while models are still running."""
+    def warm(self, target: Target, running: int) -> None:
+        """Load the pipeline and Graphviz while so many models are still running."""
 
         def load() -> None:
             if target != "text":
                 self._engine.warm()
-            from ...render import pipeline  # noqa: F401
+            helpers = self._started_helpers()
+            if running < self._jobs:
+                helpers.warm()
 
         self._started_pool().submit(load)
 
@@ -87,35 +83,36 @@ class DrawingCache:
 
     def close(self) -> None:
         self._engine.close()
+        with self._lock:
+            self._jobs = 1  # A drawing that is under way starts no helper from now on.
+        if self._helpers:
+            self._helpers.close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
+    def _started_helpers(self) -> Helpers:
+        from ...render.pipeline.helpers import Helpers
+
+        with self._lock:
+            if self._helpers is None:
+                self._helpers = Helpers(self._jobs - 1, self._engine, self._store)
+            return self._helpers
+
     def _started_pool(self) -> ThreadPoolExecutor:
         if self._pool is None:
-            self._pool = ThreadPoolExecutor(self._settings.jobs or available_cpus())
+            self._pool = ThreadPoolExecutor(self._jobs)
         return self._pool
 
     def _finish(self, key: str, draw_request: DrawRequest, drawing: Drawing | None) -> Finished:
-        if drawing is None:
-            from ... import saved
-            from ...render import pipeline
-
-            drawing = pipeline.draw(
-                saved.loads(draw_request.saved),
-                ViewOptions.parse(draw_request.options),
-                draw_request.target,
-                self._engine,
-                store=self._store,
-                style=self._settings.node_style,
-                anchors=draw_request.anchors,
-            )
-            # A layout that ran out of time may not on the next build.
-            if all(each.subtype != "layout" for each in drawing.warnings):
-                # A styled drawing is kept only to tell `cache prune` which layouts are in use.
-                styled = drawing._replace(steps=[]) if self._settings.node_style else drawing
-                self._store.put("drawings", key, styled.dumps())
+        is_new, style = drawing is None, self._settings.node_style
+        drawing = drawing or self._started_helpers().draw(draw_request, style)
+        text = drawing.dumps()
+        # A layout that ran out of time may not on the next build.
+        if is_new and all(each.subtype != "layout" for each in drawing.warnings):
+            # A styled drawing is kept only to tell `cache prune` which layouts are in use.
+            self._store.put("drawings", key, drawing._replace(steps=[]).dumps() if style else text)
         blocks = draw_request.options.get("blocks", "auto")
-        digest, graph = key_of(key, drawing.dumps()), key_of(draw_request.saved)
+        digest, graph = key_of(key, text), key_of(draw_request.saved)
         return Finished(drawing, digest, graph, self._images(drawing, blocks))
 
     def _images(self, drawing: Drawing, blocks: str) -> list[tuple[Section, SectionImages]]:

@@ -13,13 +13,11 @@ from ...cache.store import Store
 from ...errors import RelayvizError
 from ...private.sphinx import set_in_conf
 from ...project.sandbox import Sandbox, read_project
-from ...render.drawing import layouts_in
-from ...render.pipeline import Target
+from ...render.drawing import DrawRequest, Target, layouts_in
 from ...runner import Runner
 from ...runner.jobs import Job, Success
 from ..card_links.matching import wanted_anchors
 from ..diagrams.build import Build
-from ..diagrams.drawings import DrawRequest
 from ..diagrams.importpath import added_by_conf
 from ..diagrams.requests import pages
 from .omissions import omissions_in

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...collector import collecting_seldom
 from ..drawing import Drawing, Picture
 from ..svg.markup import for_page
 from .sheets import Sheet, numbered_bodies, step_summary
@@ -48,6 +49,7 @@ def stock_of(drawing: Drawing, sheets: Sequence[Sheet]) -> dict[str, Any]:
     return {"sheets": data, "tables": list(map(json.loads, tables))}
 
 
+@collecting_seldom()
 def packed(drawing: Drawing, sheets: Sequence[Sheet], links: Mapping[str, str]) -> str:
     """The stock with every picture and sheet in it, deflated, in base64."""
     stock = stock_of(drawing, sheets)

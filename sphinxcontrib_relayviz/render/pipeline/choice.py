@@ -30,8 +30,10 @@ class Chooser:
 
     def __init__(self, options: ViewOptions, placer: Placer | None, style: Style | None) -> None:
         self._options, self._placer, self._style = options, placer, style
-        self._warnings: list[Diagnostic] = []
-        self._unmatched: list[dict[str, Diagnostic]] = []
+        #: About the author's groups.
+        self.warnings: list[Diagnostic] = []
+        #: As ``Overview.unmatched``, once an overview has been chosen.
+        self.unmatched: dict[str, Diagnostic] | None = None
 
     def choose(
         self,
@@ -69,15 +71,8 @@ class Chooser:
             lambda each: self._excess(annotated(each).scenes[0]),
             self._style,
         )
-        self._warnings += found.warnings
-        self._unmatched.append(found.unmatched)
+        self.warnings, self.unmatched = found.warnings, found.unmatched
         return annotated(found.scene_set), note
-
-    def warnings(self) -> list[Diagnostic]:
-        """About the author's groups, and about selectors that no overview had a match for."""
-        first, *others = self._unmatched or [{}]
-        never = (warning for key, warning in first.items() if all(key in each for each in others))
-        return [*self._warnings, *never]
 
     def _all_open(self, view_graph: ViewGraph) -> SceneSet:
         return compose(view_graph, self._options.attrs, None, self._style)

@@ -1,23 +1,18 @@
-"""Turns scenes into pictures, and notes which of them an earlier picture has said already."""
+"""Turns scenes into pictures, each distinct one once."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import replace
 from math import ceil
-from typing import Literal
 
 from ...views.scene.model import MARK_SIGNS, Scene
 from ...views.wording import printable
 from ..dot.source import to_dot
-from ..drawing import Picture
+from ..drawing import Picture, Target
 from ..layout.engine import LayoutGaveUp
 from ..svg.picture import Anchors, to_svg
 from ..text.listing import to_text
 from .placing import Placer, gave_up
-
-#: ``html``: SVG for the viewer. ``svg``: self-contained. ``dot``: for Graphviz to draw.
-Target = Literal["html", "svg", "dot", "text"]
 
 _CHANGES = frozenset({*MARK_SIGNS, "differs"})
 
@@ -26,21 +21,15 @@ class Painter:
     def __init__(self, target: Target, placer: Placer) -> None:
         self._target, self._placer = target, placer
         self._painted: dict[Hashable, Picture] = {}
-        self._first_seen: dict[Hashable, tuple[int, ...]] = {}
 
-    def picture(
-        self, scene: Scene, title: str, alt: str, anchors: Anchors, place: tuple[int, ...]
-    ) -> Picture:
-        """``place`` is its step, tab and number. ``alt`` describes a picture with no title."""
+    def picture(self, scene: Scene, title: str, alt: str, anchors: Anchors) -> Picture:
+        """``alt`` describes a picture with no title."""
         key = scene, title, title or alt
         if anchors and self._target == "html":
-            picture = self._paint(*key, anchors)
-        elif known := self._painted.get(key):
-            picture = known
-        else:
+            return self._paint(*key, anchors)
+        if not (picture := self._painted.get(key)):
             picture = self._painted[key] = self._paint(*key, {})
-        first = self._first_seen.setdefault(_content(scene), place)
-        return picture if first == place else picture._replace(same_as=first)
+        return picture
 
     def _paint(self, scene: Scene, title: str, label: str, anchors: Anchors) -> Picture:
         marked = any(not _CHANGES.isdisjoint(card.states) for card in scene.cards)
@@ -69,9 +58,3 @@ class Painter:
             )
         size = ceil(geometry.width), ceil(geometry.height)
         return Picture(printable(title), body, changed, size=size)
-
-
-def _content(scene: Scene) -> Hashable:
-    """What a scene says, without the numbers that tie it to its own step."""
-    cards = tuple(replace(card, extent=None) for card in scene.cards)
-    return cards, scene.edges, tuple(replace(frame, extent=None) for frame in scene.groups)

@@ -1,34 +1,25 @@
-"""Draws each tab of each step."""
+"""Joins the tabs of all steps into a drawing."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from ...errors import Diagnostic, OptionError
-from ...graph import Node, Series
+from ...errors import Diagnostic
+from ...graph import Series
 from ...options import ViewOptions
 from ...selector import parse_selectors
 from ...views.graph.model import Vertex
 from ...views.graph.select import select
 from ...views.graph.steps import ViewTab, view_steps
-from ...views.graph.text import program_text
-from ...views.scene.details import table
-from ...views.scene.model import SceneSet
-from ..drawing import Drawing, Picture, StepDrawing, Tab
+from ..drawing import Drawing, StepDrawing, Tab, Target
 from ..layout.engine import Engine
 from ..palette import backend_tints
-from .choice import Chooser
-from .costs import TabCosts
-from .loops import LoopsPicture, add_loops
-from .pictures import Painter, Target
-from .placing import Placer, compact
+from .placing import Placer
+from .tabs import DrawnTab, StyleCallback, TabRenderer
 
 if TYPE_CHECKING:
     from ...cache.store import Store
-
-StyleCallback = Callable[[Node], Mapping[str, Any] | None]
 
 _NO_TEXT = Diagnostic(
     "option",
@@ -49,139 +40,96 @@ def draw(
     anchors: Mapping[str, str] | None = None,
 ) -> Drawing:
     """``anchors`` has a selector for each id that should mark a card. Raises RelayvizError."""
-    tints = backend_tints({f.backend for step in series for f in step.graph.functions})
-    placer = Placer(engine, store, options.direction, tints)
-    return Renderer(options, target, placer, style, anchors or {}).draw(series)
+    renderer = Renderer(series, options, target, engine, store, style, anchors or {})
+    return renderer.join([renderer.tab(number) for number in range(renderer.tabs)])
 
 
 class Renderer:
+    """Numbers the tabs through all steps. They can be drawn in any order, and in any process."""
+
     def __init__(
         self,
+        series: Series,
         options: ViewOptions,
         target: Target,
-        placer: Placer,
+        engine: Engine,
+        store: Store | None,
         style: StyleCallback | None,
         anchors: Mapping[str, str],
     ) -> None:
-        self._options, self._target, self._placer = options, target, placer
-        self._callback = style
-        self._chooser = Chooser(
-            options, None if target == "text" else placer, self._style if style else None
-        )
-        self._painter = Painter(target, placer)
-        #: The anchors that mark no card yet, and those that do.
-        self._wanted, self._found = dict(anchors), list[str]()
-        self._operators: set[str] = set()
-        #: For each tab, where each serial number was among its vertices when it was last drawn.
-        self._positions: dict[str, dict[int, int]] = {}
+        tints = backend_tints({f.backend for step in series for f in step.graph.functions})
+        placer = Placer(engine, store, options.direction, tints)
+        self._tab_renderer = TabRenderer(options, target, placer, style)
+        self._lacks_text = options.ir and not any(step.graph.text for step in series)
+        self._steps = list(view_steps(series, options))
+        self._tabs = [tab for step in self._steps for tab in step.tabs]
+        self._anchors = list(_first_matches(anchors, self._tabs))
+        self.tabs = len(self._tabs)
 
-    def draw(self, series: Series) -> Drawing:
-        steps, every = [], list[ViewTab]()
-        for index, step in enumerate(view_steps(series, self._options)):
-            tabs = [self._tab(tab, (index, at)) for at, tab in enumerate(step.tabs)]
-            summary = tabs[0].summary if len(tabs) == 1 else step.summary
-            steps.append(
-                StepDrawing(step.label, summary, step.marks, tabs, step.unchanged, step.generated)
-            )
-            every += step.tabs
-        # A selector may be meant for one step or tab only.
-        warnings = self._placer.warnings + self._chooser.warnings()
-        warnings += [
-            warning
-            for selector, warning in every[0].unmatched.items()
-            if all(selector in tab.unmatched for tab in every)
-        ]
-        if self._options.ir and not any(step.graph.text for step in series):
-            warnings.append(_NO_TEXT)
+    def tab(self, number: int) -> DrawnTab:
+        return self._tab_renderer.draw(self._tabs[number], self._anchors[number])
+
+    def join(self, drawn: Sequence[DrawnTab]) -> Drawing:
+        warnings = [warning for each in drawn for warning in each.warnings]
+        blocks = [each.unmatched_blocks for each in drawn if each.unmatched_blocks is not None]
+        warnings += [*_in_all(blocks), *_in_all([each.unmatched for each in drawn])]
         return Drawing(
-            every[0].description,
-            steps,
-            list(dict.fromkeys(warnings)),
-            sorted(self._operators),
-            self._found,
-            sorted(self._placer.geometries),
+            self._tabs[0].description,
+            list(self._step_drawings(iter(drawn))),
+            list(dict.fromkeys(warnings + [_NO_TEXT] * self._lacks_text)),
+            sorted({operator for each in drawn for operator in each.operators}),
+            [name for each in self._anchors for name in each],
+            sorted({key for each in drawn for key in each.layouts}),
         )
 
-    def _tab(self, tab: ViewTab, place: tuple[int, int]) -> Tab:
-        costs = TabCosts(tab)
-        tab.unmatched = {**tab.unmatched, **costs.unmatched()}
-        scene_set, note = self._chooser.choose(tab.view_graph, costs.annotated)
-        totals = costs.summary(scene_set)
-        anchors = self._anchors(tab, scene_set)
-        scene_set, loops = add_loops(scene_set, tab.loops, self._chooser)
-        vertices, is_html = scene_set.vertices, self._target == "html"
-        self._operators.update(vertex.node.op for vertex in vertices if vertex.node.kind == "op")
-        pictures = [
-            self._painter.picture(scene, title, tab.description, anchors[number], (*place, number))
-            for number, (title, scene) in enumerate(
-                zip(scene_set.titles, scene_set.scenes, strict=True)
-            )
-        ]
-        text = None
-        if self._options.ir:
-            text = program_text(
-                tab.module, tab.earlier_module, tab.view_graph, vertices, tab.focused
-            )
-        return Tab(
-            tab.subject.label,
-            ". ".join(filter(None, (tab.summary, note))),
-            tab.marks,
-            _paired(pictures, loops),
-            compact(table(scene_set, costs.facts)) if is_html else "",
-            text,
-            tuple(self._earlier(tab, vertices)) if is_html else (),
-            totals,
-        )
+    def _step_drawings(self, drawn: Iterator[DrawnTab]) -> Iterator[StepDrawing]:
+        first_seen: dict[Hashable, tuple[int, ...]] = {}
+        positions: dict[str, dict[int, int]] = {}
+        for index, step in enumerate(self._steps):
+            tabs: list[Tab] = []
+            for at in range(len(step.tabs)):
+                each = next(drawn)
+                pictures = list(each.tab.pictures)
+                for number, content in enumerate(each.contents):
+                    place = index, at, number
+                    if (first := first_seen.setdefault(content, place)) != place:
+                        pictures[number] = pictures[number]._replace(same_as=first)
+                earlier = tuple(_runs(each.positions, positions.get(each.tab.label, {})))
+                positions[each.tab.label] = each.positions
+                tabs.append(each.tab._replace(pictures=pictures, earlier=earlier))
+            summary = tabs[0].summary if len(tabs) == 1 else step.summary
+            yield StepDrawing(step.label, summary, step.marks, tabs, step.unchanged, step.generated)
 
-    def _anchors(
-        self, tab: ViewTab, scene_set: SceneSet
-    ) -> dict[int, dict[int, list[tuple[str, int]]]]:
-        """By scene and card, the anchors that match here for the first time."""
-        anchors: dict[int, dict[int, list[tuple[str, int]]]] = defaultdict(dict)
-        for name, text in list(self._wanted.items()):
-            selectors = parse_selectors(text)
-            matches = (v for each in selectors for v in select(each, tab.view_graph.vertices))
+
+def _first_matches(
+    anchors: Mapping[str, str], tabs: Iterable[ViewTab]
+) -> Iterator[dict[str, Vertex]]:
+    """For each tab, the anchors that match there for the first time."""
+    wanted = dict(anchors)
+    for tab in tabs:
+        found = {}
+        for name, text in list(wanted.items()):
+            matches = (v for s in parse_selectors(text) for v in select(s, tab.view_graph.vertices))
             if (vertex := next(matches, None)) is not None:
-                position = scene_set.vertices.index(vertex)
-                number, card = scene_set.locate(position)
-                anchors[number].setdefault(card, []).append((name, position))
-                self._found.append(name)
-                del self._wanted[name]
-        return anchors
-
-    def _earlier(self, tab: ViewTab, vertices: Sequence[Vertex]) -> Iterator[tuple[int, int, int]]:
-        before = self._positions.get(tab.subject.label, {})
-        now = {tab.serials[v]: at for at, v in enumerate(vertices) if v in tab.serials}
-        self._positions[tab.subject.label] = now
-        start, old_start, length = 0, 0, 0
-        for here, there in ((at, before[serial]) for serial, at in now.items() if serial in before):
-            if (here, there) != (start + length, old_start + length):
-                if length:
-                    yield start, old_start, length
-                start, old_start, length = here, there, 0
-            length += 1
-        if length:
-            yield start, old_start, length
-
-    def _style(self, node: Node) -> tuple[tuple[str, str], ...]:
-        assert self._callback
-        which = node.op or node.name or node.kind
-        try:
-            attributes = self._callback(node)
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise OptionError(f"the node style callback failed on {which}: {cause}") from error
-        if attributes is not None and not isinstance(attributes, Mapping):
-            raise OptionError(
-                f"the node style callback returned {attributes!r} for {which}. "
-                "It must return a dict of Graphviz attributes, or None."
-            )
-        return tuple((str(name), str(value)) for name, value in (attributes or {}).items())
+                found[name] = vertex
+                del wanted[name]
+        yield found
 
 
-def _paired(pictures: list[Picture], loops: Sequence[LoopsPicture]) -> list[Picture]:
-    for each in loops:
-        dataflow, nest = pictures[each.dataflow], pictures[each.number]
-        pictures[each.dataflow] = dataflow._replace(loops=each.number, loops_first=each.first)
-        pictures[each.number] = nest._replace(base=each.base)
-    return pictures
+def _in_all(unmatched: Sequence[Mapping[str, Diagnostic]]) -> list[Diagnostic]:
+    """A selector may be meant for one step or tab only."""
+    first, *others = unmatched or [{}]
+    return [warning for key, warning in first.items() if all(key in each for each in others)]
+
+
+def _runs(now: Mapping[int, int], before: Mapping[int, int]) -> Iterator[tuple[int, int, int]]:
+    """As ``Tab.earlier``, from where each serial number is and was."""
+    start, old_start, length = 0, 0, 0
+    for here, there in ((at, before[serial]) for serial, at in now.items() if serial in before):
+        if (here, there) != (start + length, old_start + length):
+            if length:
+                yield start, old_start, length
+            start, old_start, length = here, there, 0
+        length += 1
+    if length:
+        yield start, old_start, length

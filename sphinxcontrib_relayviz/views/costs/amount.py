@@ -5,7 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from ...graph import ANY
-from .formula import Formula, Size, larger, smaller, symbols_in, without_unknowns
+from .formula import Formula, Size, larger, smaller, sum_of, symbols_in, without_unknowns
 
 
 class Amount(NamedTuple):
@@ -39,11 +39,11 @@ def total(amounts: Iterable[Amount]) -> Amount:
     parts = [each for each in amounts if each is not ZERO]
     if len(parts) < 2:
         return parts[0] if parts else ZERO
-    least = _sum([each.least for each in parts])
+    least = sum_of([each.least for each in parts])
     if not (causes := _causes(parts)):
         return Amount(least, least)
     limits = [each.most for each in parts if each.most is not None]
-    return Amount(least, _sum(limits) if len(limits) == len(parts) else None, causes)
+    return Amount(least, sum_of(limits) if len(limits) == len(parts) else None, causes)
 
 
 def one_of(branches: Sequence[Amount]) -> Amount:
@@ -54,14 +54,6 @@ def one_of(branches: Sequence[Amount]) -> Amount:
     if least == most:
         return exactly(least)
     return Amount(least, most, tuple(dict.fromkeys(("a branch", *_causes(branches)))))
-
-
-def _sum(sizes: list[Size]) -> Size:
-    """Equal formulas are many, and adding them one by one is slow."""
-    times: dict[Size, int] = {}
-    for size in sizes:
-        times[size] = times.get(size, 0) + 1
-    return sum((size * number for size, number in times.items()), 0)
 
 
 def _causes(amounts: Sequence[Amount]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -31,10 +31,7 @@ class Formula:
         return hash(self.terms)
 
     def __add__(self, other: Size) -> Size:
-        terms = dict(self.terms)
-        for factors, coefficient in terms_of(other):
-            terms[factors] = terms.get(factors, 0) + coefficient
-        return _size(terms)
+        return sum_of((self, other))
 
     def __mul__(self, other: Size | Fraction) -> Size:
         terms: dict[Factors, Coefficient] = {}
@@ -61,6 +58,14 @@ def symbol(name: str) -> Formula:
 
 def terms_of(size: Size | Fraction) -> tuple[tuple[Factors, Coefficient], ...]:
     return size.terms if isinstance(size, Formula) else (((), size),)
+
+
+def sum_of(sizes: Iterable[Size]) -> Size:
+    terms: dict[Factors, Coefficient] = {}
+    for size in sizes:
+        for factors, coefficient in terms_of(size):
+            terms[factors] = terms.get(factors, 0) + coefficient
+    return _size(terms)
 
 
 def symbols_in(size: Size) -> list[str]:

@@ -88,27 +88,21 @@ class Summaries:
     def _call_card(self, calls: Sequence[Block]) -> Card:
         vertex = stand_in([block.vertices[0] for block in calls])
         card = vertex_card(vertex, self._attrs, named=False, summarised=True)
-        words = (
-            {tuple(step_words(block)) for block in calls} if calls[0].role is Role.MAIN else set()
-        )
+        distinct = {(*block.operations, title_of(block.vertices[0].node)): block for block in calls}
+        main = distinct.values() if calls[0].role is Role.MAIN else ()
+        words = {tuple(step_words(block)) for block in main}
         lines = list(card.lines)
-        if (
-            len(
-                {
-                    (v.node.label, *(n.type for _, n in v.folded()))
-                    for b in calls
-                    for v in b.vertices
-                }
-            )
-            > 1
-        ):
+        first, *others = (
+            (v.node.label, [node.type for _, node in v.folded()]) for b in calls for v in b.vertices
+        )
+        if any(each != first for each in others):
             lines = [line for line in lines if line.kind != "weight"]
         if len(words) == 1 and (said := words.pop())[0] != title_of(vertex.node):
             # Its title now says what its weights and its window would.
             plain = not self._attrs and not vertex.differences
             lines = [line for line in lines if not plain or line.kind in ("type", "was")]
-            title, *others = said
-            lines[:0] = [Line(" · ".join(others))] * bool(others)
+            title, *more = said
+            lines[:0] = [Line(" · ".join(more))] * bool(more)
             card = replace(card, title=title, aside=card.aside * (not plain))
         elif len(words) > 1:
             card = replace(card, title=calls[0].operations[0].name)

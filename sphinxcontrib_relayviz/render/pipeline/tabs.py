@@ -1,0 +1,132 @@
+"""Draws one tab of one step, which needs nothing from any other."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...errors import Diagnostic, OptionError
+from ...graph import Node
+from ...options import ViewOptions
+from ...views.graph.model import Vertex
+from ...views.graph.steps import ViewTab
+from ...views.graph.text import program_text
+from ...views.scene.details import table
+from ...views.scene.model import Scene, SceneSet
+from ..drawing import Picture, Tab, Target
+from .choice import Chooser
+from .costs import TabCosts
+from .loops import LoopsPicture, add_loops
+from .pictures import Painter
+from .placing import Placer, compact
+
+StyleCallback = Callable[[Node], Mapping[str, Any] | None]
+
+
+class DrawnTab(NamedTuple):
+    """A tab that does not yet refer to others, and what is needed to join it to them."""
+
+    tab: Tab
+    #: What each of its pictures says, without the numbers that tie it to its own step.
+    contents: list[Hashable]
+    #: Where each serial number is among its vertices.
+    positions: dict[int, int]
+    operators: set[str]
+    warnings: list[Diagnostic]
+    #: A warning for each selector or name in the options that it has no match for.
+    unmatched: dict[str, Diagnostic]
+    #: The same for ``group`` and ``open``. None if it is no overview.
+    unmatched_blocks: dict[str, Diagnostic] | None
+    layouts: list[str]
+
+
+class TabRenderer:
+    def __init__(
+        self, options: ViewOptions, target: Target, placer: Placer, style: StyleCallback | None
+    ) -> None:
+        self._options, self._target, self._placer = options, target, placer
+        self._callback = style
+        self._painter = Painter(target, placer)
+
+    def draw(self, tab: ViewTab, anchors: Mapping[str, Vertex]) -> DrawnTab:
+        placer, is_html = self._placer, self._target == "html"
+        chooser = Chooser(
+            self._options,
+            None if self._target == "text" else placer,
+            self._style if self._callback else None,
+        )
+        costs = TabCosts(tab)
+        scene_set, note = chooser.choose(tab.view_graph, costs.annotated)
+        totals = costs.summary(scene_set)
+        marked = _by_card(anchors, scene_set)
+        scene_set, loops = add_loops(scene_set, tab.loops, chooser)
+        scenes, vertices = scene_set.scenes, scene_set.vertices
+        pictures = [
+            self._painter.picture(scene, title, tab.description, marked[number])
+            for number, (title, scene) in enumerate(zip(scene_set.titles, scenes, strict=True))
+        ]
+        text = None
+        if self._options.ir:
+            text = program_text(
+                tab.module, tab.earlier_module, tab.view_graph, vertices, tab.focused
+            )
+        return DrawnTab(
+            Tab(
+                tab.subject.label,
+                ". ".join(filter(None, (tab.summary, note))),
+                tab.marks,
+                _paired(pictures, loops),
+                compact(table(scene_set, costs.facts)) if is_html else "",
+                text,
+                costs=totals,
+            ),
+            list(map(_content, scenes)),
+            {tab.serials[v]: at for at, v in enumerate(vertices) if is_html and v in tab.serials},
+            {vertex.node.op for vertex in vertices if vertex.node.kind == "op"},
+            [*placer.warnings, *chooser.warnings],
+            {**tab.unmatched, **costs.unmatched()},
+            chooser.unmatched,
+            list(placer.geometries),
+        )
+
+    def _style(self, node: Node) -> tuple[tuple[str, str], ...]:
+        assert self._callback
+        which = node.op or node.name or node.kind
+        try:
+            attributes = self._callback(node)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise OptionError(f"the node style callback failed on {which}: {cause}") from error
+        if attributes is not None and not isinstance(attributes, Mapping):
+            raise OptionError(
+                f"the node style callback returned {attributes!r} for {which}. "
+                "It must return a dict of Graphviz attributes, or None."
+            )
+        return tuple((str(name), str(value)) for name, value in (attributes or {}).items())
+
+
+def _by_card(
+    anchors: Mapping[str, Vertex], scene_set: SceneSet
+) -> dict[int, dict[int, list[tuple[str, int]]]]:
+    """By scene and card, each anchor with the position of its vertex."""
+    found: dict[int, dict[int, list[tuple[str, int]]]] = defaultdict(dict)
+    for name, vertex in anchors.items():
+        position = scene_set.vertices.index(vertex)
+        number, card = scene_set.locate(position)
+        found[number].setdefault(card, []).append((name, position))
+    return found
+
+
+def _paired(pictures: list[Picture], loops: Sequence[LoopsPicture]) -> list[Picture]:
+    for each in loops:
+        dataflow, nest = pictures[each.dataflow], pictures[each.number]
+        pictures[each.dataflow] = dataflow._replace(loops=each.number, loops_first=each.first)
+        pictures[each.number] = nest._replace(base=each.base)
+    return pictures
+
+
+def _content(scene: Scene) -> Hashable:
+    cards = tuple(replace(card, extent=None) for card in scene.cards)
+    return cards, scene.edges, tuple(replace(frame, extent=None) for frame in scene.groups)
