@@ -90,7 +90,7 @@ def test_the_build_draws_a_tab_whose_helper_died_over_it(helpers, own_tabs, engi
     send = module._send
 
     def fatal(pipe, message):
-        if isinstance(message, int):
+        if message in map(module._packed, range(3)):
             helper = next(each for each in helpers._all if each.stdin is pipe)
             helper.kill()
             helper.wait()
@@ -109,4 +109,4 @@ def test_an_error_is_the_builds_own(helpers, own_tabs):
 
 def test_a_style_callback_sees_every_tab(helpers, own_tabs):
     helpers.draw(request(), lambda node: None)
-    assert (own_tabs, helpers._all) == ([0, 1, 2], [])
+    assert (sorted(own_tabs), helpers._all) == ([0, 1, 2], [])

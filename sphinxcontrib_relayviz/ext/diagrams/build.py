@@ -104,9 +104,12 @@ class Build:
                 self.runner.submit(job)
 
     def close(self) -> None:
+        self._stop_models()
+        self.drawings.close()
+
+    def _stop_models(self) -> None:
         if "runner" in vars(self):
             self.runner.close()
-        self.drawings.close()
 
     def finish(self) -> list[str]:
         """Report every fault, and return the pages that must be written again."""
@@ -114,7 +117,9 @@ class Build:
         requests = [r for _, page in sorted(pages(app.env).items()) for r in page.requests]
         try:
             with collecting_seldom():
-                for request, future in self._draw_as_they_come(requests):
+                drawing = self._draw_as_they_come(requests)
+                self._stop_models()
+                for request, future in drawing:
                     self._collect(request, future)
         finally:
             self.close()

@@ -1,7 +1,7 @@
 """Processes that draw some tabs of a large diagram, since threads would share one core.
 
-The build draws from the first tab on, and helpers from the last one back. They only save time:
-whatever a helper does not deliver, for any cause, the build draws itself, and so meets the cause.
+Whoever is free takes the largest tab that is left. Helpers only save time: whatever one does not
+deliver, for any cause, the build draws itself, and so meets the cause.
 """
 
 from __future__ import annotations
@@ -57,15 +57,15 @@ class Helpers:
         over = threading.Event()
         # A callback cannot be sent to another process.
         if not style and _SEVERAL_TABS.search(request.saved):
-            self._call_in(len(request.saved) // _WORTH_A_HELPER, request, claims, over)
+            self._call_in(request, claims, over)
         try:
             renderer = _renderer(request, self._engine, self._store, style)
-            for number in range(renderer.tabs):
+            for number in _largest_first(renderer.sizes):
                 if claim := _claim(claims, number):
                     claim.set_result(renderer.tab(number))
         finally:
             over.set()
-        return renderer.join([claims[n].result() or renderer.tab(n) for n in range(renderer.tabs)])
+        return renderer.join([claims[n].result() or renderer.tab(n) for n in sorted(claims)])
 
     def close(self) -> None:
         with self._lock:
@@ -87,35 +87,42 @@ class Helpers:
                 )
                 self._all.append(helper)
                 assert helper.stdin
-                _send(helper.stdin, (self._engine.settings, self._store.root))
+                _send(helper.stdin, _packed((self._engine.settings, self._store.root)))
                 self._idle.append(helper)
 
-    def _call_in(self, wanted: int, *work: Any) -> None:
+    def _call_in(self, request: DrawRequest, claims: Claims, over: threading.Event) -> None:
+        wanted = len(request.saved) // _WORTH_A_HELPER
         with self._lock:
             self._start(wanted)
-            for _ in range(min(wanted, len(self._idle))):
+            free = min(wanted, len(self._idle))
+            work = _packed(request) if free else b"", claims, over
+            for _ in range(free):
                 thread = threading.Thread(target=self._keep_busy, args=(self._idle.pop(0), *work))
                 self._threads.append(thread)
                 thread.start()
 
     def _keep_busy(
-        self, helper: Helper, request: DrawRequest, claims: Claims, over: threading.Event
+        self, helper: Helper, request: bytes, claims: Claims, over: threading.Event
     ) -> None:
         assert helper.stdin and helper.stdout
         claim = None
         try:
             _send(helper.stdin, request)
-            for number in reversed(range(_receive(helper.stdout))):
+            for number in _largest_first(_receive(helper.stdout)):
                 if claim := not over.is_set() and _claim(claims, number):
-                    _send(helper.stdin, number)
+                    _send(helper.stdin, _packed(number))
                     claim.set_result(_receive(helper.stdout))
-            _send(helper.stdin, None)
+            _send(helper.stdin, _packed(None))
         except Exception:
             if claim and not claim.done():
                 claim.set_result(None)
         else:
             with self._lock:
                 self._idle += [helper] * bool(self._most)
+
+
+def _largest_first(sizes: list[int]) -> list[int]:
+    return sorted(range(len(sizes)), key=lambda number: -sizes[number])
 
 
 def _claim(claims: Claims, number: int) -> Future[DrawnTab | None] | None:
@@ -131,9 +138,13 @@ def _renderer(
     return Renderer(series, options, request.target, engine, store, style, request.anchors)
 
 
-def _send(pipe: IO[bytes], message: object) -> None:
-    # Small enough for one read, as a thread waits for its turn after each.
-    pickle.dump(zlib.compress(pickle.dumps(message), 1), pipe)
+def _packed(message: object) -> bytes:
+    """Compressed, as a thread waits for its turn after each piece that it reads."""
+    return zlib.compress(pickle.dumps(message), 1)
+
+
+def _send(pipe: IO[bytes], packed: bytes) -> None:
+    pickle.dump(packed, pipe)
     pipe.flush()
 
 
@@ -150,6 +161,6 @@ def serve() -> None:
         engine.warm()
         while True:
             renderer = _renderer(_receive(requests), engine, Store(root))
-            _send(answers, renderer.tabs)
+            _send(answers, _packed(renderer.sizes))
             while (number := _receive(requests)) is not None:
-                _send(answers, renderer.tab(number))
+                _send(answers, _packed(renderer.tab(number)))

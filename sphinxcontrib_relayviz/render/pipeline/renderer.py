@@ -41,7 +41,7 @@ def draw(
 ) -> Drawing:
     """``anchors`` has a selector for each id that should mark a card. Raises RelayvizError."""
     renderer = Renderer(series, options, target, engine, store, style, anchors or {})
-    return renderer.join([renderer.tab(number) for number in range(renderer.tabs)])
+    return renderer.join([renderer.tab(number) for number in range(len(renderer.sizes))])
 
 
 class Renderer:
@@ -64,7 +64,8 @@ class Renderer:
         self._steps = list(view_steps(series, options))
         self._tabs = [tab for step in self._steps for tab in step.tabs]
         self._anchors = list(_first_matches(anchors, self._tabs))
-        self.tabs = len(self._tabs)
+        #: How many vertices each tab has.
+        self.sizes = [len(tab.view_graph.vertices) for tab in self._tabs]
 
     def tab(self, number: int) -> DrawnTab:
         return self._tab_renderer.draw(self._tabs[number], self._anchors[number])
