@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import RelayvizError
 from ...graph import ANY, Dim
-from ...private.tvm import onnx_values
+from ...private.tvm import module_at_failure, node_at_failure, onnx_values
 from ..common.faults import cause
 from ..common.modules import has_relay
 from . import onnx_operators
@@ -19,7 +19,7 @@ from .onnx_model import (
     without_initializers,
 )
 from .onnx_weights import add_initializers
-from .origins import ill_typed_origin, local_at_failure, with_origins
+from .origins import ill_typed_origin, with_origins
 from .quiet import quietly
 from .sizes import ImportSettings
 
@@ -99,9 +99,8 @@ def _to_relax(model: Any, weights: int) -> Any:
 def _failed_node(error: Exception, model: Any) -> Any:
     """Relay's importer finds a wrong type only at a later node, or when it has done them all."""
     import onnx
-    import tvm
 
-    module = local_at_failure(error, "mod", tvm.IRModule) if has_relay() else None
+    module = module_at_failure(error) if has_relay() else None
     name = "" if module is None else ill_typed_origin(module)
     named = (
         node
@@ -109,7 +108,7 @@ def _failed_node(error: Exception, model: Any) -> Any:
         for node in graph.node
         if name and node.name == name
     )
-    return next(named, None) or local_at_failure(error, "node", onnx.NodeProto)
+    return next(named, None) or node_at_failure(error, onnx.NodeProto)
 
 
 def _stored_operands(model: Any, operator: str, weights: Collection[str]) -> set[str]:

@@ -1,6 +1,5 @@
 """Where in the source model something came from: a Relax binding, or an importer's exception."""
 
-import traceback
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -73,13 +72,6 @@ def _key(expr: Any) -> str | int:
     """A variable goes by name, since binding weights makes new ones."""
     is_variable = class_name(expr) in ("Var", "DataflowVar")
     return variable_name(expr) if is_variable else ffi().identity(expr)
-
-
-def local_at_failure(error: BaseException, name: str, kind: type) -> Any:
-    """The importer's innermost variable of that name and class when it raised, or None."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    values = (frame.f_locals.get(name) for frame in reversed(frames))
-    return next((each for each in values if isinstance(each, kind)), None)
 
 
 def ill_typed_origin(module: Any) -> str:

@@ -9,12 +9,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from ...errors import OptionError, RelayvizError
+from ...private.tvm import node_at_failure
 from ..common.constants import MOST_ELEMENTS
 from ..common.faults import cause
 from ..common.modules import has_relay
 from ..common.objects import dimension, variable_name
 from ..relax.inference import stored_type
-from .origins import local_at_failure, with_origins
+from .origins import with_origins
 from .quiet import quietly
 from .sizes import ImportSettings, Shapes, symbol_sizes, written
 
@@ -49,7 +50,7 @@ def import_decomposed(program: Any, shapes: Shapes) -> tuple[Any, dict[str, None
         try:
             module = importer.from_exported_program(source, **settings)
         except Exception as error:
-            node = local_at_failure(error, "node", torch.fx.Node)
+            node = node_at_failure(error, torch.fx.Node)
             place = f" at {_described(node)}" if node and node.op == "call_function" else ""
             raise RelayvizError(
                 f"TVM {tvm.__version__} cannot import this program{place}: "
