@@ -54,6 +54,15 @@ def case_a_kernel_keeps_the_symbolic_shape_that_lowering_forgets():
     assert picture.lines("relu")[-1] == "batch×4 float32"
 
 
+def case_a_kernel_that_takes_a_size_produces_its_result():
+    x = tensor("x", tvm.te.var("batch", "int64"), 4)
+    picture = Picture(
+        readers.read(lower(build([x], lambda _: relax.op.exp(relax.op.concat([x, x])))))
+    )
+    [(kernel, _)] = picture.into("output")
+    assert "exp" in kernel and picture.into(kernel)[0][0] == "concatenate"
+
+
 def case_an_overwrite_comes_after_the_reads_and_before_the_next():
     def body(lowered, x, y):
         lowered.call("double8", x, early := lowered.empty())

@@ -10,6 +10,7 @@ from ..common.objects import without_types
 
 #: What the code before each number means: for `match_shape`, store; for `make_shape`, load.
 _SLOT = 1
+_LOADS = ("vm.builtin.make_shape", "vm.builtin.make_prim_value")
 #: The position of the shape among the operands of those that take one.
 _SHAPE_OPERANDS = {
     "relax.vm.alloc_tensor": 2,
@@ -20,7 +21,7 @@ _SHAPE_OPERANDS = {
 
 def with_heap_sizes(graph: Graph, kernels: Mapping[str, Any]) -> Graph:
     """Put the symbols back into the types of shapes, and of the tensors that are made from them."""
-    if not any(node.label == "vm.builtin.make_shape" for node in graph.nodes):
+    if not any(node.label in _LOADS for node in graph.nodes):
         return graph
     nodes = list(graph.nodes)
     heaps: dict[int, dict[Dim, Dim]] = {}
@@ -34,6 +35,10 @@ def with_heap_sizes(graph: Graph, kernels: Mapping[str, Any]) -> Graph:
         elif name == "vm.builtin.make_shape" and node.inputs:
             slots, pairs = heaps.get(node.inputs[0], {}), _pairs(nodes, node.inputs[2:])
             shape = tuple(slots.get(size, ANY) if code == _SLOT else size for code, size in pairs)
+        elif name == "vm.builtin.make_prim_value" and len(node.inputs) == 3:
+            [(code, size)] = _pairs(nodes, node.inputs[1:])
+            size = heaps.get(node.inputs[0], {}).get(size, ANY) if code == _SLOT else size
+            nodes[index] = node if size == ANY else replace(node, value=size)
         elif node.effect == "shapes" and node.callee is not None and len(node.inputs) == 1:
             _compute(kernels[graph.functions[node.callee].name], heaps.get(node.inputs[0], {}))
         elif len(node.inputs) > _SHAPE_OPERANDS.get(name, len(node.inputs)):

@@ -82,10 +82,7 @@ class RelaxWalk(Walk):
     def visit_call(self, call: Any) -> Visit[int]:
         target, arguments = call.op, self.members(call.args)
         if class_name(target) == "ExternFunc":
-            inputs, label = (yield from self.each(arguments)), text(target.global_symbol)
-            return self.add(
-                "op", call, op="relax.call_packed", label=label, inputs=inputs, effect="impure"
-            )
+            return (yield from self._packed_call(call, text(target.global_symbol), arguments))
         if class_name(target) != "Op":
             effect = "" if getattr(stored_type(target), "purity", True) else "impure"
             return (yield from self.function_call(call, target, arguments, effect=effect))
@@ -103,6 +100,15 @@ class RelaxWalk(Walk):
         if not name.startswith("relax.") and is_scalar(call):
             return self._add_scalar(call)
         return self.add_operator_call(call, target, (yield from self.each(arguments)))
+
+    def _packed_call(self, call: Any, name: str, arguments: list[Any]) -> Visit[int]:
+        fields: dict[str, Any] = {"op": "relax.call_packed", "label": name}
+        # Up to TVM 0.25, the VM calls a kernel in this way if it takes sizes besides its tensors.
+        if name == "vm.builtin.call_tir_dyn" and arguments and (kernel := _symbol(arguments[0])):
+            callee = yield from self.function_of(arguments[0])
+            fields, arguments = {"op": name, "label": kernel, "callee": callee}, arguments[1:]
+        inputs = yield from self.each(arguments)
+        return self.add("op", call, inputs=inputs, effect="impure", **fields)
 
     def visit_constant(self, constant: Any) -> int:
         """From 0.27, this is also the base of numbers, strings and dtypes."""

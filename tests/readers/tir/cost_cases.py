@@ -115,3 +115,29 @@ def case_loops_that_are_written_by_hand():
         body = "for i in range(8):\n    C[i] = T.float32(0)\n    " + inner.replace("\n", "\n    ")
         graph = read(script(body, A=(8, 8), B=(8,), C=(8,)))
         assert (multiply_adds(graph), uncounted(graph)) == outcome, inner
+
+
+def case_sums_in_other_forms():
+    def summed(inner):
+        return "for k in range(8):\n    " + inner.replace("\n", "\n    ")
+
+    expected = {
+        summed("C[i] = C[i] - A[i, k] * B[k]"): (64, set()),
+        summed("C[i] = C[i] + A[i, k] * B[k] + A[k, i] * B[k]"): (128, set()),
+        summed("C[i] = C[i] + T.if_then_else(k < i, A[i, k] * B[k], T.float32(0))"): (64, set()),
+        summed("C[i] = C[i] + T.Select(B[k] > 0, A[i, k] * B[k], T.float32(0))"): (
+            0,
+            {"a choice between sums"},
+        ),
+        summed('C[i] = T.call_pure_extern("float32", "dot", A[i, k], B[k], C[i])'): (
+            0,
+            {"a call to dot"},
+        ),
+        "C[i] = A[i, 0] * B[0] + A[i, 1] * B[1] + A[i, 2] * B[2]": (24, set()),
+        # One product and a bias are elementwise work.
+        "C[i] = A[i, 0] * B[i] + A[i, 1]": (0, set()),
+    }
+    for inner, outcome in expected.items():
+        body = "for i in range(8):\n    C[i] = T.float32(0)\n    " + inner.replace("\n", "\n    ")
+        graph = read(script(body, A=(8, 8), B=(8,), C=(8,)))
+        assert (multiply_adds(graph), uncounted(graph)) == outcome, inner

@@ -85,6 +85,14 @@ def case_symbolic_sizes():
         assert (macs(module, tokens=3), whole.params.number) == (1536, 512)
 
 
+def case_a_size_that_a_kernel_takes_as_a_number():
+    def build(x, w):
+        return op.matmul(op.concat([x, x]), w)
+
+    for module in lowerings(program(build, (size("tokens"), 8), (8, 4))):
+        assert amount_text(costs(module).whole.macs, exact) == "64 × tokens"
+
+
 def case_memory_through_lowering():
     module = program(lambda x, *w: mlp(mlp(x, *w), *w), (2, 8), (8, 32), (32, 8))
     first, *_, fused, planned = (costs(each).memory for each in lowerings(module))

@@ -171,10 +171,14 @@ class AssignmentFinder:
             if table.lane.leaf in target.variables:
                 lanes = ir.dtype(stmt.value).partition("x")[2]
                 space = space.within(table.lane, table.number(int(lanes) if lanes.isdigit() else 1))
-            value = table.term(stmt.value)
-            if any(term.op not in _PLAIN for term in parts(value)):
+            value, hidden = table.term(stmt.value), ""
+            if unusual := [term for term in parts(value) if term.op not in _PLAIN]:
                 yield from self._opaque(stmt, space)
-            yield Assignment(stmt, target, value, self._per(space, "thread"))
+                # An instruction such as a dot product takes two values, and adds to a third.
+                combines = any(sum(each.has_load for each in term.args) > 1 for term in unusual)
+                if combines and target in parts(value):
+                    hidden = _multiplier(_calls_in(stmt))
+            yield Assignment(stmt, target, value, self._per(space, "thread"), opaque=hidden)
         elif ir.kind(stmt) == "TilePrimitiveCall" and (tile := tile_value(stmt, table)):
             yield Assignment(stmt, *tile, self._per(space, threads.executor(stmt)), is_tiled=True)
         else:
@@ -194,14 +198,13 @@ class AssignmentFinder:
 
     def _opaque(self, stmt: Any, space: Space) -> Iterator[Assignment]:
         """For each buffer that a call may write, an assignment of no known kind."""
-        called = [each for each in ir.expressions(*ir.operands(stmt)) if ir.kind(each) == "Call"]
+        called = _calls_in(stmt)
         if not called and ir.kind(stmt) != "TilePrimitiveCall":
             return
         access, table = statement_access(stmt, self.buffers), self.table
-        culprits = [each for each in called if _may_multiply(each)]
+        name = _multiplier(called)
         if ir.kind(stmt) == "TilePrimitiveCall" and calls.tile_operands(stmt) is None:
-            culprits = [stmt]
-        name = captions.callee(culprits[0]) if culprits else ""
+            name = captions.callee(stmt)
         value = table.make("opaque", *self._loads(access.reads | access.unknown))
         for target in self._loads(access.changed()):
             if ir.kind(stmt) != "Store" or access.unknown or len(access.writes) > 1:
@@ -245,10 +248,19 @@ def _is_microkernel(block: Any, called: set[str]) -> bool:
     return bool(captions.reduced_axes(block) and called - _PLAIN - {"if_then_else"})
 
 
+def _calls_in(stmt: Any) -> list[Any]:
+    return [each for each in ir.expressions(*ir.operands(stmt)) if ir.kind(each) == "Call"]
+
+
+def _multiplier(called: list[Any]) -> str:
+    """The name of the first of these calls that may multiply, if one may."""
+    return next((captions.callee(each) for each in called if _may_multiply(each)), "")
+
+
 def _may_multiply(call: Any) -> bool:
     """True for a call of code that we cannot see, or of an instruction for a matrix product."""
     name = ir.called(call)
     if name in calls.INTRINSICS:
         return calls.INTRINSICS[name].work == "product"
     is_foreign = name in formula.NAMED_BY_ARGUMENT or ir.kind(call.op) == "GlobalVar"
-    return is_foreign or any(word in name for word in ("mma", "matmul", "llvm", "ffi"))
+    return is_foreign or any(word in name for word in ("mma", "matmul", "dp4a", "llvm", "ffi"))

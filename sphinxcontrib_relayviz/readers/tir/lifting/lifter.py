@@ -9,6 +9,7 @@ from . import moves, products
 from .assignments import Assignment
 from .contents import BufferState, copied
 from .counting import Product, UncountableError, total
+from .sums import addends, unscaled, written_out
 from .terms import BufferFacts, Term, TermTable, evaluate, flattened, loads
 from .values import ELEMENTWISE, TensorValue, ValueTable
 
@@ -36,6 +37,8 @@ class Lifter:
         self.contents: dict[int, BufferState] = {}
         #: By ``Assignment.origin``.
         self._costs: dict[Any, StatementCost] = {}
+        #: The last assignment to each scalar variable, until a sum takes it.
+        self._scalars: dict[Term, Assignment] = {}
 
     def add_parameter(self, memory: BufferFacts, position: int) -> None:
         value = self.values.make("parameter", detail=position, dtype=memory.dtype)
@@ -68,6 +71,10 @@ class Lifter:
         else:
             after = BufferState(self._overwrite(before), frozenset(step.space.axes))
             after = copied(after, step, sources[0]) if len(sources) == 1 else after
+            if len(sources) > 1 and self._count_sum(before, depends) and before:
+                after.axes = before.axes
+        if not target.variables:
+            self._scalars[target] = step
         if after.value.memory is None and not target.leaf.is_cache:
             after.value.memory = target.leaf
         self.contents[target.leaf.key] = replace(after, depends=depends)
@@ -111,10 +118,9 @@ class Lifter:
         if addend.op == "product":
             value = self._lift(addend)
         elif factors:
-            # Computing the same thing again, after a new start, adds nothing to the result.
-            repeats = set(step.space.unbound & before.axes - depends)
-            value = self._contract(*factors, reduced, repeats)
+            value = self._contract(*factors, reduced, self._repeats(before, depends))
         else:
+            self._count_sum(before, depends)
             value = self._combine(reducer, addend, reduced)
         start, is_unrolled = before.value, before.is_reducing and before.value.op == value.op
         before.is_reducing = True
@@ -124,28 +130,54 @@ class Lifter:
             return start
         return self.values.make(ELEMENTWISE.get(step.value.op, "add"), start, value)
 
+    def _repeats(self, before: BufferState, depends: frozenset[int]) -> set[int]:
+        """Computing the same thing again, after a new start, adds nothing to the result."""
+        return set(self._step.space.unbound & before.axes - depends)
+
+    def _count_sum(self, before: BufferState | None, depends: frozenset[int]) -> bool:
+        """Count the products of a sum that is no one operator. True if it is a running sum."""
+        step = self._step
+        if step.is_tiled or len(terms := list(addends(step.value))) < 2:
+            return False
+        others = [each for each in terms if step.target not in loads(each[0])]
+        reduced = self._reduced_axes(before) if before and len(others) < len(terms) else set()
+        repeats = self._repeats(before, depends) if before and reduced else set()
+        for term, is_certain in others if reduced else written_out(others):
+            if (scalar := self._scalars.pop(term, None)) and scalar.space.axes == step.space.axes:
+                term = scalar.value
+            if (factors := self._factors(term)) and is_certain:
+                self._count(self._contraction(*factors, reduced), repeats)
+            elif factors:
+                self._cost().uncounted = "a choice between sums"
+        return bool(reduced)
+
     def _factors(self, addend: Term) -> tuple[Term, Term] | None:
         """The two tensors that a sum multiplies. None for one alone, and for its square."""
-        product = _unscaled(addend)
+        product = unscaled(addend)
         if product.op != "Mul":
             return None
-        left, right = map(_unscaled, product.args)
+        left, right = map(unscaled, product.args)
         is_aligned = [each.args for each in loads(left)] == [each.args for each in loads(right)]
         is_square = is_aligned and self._lift(left, False) is self._lift(right, False)
         return None if is_square else (left, right)
 
-    def _contract(
-        self, left: Term, right: Term, reduced: set[int], repeats: set[int], *tile: Term
-    ) -> TensorValue:
-        step = self._step
-        data, weight = (products.operand(each, self.held, step) for each in (left, right))
-        found = products.Contraction(step, data, weight, reduced)
+    def _contraction(self, left: Term, right: Term, reduced: set[int]) -> products.Contraction:
+        data, weight = (products.operand(each, self.held, self._step) for each in (left, right))
+        return products.Contraction(self._step, data, weight, reduced)
+
+    def _count(self, found: products.Contraction, repeats: set[int], *tile: Term) -> None:
         try:
             self._cost().products.append(found.multiply_adds(repeats, self.table).times(*tile))
         except UncountableError as error:
             self._cost().uncounted = str(error)
+
+    def _contract(
+        self, left: Term, right: Term, reduced: set[int], repeats: set[int], *tile: Term
+    ) -> TensorValue:
+        step, found = self._step, self._contraction(left, right, reduced)
+        self._count(found, repeats, *tile)
         name = found.name()
-        is_padded = bool(data.contents.sizes or weight.contents.sizes)
+        is_padded = bool(found.data.contents.sizes or found.weight.contents.sizes)
         absorbed = _ABSORBED if name.startswith("conv") else ("pad",) if is_padded else ()
         args = []
         for term in (left, right):
@@ -291,10 +323,3 @@ class Lifter:
         if not name.startswith("resize"):
             return None
         return self.values.make(name, self.held(found[0]).value, detail=step.target.leaf.shape)
-
-
-def _unscaled(term: Term) -> Term:
-    """A term without the casts and the constant factors around it."""
-    while term.op in {"Cast", "Mul"} and len(data := [e for e in term.args if e.has_load]) == 1:
-        term = data[0]
-    return term
