@@ -89,13 +89,19 @@ def type_text(type: Type | None, dtype: bool = True) -> str:
     return f"{shape} {type.dtype}".strip() + placement if dtype else shape
 
 
-def value_text(value: Value) -> str:
+def value_text(value: Value, digits: int = 6) -> str:
     if isinstance(value, tuple):
-        return f"({', '.join(map(value_text, value))})"
+        return f"({', '.join([value_text(each, digits) for each in value])})"
     if isinstance(value, float):
-        text = f"{value:.6g}"
+        text = f"{value:.{digits}g}"
         return text if re.search(r"[.en]", text) else f"{text}.0"
     return '""' if value == "" else str(value)
+
+
+def earlier_value_text(old: Value, new: Value) -> str:
+    """With as many digits as it takes to tell it from the new value, as a card writes that."""
+    texts = (value_text(old, digits) for digits in range(6, 18))
+    return next((text for text in texts if text != value_text(new)), value_text(old))
 
 
 def short_name(op: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
-from .differences import Differences, attribute_differences
+from .differences import Differences, attribute_differences, moved_parameters
 from .heirs import find_heirs
 from .matching import match
 from .model import Region, Vertex, ViewGraph
@@ -29,6 +29,10 @@ def diff(
             mark_changed(vertex, earlier[vertex], (*differences.of(vertex), *called))
         else:
             vertex.mark = "added"
+    # An expression's parameters are in the order of their use, which most other changes upset.
+    if len(successor) == len(before.vertices) and not any(each.mark for each in after.vertices):
+        for old, words in moved_parameters(successor):
+            mark_changed(successor[old], old, (words,))
     for vertex, heir in find_heirs(before, after, successor).items():
         vertex.heir = heir
     regrouped = sum(

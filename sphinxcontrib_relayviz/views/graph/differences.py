@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, zip_longest
 
 from ...graph import Node, Value
-from ..wording import some, title_of, type_text, value_text
+from ..wording import earlier_value_text, some, title_of, type_text
 from .effects import AFTER, ALSO
 from .matching import is_ordered
 from .model import Operand, Region, Vertex, ViewGraph
@@ -18,7 +18,7 @@ from .model import Operand, Region, Vertex, ViewGraph
 def attribute_differences(old: Mapping[str, Value], new: Mapping[str, Value]) -> Iterator[str]:
     for name, value in old.items():
         if name not in new or new[name] != value:
-            yield f"{name}={value_text(value)}"
+            yield f"{name}={earlier_value_text(value, new.get(name))}"
     yield from (f"without {name}" for name in new if name not in old)
 
 
@@ -145,6 +145,20 @@ class Differences:
                     yield second, f"in {'another' if was_split else 'the same'} dataflow block"
 
 
+def moved_parameters(successor: Mapping[Vertex, Vertex]) -> Iterator[tuple[Vertex, str]]:
+    """The earlier self of each input that used to come before the one that it now follows."""
+    places: dict[Region, list[tuple[int, int, Vertex]]] = {}
+    for old, new in successor.items():
+        had, has = old.region.function.params, new.region.function.params
+        if new.node.kind == "input" and old.position in had and new.position in has:
+            place = has.index(new.position), had.index(old.position), old
+            places.setdefault(new.region, []).append(place)
+    for inputs in places.values():
+        for (_, first, above), (_, second, old) in pairwise(sorted(inputs)):
+            if first > second:
+                yield old, f"before {title_of(above.node)} among the parameters"
+
+
 def _own_differences(old: Vertex, new: Vertex, is_nest: bool) -> Iterator[str]:
     was, now = old.node, new.node
     # A schedule renames a block's axes. Only in a nest do their names refer to anything.
@@ -159,7 +173,7 @@ def _own_differences(old: Vertex, new: Vertex, is_nest: bool) -> Iterator[str]:
         yield from attribute_differences(was.attrs, now.attrs)
     yield from notes
     if was.value != now.value or not _same_data(was, now):
-        yield "other data" if was.value is None else value_text(was.value)
+        yield "other data" if was.value is None else earlier_value_text(was.value, now.value)
     # A type that has only now been inferred is no change.
     if was.type and now.type and was.type != now.type:
         yield type_text(old.type if old.type != new.type else was.type)
@@ -215,5 +229,7 @@ def _value_text(old: Node, member: str, new: Node) -> str:
     """A weight or constant, with its type unless its name or value tells it from the new one."""
     if old.type == new.type and not _same_data(old, new):
         return f"another {old.kind}"
-    name = f"{old.name or old.kind}{member}" if old.value is None else value_text(old.value)
+    name = f"{old.name or old.kind}{member}"
+    if old.value is not None:
+        name = earlier_value_text(old.value, None if old.value == new.value else new.value)
     return name if old.type == new.type else f"{name} {type_text(old.type)}".strip()

@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable
 from operator import eq
 
 from ...graph import Node
-from ..families import order_matters
 from ..ordering import post_order
 from .effects import AFTER
 from .model import Vertex, ViewGraph
@@ -30,7 +29,7 @@ def match(before: ViewGraph, after: ViewGraph) -> dict[Vertex, Vertex]:
 
 def is_ordered(node: Node) -> bool:
     """Whether it would be another program with the same operands in another order."""
-    return order_matters(node) if node.kind == "op" else node.kind not in _UNORDERED
+    return node.kind not in _UNORDERED
 
 
 def _identity(vertex: Vertex) -> Hashable:

@@ -111,10 +111,24 @@ def test_what_a_pass_removed_wholesale_is_a_block_of_its_own():
     assert len(cards(svg, "edge-removed")) == 2
 
 
-def test_other_wiring_is_a_change_where_it_matters():
+def test_other_wiring_is_a_change():
     x, y = relay.var("x", shape=(2,)), relay.var("y", shape=(2,))
     assert listed(x - y, y - x)[3].endswith("was subtract(x, y)")
-    assert "changed" not in listed(x + y, y + x)[0]
+    assert listed(x + y, y + x)[3].endswith("was add(x, y)")
+
+
+def test_parameters_in_another_order_are_marked():
+    x, y = relay.var("x", shape=(2,)), relay.var("y", shape=(2,))
+    lines = listed(relay.Function([x, y], x - y), relay.Function([y, x], x - y))
+    assert [line for line in lines if line.startswith("~")] == [
+        "~ %1 = x 2 float32; was before y among the parameters"
+    ]
+
+
+def test_an_earlier_number_has_the_digits_that_tell_it_from_the_new():
+    x = relay.var("x", shape=(2,))
+    lines = listed(relay.nn.leaky_relu(x, 0.10000001), relay.nn.leaky_relu(x, 0.1))
+    assert lines[2].endswith("was alpha=0.10000001")
 
 
 def test_marks_are_classes_on_cards():
