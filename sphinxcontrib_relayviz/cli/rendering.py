@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .. import saved
 from ..cache.atomic import write_atomically
+from ..display.lacking import lacking_code
 from ..errors import Diagnostic, RelayvizError
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS, draws_all
 from ..options import OPTIONS, READ_OPTIONS, VIEW_OPTIONS, ViewOptions, keyword, read_options
@@ -73,6 +74,8 @@ def _as_json(graph: str, options: argparse.Namespace) -> bytes:
     given = [name for name in (*names, "node_style") if getattr(options, name) is not None]
     if flags := ", ".join(f"--{name.replace('_', '-')}" for name in given):
         _warn(options, f"a saved graph is always whole. Give {flags} when you draw it.")
+    for warning in lacking_code(options.codegen, saved.loads(graph)) if options.codegen else ():
+        _warn(options, _in_flags(warning))
     return f"{graph}\n".encode()
 
 
@@ -82,7 +85,7 @@ def _drawn(
     with Engine(options.dot, options.layout_timeout or LAYOUT_SECONDS) as engine:
         view = ViewOptions.parse(vars(options))
         drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
-        for warning in drawing.warnings:
+        for warning in (*drawing.warnings, *lacking_code(options.codegen, drawing.steps)):
             _warn(options, _in_flags(warning))
         if format == "txt":
             return f"{listing(drawing, view.blocks)}\n".encode()

@@ -14,6 +14,7 @@ from ..readers.series import LabelledPass, label_passes, read_series, resolve_pa
 from ..render.text.terminal import printable_lines
 from . import scraper
 from .figure import Figure, parse_options
+from .lacking import lacking_code
 from .run import NO_SCRAPER, current_run
 
 
@@ -39,6 +40,8 @@ def show(
         steps = _passes(passes, {**caller.f_globals, **caller.f_locals}, value)
         series = read_series(value, passes=steps, compare=compare, params=params, **reading)
         remarks = _deliver(Figure(series, parsed))
+        # The remedies name an interpreter, and show() runs in its caller's.
+        remarks += (each.message for each in lacking_code(reading.get("codegen"), series))
     except RelayvizError as error:
         # Our frames would only hide the author's line. A failed pass keeps its own, as the cause.
         raise error.with_traceback(None) from error.__cause__

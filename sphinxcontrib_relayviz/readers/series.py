@@ -41,7 +41,7 @@ def read_series(
 
     ``passes`` comes from `resolve_passes` or `label_passes`. With ``inner_passes``, each pass
     that one of them runs is a step. ``ir`` adds TVM's text to each graph, and ``codegen``, a
-    target, adds a last step with the generated source.
+    target, adds a last step with the generated source, unless this TVM was built without it.
     """
     if passes and compare is not None:
         raise RelayvizError("give either passes or compare, not both")

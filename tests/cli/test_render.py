@@ -43,6 +43,14 @@ def test_a_script_runs_here_and_imports_its_neighbours():
     assert sorted(os.listdir()) == ["my modèls", "op.txt"]
 
 
+@pytest.mark.parametrize("name", ["out.txt", "out.json"])
+def test_a_target_that_this_tvm_lacks_is_a_warning(name):
+    model = write("m.py", f"{RELAY_CODE}relay.exp(x)")
+    called = relayviz("render", model, "--codegen", "vulkan", "-o", name)
+    assert "without code generation for vulkan" in called.errors and "--python" in called.errors
+    assert "exp" in Path(name).read_text("utf-8")
+
+
 def test_relay_text_and_tvms_json():
     text = write("m.relay", "def @main(%x: Tensor[(2), float32]) { exp(%x) }")
     assert operators(text) == [["exp"]]

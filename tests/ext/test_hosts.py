@@ -141,3 +141,34 @@ def test_dynamic_and_distributed_operators_lead_to_functions_that_tvm_has():
     ops = [op for op in names if op.startswith(("dyn.", "relax.dist."))]
     assert len(ops) >= 20
     assert [op for op in ops if not any(map(exists, python_names(op)))] == []
+
+
+def test_a_large_diagrams_files_go_when_no_page_needs_them(plain):
+    def files():
+        folder = plain.clean_build().folder / "_static/relayviz"
+        return {each.name for each in folder.iterdir()}
+
+    def large(word):
+        return directive(f"chain(*(f'{word}{{n}}' for n in range(400)))", detail="overview")
+
+    plain.page("kept", large("kept"))
+    plain.page("index")
+    kept = files()
+    plain.write("../out/html/_static/relayviz/mine.js", "")
+    plain.page("index", large("early"))
+    early = files() - kept - {"mine.js"}
+    plain.page("index", large("late"))
+    assert kept and early
+    assert (now := files()) > kept | {"mine.js"} and now.isdisjoint(early)
+    plain.page("index")
+    assert files() == kept | {"mine.js"}
+
+
+def test_a_target_that_this_tvm_lacks_costs_its_step_alone(site):
+    code = "from tvm import relay\nrelay.exp(relay.var('x', shape=(2,)))"
+    site.page("index", directive(code, codegen="vulkan"))
+    for _ in "cold", "cached":
+        built = site.build("html", "-E")
+        [(place, message)] = built.warnings
+        assert place == "index.rst:5" and "without code generation for vulkan" in message
+        assert built.ops() == [["exp"]]

@@ -21,6 +21,7 @@ from sphinx.util.display import status_iterator
 from ...cache.keys import key_of
 from ...cache.store import Store
 from ...collector import collecting_seldom
+from ...display.lacking import lacking_code
 from ...errors import Diagnostic, RelayvizError
 from ...render.drawing import DrawRequest, Target
 from ...render.text.terminal import printable_lines
@@ -80,6 +81,8 @@ class Build:
         #: For each ``:relay-node:`` target that leads somewhere, the page and the id.
         self.card_targets: dict[str, tuple[str, str]] = {}
         self.written: Written | None = None
+        #: The names of the files beside the pages that this build's large diagrams need.
+        self.files: set[str] = set()
         self._warnings: list[tuple[tuple[str, int], str, str, str]] = []
         self._reading_process = os.getpid()
 
@@ -212,7 +215,8 @@ class Build:
         except RelayvizError as error:
             self._fail(request, error.diagnostic)
         else:
-            for warning in finished.drawing.warnings:
+            lacking = lacking_code(request.options.get("codegen"), finished.drawing.steps)
+            for warning in (*finished.drawing.warnings, *lacking):
                 # The text is saved with the graph, so a tutorial must run again to have it.
                 lacks_text = warning.option == "ir"
                 fault = gallery.explain(self.app, request, warning) if lacks_text else warning

@@ -19,6 +19,7 @@ from .build import Absent, build_of
 from .directive import diagram
 from .drawings import Finished
 from .requests import DiagramRequest, pages
+from .unused import delete_unused
 
 #: In the output, for what large diagrams keep out of their pages.
 _FILES = "_static/relayviz"
@@ -106,6 +107,7 @@ def _place_viewer(
         **html_options(request.options),
     )
     _write(Path(app.outdir, _FILES), files)
+    build_of(app).files.update(files)
     node.replace_self(viewer(html=html))
 
 
@@ -114,6 +116,12 @@ def _write(folder: Path, files: Mapping[str, str]) -> None:
         path, data = folder / name, text.encode()
         if not path.is_file() or path.read_bytes() != data:
             write_atomically(path, data)
+
+
+def _delete_unused_files(app: Sphinx, error: Exception | None) -> None:
+    if error is None and (build := build_of(app)).written and build.written.has_pages:
+        suffix = getattr(app.builder, "out_suffix", ".html")
+        delete_unused(Path(app.outdir, _FILES), Path(app.outdir), suffix, build.files)
 
 
 def _open_notebook_outputs(app: Sphinx, doctree: nodes.document, docname: str) -> None:
@@ -147,3 +155,4 @@ def setup(app: Sphinx) -> None:
     app.connect("doctree-resolved", _fill, priority=700)  # after todolist and ifconfig
     app.connect("doctree-resolved", _open_notebook_outputs)
     app.connect("html-page-context", _link_assets)
+    app.connect("build-finished", _delete_unused_files)

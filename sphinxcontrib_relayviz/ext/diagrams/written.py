@@ -31,6 +31,11 @@ class Written:
         """A build of named files writes those alone, whichever pages are stale."""
         self._written.add(page)
 
+    @property
+    def has_pages(self) -> bool:
+        """Whether this build wrote any."""
+        return bool(self._written)
+
     def confirm(self) -> None:
         written = {page: mark for page, mark in self._pending.items() if page in self._written}
         self._save(self._pages | written)

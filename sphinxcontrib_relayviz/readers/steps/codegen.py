@@ -38,13 +38,14 @@ _CUDA_PARTS = re.compile(
 
 
 class CodegenError(RelayvizError):
-    """A target that this TVM lacks, or a program that it cannot compile."""
+    """A name that is no target, or a program that TVM cannot compile."""
 
     def __init__(self, message: str, remedy: str = "") -> None:
         super().__init__(message, remedy=remedy, option="codegen")
 
 
 def find_target(name: str) -> Any:
+    """None for a target that this TVM knows, but was built without."""
     import tvm
 
     with captured_stderr():
@@ -53,10 +54,7 @@ def find_target(name: str) -> Any:
         except Exception as error:
             reason = cause(error).rstrip(".")
             raise CodegenError(f"{name!r} is not a target: {reason}", _offer()) from None
-    if not _has_generator(text(target.kind.name)):
-        message = f"TVM {tvm.__version__} was built without code generation for {target.kind.name}"
-        raise CodegenError(message, _offer())
-    return target
+    return target if _has_generator(text(target.kind.name)) else None
 
 
 def generate(program: Any, target: Any) -> tuple[GeneratedCode, ...]:

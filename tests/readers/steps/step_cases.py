@@ -122,8 +122,7 @@ def case_generated_code_comes_kernel_by_kernel():
 def case_cuda_kernels_share_their_preamble():
     model = module(dense, (4, 4), (4, 4))
     if programs.HAS_TE_SCHEDULES:
-        with raises(CodegenError, "built without code generation for cuda"):
-            read_series(model, codegen="nvidia/nvidia-a100")
+        assert read_series(model, codegen="nvidia/nvidia-a100") == read_series(model)
         return
     *kernels, preamble = read_series(model, codegen="nvidia/nvidia-a100")[-1].generated
     assert [each.name for each in (*kernels, preamble)] == ["matmul", "relu", "preamble"]
@@ -140,9 +139,9 @@ def case_llvm_is_the_same_on_every_build():
 
 
 def case_faults_of_code_generation():
-    with raises(CodegenError, "built without code generation for vulkan.*This TVM has: c, llvm"):
-        read_series(programs.matmul_chain(), codegen="vulkan")
-    with raises(CodegenError, "'cdua' is not a target"):
+    (step,) = read_series(programs.matmul_chain(), codegen="vulkan")
+    assert not step.generated
+    with raises(CodegenError, "'cdua' is not a target.*This TVM has: c, llvm"):
         read_series(programs.matmul_chain(), codegen="cdua")
     with raises(CodegenError, "cannot compile main for c: its loops are bound to a GPU's threads"):
         read_series(programs.gpu_mean_and_gradient(), codegen="c")
