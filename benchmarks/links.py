@@ -175,8 +175,8 @@ def main() -> None:
 
         everywhere = generated("everywhere", pages).against_dummy_build()
         report("check / dummy build, links on every page", *everywhere)
-        refusals = generated("refusals", pages, refusing=0.1).check()
-        report("the same, with refusals on a tenth", refusals, everywhere[1])
+        refusals = generated("refusals", pages, refusing=0.1).against_dummy_build()
+        report("the same, with refusals on a tenth", *refusals)
         tenth = generated("tenth", pages, linking=0.1).against_no_change_build()
         report("check --doctrees / no-change build, links on a tenth", *tenth)
         small, large = (

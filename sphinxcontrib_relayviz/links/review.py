@@ -3,8 +3,10 @@
 import argparse
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from ..project.sandbox import open_project
+from ..errors import RelayvizError
+from ..project.sandbox import Sandbox, open_project
 from .lint.findings import Finding
 from .lint.mistakes import MistakeFinder
 from .lint.unexamined import unexamined
@@ -37,7 +39,7 @@ class LinkReview:
 def review(options: argparse.Namespace, progress: Progress, *, fixing: bool) -> LinkReview:
     source_dir, conf_dir, doctrees = options.source_dir, options.conf_dir, options.doctrees
     with open_project(source_dir, conf_dir, doctrees=doctrees, as_cloned=True) as app:
-        urls = options.base_url or base_urls(app.env)
+        urls = options.base_url or _configured_urls(app)
         packages = [app.mirror.real(_package(name)) for name in options.docstrings]
         reader = PageReader(app, options.inventory, progress)
         project = Project(reader, urls, packages, options.exclude)
@@ -50,6 +52,19 @@ def review(options: argparse.Namespace, progress: Progress, *, fixing: bool) -> 
         findings += mirror_in_pairs(project, edits)
     texts = {source: source.rewritten(each) for source, each in edits.items()}
     return LinkReview(conversions, findings, notes, texts)
+
+
+def _configured_urls(app: Sandbox) -> list[str]:
+    try:
+        urls = base_urls(app.env)
+        for url in urls:
+            urlsplit(url)
+    except (AttributeError, TypeError, ValueError):
+        name = "relayviz_base_urls" if app.config.relayviz_base_urls else "html_baseurl"
+        conf = app.mirror.real(app.confdir / "conf.py")
+        message = f"{conf}: {name} has {app.config[name]!r}, which is not a URL"
+        raise RelayvizError(message, remedy="Mend it, or give --base-url.") from None
+    return urls
 
 
 def _package(name: str) -> Path:

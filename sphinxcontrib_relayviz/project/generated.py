@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .git import Repository
 from .mirror import Mirror
+from .wanted import wanted_pages
 
 _PAGE_SUFFIXES = (".ipynb", ".md", ".rst")
 
@@ -18,7 +19,7 @@ class GeneratedFiles:
 
     def __init__(self, mirror: Mirror, source_dir: Path) -> None:
         self.repository = Repository(source_dir)
-        #: The pages that git ignores and that the build has not made again.
+        #: The pages that git ignores, and that the build neither makes again nor asks for.
         self.withheld: set[Path] = set()
         self._mirror, self._source_dir = mirror, source_dir
         self._stamps: dict[Path, tuple[int, int] | None] = {}
@@ -58,6 +59,19 @@ class GeneratedFiles:
             ):
                 shutil.copy2(path, twin(path))
                 self._stamps[path] = self._stamp(path)
+
+    def restore_wanted(self, root_doc: str) -> None:
+        """Put back the withheld pages that the project asks for. They still count as generated."""
+        if not self.withheld:
+            return
+        folder = self._mirror.twin(self._source_dir)
+        walked = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+        present = [path for path in walked if path.suffix in _PAGE_SUFFIXES and path.is_file()]
+        absent = {self._mirror.twin(path): path for path in self.withheld}
+        for twin in wanted_pages(folder, root_doc, present, absent):
+            shutil.copy2(absent[twin], twin)
+            self._stamps[absent[twin]] = self._stamp(absent[twin])
+            self.withheld.remove(absent[twin])
 
     def add(self, paths: Iterable[Path]) -> None:
         """Count files as generated that the build did not need to write."""

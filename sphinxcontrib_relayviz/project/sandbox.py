@@ -60,7 +60,7 @@ def open_project(
 
     It works in a mirror, so `app.srcdir` is temporary: `app.mirror.real(path)` gives the true path.
     It will not read the pages that are up to date in `doctrees`, an earlier build's folder.
-    With `as_cloned`, it lacks the pages that git ignores, and `app.generated` knows what it made.
+    With `as_cloned`, it lacks the leftovers that git ignores. `app.generated` knows what it made.
     """
     source_dir = source_dir.resolve()
     conf_dir = (conf_dir or source_dir).resolve()
@@ -82,6 +82,7 @@ def open_project(
             stack.enter_context(docutils_namespace())
             with generated.as_in_a_fresh_clone() if as_cloned else nullcontext():
                 app = Sandbox(mirror, generated, source_dir, conf_dir, scratch, doctrees)
+            generated.restore_wanted(app.config.root_doc)
         yield app
 
 

@@ -240,3 +240,16 @@ def test_the_pre_commit_hooks(docs, monkeypatch):
     assert not check["pass_filenames"] and not fix["pass_filenames"]
     calls = ([*hook["entry"].split()[1:], *hook["args"]] for hook in (check, fix, check))
     assert list(map(main, calls)) == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("conf", "words"),
+    [
+        ("relayviz_base_urls = 3", "conf.py: relayviz_base_urls has 3, which is not a URL"),
+        ("html_baseurl = 'http://[x'", "conf.py: html_baseurl has 'http://[x'"),
+        ("extensions = ['sphinx_reredirects']; redirects = {'a': None}", "redirects has 'a': None"),
+    ],
+)
+def test_a_setting_that_is_no_url(tmp_path, conf, words):
+    outcome = links("check", project(tmp_path, {"p.rst": "P\n=\n\n`a <@/guide.html>`_\n"}, conf))
+    assert (outcome.status, words in outcome.err) == (1, True)

@@ -82,7 +82,7 @@ class DeadLinks:
             )
         if docname in self._project.sources_of:
             similar = self._similar_objects(docname, name) if name else []
-            moved = self._sections_by_anchor.get(anchor, [])[:_MOST_SUGGESTIONS]
+            moved = self._sections_by_anchor.get(nodes.make_id(anchor), [])[:_MOST_SUGGESTIONS]
             sections = [*self._similar_sections(docname, anchor), *moved]
             cause = f"{docname} has no anchor #{anchor}{gone}"
             return _Diagnosis(cause, [*objects, *similar, *sections] or [self._page(docname)])
@@ -96,18 +96,27 @@ class DeadLinks:
         pages = [self._page(each, anchor) for each in (*namesakes, *close)]
         removed = ", which git shows as removed" if fate and not fate.exists() else ""
         # A folder that Sphinx never had may be filled by another tool.
-        certain = self._project.site.has_folder_of(docname) or objects or fate or namesakes or close
+        is_ours = self._project.site.has_folder_of(docname) or self._is_below_generated(docname)
+        certain = is_ours or objects or fate or namesakes or close
         cause = f"there is no page {docname}{removed}{gone}"
         is_certain = bool(certain) and not self._may_be_generated(docname)
         return _Diagnosis(cause, objects or renamed or pages, is_certain)
 
     def _may_be_generated(self, docname: str) -> bool:
         """Whether a step before Sphinx, such as sphinx-apidoc in a Makefile, may make this page."""
-        if posixpath.dirname(docname) in self._generated_folders:
+        if posixpath.dirname(docname) in self._generated_folders or self._is_below_generated(
+            docname
+        ):
             return False
         project = self._project
         files = (project.source_dir / (docname + each) for each in project.env.config.source_suffix)
         return project.app.generated.repository.would_ignore(next(files))
+
+    def _is_below_generated(self, docname: str) -> bool:
+        """A generator that gives each module a folder, as AutoAPI does, owns the whole tree."""
+        folders = self._generated_folders
+        trees = folders.intersection(map(posixpath.dirname, folders)) - {""}
+        return any(docname.startswith(f"{tree}/") for tree in trees)
 
     @cached_property
     def _generated_folders(self) -> set[str]:
@@ -165,8 +174,9 @@ class DeadLinks:
         index = defaultdict(list)
         for docname, toc in sorted(self._project.env.tocs.items()):
             for entry in toc.findall(nodes.reference):
-                anchor = nodes.make_id(plain_punctuation(entry.astext()))
-                index[anchor].append(f'{docname}#{anchor} "{entry.astext()}"')
+                # The real anchor may be another: nbsphinx's keep their case, and a repeat is `id1`.
+                slug = nodes.make_id(plain_punctuation(entry.astext()))
+                index[slug].append(f'{docname}{entry["anchorname"]} "{entry.astext()}"')
         return index
 
     def _similar_objects(self, docname: str, name: str) -> list[str]:

@@ -15,6 +15,8 @@ class Difference(NamedTuple):
     reason: str
     #: The URL of the link that is to blame, where that is plain to see.
     url: str | None = None
+    #: Whether the edits explain it, so that the page need not be read without them.
+    is_explained: bool = False
 
 
 def moved_anchor(docname: str, anchor: str) -> str:
@@ -36,7 +38,8 @@ def difference(
             return Difference("the text of a page would change", plain(old.uri))
     for anchor, position in before.anchors.items():
         if after.anchors.get(anchor) != position and isinstance(document, str):
-            return Difference(moved_anchor(document, anchor))
+            url = _url_in_heading(before, position)
+            return Difference(moved_anchor(document, anchor), url, is_explained=bool(url))
     if before.slugs != after.slugs:
         return Difference("the slug of a Markdown heading would change")
     if after.warnings > before.warnings:
@@ -56,6 +59,12 @@ def difference(
             for label in added & altered(name).labels:
                 return Difference(f"the label {label} would be on two pages")
     return None
+
+
+def _url_in_heading(page: ParsedPage, position: int) -> str | None:
+    """A heading's anchor is made of its text, which a bare URL leaves when it is converted."""
+    title = next((plain(each.title) for each in page.sections if each.position == position), "")
+    return max((url for url in page.bare_urls if url in title), key=len, default=None)
 
 
 def _address(project: Project, document: Document, uri: str) -> Address | None:

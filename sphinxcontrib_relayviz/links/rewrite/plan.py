@@ -17,7 +17,7 @@ from .conversion import Conversion, refusal
 from .references import ReferenceChooser, Unconvertible
 from .spelling import CrossReference, stays_markdown
 
-_URL_IN_COMMENT = re.compile(r"https?://[^\s<>`'\"]*[\w/]")
+_URL = re.compile(r"https?://[^\s<>`'\"]*[\w/]")
 
 
 @dataclass(eq=False)
@@ -76,8 +76,10 @@ class ConversionPlan:
                     reason = "its anonymous reference cannot be told from the page's others"
                     self.findings.append(refusal(source, each, each.url or url, reason))
 
+        unscanned = set(page.urls if on_page else ())
         for source, link in links:
             url = link.url or page.defined_urls.get(link.uses or "", "")
+            unscanned.discard(plain(url))
             if plain(url) not in (page.bare_urls if link.form is LinkForm.BARE else page.urls):
                 # Sphinx sees no link here. Markdown shows a bare URL as text, unless told not to.
                 if link.form is LinkForm.BARE and link.syntax is not Syntax.REST:
@@ -96,6 +98,7 @@ class ConversionPlan:
             group.addresses[document] = address
             group.links[link] = source
             group.definitions.update({definition: source for source, definition in own})
+        self._check_unscanned({source for source, _ in parts}, unscanned)
 
     def _decide(self, group: _LinkGroup) -> None:
         spared = {
@@ -165,6 +168,8 @@ class ConversionPlan:
 
     def _reference(self, group: _LinkGroup, links: dict[Link, SourceFile]) -> CrossReference:
         address = next(iter(group.addresses.values()))
+        if self._project.is_in_raw_html(address):
+            raise Unconvertible("its anchor is raw HTML: put a label there, and link to that")
         pages = [each for each in group.addresses if isinstance(each, str)]
         if any(link.syntax is Syntax.PANDOC for link in links):
             return self._references.for_nbsphinx(address, pages[0])
@@ -190,9 +195,17 @@ class ConversionPlan:
         address = self._project.site.address(definition.url or "", on_page)
         return bool(address) and not self._is_off_limits(source, definition)
 
+    def _check_unscanned(self, sources: set[SourceFile], urls: set[str]) -> None:
+        """A link that a directive's option or a substitution makes can be dead too."""
+        for source in sources if any(map(self._project.site.address, urls)) else ():
+            for match in _URL.finditer(source.text):
+                if plain(match[0]) in urls:
+                    start = match.start()
+                    self._check_text(source, LinePart(start, match[0]), start, match[0])
+
     def _check_comments(self, source: SourceFile) -> None:
         for comment in source.code_comments:
-            for match in _URL_IN_COMMENT.finditer(comment.text):
+            for match in _URL.finditer(comment.text):
                 self._check_text(source, comment, comment.start + match.start(), match[0])
 
     def _check_text(

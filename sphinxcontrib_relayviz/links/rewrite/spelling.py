@@ -85,4 +85,5 @@ def stays_markdown(link: Link, url: str, is_object: bool) -> bool:
     has_words = link.form is LinkForm.TITLED and not spells_out(link.title, url)
     has_markup = has_words and _MARKDOWN_MARKUP.search(link.title)
     is_code = is_object and _ONLY_CODE.fullmatch(link.title)
-    return bool(link.tooltip or link.in_heading or (has_markup and not is_code))
+    has_extras = link.tooltip or link.has_attributes
+    return bool(has_extras or link.in_heading or (has_markup and not is_code))

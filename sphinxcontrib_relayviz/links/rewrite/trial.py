@@ -52,7 +52,8 @@ class Trial:
         faults = self._differences(documents)
         # A page may differ from its first reading with no edit to blame: that may have come before
         # another page's, or from an earlier build, which ran what we do not.
-        if doubted := {each for each in faults if isinstance(each, str)} - self._read_twice:
+        unexplained = (each for each, fault in faults.items() if not fault.is_explained)
+        if doubted := {each for each in unexplained if isinstance(each, str)} - self._read_twice:
             others = [each for each in alterations if doubted.isdisjoint(self.documents(each))]
             for docname, page in self._read(others, doubted):
                 self._project.replace_saved(str(docname), page)

@@ -35,6 +35,7 @@ _INLINE = re.compile(
     | (?<!\w)(?P<bare>https?://[^\s<>]*[\w/=\#])""",
     re.VERBOSE | re.DOTALL,
 )
+_ATTRIBUTES = re.compile(r"\{\s*(?:[.#]|[-\w]+=)")
 
 
 @cache
@@ -151,6 +152,7 @@ def _inline(run: Paragraph, found: Markup, syntax: Syntax, definitions: dict[str
             found.links.append(Link(span, syntax, url, LinkForm.BARE, url))
         elif match["title"] is not None and not match["image"]:
             link = Link(span, syntax, match["title"], tooltip=match["tooltip"] or "")
+            link.has_attributes = bool(_ATTRIBUTES.match(run.text, position))
             label = normalizeReference(match["label"] or match["title"])
             if written := match["wrapped"] or match["url"]:
                 link.url = unescapeAll(written)

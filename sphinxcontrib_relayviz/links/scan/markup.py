@@ -48,6 +48,8 @@ class Link:
     #: Markdown's `"tooltip"`, as written.
     tooltip: str = ""
     in_heading: bool = False
+    #: MyST's `{.class}` follows it.
+    has_attributes: bool = False
     #: A bare URL that was meant as `` `text <url>`_ ``, which markup in the text has broken.
     is_remnant: bool = False
     #: `[text](url)` in reST, where only its URL is a link.

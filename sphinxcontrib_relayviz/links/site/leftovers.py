@@ -23,7 +23,7 @@ _STUB = re.compile(
 class Leftovers:
     """Stubs that autosummary still lists, and pages whose origin is gone.
 
-    A page that git ignores never gets here, as it is withheld from the sandbox.
+    A page that git ignores gets here only if another asks for it.
     """
 
     def __init__(self, app: Sandbox) -> None:

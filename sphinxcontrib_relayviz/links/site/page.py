@@ -23,6 +23,7 @@ _UNSEEN = (nodes.system_message, nodes.substitution_definition, nodes.pending)
 _VERBATIM = (nodes.comment, nodes.raw)
 _BACK_LINKS = (nodes.Referential, nodes.problematic)
 _NUMBERED_ID = re.compile(r"id(\d+)")
+_ID_IN_HTML = re.compile(r"""<(?:a\b[^<>]*\sname|\w[^<>]*\sid)\s*=\s*["']?([^\s"'<>]+)""", re.I)
 _LINK_IN_TEXT = "\ufffc"
 
 
@@ -86,6 +87,8 @@ class ParsedPage:
         self.warnings = logged + sum(message["level"] > 1 for message in messages)
         self.links: list[ResolvedLink] = []
         self.anchors: dict[str, int] = {}
+        #: Those in raw HTML, which work in a browser though Sphinx knows nothing of them.
+        self.html_anchors: set[str] = set()
         self.sections: list[PageSection] = []
         #: The hard-coded URLs, and those of them that are their own text.
         self.urls: Counter[str] = Counter()
@@ -120,6 +123,7 @@ class ParsedPage:
             self._text.append(f" {node.astext()} ")
             if isinstance(node, nodes.raw):
                 self.anchors.update(dict.fromkeys(node["ids"], self._position))
+                self.html_anchors.update(_ID_IN_HTML.findall(node.astext()))
                 self._position += 1
         elif isinstance(node, nodes.Element) and not _is_unseen(node):
             self._visit_element(node, conditional or isinstance(node, addnodes.only))

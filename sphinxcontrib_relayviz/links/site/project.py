@@ -135,7 +135,15 @@ class Project:
             return False
         if address.docname not in self.sources_of:
             return not self.site.exists(address.docname)
-        return self.saved(address.docname).position(address.anchor) is None
+        page = self.saved(address.docname)
+        return page.position(address.anchor) is None and address.anchor not in page.html_anchors
+
+    def is_in_raw_html(self, address: Address) -> bool:
+        """Whether only raw HTML has this anchor, so that no cross-reference can lead to it."""
+        if not address.anchor or address.docname not in self.sources_of or self.objects.at(address):
+            return False
+        page = self.saved(address.docname)
+        return address.anchor in page.html_anchors and address.anchor not in page.anchors
 
     def stub_subject(self, docname: str) -> DocumentedObject | None:
         """The object that a generated page is about, as autosummary's pages are."""

@@ -12,6 +12,8 @@ from urllib.parse import quote, urljoin, urlsplit
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import ExtensionError
 
+from ...errors import RelayvizError
+
 
 def redirects(env: BuildEnvironment) -> dict[str, str]:
     """Where each page that redirects leads: a whole URL, or one from the site's root."""
@@ -37,6 +39,8 @@ def _reredirects(env: BuildEnvironment) -> Iterator[tuple[str, str]]:
     if "sphinx_reredirects" not in env.config.extensions:
         return
     for pattern, target in env.config.redirects.items():
+        if not (isinstance(pattern, str) and isinstance(target, str)):
+            raise RelayvizError(f"conf.py: redirects has {pattern!r}: {target!r}, not two strings")
         if set(pattern).isdisjoint("*?[]"):
             targets = {pattern.removesuffix(".html").rstrip("/"): target}
         else:

@@ -107,3 +107,41 @@ def test_similar_names_are_found_among_thousands():
     names = SimilarNames([*(f"page-{number}" for number in range(5000)), "quantisation"])
     for typo in ("kuantisation", "quantisatiom", "quantization"):
         assert names.close_to(typo) == ["quantisation"]
+
+
+def test_an_anchor_in_raw_html_is_not_dead(tmp_path):
+    urls = "".join(f"[a](@/p.html#{name})\n" for name in ("one", "two", "three", "four"))
+    html = """<a name="one"></a> <b ID='two' data-id="four">b</b>\n\n<div class=x id=three></div>"""
+    docs = project(tmp_path, {"p.md": f"# P\n\n{html}\n\n{urls}"}, "", ["myst_parser"])
+    assert [each["kind"] for each in findings(docs)] == [*["unconvertible"] * 3, "dead-link"]
+
+
+def test_a_section_on_another_page_is_suggested_by_its_real_anchor(tmp_path):
+    files = {
+        "p.rst": "P\n=\n\n`a <@/p.html#usage>`_\n",
+        "q.rst": "Q\n=\n\n`Usage <https://example.com>`_\n\nUsage\n-----\n",
+    }
+    (finding,) = findings(project(tmp_path, files))
+    assert finding["suggestions"] == ['q#id1 "Usage"']
+
+
+def test_a_dead_link_that_an_option_or_a_substitution_makes(tmp_path):
+    header = '---\nmyst:\n  substitutions:\n    k: "[s](@/gone.html)"\n---\n'
+    image = "```{image} https://example.com/a.png\n:target: @/%s.html\n```\n"
+    body = f"{header}# P\n\n{{{{k}}}} `@/code.html`\n\n{image % 'lost'}{image % 'guide'}"
+    conf = "myst_enable_extensions = ['substitution']"
+    found = findings(project(tmp_path, {"p.md": body}, conf, ["myst_parser"]))
+    assert [(each["kind"], each["line"]) for each in found] == [("dead-link", 4), ("dead-link", 11)]
+
+
+def test_a_folder_that_is_gone_from_a_generated_tree(tmp_path):
+    conf = """
+        import pathlib
+        for name in ("_tree", "_tree/pots", "flat"):
+            pathlib.Path(name).mkdir()
+            pathlib.Path(name, "index.rst").write_text("Made\\n====\\n")
+        """
+    body = "P\n=\n\n`a <@/_tree/removed/Kettle.html>`__\n`b <@/flat/cpp/classes.html>`__\n"
+    docs = project(tmp_path, {"p.rst": body, "../.gitignore": "_tree/\n"}, conf)
+    git(tmp_path, "init")
+    assert [each["kind"] for each in findings(docs)] == ["dead-link", "unknown-page"]

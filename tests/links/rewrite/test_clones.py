@@ -112,6 +112,43 @@ def test_a_page_that_a_step_before_sphinx_makes_is_not_called_dead(tmp_path):
     assert "ignored by git, or left by an earlier build: early.rst." in outcome.err
 
 
+ASKING = {
+    "toctree": {"list.rst": "L\n=\n\n.. toctree::\n   :hidden:\n\n   All <made/modules.rst>\n"},
+    "myst": {"list.md": "# L\n\n```{toctree}\n/made/modules\n```\n"},
+    "glob": {"list.rst": "L\n=\n\n.. toctree::\n   :glob:\n\n   made/mod*"},
+    "root": {"index.rst": "H\n=\n\n.. toctree::\n\n   made/modules\n"},
+}
+
+
+@pytest.mark.parametrize("way", ASKING)
+def test_an_ignored_page_that_the_project_asks_for_is_read_but_not_edited(tmp_path, way):
+    urls = ("made/tea.html#tea.brew", "made/tea.html", "made/tea.html#part", "made/old.html")
+    files = {
+        "../.gitignore": "made/\n" + "index.rst\n" * (way == "root"),
+        "index.rst": "Home\n====\n",
+        "made/modules.rst": "M\n=\n\n.. toctree::\n\n   tea\n\nold\n",
+        "made/tea.rst": "T\n=\n\n`a <@/guide.html>`_\n\nPart\n----\n\n.. py:function:: tea.brew\n",
+        "made/old.rst": "Old\n===\n",
+        "made/text.rst": "Included\n--------\n\n.. py:function:: tea.pour\n",
+        "q.rst": "Q\n=\n\n.. include:: made/text.rst\n",
+        "p.rst": "P\n=\n\n" + "".join(f"`a <@/{u}>`__\n" for u in (*urls, "q.html#tea.pour")),
+    }
+    docs = project(tmp_path, files | ASKING[way], extensions=["myst_parser"])
+    git(tmp_path, "init")
+    build(docs, tmp_path / "out", "dummy")
+    made, found = snapshot(docs / "made"), findings(docs)
+    assert [each["replacement"] or each["kind"] for each in found] == [
+        ":py:func:`a <tea.brew>`",
+        ":doc:`a </made/tea>`",
+        "unconvertible",
+        "unknown-page",
+        ":py:func:`a <tea.pour>`",
+    ]
+    assert findings(docs, "--doctrees", tmp_path / "out/doctrees") == found
+    assert "Converted 3 links" in links("fix", docs).err
+    assert snapshot(docs / "made") == made
+
+
 def test_a_source_folder_that_git_ignores_as_a_whole_is_read(tmp_path):
     docs = project(tmp_path, {"../.gitignore": "docs/\n", "p.rst": "P\n=\n\n`a <@/guide.html>`_\n"})
     git(tmp_path, "init")

@@ -116,3 +116,11 @@ def test_left_alone(fixed, name):
 def test_safe(fixed):
     assert fixed.outcome.out == ""
     fixed.assert_safe()
+
+
+def test_a_link_with_attributes_stays_markdown(tmp_path):
+    files = {"p.md": "# P\n\n[a](@/guide.html#setup){.wide}\n"}
+    conf = "myst_enable_extensions = ['attrs_inline']"
+    fixed = Fixed(project(tmp_path, files, conf, ["myst_parser"]))
+    assert fixed["p.md"] == "# P\n\n[a](#setup){.wide}\n"
+    fixed.assert_safe()

@@ -25,11 +25,13 @@ def test_a_refusal_costs_no_reading_of_another_page(tmp_path):
         "fine.rst": f"P\n=\n\n{many}",
         "anchor.rst": f"P\n=\n\n{many}\n`Part <@/guide.html>`_\n\nPart\n----\n",
         "contents.rst": f"P\n=\n\n.. contents::\n\n{many}\nA {LINK}\n{'-' * 60}\n",
+        "heading.rst": f"P\n=\n\n{many}\nOn @/api.html\n{'-' * 60}\n",
     }
     found = findings(project(tmp_path, files, logging_reads(tmp_path / "log")))
-    assert Counter(each["kind"] for each in found) == {"self-link": 45, "unconvertible": 2}
+    assert Counter(each["kind"] for each in found) == {"self-link": 60, "unconvertible": 3}
     readings = Counter((tmp_path / "log").read_text().split())
     assert (readings["guide"], readings["fine"], readings["anchor"]) == (1, 2, 2)
+    assert readings["heading"] == 3  # as saved, with all, and without the one to blame
     assert readings["contents"] <= 7  # twice as saved, once with all, and four times with a half
 
 
