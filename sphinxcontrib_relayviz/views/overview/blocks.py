@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ...graph import Dim
 from ..graph.model import SINKS, SOURCES, Region, Vertex
 from .operations import HEAVY, PLUMBING, Operation, signature, with_gelu
 from .roles import Role
@@ -109,6 +110,11 @@ class Block:
         if self._names is None:
             self._names = frozenset([operation.name for operation in self.operations])
         return self._names
+
+    @property
+    def result(self) -> tuple[Dim, ...]:
+        """The shape that its last operation gives."""
+        return self.operations[-1].result if self.operations else ()
 
     @property
     def is_repeat(self) -> bool:

@@ -198,6 +198,8 @@ def _is_partial_sum(flow: Flow, join: Block) -> bool:
 
 def _changes_size(flow: Flow, fork: _Fork, join: Block) -> bool:
     """Whether one of two arms leaves the size that the other keeps, and comes back to it."""
+    if not ENLARGING.isdisjoint(join.names):
+        return True  # A fused function does both, and may end the last block of its arm too.
     if len(flow.sources[join]) > 2:
         return False
     enlarging = [bits for each, bits in fork.arms.items() if not ENLARGING.isdisjoint(each.names)]
@@ -219,6 +221,9 @@ def _join(flow: Flow, fork: _Fork, join: Block, arrange: Arrange) -> Block:
         members += flow.after(join, _closes)
     elif join.names == {"add"} and (convolves or any(map(attends, members))):
         members += flow.after(join, _only_scales)
+    onward = flow.only_user(members[-1])
+    if onward and onward.names == {"add"} and _only_scales(members[-1]):
+        members.pop()  # It weighs the branch of a skip around this block.
     block = Block.of("branches" if skip is None else "residual", arrange(flow.within(members)))
     if skip is not None:
         block.symbol = branch_symbol(branch)

@@ -69,6 +69,11 @@ class Flow:
         order = post_order([*ends, *self.rank], sources)
         return [block for block in order if block not in self.entries]
 
+    def as_written(self) -> list[Block]:
+        """In the program's order, after what is widely shared."""
+        shared = (block for block in self if len(self.users[block]) >= _WIDELY_SHARED)
+        return [b for b in post_order([*shared, *self], self.sources) if b not in self.entries]
+
     def only_user(self, block: Block) -> Block | None:
         users = self.users[block]
         return next(iter(users)) if len(users) == 1 else None

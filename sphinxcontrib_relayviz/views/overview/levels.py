@@ -8,10 +8,12 @@ from .blocks import Block
 from .branches import Arrange
 from .flow import Flow
 from .formulas import is_light
-from .operations import ENLARGING, POOLS, Operation
+from .operations import CONVOLUTIONS, ENLARGING, POOLS, Operation
 
 #: The sizes of an image's axes, without its batch and channels.
 Grid = tuple[Dim, ...]
+
+_RESIZING = CONVOLUTIONS | ENLARGING | POOLS
 
 
 def find_levels(flow: Flow, arrange: Arrange) -> Flow:
@@ -40,17 +42,21 @@ def find_levels(flow: Flow, arrange: Arrange) -> Flow:
 
 
 def _grids(flow: Flow) -> dict[Block, Grid]:
-    """Of each block that gives an image. Its axes are those that every enlargement makes longer."""
+    """Of each block that works on an image. Its axes are those that every enlargement grows."""
     rises = [each for block in flow for each in block.operations if each.name in ENLARGING]
     rank = len(rises[0].result)
     grown = list(filter(None, map(_grown_axes, rises)))
     axes = sorted(set.intersection(*grown)) if grown else []
-    results = {block: block.operations[-1].result for block in flow.rank if block.operations}
-    return {
-        block: tuple(result[axis] for axis in axes)
-        for block, result in results.items()
-        if len(result) == rank
-    }
+    grids: dict[Block, Grid] = {}
+    for block in (*flow.entries, *flow):
+        result = block.result
+        given = [grids[source] for source in flow.sources[block] if source in grids]
+        # An attention takes the image apart, and stays on its level.
+        if len(result) == rank and not (given and _RESIZING.isdisjoint(block.names)):
+            grids[block] = tuple(result[axis] for axis in axes)
+        elif given:
+            grids[block] = given[0]
+    return grids
 
 
 def _grown_axes(operation: Operation) -> set[int]:

@@ -1,112 +1,26 @@
-"""Stage 4: siblings that do the same and are wired alike, side by side or in series."""
+"""Stage 4: siblings that do the same and are wired alike, in series."""
 
 import heapq
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ...graph import Dim
 from .blocks import Block, attends
 from .branches import Arrange, branch_symbol, telling
 from .flow import Flow
-from .formulas import is_plain
 from .operations import CONVOLUTIONS, HEAVY
 from .tandems import Tandem, tandems
 
-#: Two branches read best as two cards.
-_FEWEST_SIDE_BY_SIDE = 3
 _FEWEST_OPERATIONS = 4
 #: A unit of more blocks than this only repeats if its result keeps its shape.
 _LONGEST_THAT_WIDENS = 8
 _MOST_SHIFTS = 64
-_LARGEST_ROUTER = 24
 #: The share of their operations that two blocks must have in common to count as one repeat.
 _ALIKE = 0.6
 _COMPOUND = frozenset({"residual", "branches", "scope", "unit"})
 
 Unit = Sequence[Block]
-
-
-def find_parallels(flow: Flow, arrange: Arrange) -> Flow:
-    """Equal arms that read the same values, and the sum that gathers them."""
-    flow = flow.copy()
-    heads: dict[Hashable, list[Block]] = defaultdict(list)
-    for block in flow:
-        heads[block.symbol, _shared_sources(flow, block)].append(block)
-    for blocks in heads.values():
-        arms: dict[Hashable, list[list[Block]]] = defaultdict(list)
-        for head in blocks if len(blocks) >= _FEWEST_SIDE_BY_SIDE else ():
-            if head in flow.rank:
-                arm = _arm(flow, head)
-                arms[_likeness(flow, arm)].append(arm)
-        for equal in arms.values():
-            members = [block for arm in equal for block in arm]
-            if len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
-                units = [_unit(flow, arm, arrange) for arm in equal]
-                repeat = flow.merge(members, Block.of("parallel", units))
-                _gather(flow, repeat)
-                _route(flow, repeat, flow.sources.get(repeat, ()))
-    return flow
-
-
-def _shared_sources(flow: Flow, head: Block) -> frozenset[Block]:
-    """Its sources, unless they are all inputs of its own."""
-    sources = flow.sources[head]
-    private = all(source in flow.entries and flow.only_user(source) for source in sources)
-    return frozenset(() if private else sources)
-
-
-def _likeness(flow: Flow, arm: list[Block]) -> Hashable:
-    others = frozenset(s for block in arm[1:] for s in flow.sources[block]).difference(arm)
-    # Light arms, and those with an input each, only belong together if they end together.
-    sure = _shared_sources(flow, arm[0]) and any(block.heavy for block in arm)
-    users = [user for user in flow.users[arm[-1]] if user.names != {"add"}]
-    # An arm that conditions one layer of a stack belongs to that layer.
-    ends = frozenset(user for user in users if not sure or user.kind == "residual")
-    return tuple((block.symbol, _result(block)) for block in arm), others, ends
-
-
-def _arm(flow: Flow, head: Block) -> list[Block]:
-    """The blocks that follow from this one alone, and from values that many share."""
-    arm = [head]
-    while (user := flow.only_user(arm[-1])) and all(
-        source is arm[-1] or len(flow.users[source]) >= _FEWEST_SIDE_BY_SIDE
-        for source in flow.sources[user]
-    ):
-        arm.append(user)
-    # A sum that starts from zeros has one add more, on its first term.
-    after = flow.only_user(arm[-1])
-    if len(arm) > 1 and after and arm[-1].names == after.names == {"add"}:
-        arm.pop()
-    return arm
-
-
-def _gather(flow: Flow, repeat: Block) -> None:
-    adds: dict[Block, None] = {}
-    for user in sorted(flow.users[repeat], key=flow.rank.__getitem__):
-        sources = flow.sources[user]
-        if user.names == {"add"} and all(s is repeat or s in adds for s in sources):
-            adds[user] = None
-    totals = sum(not flow.users[add] or not flow.is_private(add, adds) for add in adds)
-    if len(adds) > 1 and totals == 1 and not flow.between(adds):
-        flow.join("formula", adds, "sum")
-
-
-def _route(flow: Flow, repeat: Block, sources: Sequence[Block]) -> None:
-    """Equal branches are experts if each is weighed by what a router makes of their input."""
-    for source in sources if repeat.heavy and "multiply" in repeat.names else ():
-        if source in flow.entries or not flow.only_user(source):
-            continue
-        router = {source: None}
-        while len(router) < _LARGEST_ROUTER and (found := flow.private_sources(router)):
-            router.update(dict.fromkeys(found))
-        reads = {s for block in router for s in flow.sources[block] if s not in router}
-        chooses = any(block.names & {"softmax", "sigmoid", "topk"} for block in router)
-        is_own = all(is_plain(block) or block.kind == "branches" for block in router)
-        if chooses and is_own and any(block.heavy for block in router) and reads <= set(sources):
-            flow.join("formula", router, "router")
-            repeat.title = "experts"
-            return
 
 
 def find_motifs(flow: Flow) -> Flow:
@@ -134,8 +48,10 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
     attending = set(filter(attends, flow))
     if len(attending) > 2 and not attending <= _covered(found):
         # Where layers have two streams or a side branch, the program's order keeps each together.
-        found = max(found, _series_in(flow, list(flow)), key=lambda each: len(_covered(each)))
-    units = ([_unit(flow, unit, arrange) for unit in stage] for stage in found)
+        found = max(
+            found, _series_in(flow, flow.as_written()), key=lambda each: len(_covered(each))
+        )
+    units = ([as_unit(flow, unit, arrange) for unit in stage] for stage in found)
     repeats = [Block.of("series", _paired(each)) for each in units]
     flow = flow.copy()
     for stage, repeat in zip(found, repeats, strict=True):
@@ -187,7 +103,8 @@ def may_be_joined(siblings: Sequence[Block]) -> bool:
     return len(siblings) > 2 or len({block.symbol for block in siblings}) < len(siblings)
 
 
-def _unit(flow: Flow, blocks: Unit, arrange: Arrange) -> Block:
+def as_unit(flow: Flow, blocks: Unit, arrange: Arrange) -> Block:
+    """One block for them."""
     # A long chain has thousands of units, and a flow for each is slow to make.
     parts = arrange(flow.within(blocks)) if may_be_joined(blocks) else blocks
     return Block.of("unit", parts) if len(parts) > 1 else parts[0]
@@ -253,14 +170,17 @@ def _continues(flow: Flow, previous: Unit, unit: Unit) -> bool:
     for source in reads - before - shared:
         if source not in flow.entries or not (source.is_end or is_layer):
             return False
+    # What gathers from each unit alike, as a sum of skips does.
+    readers = (user for block in unit for user in flow.users[block] if user not in own)
+    taps = {user.symbol for user in readers if "concat" not in user.names}
     for block in previous:
         for user in flow.users[block]:
             if user in before or user in own or not own.isdisjoint(flow.sources[user]):
                 continue
             # The layers of a stack may feed other heads, but a fork into equals ends a repeat.
-            if user.symbol == unit[0].symbol or not is_layer:
+            if user.symbol == unit[0].symbol or not (is_layer or user.symbol in taps):
                 return False
-    changed = _axes_changed(_result(previous[-1]), _result(unit[-1]))
+    changed = _axes_changed(previous[-1].result, unit[-1].result)
     exact = "residual" in (previous[-1].kind, unit[-1].kind) or len(unit) > _LONGEST_THAT_WIDENS
     return changed <= (0 if exact else 1)
 
@@ -271,10 +191,6 @@ def _is_one_piece(flow: Flow, unit: Unit) -> bool:
     if all(not own.isdisjoint(flow.users[block]) for block in unit[:-1]):
         return True
     return any(block.kind == "attention" for block in unit) and next(flow.pieces(unit)) == own
-
-
-def _result(block: Block) -> tuple[Dim, ...]:
-    return block.operations[-1].result if block.operations else ()
 
 
 def _axes_changed(before: tuple[Dim, ...], after: tuple[Dim, ...]) -> int:
@@ -289,7 +205,7 @@ def _alike(flow: Flow, first: Block, second: Block) -> bool:
     """Neighbours that do much the same, and give the same shape, are one repeat that varies."""
     if first.kind not in _COMPOUND or second.kind not in _COMPOUND:
         return False
-    if _result(first) != _result(second) or first not in flow.sources[second]:
+    if first.result != second.result or first not in flow.sources[second]:
         return False
     if not attends(first) and not attends(second):
         return _much_the_same(first, second)

@@ -75,15 +75,15 @@ class _RoleFinder:
         """Whether it makes the zeros that a first layer reads where later ones read data."""
         if not vertex.node.op.endswith(("zeros", "zeros_like", ".full")) or is_index(vertex.type):
             return False
-        reached = [vertex]
-        for each in reached:
-            for user in self.users[each]:
-                if self.fed[user] or len(reached) > _MOST_STEPS_TO_A_LAYER or user in reached:
-                    continue
-                if {"matmul", "conv"}.isdisjoint(op.name for op in self.operations[user]):
-                    reached.append(user)
-                elif user.operands[0].source is each:
-                    return True
+        reached = {vertex}
+        for _ in range(_MOST_STEPS_TO_A_LAYER):
+            users = {user for each in reached for user in self.users[each] if not self.fed[user]}
+            layers = {
+                u for u in users if any(op.name in ("matmul", "conv") for op in self.operations[u])
+            }
+            if any(isinstance(s := u.operands[0].source, Vertex) and s in reached for u in layers):
+                return True
+            reached = users - layers
         return False
 
     def _follow_data(self, vertex: Vertex, operations: Operations) -> None:

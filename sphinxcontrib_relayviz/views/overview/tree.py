@@ -17,7 +17,8 @@ from .formulas import find_formulas, find_layers, find_linears
 from .idioms import find_attention, find_embeddings, find_mlps
 from .levels import find_levels
 from .operations import Operations, signature, with_gelu
-from .repeats import find_motifs, find_parallels, find_series, may_be_joined
+from .parallels import find_heads, find_parallels
+from .repeats import find_motifs, find_series, may_be_joined
 from .roles import Role, Roles, find_roles, is_input
 from .scopes import find_scopes
 from .settling import link, settle
@@ -43,7 +44,7 @@ def structure(flow: Flow) -> list[Block]:
 def arrange(flow: Flow) -> list[Block]:
     """Joins siblings into modules and repeats."""
     if may_be_joined(list(flow)):
-        for stage in (find_parallels, find_scopes, find_series, find_levels):
+        for stage in (find_parallels, find_heads, find_scopes, find_series, find_levels):
             flow = stage(flow, arrange)
     return flow.line()
 

@@ -155,3 +155,71 @@ def test_positions_that_each_layer_turns_into_a_table_are_not_called_one():
     assert [card.title for card in first(model.graph(x)).cards if "side" in card.states] == [
         "positions"
     ]
+
+
+def test_a_u_net_stays_open_where_fusion_joins_each_skip_to_the_block_before():
+    model, skips_left = Model(), []
+    x = model.conv(model.input("image", 1, 3, 32, 32), "", 8)
+    for _ in range(3):
+        skips_left.append(x)
+        x = model.conv(x, "", stride=2)
+
+    def rise(branch, own, skip):
+        grown = model.op("image.resize2d", model.op("add", branch, own), shape=model.shape(skip))
+        return model.op("concat", grown, skip)
+
+    for _ in range(3):
+        x = model.conv(model.fused(rise, model.conv(x, ""), x, skips_left.pop()), "", window=1)
+    root = models.tree(model.graph(x))
+    assert not [block for block in root.walk() if block.kind == "branches"]
+
+
+def test_a_cell_that_starts_from_zeros_counts_its_first_step():
+    model = Model()
+    rows = model.linear(model.input("x", 8, 16), "")
+    state = model.add("op", op="zeros", shape=(2, 16))
+    for _ in range(8):
+        own = model.op("strided_slice", rows, shape=(2, 16))
+        mixed = model.op("add", model.linear(model.op("reshape", state), ""), own)
+        state = model.op("multiply", model.op("sigmoid", mixed), model.op("tanh", state))
+    root = models.tree(model.graph(state))
+    assert [len(block.parts) for block in root.walk() if block.kind == "series"] == [8]
+
+
+def test_one_head_on_each_level_of_a_pyramid_stands_side_by_side():
+    model, heads = Model(), []
+    x = model.input("image", 1, 3, 64, 64)
+    for level in range(4):
+        x = model.conv(x, "", 8 << level, stride=2)
+        y = model.conv(model.conv(x, "", 8, window=1), "")
+        heads.append(model.op("reshape", model.conv(y, "", 9, relu=False)))
+    root = models.tree(model.graph(model.op("concat", *heads)))
+    assert [len(block.parts) for block in root.walk() if block.kind == "parallel"] == [4]
+
+
+def test_layers_that_each_add_to_one_sum_are_a_repeat_beside_that_sum():
+    model, total = Model(), None
+    x = model.conv(model.input("x", 1, 3, 8, 8), "", 8)
+    for _ in range(8):
+        gates = [model.op(op, model.conv(x, "", relu=False)) for op in ("tanh", "sigmoid")]
+        gated = model.op("multiply", *gates)
+        tap = model.conv(gated, "", 16, window=1, relu=False)
+        total = tap if total is None else model.op("add", total, tap)
+        x = model.op("add", x, model.conv(gated, "", window=1, relu=False))
+    root = models.tree(model.graph(model.conv(total, ""), x))
+    assert [len(block.parts) for block in root.parts if block.kind == "series"] == [8]
+    assert "sum" in [block.title for block in root.parts]
+
+
+def test_the_scale_of_a_branch_belongs_to_the_skip_around_it():
+    model = Model()
+
+    def weighed(x, branch):
+        return model.op("add", model.op("multiply", branch, model.scalar(0.2)), x)
+
+    x = y = model.conv(model.input("image", 1, 3, 8, 8), "", 8)
+    for _ in range(3):
+        y = weighed(y, model.conv(model.conv(y, ""), "", relu=False))
+    root = models.tree(model.graph(weighed(x, y)))
+    [repeat] = [block for block in root.walk() if block.kind == "series"]
+    assert [len(unit.operations) for unit in repeat.parts] == [5, 5, 5]

@@ -8,7 +8,8 @@ from sphinxcontrib_relayviz.views.overview.blocks import Block
 from sphinxcontrib_relayviz.views.overview.branches import find_branches
 from sphinxcontrib_relayviz.views.overview.flow import Flow
 from sphinxcontrib_relayviz.views.overview.operations import Operations
-from sphinxcontrib_relayviz.views.overview.repeats import find_parallels, find_series
+from sphinxcontrib_relayviz.views.overview.parallels import find_parallels
+from sphinxcontrib_relayviz.views.overview.repeats import find_series
 from sphinxcontrib_relayviz.views.overview.roles import Role, find_roles
 from sphinxcontrib_relayviz.views.overview.runs import join_runs
 from sphinxcontrib_relayviz.views.overview.scopes import find_scopes
