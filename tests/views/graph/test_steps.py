@@ -102,7 +102,7 @@ def test_a_renamed_weight_is_not_another_one():
 
 def test_a_difference_that_no_card_shows_is_told():
     y = relay.var("y", shape=(4, 4))
-    step = compared(relay.Function([X, y], X + y), relay.Function([X, y], y + X))
+    step = compared(relay.Function([X], -X), relay.Function([X, weight("fc_weight")], -X))
     assert step.summary == "1 → 1 operator. The programs differ in something that is not drawn"
     module = tvm.IRModule({"main": relay.Function([X], -X), "spare": relay.Function([y], y)})
     step = after_passes(module, relay.transform.RemoveUnusedFunctions())[1]
