@@ -197,12 +197,12 @@ def _is_partial_sum(flow: Flow, join: Block) -> bool:
 
 
 def _changes_size(flow: Flow, fork: _Fork, join: Block) -> bool:
-    """Whether one of two arms leaves the size that the other keeps, and comes back to it."""
+    """Whether an arm leaves the size that another keeps, and comes back to it."""
     if not ENLARGING.isdisjoint(join.names):
         return True  # A fused function does both, and may end the last block of its arm too.
-    if len(flow.sources[join]) > 2:
-        return False
     enlarging = [bits for each, bits in fork.arms.items() if not ENLARGING.isdisjoint(each.names)]
+    if len(flow.sources[join]) > 2:
+        return any(bits.bit_count() > 1 for bits in enlarging)  # A pyramid's arms share the way up.
     sizes = [e.result[2:] for m in (fork.source, join) for e in m.operations[-1:]]
     return len(set(enlarging)) <= 1 and (len(set(sizes)) == 1 or join.names != {"add"})
 

@@ -74,6 +74,8 @@ def _is_less(first: Grid, second: Grid) -> bool:
 def _levels(flow: Flow, grids: Mapping[Block, Grid]) -> list[list[Block]]:
     levels: list[list[Block]] = []
     for block in filter(grids.__contains__, flow.line()):
+        if block.kind == "parallel" and len(flow.sources[block]) >= len(block.parts):
+            continue  # One head for each level lies on none.
         last = levels[-1][-1] if levels else block
         resizes = grids[block] != grids[last] or (block.is_atom and block.names <= POOLS)
         named = not {block.kind, last.kind}.isdisjoint({"scope", "group", "function"})

@@ -239,9 +239,11 @@ def _is_inverted_bottleneck(block: Block) -> bool:
 def _join_title(block: Block) -> str:
     main = [part for part in reversed(block.parts) if part.role is Role.MAIN]
     join = next((part for part in main if any(op.joins for op in part.operations)), main[0])
-    ways = len(set((join.core or join).vertices[-1].sources()))
+    joined = set((join.core or join).vertices[-1].sources())
+    ways = len(joined)
     if join.operations and join.operations[-1].name == "concat":
-        layers = max((len(part.parts) for part in block.parts if part.kind == "series"), default=0)
+        series = (part for part in block.parts if part.kind == "series")
+        layers = max((len(joined.intersection(each.vertices)) for each in series), default=0)
         dense = layers >= ways - 2 > 1 and block.names & CONVOLUTIONS
         return "dense block" if dense else f"{ways}-way concatenate"
     return f"{ways}-way add" if join.names == {"add"} and join.vertex else ""

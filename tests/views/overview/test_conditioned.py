@@ -197,6 +197,23 @@ def test_one_head_on_each_level_of_a_pyramid_stands_side_by_side():
     assert [len(block.parts) for block in root.walk() if block.kind == "parallel"] == [4]
 
 
+def test_a_feature_pyramid_shows_its_way_up_and_its_heads():
+    model, stages = Model(), []
+    x = model.input("image", 1, 3, 64, 64)
+    for level in range(4):
+        stages.append(x := model.conv(model.conv(x, "", 8 << level, stride=2), ""))
+    levels = [model.conv(stages.pop(), "", 8, window=1, relu=False)]
+    while stages:
+        own = model.conv(stages.pop(), "", 8, window=1, relu=False)
+        grown = model.op("image.resize2d", levels[-1], shape=model.shape(own))
+        levels.append(model.op("add", own, grown))
+    heads = [model.conv(model.conv(y, ""), "", 9, relu=False) for y in levels]
+    graph = model.graph(model.op("concat", *(model.op("reshape", head) for head in heads)))
+    [repeat] = [block for block in models.tree(graph).parts if block.kind == "parallel"]
+    assert len(repeat.parts) == 4
+    assert not [title for title in titles(first(graph)) if "dense" in title]
+
+
 def test_layers_that_each_add_to_one_sum_are_a_repeat_beside_that_sum():
     model, total = Model(), None
     x = model.conv(model.input("x", 1, 3, 8, 8), "", 8)
