@@ -239,13 +239,15 @@ def _is_inverted_bottleneck(block: Block) -> bool:
 def _join_title(block: Block) -> str:
     main = [part for part in reversed(block.parts) if part.role is Role.MAIN]
     join = next((part for part in main if any(op.joins for op in part.operations)), main[0])
-    joined = set((join.core or join).vertices[-1].sources())
+    # A fused function may go on after it has joined.
+    joined = max((set(vertex.sources()) for vertex in (join.core or join).vertices), key=len)
     ways = len(joined)
+    series = (part for part in block.parts if part.kind == "series")
+    layers = max((len(joined.intersection(each.vertices)) for each in series), default=0)
+    if "concat" in join.names and layers >= ways - 2 > 1 and block.names & CONVOLUTIONS:
+        return "dense block"
     if join.operations and join.operations[-1].name == "concat":
-        series = (part for part in block.parts if part.kind == "series")
-        layers = max((len(joined.intersection(each.vertices)) for each in series), default=0)
-        dense = layers >= ways - 2 > 1 and block.names & CONVOLUTIONS
-        return "dense block" if dense else f"{ways}-way concatenate"
+        return f"{ways}-way concatenate"
     return f"{ways}-way add" if join.names == {"add"} and join.vertex else ""
 
 

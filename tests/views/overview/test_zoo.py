@@ -96,3 +96,9 @@ def test_resnet152_adds_little_to_its_page():
 def test_dense_blocks_are_found_though_their_weights_are_named_by_kind():
     svg = picture(drawn(zoo("densenet")[1]))
     assert [words(card)[0] for card in cards(svg)].count("dense block") == 4
+
+
+def test_dense_blocks_keep_their_title_after_fusion():
+    module = relay.transform.InferType()(relay.transform.SimplifyInference()(zoo("densenet")[0]))
+    svg = picture(drawn(relay.transform.FuseOps(2)(module)))
+    assert [words(card)[0] for card in cards(svg)].count("dense block") == 4
