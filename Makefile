@@ -3,6 +3,8 @@ PYTHON ?= python3
 OLDEST_PYTHON ?= python3.10
 BIN := .venv/relay/bin
 PYTEST_ARGS ?= -n auto
+# Compiling takes most of an install's time, and few of the modules are ever imported.
+INSTALL := -m pip install --quiet --no-compile
 # The tests start hundreds of processes, each of which would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -14,7 +16,7 @@ NEED_NO_TVM := cache project render review test_options.py test_saved.py \
   $(addprefix views/costs/test_,formulas.py pictures.py) \
   $(addprefix views/overview/test_,authored.py first_picture.py stages.py truth.py)
 
-.PHONY: docs check test test-oldest test-sphinx-8 test-importers lint bench clean
+.PHONY: environments docs check test test-oldest test-sphinx-8 test-importers lint bench clean
 docs: .venv/relay/ready .venv/relax/ready
 	$(BIN)/sphinx-build -W --keep-going -b html -d docs/_build/doctrees docs docs/_build/html
 
@@ -29,7 +31,8 @@ test-oldest: .venv/oldest/ready $(TESTED)
 	.venv/oldest/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,views render ext links project private review cli)
 
 test-sphinx-8: .venv/sphinx-8/ready $(TESTED)
-	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,ext display private/test_sphinx.py links/rewrite/test_gallery.py)
+	.venv/sphinx-8/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,display private/test_sphinx.py \
+	  ext/test_builders.py ext/test_hosts.py links/rewrite/test_gallery.py)
 
 # torch and transformers are no dependencies of ours, so they have an environment of their own.
 test-importers: .venv/torch/ready
@@ -47,6 +50,8 @@ bench: .venv/relay/tested .venv/relax/ready
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.models
 	$(BIN)/python -m benchmarks.links
+
+environments: $(TESTED) $(patsubst %,.venv/%/ready,oldest sphinx-8 torch check tvm-0.25 tvm-0.26)
 
 clean:
 	rm -rf docs/_build docs/gallery docs/sg_execution_times.rst
@@ -71,9 +76,9 @@ node_modules/.package-lock.json: package-lock.json
 
 .venv/%/ready: pyproject.toml Makefile
 	$(PYTHON) -m venv .venv/$*
-	.venv/$*/bin/python -m pip install --quiet $(PACKAGES_$*)
+	.venv/$*/bin/python $(INSTALL) $(PACKAGES_$*)
 	touch $@
 
 .venv/%/tested: .venv/%/ready
-	.venv/$*/bin/python -m pip install --quiet $(TEST_PACKAGES_$*)
+	.venv/$*/bin/python $(INSTALL) $(TEST_PACKAGES_$*)
 	touch $@
