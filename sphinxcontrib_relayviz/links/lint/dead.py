@@ -96,7 +96,7 @@ class DeadLinks:
         pages = [self._page(each, anchor) for each in (*namesakes, *close)]
         removed = ", which git shows as removed" if fate and not fate.exists() else ""
         # A folder that Sphinx never had may be filled by another tool.
-        is_ours = self._project.site.has_folder_of(docname) or self._is_below_generated(docname)
+        is_ours = self._project.site.has_folder_of(docname) or docname.startswith(self._trees)
         certain = is_ours or objects or fate or namesakes or close
         cause = f"there is no page {docname}{removed}{gone}"
         is_certain = bool(certain) and not self._may_be_generated(docname)
@@ -104,19 +104,18 @@ class DeadLinks:
 
     def _may_be_generated(self, docname: str) -> bool:
         """Whether a step before Sphinx, such as sphinx-apidoc in a Makefile, may make this page."""
-        if posixpath.dirname(docname) in self._generated_folders or self._is_below_generated(
-            docname
-        ):
+        if posixpath.dirname(docname) in self._generated_folders or docname.startswith(self._trees):
             return False
         project = self._project
         files = (project.source_dir / (docname + each) for each in project.env.config.source_suffix)
         return project.app.generated.repository.would_ignore(next(files))
 
-    def _is_below_generated(self, docname: str) -> bool:
+    @cached_property
+    def _trees(self) -> tuple[str, ...]:
         """A generator that gives each module a folder, as AutoAPI does, owns the whole tree."""
         folders = self._generated_folders
         trees = folders.intersection(map(posixpath.dirname, folders)) - {""}
-        return any(docname.startswith(f"{tree}/") for tree in trees)
+        return tuple(f"{tree}/" for tree in trees)
 
     @cached_property
     def _generated_folders(self) -> set[str]:

@@ -203,8 +203,8 @@ def _changes_size(flow: Flow, fork: _Fork, join: Block) -> bool:
     enlarging = [bits for each, bits in fork.arms.items() if not ENLARGING.isdisjoint(each.names)]
     if len(flow.sources[join]) > 2:
         return any(bits.bit_count() > 1 for bits in enlarging)  # A pyramid's arms share the way up.
-    sizes = [e.result[2:] for m in (fork.source, join) for e in m.operations[-1:]]
-    return len(set(enlarging)) <= 1 and (len(set(sizes)) == 1 or join.names != {"add"})
+    sizes = {block.result[2:] for block in (fork.source, join) if block.operations}
+    return len(set(enlarging)) <= 1 and (len(sizes) == 1 or join.names != {"add"})
 
 
 def _join(flow: Flow, fork: _Fork, join: Block, arrange: Arrange) -> Block:

@@ -242,10 +242,10 @@ def _join_title(block: Block) -> str:
     # A fused function may go on after it has joined.
     joined = max((set(vertex.sources()) for vertex in (join.core or join).vertices), key=len)
     ways = len(joined)
-    series = (part for part in block.parts if part.kind == "series")
-    layers = max((len(joined.intersection(each.vertices)) for each in series), default=0)
-    if "concat" in join.names and layers >= ways - 2 > 1 and block.names & CONVOLUTIONS:
-        return "dense block"
+    if "concat" in join.names and block.names & CONVOLUTIONS:
+        series = (part for part in block.parts if part.kind == "series")
+        if any(len(joined.intersection(each.vertices)) >= ways - 2 > 1 for each in series):
+            return "dense block"
     if join.operations and join.operations[-1].name == "concat":
         return f"{ways}-way concatenate"
     return f"{ways}-way add" if join.names == {"add"} and join.vertex else ""
