@@ -79,13 +79,14 @@ def fan(width):
     return builder.graph()
 
 
-def with_text(graph):
+def with_text(graph, remark=""):
     """A line for each operator, under a heading."""
     lines, nodes = ["def @main(%data) {"], []
     for index, node in enumerate(graph.nodes):
         if node.kind == "op":
             operands = (graph.nodes[at].name or at for at in node.inputs)
-            lines.append(f"  %{index} = {node.op}({', '.join(f'%{each}' for each in operands)});")
+            call = f"{node.op}({', '.join(f'%{each}' for each in operands)})"
+            lines.append(f"  %{index} = {call}{remark};")
             node = replace(node, lines=(len(lines), len(lines)))
         nodes.append(node)
     return replace(graph, ir="relay", nodes=tuple(nodes), text="\n".join([*lines, "}"]))
@@ -108,6 +109,9 @@ def write_pages(site):
     swap = [Step(with_text(chain("exp", op, "log")), op) for op in ("tanh", "sigmoid")]
     site.write("swap.json", saved.dumps(tuple(swap)))
     site.page("swap", directive(argument="swap.json", ir=""))
+    wrapped = with_text(stages(), f" /* {'as long as a line of Relax, ' * 10}*/")
+    site.write("wrapped.json", saved.dumps((Step(wrapped),)))
+    site.page("wrapped", directive(argument="wrapped.json", detail="overview", ir=""))
     site.page("kernels", directive(KERNELS, passes="split"))
     site.page("narrow", directive(argument="fan.json", width="120px"))
     site.page("floated", directive(argument="fan.json", width="300px", align="right"), PROSE)

@@ -74,6 +74,17 @@ def test_a_block_lights_its_range_and_a_line_inside_it_opens_it(visit):
     assert "1×1" in page.one(".rv-panel [data-op='nn.conv2d'].rv-lit").text
 
 
+@pytest.mark.parametrize("stages", [("stage2", "stage3"), ("stage3", "stage1")], ids="-".join)
+def test_the_text_jumps_to_a_line_and_stays_there_however_long_its_lines(visit, stages):
+    page = visit("wrapped")
+    for stage in stages:
+        page.hover(page.opener(stage))
+        line = page.at_rest(page.one(".rv-near-line", f"{stage}_unit1_conv1"))
+        text = page.box(page.one("pre"))
+        assert page.sees(line)
+        assert page.box(line).top < text.centre[1]
+
+
 def test_a_diff_shows_both_lines_and_copies_only_the_program(visit):
     page = visit("swap")
     page.click(page.one("[role=tab]", "sigmoid"))

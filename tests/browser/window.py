@@ -1,5 +1,6 @@
 """A browser's window, driven by Selenium with real mouse, key and touch input."""
 
+import os
 import time
 from base64 import b64decode
 from io import BytesIO
@@ -25,6 +26,13 @@ if (it instanceof HTMLElement) return it.scrollIntoView({ block: "center", behav
 const { x, y, width, height } = it.getBoundingClientRect();
 if (x < 0 || x + width > innerWidth) it.closest(".rv-viewport").scrollBy(x - 60, 0);
 scrollBy({ top: y + height / 2 - innerHeight / 2, behavior: "instant" });"""
+_AT_REST = """const [it, done] = arguments;
+const watch = (before, frames) => {
+  const now = JSON.stringify(it.getBoundingClientRect());
+  if (frames === 6) done();
+  else requestAnimationFrame(() => watch(now, now === before ? frames + 1 : 0));
+};
+watch("", 0);"""
 
 
 def chromium(downloads):
@@ -32,7 +40,6 @@ def chromium(downloads):
     options.binary_location = program("chromium", "Chromium")
     for flag in (
         "headless",
-        "no-sandbox",
         "disable-gpu",
         "disable-smooth-scrolling",
         # These keep one process for every page, which saves most of the time that a visit takes.
@@ -44,6 +51,8 @@ def chromium(downloads):
         "host-resolver-rules=MAP * ~NOTFOUND",
     ):
         options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:  # Chromium's sandbox refuses root.
+        options.add_argument("--no-sandbox")
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     service = webdriver.ChromeService(program("chromedriver", "Chromium's driver"))
     return Chromium(webdriver.Chrome(options, service), downloads)
@@ -175,6 +184,11 @@ class Window:
     def scroll_to(self, element):
         # Firefox does not scroll to a part of an SVG by itself.
         self.run(_CENTRE, element)
+        return self.at_rest(element)
+
+    def at_rest(self, element):
+        """Lines of text get their heights over the frames after they come into sight."""
+        self.driver.execute_async_script(_AT_REST, element)
         return element
 
     def _pointer(self, kind, target):

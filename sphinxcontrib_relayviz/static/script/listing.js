@@ -8,6 +8,7 @@ export class Listing {
   constructor(element) {
     this.element = element;
     this.pre = attribute(/** @type {HTMLElement} */ (one(element, "pre")), { tabindex: 0 });
+    /** @type {HTMLElement[]} */
     this.lines = all(this.pre, ":scope > *");
     // A wrapped line goes on to the right of where it began.
     for (const line of element.matches(".rv-text") ? this.lines : []) {
@@ -58,15 +59,27 @@ export class Listing {
 
   /**
    * Scrolls the text alone, and never the page.
-   * @param {Element | null} line
+   * @param {HTMLElement | null} line
    */
   scrollTo(line) {
     if (!line) return;
+    this.layOutRound(line);
     const frame = this.pre.getBoundingClientRect();
     const { top, bottom } = line.getBoundingClientRect();
     const end = Math.min(frame.bottom, Math.max(innerHeight, frame.top + 100));
     if (top < frame.top || bottom > end - 16)
       this.pre.scrollTop += top - frame.top - (end - frame.top) / 3;
+  }
+
+  /**
+   * A line out of sight has a guessed height. Its real one would push this line away after a jump.
+   * @param {HTMLElement} line
+   */
+  layOutRound(line) {
+    const inWindow = Math.ceil(innerHeight / parseFloat(getComputedStyle(this.pre).lineHeight));
+    const at = this.lines.indexOf(line);
+    for (const near of this.lines.slice(Math.max(0, at - inWindow), at + inWindow))
+      near.style.contentVisibility = "visible";
   }
 
   /** To the chosen lines, or else to the first change. */
