@@ -110,6 +110,7 @@ def write_pages(site):
     site.write("swap.json", saved.dumps(tuple(swap)))
     site.page("swap", directive(argument="swap.json", ir=""))
     wrapped = with_text(stages(), f" /* {'as long as a line of Relax, ' * 10}*/")
+    wrapped = replace(wrapped, text=wrapped.text.replace("%data", "%weight, " * 300 + "%data", 1))
     site.write("wrapped.json", saved.dumps((Step(wrapped),)))
     site.page("wrapped", directive(argument="wrapped.json", detail="overview", ir=""))
     site.page("kernels", directive(KERNELS, passes="split"))

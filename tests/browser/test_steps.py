@@ -85,6 +85,14 @@ def test_the_text_jumps_to_a_line_and_stays_there_however_long_its_lines(visit, 
         assert page.box(line).top < text.centre[1]
 
 
+def test_a_signature_scrolls_by_itself_and_other_lines_show_whole(visit):
+    page = visit("wrapped")
+    hidden = "it.scrollHeight - it.clientHeight"
+    signature = page.at_rest(page.one("pre > span", "@main"))
+    assert page.value(hidden, signature) > 0
+    assert page.value(hidden, page.scroll_to(page.one("pre > span", "stage1_unit1_conv1"))) == 0
+
+
 def test_a_diff_shows_both_lines_and_copies_only_the_program(visit):
     page = visit("swap")
     page.click(page.one("[role=tab]", "sigmoid"))

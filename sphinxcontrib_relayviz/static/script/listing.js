@@ -3,6 +3,9 @@
 import { verticesOf } from "./contents.js";
 import { all, attribute, iconButton, make, menu, one, targetOf, unmark } from "./dom.js";
 
+/** A line of more characters, such as a model's signature, scrolls by itself. */
+const LONG_LINE = 500;
+
 export class Listing {
   /** @param {HTMLElement} element */
   constructor(element) {
@@ -14,6 +17,7 @@ export class Listing {
     for (const line of element.matches(".rv-text") ? this.lines : []) {
       const indent = Math.min(line.textContent.search(/[^ ]/), 12) + 2;
       line.style.setProperty("--rv-indent", `${indent}ch`);
+      line.classList.toggle("rv-long-line", line.textContent.length > LONG_LINE);
     }
     const copy = iconButton("Copy", async () => {
       const kept = this.lines.filter((line) => !line.matches("del"));
