@@ -9,9 +9,7 @@ from pathlib import Path
 
 from .git import Repository
 from .mirror import Mirror
-from .wanted import wanted_pages
-
-_PAGE_SUFFIXES = (".ipynb", ".md", ".rst")
+from .wanted import PAGE_SUFFIXES, wanted_pages
 
 
 class GeneratedFiles:
@@ -66,7 +64,7 @@ class GeneratedFiles:
             return
         folder = self._mirror.twin(self._source_dir)
         walked = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
-        present = [path for path in walked if path.suffix in _PAGE_SUFFIXES and path.is_file()]
+        present = [path for path in walked if path.suffix in PAGE_SUFFIXES and path.is_file()]
         absent = {self._mirror.twin(path): path for path in self.withheld}
         for twin in wanted_pages(folder, root_doc, present, absent):
             shutil.copy2(absent[twin], twin)
@@ -85,7 +83,7 @@ class GeneratedFiles:
     def _is_page(self, path: Path) -> bool:
         # sphinx-gallery would not make a page again while its script's checksum lies beside it.
         return (
-            path.suffix in _PAGE_SUFFIXES
+            path.suffix in PAGE_SUFFIXES
             and path.is_relative_to(self._source_dir)
             and not os.path.exists(path.with_suffix(".py.md5"))
         )

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from sphinx.util.matching import patfilter
 
+PAGE_SUFFIXES = (".ipynb", ".md", ".rst")
+
 _TOCTREE = re.compile(
     r"^(?P<margin> *)\.\. +toctree::.*\n(?P<rest>(?:(?:(?P=margin)[ \t].*|[ \t]*)\n)*)"
     r"|(?P<fence>```|:::|~~~) *\{toctree\}(?P<myst>(?s:.*?))(?P=fence)",
@@ -36,7 +38,7 @@ def wanted_pages(
         for entry in _entries(absent.get(page, page).read_text("utf-8", "replace")):
             name = posixpath.normpath(posixpath.join("/", docname(page), "..", entry)).lstrip("/")
             if set(name).isdisjoint("*?["):
-                names = [name, re.sub(r"\.(?:ipynb|md|rst)$", "", name)]
+                names = [name, *map(name.removesuffix, PAGE_SUFFIXES)]
             else:  # Beside pages that are there, a glob would catch an earlier build's leftovers.
                 names = [] if patfilter(there, name) else patfilter(missing, name)
             found = {missing[each] for each in names if each in missing} - wanted

@@ -18,7 +18,7 @@ from .bodies import Bodies
 from .catalogue import Catalogue
 from .contents import caveats
 from .cut import STEPS, Cutter, Slot
-from .likeness import Likeness, Style, stand_in
+from .likeness import Likeness, Style, representative
 from .roles import Role
 from .summary import Summaries, states_within
 from .titles import Names, describe
@@ -169,7 +169,7 @@ class Composer:
         for parts in zip(*(block.parts or [block] for block in blocks), strict=True):
             part = parts[0]
             if vertex := part.vertex:
-                shown = stand_in([each.vertices[0] for each in parts])
+                shown = representative([each.vertices[0] for each in parts])
                 card = vertex_card(shown, self._attrs, canvas.named)
                 canvas.builder.add(self._placed(card, vertex, canvas), [vertex], shown)
             else:
@@ -219,7 +219,7 @@ class Composer:
                 card = replace(card, twins=tuple(twins))
             is_leaf = ordered and all(each.vertex for each in same)
             calls = [each.vertex for each in slot.blocks if each.vertex] if is_leaf else []
-            canvas.builder.add(card, vertices, stand_in(calls) if calls else None)
+            canvas.builder.add(card, vertices, representative(calls) if calls else None)
 
     def _add_open(self, canvas: _Canvas, slot: Slot, withins: Sequence[Path]) -> None:
         blocks, block, builder = slot.blocks, slot.blocks[0], canvas.builder

@@ -113,7 +113,7 @@ def has_own_scales(node: Node) -> bool:
     return bool(node.attrs) and neutral_name(bare_name(node)) in QUANTISING
 
 
-def stand_in(vertices: Sequence[Vertex]) -> Vertex:
+def representative(vertices: Sequence[Vertex]) -> Vertex:
     """The first of these, saying "varies" for each scalar, attribute or member that differs."""
     first, *others = vertices
     if not others:

@@ -41,6 +41,20 @@ def find_heads(flow: Flow, arrange: Arrange) -> Flow:
     """Equal arms that each read a value of their own and end together, as on a pyramid's levels."""
     flow = flow.copy()
     _join_running_sums(flow)
+    for found in _arms_that_end_together(flow):
+        equal = [arm for arm in found if len(flow.sources[arm[0]]) == 1]
+        equal.sort(key=lambda arm: flow.rank[arm[0]])
+        members = [block for arm in equal for block in arm]
+        enough = sum(block.heavy for block in members) >= _FEWEST_LAYERS_IN_HEADS
+        if enough and len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
+            flow.merge(
+                members, Block.of("parallel", [as_unit(flow, arm, arrange) for arm in equal])
+            )
+    return flow
+
+
+def _arms_that_end_together(flow: Flow) -> list[list[list[Block]]]:
+    """Sets of equal arms that one block joins, or that nothing reads."""
     arms: dict[tuple[Block | None, tuple[Hashable, ...]], list[list[Block]]] = defaultdict(list)
     for last in flow:
         end = flow.only_user(last)
@@ -54,16 +68,7 @@ def find_heads(flow: Flow, arrange: Arrange) -> Flow:
             if equal := shared.get((end, symbols[start:])):
                 equal.append(arm[start:])
                 break
-    for found in shared.values():
-        equal = [arm for arm in found if len(flow.sources[arm[0]]) == 1]
-        equal.sort(key=lambda arm: flow.rank[arm[0]])
-        members = [block for arm in equal for block in arm]
-        enough = sum(block.heavy for block in members) >= _FEWEST_LAYERS_IN_HEADS
-        if enough and len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
-            flow.merge(
-                members, Block.of("parallel", [as_unit(flow, arm, arrange) for arm in equal])
-            )
-    return flow
+    return list(shared.values())
 
 
 def _join_running_sums(flow: Flow) -> None:

@@ -14,7 +14,7 @@ from ..wording import count, some, title_of, type_text
 from .blocks import Block, Path
 from .bodies import Bodies
 from .contents import caveats, contents, fused_functions, tables_of
-from .likeness import stand_in
+from .likeness import representative
 from .operations import NORMS, WEIGHTED
 from .roles import Role
 from .titles import WORDED, Names, step_words
@@ -86,7 +86,7 @@ class Summaries:
         return card
 
     def _call_card(self, calls: Sequence[Block]) -> Card:
-        vertex = stand_in([block.vertices[0] for block in calls])
+        vertex = representative([block.vertices[0] for block in calls])
         card = vertex_card(vertex, self._attrs, named=False, summarised=True)
         distinct = {(*block.operations, title_of(block.vertices[0].node)): block for block in calls}
         main = distinct.values() if calls[0].role is Role.MAIN else ()
