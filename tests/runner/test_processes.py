@@ -43,6 +43,7 @@ def start_build(project, *codes, fork=False):
     build = subprocess.Popen(
         [sys.executable, "-c", BUILD, project.root, "fork" if fork else "", *codes],
         cwd=ROOT,
+        bufsize=0,  # communicate() misses the lines that a buffered readline() has read ahead.
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -154,5 +155,6 @@ def test_two_builds_share_a_cache(project):
     codes = [f"card({number})" for number in range(20)]
     for build in [start_build(project, *codes) for _ in range(2)]:
         assert build.communicate(timeout=120)[0] == b"done\n" * len(codes)
+        assert build.returncode == 0
     assert_builds_right(project, codes)
     assert not project.started
