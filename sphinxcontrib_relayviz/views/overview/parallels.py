@@ -28,10 +28,7 @@ def find_parallels(flow: Flow, arrange: Arrange) -> Flow:
                 arm = _arm(flow, head)
                 arms[_likeness(flow, arm)].append(arm)
         for equal in arms.values():
-            members = [block for arm in equal for block in arm]
-            if len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
-                units = [as_unit(flow, arm, arrange) for arm in equal]
-                repeat = flow.merge(members, Block.of("parallel", units))
+            if repeat := _merge_arms(flow, equal, arrange):
                 _gather(flow, repeat)
                 _route(flow, repeat, flow.sources.get(repeat, ()))
     return flow
@@ -44,13 +41,17 @@ def find_heads(flow: Flow, arrange: Arrange) -> Flow:
     for found in _arms_that_end_together(flow):
         equal = [arm for arm in found if len(flow.sources[arm[0]]) == 1]
         equal.sort(key=lambda arm: flow.rank[arm[0]])
-        members = [block for arm in equal for block in arm]
-        enough = sum(block.heavy for block in members) >= _FEWEST_LAYERS_IN_HEADS
-        if enough and len(equal) >= _FEWEST_SIDE_BY_SIDE and not flow.between(set(members)):
-            flow.merge(
-                members, Block.of("parallel", [as_unit(flow, arm, arrange) for arm in equal])
-            )
+        if sum(block.heavy for arm in equal for block in arm) >= _FEWEST_LAYERS_IN_HEADS:
+            _merge_arms(flow, equal, arrange)
     return flow
+
+
+def _merge_arms(flow: Flow, arms: list[list[Block]], arrange: Arrange) -> Block | None:
+    """One parallel block for equal arms, unless they are few or another block lies between."""
+    members = [block for arm in arms for block in arm]
+    if len(arms) < _FEWEST_SIDE_BY_SIDE or flow.between(set(members)):
+        return None
+    return flow.merge(members, Block.of("parallel", [as_unit(flow, arm, arrange) for arm in arms]))
 
 
 def _arms_that_end_together(flow: Flow) -> list[list[list[Block]]]:
