@@ -104,7 +104,8 @@ class Site:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env=os.environ | (env or {}),
+            # Where CI is set, Sphinx writes an escape code for progress despite --no-color.
+            env=os.environ | {"NO_COLOR": "1"} | (env or {}),
             timeout=600,
         )
         errors = done.stderr.replace(f"{self.source}{os.sep}", "")

@@ -122,8 +122,7 @@ def test_a_folder_of_links_finds_the_files_beside_the_real_pages(plain):
 
 def test_a_warning_cannot_reorder_or_recolour_the_terminal(plain):
     plain.page("index", directive(r"raise ValueError('a\u202eb\x1b[8mc')"))
-    # Where CI is set, Sphinx erases its progress line with an escape code despite --no-color.
-    built = plain.build("text", env={"NO_COLOR": "1"})
+    built = plain.build("text")
     assert r"a\u202eb" in built.warnings[0][1]
     assert not {"\u202e", "\x1b"} & set(built.output + built.read("index.txt"))
 
