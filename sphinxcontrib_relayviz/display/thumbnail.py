@@ -13,7 +13,7 @@ from ..render.layout.metrics import frame_title_size
 from ..render.palette import backend_tints
 from ..render.svg.picture import to_svg
 from ..views.graph.steps import view_steps
-from ..views.overview.compose import compose
+from ..views.overview.fit.compose import compose
 from ..views.scene.model import Card, Frame, Scene
 from ..views.scene.stubs import cut_long_edges
 from .figure import Figure

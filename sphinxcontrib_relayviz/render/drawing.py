@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from ..errors import Diagnostic
 from ..graph import GeneratedCode
 from ..views.costs.rows import TableRow
-from ..views.graph.program_text import ProgramText
+from ..views.graph.text.program_text import ProgramText
 from .svg.markup import is_inert
 
 __all__ = [

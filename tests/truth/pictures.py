@@ -3,7 +3,7 @@
 from sphinxcontrib_relayviz import readers
 from sphinxcontrib_relayviz.graph import Graph
 from sphinxcontrib_relayviz.views.graph.fold import fold, functions_named
-from sphinxcontrib_relayviz.views.overview.compose import compose
+from sphinxcontrib_relayviz.views.overview.fit.compose import compose
 
 
 class Picture:

@@ -14,7 +14,7 @@ from ..common.objects import class_name, function_attributes, text
 from ..common.quiet import captured_stderr
 from ..te import reader as te
 from ..te.text import lowered
-from ..tir import ir
+from ..tir.syntax import ir
 from .passes import prepared
 
 #: Pygments' lexer for each kind of target.

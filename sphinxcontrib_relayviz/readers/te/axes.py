@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Function, Graph, Node
-from ..tir import formula, ir
-from ..tir.names import NameTable
-from ..tir.nest import Loop, pragma
+from ..tir.loops.nest import Loop, pragma
+from ..tir.syntax import formula, ir
+from ..tir.syntax.names import NameTable
 from . import definitions
 from .relations import Relation, position, root_axes
 from .stages import Program, Stage

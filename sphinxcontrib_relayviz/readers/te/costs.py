@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Dim
-from ..tir import ir
-from ..tir.buffers import Buffers
 from ..tir.lifting.assignments import Assignment, AssignmentFinder, Space, axis_term
 from ..tir.lifting.lifter import Lifter
 from ..tir.lifting.terms import TermTable
+from ..tir.memory.buffers import Buffers
+from ..tir.syntax import ir
 from .definitions import is_kernel, reducer
 from .stages import Program, results
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Function, Graph, Node, Type, Value
-from ..tir import captions, formula, ir
+from ..tir.syntax import captions, formula, ir
 from . import definitions
 from .costs import multiply_adds
 from .stages import Program, Stage, results

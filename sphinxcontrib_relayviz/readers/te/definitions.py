@@ -3,9 +3,9 @@
 from typing import Any
 
 from ...graph import Node
-from ..tir import captions, formula, ir
-from ..tir.formula import LOOSE, OR, PRODUCT, Part
-from ..tir.names import NameTable
+from ..tir.syntax import captions, formula, ir
+from ..tir.syntax.formula import LOOSE, OR, PRODUCT, Part
+from ..tir.syntax.names import NameTable
 from .relations import root_axes
 from .stages import Program, Stage, results
 

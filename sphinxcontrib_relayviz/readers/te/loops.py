@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from ...graph import Graph, Node, Type
-from ..tir import captions, formula, ir
-from ..tir.loops import add_statement
-from ..tir.names import NameTable
-from ..tir.nest import Nest, allocation_card, inlined_card
+from ..tir.loops.nest import Nest, allocation_card, inlined_card
+from ..tir.loops.statements import add_statement
+from ..tir.syntax import captions, formula, ir
+from ..tir.syntax.names import NameTable
 from . import definitions
 from .axes import axis_loop
 from .relations import natural_order, position

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..tir import formula, ir
+from ..tir.syntax import formula, ir
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..common.quiet import captured_stderr
-from ..tir import ir
-from ..tir.names import NameTable
+from ..tir.syntax import ir
+from ..tir.syntax.names import NameTable
 from .relations import Relation, heir, position, read_relations, root_axes
 
 #: ``Stage.attach_type``.

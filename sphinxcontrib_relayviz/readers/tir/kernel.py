@@ -5,14 +5,14 @@ from typing import Any
 
 from ...graph import KernelParameter
 from ...private.tvm import ffi
-from . import ir
-from .buffers import Buffers
-from .dataflow import Dataflow, incoming, read_dataflow
+from .dataflow.cards import Dataflow, incoming, read_dataflow
+from .dataflow.wiring import back_edges
+from .dataflow.work import works
 from .lifting.kernels import Lifted
-from .loops import read_nest
-from .nest import Nest
-from .wiring import back_edges
-from .work import works
+from .loops.nest import Nest
+from .loops.statements import read_nest
+from .memory.buffers import Buffers
+from .syntax import ir
 
 #: The most kernels to remember.
 _CAPACITY = 4096

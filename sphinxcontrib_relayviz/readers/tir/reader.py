@@ -6,10 +6,10 @@ from typing import Any
 
 from ...graph import Function, Graph, KernelParameter, Node
 from ..common.objects import function_attributes
-from .ir import kind
 from .kernel import kernel
-from .loops import read_nest
-from .origins import TraceFacts, read_trace
+from .loops.origins import TraceFacts, read_trace
+from .loops.statements import read_nest
+from .syntax.ir import kind
 
 
 def accepts(value: Any) -> bool:

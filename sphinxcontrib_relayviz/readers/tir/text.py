@@ -9,9 +9,10 @@ from typing import Any
 from ...graph import Graph, Node
 from ..common.quiet import captured_stderr
 from ..common.text import MARK, MARKS, Lines, indent
-from . import calls, ir
 from .kernel import Kernel, kernel
+from .memory import calls
 from .reader import module_of, named_functions
+from .syntax import ir
 
 #: Weights that are linked into a function.
 _CONSTANT_DATA = re.compile(r"(?<=T\.allocate_const\()\[[^]]{80,}\]")

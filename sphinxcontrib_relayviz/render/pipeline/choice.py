@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from ...errors import Diagnostic
 from ...views.graph.counts import is_operator
 from ...views.graph.model import ViewGraph
-from ...views.overview.compose import Style, compose
-from ...views.overview.fit import overview
+from ...views.overview.fit.compose import Style, compose
+from ...views.overview.fit.page import overview
 from ...views.scene.model import Scene, SceneSet
 from ...views.scene.stubs import ranks
 from ..layout.engine import LayoutGaveUp

@@ -10,7 +10,7 @@ from ...graph import Series
 from ...options import ViewOptions
 from ...selector import parse_selectors
 from ...views.graph.model import Vertex
-from ...views.graph.select import select
+from ...views.graph.selection.select import select
 from ...views.graph.steps import ViewTab, view_steps
 from ..drawing import Drawing, StepDrawing, Tab, Target
 from ..layout.engine import Engine

@@ -12,7 +12,7 @@ from ...graph import Node
 from ...options import ViewOptions
 from ...views.graph.model import Vertex
 from ...views.graph.steps import ViewTab
-from ...views.graph.text import program_text
+from ...views.graph.text.excerpt import program_text
 from ...views.scene.details import table
 from ...views.scene.model import Scene, SceneSet
 from ..drawing import Picture, Tab, Target

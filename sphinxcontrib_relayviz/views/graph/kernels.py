@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...graph import Graph
-from .diff import diff, mark_changed
+from .changes.marks import diff, mark_changed
 from .fold import fold
 from .model import Region, ViewGraph
 

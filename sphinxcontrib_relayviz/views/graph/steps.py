@@ -13,19 +13,19 @@ from ...graph import GeneratedCode, Graph, Series, Step
 from ...limits import refuse_if_huge
 from ...selector import parse_selectors
 from ..wording import count, some
+from .changes.headings import Changes, changes_in, total, undrawn_difference
+from .changes.marks import diff
+from .changes.matching import match
 from .counts import describe
-from .crop import crop
-from .diff import diff
-from .focus import Focus
-from .headings import Changes, changes_in, total, undrawn_difference
-from .hints import unmatched
+from .fold.unshare import unshare
 from .kernels import KernelLoops, kernel_loops
-from .matching import match
 from .model import Region, Vertex, ViewGraph
-from .select import select
+from .selection.crop import crop
+from .selection.focus import Focus
+from .selection.hints import unmatched
+from .selection.select import select
 from .tabs import Subject, subjects
-from .text import MOST_LINES
-from .unshare import unshare
+from .text.excerpt import MOST_LINES
 
 if TYPE_CHECKING:
     from ...options import ViewOptions

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ...graph import Dim
 from ..graph.model import SINKS, SOURCES, Region, Vertex
 from .operations import HEAVY, PLUMBING, Operation, signature, with_gelu
-from .roles import Role
+from .roles.dataflow import Role
 
 Path = tuple[str, ...]
 

@@ -7,23 +7,23 @@ from dataclasses import replace
 from ...errors import Diagnostic
 from ..graph.effects import NO_DATA
 from ..graph.model import Region, Vertex
-from .authored import Wish, find_groups
 from .blocks import Block
 from .bodies import Bodies
-from .branches import find_branches
-from .conditioning import find_adaptive_norms, find_sinusoids
 from .flow import Flow
-from .formulas import find_formulas, find_layers, find_linears
-from .idioms import find_attention, find_embeddings, find_mlps
-from .levels import find_levels
+from .idioms.conditioning import find_adaptive_norms, find_sinusoids
+from .idioms.formulas import find_formulas, find_layers, find_linears
+from .idioms.layers import find_attention, find_embeddings, find_mlps
 from .operations import Operations, signature, with_gelu
-from .parallels import find_heads, find_parallels
-from .repeats import find_motifs, find_series, may_be_joined
-from .roles import Role, Roles, find_roles, is_input
-from .scopes import find_scopes
-from .settling import link, settle
-from .sides import place_loose
-from .tucking import tuck
+from .roles.dataflow import Role, Roles, find_roles, is_input
+from .roles.sides import place_loose
+from .roles.tucking import tuck
+from .structure.authored import Wish, find_groups
+from .structure.branches import find_branches
+from .structure.levels import find_levels
+from .structure.parallels import find_heads, find_parallels
+from .structure.repeats import find_motifs, find_series, may_be_joined
+from .structure.scopes import find_scopes
+from .structure.settling import link, settle
 
 #: A function that is drawn in place, of at most this many vertices has no blocks inside it.
 _SMALL_FUNCTION = 28

@@ -5,7 +5,7 @@ import random
 from tvm import te
 
 from sphinxcontrib_relayviz.readers.te import reader
-from sphinxcontrib_relayviz.readers.tir import formula
+from sphinxcontrib_relayviz.readers.tir.syntax import formula
 from tests.readers.cases import named, only, operands
 from tests.readers.te import te_programs as programs
 from tests.readers.te.te_programs import edges, loops_around, read, tir, traits, words

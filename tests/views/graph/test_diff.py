@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tvm import relay
 
-from sphinxcontrib_relayviz.views.graph.diff import diff
+from sphinxcontrib_relayviz.views.graph.changes.marks import diff
 from sphinxcontrib_relayviz.views.graph.fold import fold
-from sphinxcontrib_relayviz.views.overview.compose import compose
+from sphinxcontrib_relayviz.views.overview.fit.compose import compose
 from tests.graphs import Builder, cards, chain, drawn, listed, networks, picture, words, zoo
 
 

@@ -7,8 +7,8 @@ from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.readers.series import label_passes, read_series
 from sphinxcontrib_relayviz.render.drawing import Drawing
 from sphinxcontrib_relayviz.render.pipeline import draw
-from sphinxcontrib_relayviz.views.graph import text as text_module
-from sphinxcontrib_relayviz.views.graph.text_diff import same_lines
+from sphinxcontrib_relayviz.views.graph.text import excerpt as text_module
+from sphinxcontrib_relayviz.views.graph.text.line_diff import same_lines
 from tests.graphs import ENGINE, chain, drawn
 from tests.views.graph.test_steps import layers
 

@@ -7,7 +7,7 @@ from sphinxcontrib_relayviz.graph import Function, Graph, KernelParameter, Node,
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.views.graph.fold import fold
 from sphinxcontrib_relayviz.views.overview.bodies import Bodies
-from sphinxcontrib_relayviz.views.overview.fit import overview
+from sphinxcontrib_relayviz.views.overview.fit.page import overview
 from sphinxcontrib_relayviz.views.overview.tree import Trees
 
 

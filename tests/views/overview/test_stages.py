@@ -3,19 +3,20 @@
 import pytest
 
 from sphinxcontrib_relayviz.views.graph.fold import fold
-from sphinxcontrib_relayviz.views.overview import formulas, idioms
 from sphinxcontrib_relayviz.views.overview.blocks import Block
-from sphinxcontrib_relayviz.views.overview.branches import find_branches
 from sphinxcontrib_relayviz.views.overview.flow import Flow
+from sphinxcontrib_relayviz.views.overview.idioms import formulas
+from sphinxcontrib_relayviz.views.overview.idioms import layers as idioms
 from sphinxcontrib_relayviz.views.overview.operations import Operations
-from sphinxcontrib_relayviz.views.overview.parallels import find_parallels
-from sphinxcontrib_relayviz.views.overview.repeats import find_series
-from sphinxcontrib_relayviz.views.overview.roles import Role, find_roles
-from sphinxcontrib_relayviz.views.overview.runs import join_runs
-from sphinxcontrib_relayviz.views.overview.scopes import find_scopes
-from sphinxcontrib_relayviz.views.overview.settling import settle
-from sphinxcontrib_relayviz.views.overview.titles import describe
-from sphinxcontrib_relayviz.views.overview.tucking import tuck
+from sphinxcontrib_relayviz.views.overview.roles.dataflow import Role, find_roles
+from sphinxcontrib_relayviz.views.overview.roles.tucking import tuck
+from sphinxcontrib_relayviz.views.overview.structure.branches import find_branches
+from sphinxcontrib_relayviz.views.overview.structure.parallels import find_parallels
+from sphinxcontrib_relayviz.views.overview.structure.repeats import find_series
+from sphinxcontrib_relayviz.views.overview.structure.runs import join_runs
+from sphinxcontrib_relayviz.views.overview.structure.scopes import find_scopes
+from sphinxcontrib_relayviz.views.overview.structure.settling import settle
+from sphinxcontrib_relayviz.views.overview.wording.titles import describe
 from tests.graphs import chain
 from tests.views.overview.models import Model, towers, tree
 

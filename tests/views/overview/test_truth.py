@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sphinxcontrib_relayviz.views.graph.fold import fold
-from sphinxcontrib_relayviz.views.overview.compose import compose
+from sphinxcontrib_relayviz.views.overview.fit.compose import compose
 from sphinxcontrib_relayviz.views.wording import type_text
 from tests.graphs import dense_net, networks
 from tests.views.overview import models

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .. import calls, captions, formula, ir, threads
-from ..access import statement_access
-from ..buffers import Buffers
+from ..memory import calls
+from ..memory.access import statement_access
+from ..memory.buffers import Buffers
+from ..syntax import captions, formula, ir, threads
 from .terms import Term, TermTable, extent_of, flattened, parts
 from .tiles import region_load, tile_value
 from .values import ELEMENTWISE

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ....graph import Dim, Node, Type
-from .. import ir
-from ..buffers import Buffers
+from ..memory.buffers import Buffers
+from ..syntax import ir
 from .assignments import AssignmentFinder
 from .lifter import Lifter
 from .operators import operators

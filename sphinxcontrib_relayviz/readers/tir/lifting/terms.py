@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ....graph import Dim, Type
 from ....private.tvm import ffi
-from .. import captions, ir
+from ..syntax import captions, ir
 
 #: The value of every symbolic size when a term is evaluated. No tile size divides it.
 SYMBOL = 1009

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from .. import calls, ir
+from ..memory import calls
+from ..syntax import ir
 from .terms import Term, TermTable
 
 _COPIES = {"copy", "copy_async", "permute_layout", "fill", "memset"}

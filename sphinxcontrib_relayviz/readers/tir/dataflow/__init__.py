@@ -1,0 +1,1 @@
+"""A TIR function as pieces of work, joined by the buffers that they write and read."""

@@ -1,0 +1,1 @@
+"""A TIR function or a TE schedule as a nest of loops."""

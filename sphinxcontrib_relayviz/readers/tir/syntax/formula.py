@@ -1,0 +1,272 @@
+"""TE and TIR expressions as short text, the way one writes them on a whiteboard."""
+
+import math
+import struct
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from ....graph import ANY, Dim, Type
+from . import ir
+from .names import NameTable
+
+#: The most characters of one formula on a card.
+LIMIT = 180
+#: The most characters of one formula in a card's details.
+FULL_LIMIT = 4000
+#: The most characters in one line of a card.
+WIDTH = 48
+
+#: Text, or an expression with the weakest precedence that it may have without parentheses.
+Part: TypeAlias = str | tuple[Any, int]
+
+LOOSE, OR, AND, NOT, COMPARE, BITS, SUM, PRODUCT, SIGN, ATOM = range(10)
+
+_INFIX = {
+    "Or": ("or", OR),
+    "And": ("and", AND),
+    "EQ": ("==", COMPARE),
+    "NE": ("!=", COMPARE),
+    "LT": ("<", COMPARE),
+    "LE": ("≤", COMPARE),
+    "GT": (">", COMPARE),
+    "GE": ("≥", COMPARE),
+    "Add": ("+", SUM),
+    "Sub": ("-", SUM),
+    "Mul": ("*", PRODUCT),
+    "Div": ("/", PRODUCT),
+    "FloorDiv": ("//", PRODUCT),
+    "FloorMod": ("%", PRODUCT),
+    # Nodes from 0.27, intrinsics before.
+    **dict.fromkeys(("LShift", "shift_left"), ("<<", BITS)),
+    **dict.fromkeys(("RShift", "shift_right"), (">>", BITS)),
+    **dict.fromkeys(("BitwiseAnd", "bitwise_and"), ("&", BITS)),
+    **dict.fromkeys(("BitwiseOr", "bitwise_or"), ("|", BITS)),
+    **dict.fromkeys(("BitwiseXor", "bitwise_xor"), ("^", BITS)),
+}
+_FUNCTIONS = {"Mod": "truncmod", "Ramp": "ramp", "Broadcast": "broadcast"}
+#: Calls that mean, to a reader, no more than their first argument.
+_WRAPPERS = {"likely", "buffer_data", "tvm_stack_make_array"}
+NAMED_BY_ARGUMENT = {
+    *("call_extern", "call_pure_extern", "tvm_call_packed", "tvm_call_cpacked", "cuda.func_call"),
+    *("tvm_call_packed_lowered", "tvm_call_cpacked_lowered"),
+}
+#: How awkward it is to start a line with each.
+_BREAK_BEFORE = {
+    "if": -8,
+    "where": -8,
+    "else": 0,
+    "or": 4,
+    "and": 8,
+    "+": 8,
+    "-": 8,
+    "*": 18,
+    "/": 18,
+}
+REDUCERS = {"Add": "Σ", "Mul": "Π", "Max": "max", "Min": "min", "And": "all", "Or": "any"}
+
+
+def text(expr: Any, names: NameTable | None = None) -> str:
+    return line([(expr, LOOSE)], names or NameTable())
+
+
+def line(parts: Sequence[Part], names: NameTable) -> str:
+    """Write the parts out. If that is too long, drop index arithmetic, and then the end."""
+    for brief in (False, True):
+        written = _write(parts, names, brief)
+        if len(written) <= LIMIT:
+            return written
+    return written[:LIMIT].rsplit(" ", 1)[0] + " …"
+
+
+def full_line(parts: Sequence[Part], names: NameTable) -> str:
+    """The parts with nothing left out, as far as details have room."""
+    return _write(parts, names, False, FULL_LIMIT)[:FULL_LIMIT]
+
+
+def wrap(notes: Iterable[str]) -> tuple[str, ...]:
+    """Break long notes into lines that fit a card, and indent all but each one's first."""
+    lines = []
+    for note in filter(None, notes):
+        while len(note) > WIDTH and (cut := _best_break(note)):
+            lines.append(note[:cut])
+            note = " " + note[cut:]
+        lines.append(note)
+    return tuple(lines)
+
+
+def _best_break(note: str) -> int:
+    """A space within few brackets and near the margin, else the first beyond it; 0 if none."""
+    costs: dict[int, int] = {}
+    depth = 0
+    for at, character in enumerate(note):
+        depth += {"(": 1, "{": 9, "[": 9, ")": -1, "}": -9, "]": -9}.get(character, 0)
+        if character != " " or not note[:at].strip():
+            continue
+        if at > WIDTH:
+            costs = costs or {at: 0}
+            break
+        # A line starts with an operator, or follows a comma or an equals sign.
+        word = note[at + 1 :].partition(" ")[0]
+        awkwardness = _BREAK_BEFORE.get(word, 8 if note[at - 1] in ",=" else 30)
+        costs[at] = 8 * depth + awkwardness + WIDTH - at
+    return min(costs, key=costs.__getitem__, default=0)
+
+
+def dim(expr: Any) -> Dim:
+    if expr is None or ir.kind(expr) == "Any":
+        return ANY
+    return text(expr) if (size := ir.integer(expr)) is None else size
+
+
+def tensor_type(holder: Any) -> Type:
+    """The type of a tensor or a buffer."""
+    return Type(shape=tuple(map(dim, holder.shape)), dtype=str(holder.dtype))
+
+
+def joint_type(types: Sequence[Type]) -> Type | None:
+    """The type of what makes all these values."""
+    if len(types) > 1:
+        return Type("tuple", fields=tuple(types))
+    return types[0] if types else None
+
+
+def element(name: str, indices: Sequence[Any]) -> list[Part]:
+    return [name, "[", *listed(indices), "]"] if len(indices) else [name]
+
+
+def listed(exprs: Iterable[Any]) -> list[Part]:
+    return [part for expr in exprs for part in (", ", (expr, LOOSE))][1:]
+
+
+def reduction(reducer: str, axes: Sequence[Any], names: NameTable) -> str:
+    """``Σ_k ``, ``max_{y,x} ``."""
+    over = ",".join(names[axis.var] for axis in axes)
+    return f"{reducer}_{over} " if over.isalnum() else f"{reducer}_{{{over}}} "
+
+
+def domains(axes: Sequence[Any], names: NameTable) -> str:
+    """``over k < 64, 1 ≤ r < 4``."""
+    ranges = []
+    for axis in axes:
+        name, start, extent = names[axis.var], axis.dom.min, axis.dom.extent
+        if ir.integer(start) == 0:
+            ranges.append(f"{name} < {text(extent, names)}")
+        else:
+            ranges.append(f"{text(start, names)} ≤ {name} < {text(start + extent, names)}")
+    return "over " + ", ".join(ranges)
+
+
+def _write(parts: Sequence[Part], names: NameTable, brief: bool, limit: int = LIMIT) -> str:
+    """Stops just past the limit: shared operands can make the whole text exponentially long."""
+    written = ""
+    stack = list(reversed(parts))
+    while stack and len(written) <= limit:
+        part = stack.pop()
+        if isinstance(part, str):
+            written += part
+        else:
+            precedence, inner = _spell(part[0], names, brief)
+            stack += reversed(["(", *inner, ")"] if precedence < part[1] else inner)
+    return written
+
+
+def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
+    """An expression's precedence, and its parts."""
+    if isinstance(expr, str):
+        return ATOM, [_quoted(expr, brief)]
+    if expr is None or isinstance(expr, int | float):
+        return ATOM, [str(expr)]
+    name, operands = ir.kind(expr), ir.operands(expr)
+    if name == "Call":
+        name = ir.called(expr)
+    if name in _INFIX:
+        symbol, precedence = _INFIX[name]
+        left, right = precedence, precedence + 1
+        if precedence == COMPARE:
+            left = right
+        elif precedence == BITS:
+            # Few readers know how these rank, and C and Python disagree.
+            left = right = SIGN
+        return precedence, [(operands[0], left), f" {symbol} ", (operands[1], right)]
+    if name in _WRAPPERS:
+        return _spell(operands[0], names, brief)
+    if name in NAMED_BY_ARGUMENT:
+        return ATOM, [str(getattr(operands[0], "value", name)), "(", *listed(operands[1:]), ")"]
+    match name:
+        case "Var" | "Buffer" | "Tensor":
+            return ATOM, [names[expr]]
+        case "IterVar":
+            return ATOM, [names[expr.var]]
+        case "IntImm" | "FloatImm":
+            number = _number(expr)
+            return SIGN if number.startswith("-") else ATOM, [number]
+        case "StringImm":
+            return ATOM, [_quoted(expr.value, brief)]
+        case "Any":
+            return ATOM, [ANY]
+        case "Array":
+            return ATOM, ["[", *listed(expr), "]"]
+        case "Map":
+            pairs = sorted(f"{text(key)}: {text(each, names)}" for key, each in expr.items())
+            return ATOM, ["{", ", ".join(pairs), "}"]
+        case "Load":
+            if brief and any(map(ir.operands, operands)):
+                return ATOM, [names[ir.target(expr)], "[…]"]
+            return ATOM, element(names[ir.target(expr)], operands)
+        case "Region":
+            ranges = [part for each in expr.region for part in (", ", *_range(each))][1:]
+            return ATOM, [names[ir.target(expr)], "[", *(["…"] if brief else ranges), "]"]
+        case "Cast":
+            if {ir.dtype(expr), ir.dtype(expr.value)} <= {"int32", "int64"}:
+                return _spell(expr.value, names, brief)
+            return ATOM, [ir.dtype(expr), "(", *listed(operands), ")"]
+        case "Not":
+            return NOT, ["not ", (operands[0], SIGN)]
+        case "BitwiseNot" | "bitwise_not":
+            return SIGN, ["~", (operands[0], SIGN)]
+        case "Select" | "if_then_else":
+            test, then, otherwise = operands
+            return LOOSE, [(then, OR), " if ", (test, OR), " else ", (otherwise, LOOSE)]
+        case "Let":
+            value, body = operands
+            return LOOSE, [f"let {names[expr.var]} = ", (value, OR), " in ", (body, LOOSE)]
+        case "tvm_access_ptr":
+            start = [] if ir.integer(operands[2]) == 0 else operands[2:3]
+            return SIGN, ["&", (operands[1], ATOM), *element("", start)]
+        case "address_of":
+            return SIGN, ["&", (operands[0], ATOM)]
+    if not operands and ir.kind(expr) != "Call":
+        return ATOM, ["…"]
+    function = _FUNCTIONS.get(name, name if ir.kind(expr) == "Call" else name.lower())
+    return ATOM, [function, "(", *listed(operands), ")"]
+
+
+def _quoted(string: str, brief: bool) -> str:
+    """On one line. It may be the whole source of a function."""
+    return '"…"' if brief and len(string) > WIDTH else f'"{" ".join(string.split())}"'
+
+
+def _range(span: Any) -> list[Part]:
+    """``0:16``, ``i * 16:i * 16 + 16``, or a single index."""
+    start, extent = ir.integer(span.min), ir.integer(span.extent)
+    if extent == 1:
+        return [(span.min, LOOSE)]
+    if start is not None and extent is not None:
+        return [f"{start}:{start + extent}"]
+    offset: list[Part] = [] if start == 0 else [(span.min, SUM), " + "]
+    return [(span.min, OR), ":", *offset, (span.extent, SUM)]
+
+
+def _number(constant: Any) -> str:
+    value, dtype = constant.value, ir.dtype(constant)
+    if dtype == "bool":
+        return "true" if value else "false"
+    if isinstance(value, int) or not math.isfinite(value):
+        return str(value)
+    if value.is_integer() and abs(value) < 1e9:
+        return str(int(value))
+    if dtype == "float64" or abs(value) > 3.4e38:
+        return f"{value:.15g}" if dtype == "float64" else f"{value:.7g}"
+    # The fewest digits that give the same float32.
+    spellings = (f"{value:.{digits}g}" for digits in range(1, 10))
+    return next(s for s in spellings if struct.pack("f", float(s)) == struct.pack("f", value))

@@ -1,0 +1,1 @@
+"""Compares the view graphs of two steps, and words what changed."""

@@ -1,0 +1,1 @@
+"""Finds the vertices that selectors name, and crops a view graph around them."""

@@ -1,0 +1,1 @@
+"""TVM's print of the part of a program that a tab draws."""

@@ -1,0 +1,226 @@
+"""Stage 2, the small idioms: norms and activations that are written out, and whole layers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...graph.model import Vertex
+from ..blocks import Block
+from ..flow import Flow
+from ..operations import (
+    ACTIVATIONS,
+    ARITHMETIC,
+    CONVOLUTIONS,
+    NORMS,
+    PLUMBING,
+    QUANTISING,
+    WEIGHTED,
+    Operation,
+    signature,
+)
+
+_LONGEST_FORMULA = 20
+_AFFINE = ARITHMETIC | QUANTISING | PLUMBING
+_AVERAGES = frozenset({"mean", "variance", "sum"})
+_SPREAD = frozenset({"rsqrt", "max", "abs"})
+#: x * sigmoid(1.702 * x) is the quick form of GELU.
+_QUICK = 1.702
+_POINTWISE = _AFFINE | {
+    *("erf", "tanh", "sigmoid", "clip", "relu", "softplus", "exp", "log", "power", "square"),
+    *("where", "greater", "less", "maximum", "minimum", "negative", "sqrt"),
+}
+
+
+def find_formulas(flow: Flow) -> Flow:
+    """Each formula becomes a block that does one operation, as if the IR had an operator for it."""
+    flow = flow.copy()
+    if all(block.names <= ARITHMETIC for block in flow):
+        return flow
+    for join in flow:
+        if len(flow.sources[join]) < 2 or not is_plain(join):
+            continue
+        if not (found := flow.knot(join, is_plain, _LONGEST_FORMULA)):
+            continue
+        fork, members = found
+        operations = [operation for member in members for operation in member.operations]
+        if heavy := [member for member in members if member.heavy]:
+            if _corrects_zero_points(operations):
+                _join(flow, "layer", members, heavy[0], _weighted(heavy[0]))
+        elif name := _formula(members, fork):
+            if name == "rms_norm" and (centring := _centring(flow, fork, members)):
+                name, members = "layer_norm", [*centring, *members]
+            if name in NORMS or name == "gelu":
+                members += flow.after(join, is_affine)
+            _join(flow, "formula", members, join, [operations[-1]._replace(name=name)])
+    return flow
+
+
+def find_linears(flow: Flow) -> Flow:
+    """A weighted operator takes its bias and its rescaling, and a norm its scale and shift."""
+    flow = flow.copy()
+    for block in flow:
+        if is_layer(block):
+            before = flow.before(block, is_quantiser)
+            if before and any(len(flow.sources[s]) > 1 for s in flow.sources[before[0]]):
+                before = []  # They rescale the sum that they follow.
+            _join(flow, "layer", [*before, block, *flow.after(block, is_affine)], block)
+        elif block.names == {"round"} and is_plain(block):
+            after = flow.after(block, lambda each: is_affine(each) or each.names == {"clip"})
+            members = [*flow.before(block, is_affine), block, *after]
+            _join(
+                flow,
+                "formula",
+                members,
+                block,
+                [members[-1].operations[-1]._replace(name="quantize")],
+            )
+        elif is_plain(block) and block.names == {"batch_norm"} and len(flow.sources[block]) == 1:
+            members = [block, *flow.after(block, is_affine)]
+            _join(flow, "formula", members, block, block.operations)
+    return flow
+
+
+def find_layers(flow: Flow) -> Flow:
+    """A weighted operator takes the norm and activation that follow it."""
+    flow = flow.copy()
+    for block in flow:
+        layer = is_layer(block) and "embedding" not in block.names
+        if not layer and not (is_plain(block) and block.names & NORMS.keys()):
+            continue
+        members = [block]
+        for each in flow.after(block, _may_follow):
+            if each.names & NORMS.keys() and (not layer or _has(members, NORMS, ACTIVATIONS)):
+                break
+            members.append(each)
+        # A layer norm with no activation after it starts the next block, or stands alone.
+        while len(members) > 1 and members[-1].names & {"layer_norm", "rms_norm"}:
+            members.pop()
+        _join(flow, "layer", members, block)
+    for block in flow:
+        source = flow.only_source(block)
+        if source and is_quantiser(block) and flow.only_user(source) and is_plain(source):
+            _join(flow, "layer", [source, block], source)
+    return flow
+
+
+def is_plain(block: Block) -> bool:
+    """Whether an idiom may take it in: it is neither the author's nor another device's."""
+    if block.vertex and block.vertex.opens:
+        return not block.vertex.opens.function.backend and "call" not in block.names
+    return block.is_atom or block.kind in ("formula", "layer")
+
+
+def is_layer(block: Block) -> bool:
+    return block.heavy == 1 and is_plain(block) and not WEIGHTED.isdisjoint(block.names)
+
+
+def is_light(block: Block) -> bool:
+    return not block.heavy and is_plain(block)
+
+
+def is_affine(block: Block) -> bool:
+    """With one source, it only scales, shifts or quantises that."""
+    return is_plain(block) and all(
+        each.name in _AFFINE or (each.name == "clip" and each.integer) for each in block.operations
+    )
+
+
+def is_quantiser(block: Block) -> bool:
+    return is_affine(block) and any(e.integer or e.name in QUANTISING for e in block.operations)
+
+
+def _may_follow(block: Block) -> bool:
+    names = block.names
+    telling = names & (NORMS.keys() | ACTIVATIONS.keys() | {"maximum", "minimum"})
+    return is_quantiser(block) or (is_plain(block) and bool(telling) and names - telling <= _AFFINE)
+
+
+def _has(members: list[Block], *kinds: dict[str, str]) -> bool:
+    return any(member.names & kind.keys() for member in members for kind in kinds)
+
+
+def _weighted(block: Block) -> list[Operation]:
+    return [operation for operation in block.operations if operation.name in WEIGHTED]
+
+
+def _join(
+    flow: Flow,
+    kind: str,
+    members: list[Block],
+    principal: Block,
+    operations: Sequence[Operation] | None = None,
+) -> None:
+    if len(members) < 2:
+        return
+    parts = [part for m in members for part in (m.parts if m.kind == "layer" else [m])]
+    block = Block.of(kind, parts)
+    block.operations = operations or [each for member in members for each in member.operations]
+    block.path = principal.path or next((member.path for member in members if member.path), ())
+    block.symbol = hash((*signature(block.operations), ""))
+    flow.merge(members, block)
+
+
+def _formula(members: list[Block], fork: Block) -> str:
+    """The operation that these amount to, given that they read one value and give one."""
+    operations = [operation for member in members for operation in member.operations]
+    count = Counter(operation.name for operation in operations)
+    names, last = count.keys(), operations[-1].name
+    if "softmax" in names:
+        return "softmax" if last == "where" else ""
+    if names & _AVERAGES:
+        if last not in ("multiply", "divide") or not names <= _POINTWISE | _AVERAGES | _SPREAD:
+            return ""
+        if names & {"sqrt", "rsqrt", "power"} and "exp" not in names:
+            if "subtract" in names:
+                return "layer_norm"
+            return "rms_norm" if "mean" in names else "l2_normalize"
+        return "softmax" if "exp" in names and "max" in names else ""
+    if "concat" in names and count["multiply"] >= 2 and names & {"negative", "subtract"}:
+        return "rotary" if names <= _AFFINE | {"concat", "negative"} else ""
+    if last not in ("multiply", "where") or not names <= _POINTWISE:
+        return ""
+    if reads_pieces(members, fork):
+        return ""  # One half gates the other.
+    if "erf" in names or ("tanh" in names and (count["power"] or count["multiply"] > 2)):
+        return "gelu"
+    if "tanh" in names and names & {"softplus", "log"}:
+        return "mish"
+    if count == {"sigmoid": 1, "multiply": 1}:
+        return "silu"
+    scalars = (node.value for m in members for v in m.vertices for _, node in v.folded())
+    if "sigmoid" in names and any(isinstance(s, float) and round(s, 3) == _QUICK for s in scalars):
+        return "gelu"
+    if "clip" in names and "add" in names:
+        return "hardswish"
+    return "" if names <= _AFFINE else "activation"
+
+
+def reads_pieces(members: Sequence[Block], fork: Block) -> bool:
+    """Whether they read several slices of the fork's result, and not one value."""
+    if not any("slice" in each.names for block in fork.walk() for each in block.tucked):
+        return False
+    calls = [each for member in members for each in member.walk() if each.vertex]
+    own = {vertex for each in calls for part in (each, *each.tucked) for vertex in part.vertices}
+    read = {
+        (source, member)
+        for vertex in own
+        for _, source, member in vertex.operands
+        if isinstance(source, Vertex) and source not in own
+    }
+    return len(read) > 1
+
+
+def _centring(flow: Flow, fork: Block, members: list[Block]) -> list[Block]:
+    """The subtraction of the mean that ends in ``fork``, if only ``members`` read it."""
+    if fork.names == {"subtract"} and flow.is_private(fork, members):
+        found = flow.knot(fork, lambda block: block.names <= _AVERAGES | ARITHMETIC, 3)
+        if found and len(found[1]) > 1:
+            return found[1]
+    return []
+
+
+def _corrects_zero_points(operations: list[Operation]) -> bool:
+    """A lowered quantised layer also sums its input, to take out the weights' zero point."""
+    heavy = [each for each in operations if each.name in CONVOLUTIONS | {"linear"}]
+    others = {each.name for each in operations if each not in heavy} - _AFFINE - {"clip"}
+    sums = bool(others) and others <= {"sum", "average pool"}
+    return len(heavy) == 1 and heavy[0].integer and sums

@@ -1,0 +1,1 @@
+"""Finds the blocks that follow from modules and wiring: scopes, branches, levels and repeats."""

@@ -1,0 +1,1 @@
+"""The words on the card of a block."""
