@@ -1,36 +1,23 @@
 """The JSON form of a series of graphs. Users commit these files, so every format stays readable.
 
+The annotations in ``graph.py`` say what a file may hold: a field that is added there, with a
+default, is saved and checked with no change here.
+
 This module runs in the model's interpreter too, so it uses the standard library alone.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable
-from dataclasses import MISSING, fields
-from functools import cache
-from operator import attrgetter
+from collections.abc import Iterable
 from typing import Any
 
 from .errors import RelayvizError
-from .graph import (
-    DEEPEST_TYPE,
-    ELIDED,
-    Function,
-    GeneratedCode,
-    Graph,
-    KernelParameter,
-    Node,
-    Series,
-    Step,
-    Type,
-    Value,
-)
+from .graph import DEEPEST_TYPE, ELIDED, Graph, Series, Type
+from .records import Convert, Decoder, Mismatch, as_data
 
-FORMAT = 2
+FORMAT = 3
 MARKER = "relayviz_graph"
-
-_types: dict[str, Type] = {}
 
 
 def dumps(series: Series) -> str:
@@ -38,12 +25,12 @@ def dumps(series: Series) -> str:
     document = {MARKER: FORMAT, "steps": series}
     types: dict[int, dict[str, Any]] = {}
 
-    def as_data(record: Any) -> dict[str, Any]:
+    def fields_of(record: Any) -> dict[str, Any]:
         if type(record) is not Type:
-            return _given_fields(record)
-        return types.get(id(record)) or types.setdefault(id(record), _given_fields(record))
+            return as_data(record)
+        return types.get(id(record)) or types.setdefault(id(record), as_data(record))
 
-    return json.dumps(document, default=as_data, separators=(",", ":"), allow_nan=False)
+    return json.dumps(document, default=fields_of, separators=(",", ":"), allow_nan=False)
 
 
 def loads(text: str) -> Series:
@@ -59,30 +46,62 @@ def loads(text: str) -> Series:
             f"saved in format {document[MARKER]}, but this sphinxcontrib-relayviz reads up to "
             f"format {FORMAT}. Upgrade it, or save the graph again."
         )
+    decoder = Decoder({Graph: _checked_once, Type: _shared_types})
+    try:
+        series = decoder.decode(Series, document.get("steps"))
+    except Mismatch as error:
+        raise RelayvizError(f"damaged saved graph: steps{error.place}: {error.cause}") from None
+    if not series:
+        raise RelayvizError("damaged saved graph: it has no steps")
+    return series
+
+
+def _checked_once(decode: Convert) -> Convert:
+    """Many passes change nothing. Their steps share one graph, which is decoded once."""
     last: tuple[Any, Graph] | None = None
 
-    def parse_step(data: Any) -> Any:
-        """Many passes change nothing, and their steps share one graph, which is parsed once."""
+    def graph_of(data: dict[str, Any]) -> Graph:
         nonlocal last
-        if last and _mapping(data).get("graph") == last[0]:
-            del data["graph"]
-            return _build(Step, data, graph=last[1])
-        step = _build(Step, data)
-        check(step.graph)
-        last = data["graph"], step.graph
-        return step
+        if last is None or data != last[0]:
+            last = data, decode(data)
+            _check_references(last[1])
+        return last[1]
 
-    try:
-        series = _each("steps", document.get("steps"), parse_step)
-        if not series:
-            raise ValueError("it has no steps")
-    except (TypeError, ValueError, RecursionError) as error:
-        raise RelayvizError(f"damaged saved graph: {error}") from None
-    return series
+    return graph_of
+
+
+def _shared_types(decode: Convert) -> Convert:
+    """A graph has many nodes and few types, so each type is decoded once."""
+    known: dict[str, Type] = {}
+
+    def type_of(data: dict[str, Any]) -> Type:
+        if "fields" in data:
+            data = _without_deep_members(data, DEEPEST_TYPE)
+        if (key := repr(data)) not in known:
+            known[key] = decode(data)
+        return known[key]
+
+    return type_of
+
+
+def _without_deep_members(data: Any, depth: int) -> Any:
+    """A type's JSON, with ``ELIDED`` for each tuple that lies ``depth`` tuples deep."""
+    if not isinstance(data, dict) or not isinstance(data.get("fields"), list):
+        return data
+    if not depth:
+        return as_data(ELIDED)
+    return data | {"fields": [_without_deep_members(each, depth - 1) for each in data["fields"]]}
 
 
 def check(graph: Graph) -> None:
     """Raise ValueError if one part of the graph refers to another that is not there."""
+    _check_references(graph)
+    for view in graph.views.values():
+        check(view)
+
+
+def _check_references(graph: Graph) -> None:
+    """As ``check``, for the graph without its views."""
 
     def require(where: str, ids: Iterable[int | None], limit: int) -> None:
         for index in ids:
@@ -106,136 +125,3 @@ def check(graph: Graph) -> None:
         require(f"the parent of function {index}", (function.parent,), index)
         for limit, node in enumerate(function.operators, len(function.signature)):
             require(f"an operator of function {index}", node.inputs, limit)
-    for view in graph.views.values():
-        check(view)
-
-
-@cache
-def _layout(record: type) -> tuple[list[str], list[Any], Callable[[Any], Any]]:
-    """The names of its fields, their defaults, and a function that gives all their values."""
-    names = [each.name for each in fields(record)]
-    defaults = [
-        each.default if each.default_factory is MISSING else each.default_factory()
-        for each in fields(record)
-    ]
-    return names, defaults, attrgetter(*names)
-
-
-def _given_fields(record: Any) -> dict[str, Any]:
-    names, defaults, values = _layout(type(record))  # type: ignore[arg-type]
-    return {
-        name: value
-        for name, default, value in zip(names, defaults, values(record), strict=True)
-        if value is not default and value != default
-    }
-
-
-def _build(record: type, data: Any, **values: Any) -> Any:
-    parsers = _PARSERS[record]
-    for name, value in _mapping(data).items():
-        if name not in parsers:
-            raise ValueError(f"unknown field {name!r}")
-        try:
-            values[name] = parsers[name](value)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{name}: {error}") from None
-    return record(**values)
-
-
-def _each(where: str, items: Any, parse: Callable[[Any], Any]) -> tuple[Any, ...]:
-    parsed = []
-    for index, item in enumerate(_sequence(items)):
-        try:
-            parsed.append(parse(item))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{where}[{index}]: {error}") from None
-    return tuple(parsed)
-
-
-def _one_of(*types: type) -> Callable[[Any], Any]:
-    def parse(value: Any) -> Any:
-        if type(value) not in types:
-            raise TypeError(f"expected {types[0].__name__}, not {type(value).__name__}")
-        return value
-
-    return parse
-
-
-def _list_of(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda items: tuple(map(parse, _sequence(items)))
-
-
-def _optional(parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda value: None if value is None else parse(value)
-
-
-def _records(record: type) -> Callable[[Any], Any]:
-    return lambda items: _each("item", items, lambda data: _build(record, data))
-
-
-def _type(data: Any, depth: int = 0) -> Any:
-    """A graph has many nodes and few types, so each is checked and made once."""
-    if "fields" in _mapping(data):
-        if depth == DEEPEST_TYPE:
-            return ELIDED
-        members = _each("item", data["fields"], lambda member: _type(member, depth + 1))
-        return _build(Type, {k: v for k, v in data.items() if k != "fields"}, fields=members)
-    if (key := repr(data)) not in _types:
-        _types[key] = _build(Type, data)
-    return _types[key]
-
-
-def _value(value: Any) -> Value:
-    return tuple(map(_value, value)) if isinstance(value, list) else _scalar(value)
-
-
-def _attributes(data: Any) -> dict[str, Value]:
-    return {name: _value(value) for name, value in _mapping(data).items()}
-
-
-_mapping, _sequence = _one_of(dict), _one_of(list)
-_text, _number, _flag = _one_of(str), _one_of(int), _one_of(bool)
-_scalar = _one_of(str, int, float, bool, type(None))
-
-_PARSERS: dict[type, dict[str, Callable[[Any], Any]]] = {
-    Step: {
-        "graph": lambda data: _build(Graph, data),
-        "label": _text,
-        "unchanged": _flag,
-        "generated": _records(GeneratedCode),
-    },
-    GeneratedCode: dict.fromkeys(("name", "language", "text"), _text),
-    Graph: {
-        **dict.fromkeys(("ir", "form", "text"), _text),
-        "nodes": _records(Node),
-        "functions": _records(Function),
-        "entries": _list_of(_number),
-        "views": lambda views: {name: _build(Graph, v) for name, v in _mapping(views).items()},
-    },
-    Function: {
-        **dict.fromkeys(("name", "kind", "composite", "backend"), _text),
-        **dict.fromkeys(("result", "parent"), _optional(_number)),
-        **dict.fromkeys(("params", "lines"), _list_of(_number)),
-        "library": _flag,
-        "attrs": _attributes,
-        "computes": _list_of(_text),
-        "signature": _records(KernelParameter),
-        "operators": _records(Node),
-    },
-    KernelParameter: {"name": _text, "type": _optional(_type), "use": _text},
-    Node: {
-        **dict.fromkeys(("kind", "op", "name", "label", "family", "uncounted", "effect"), _text),
-        **dict.fromkeys(("roles", "defaults", "notes", "scope"), _list_of(_text)),
-        **dict.fromkeys(("function", "dataflow_block", "content"), _number),
-        **dict.fromkeys(("macs", "offset"), _one_of(int, str)),
-        "callee": _optional(_number),
-        **dict.fromkeys(("inputs", "lines", "writes", "may_write", "branches"), _list_of(_number)),
-        "type": _optional(_type),
-        "attrs": _attributes,
-        "value": _value,
-    },
-    Type: {
-        **dict.fromkeys(("kind", "dtype", "text", "placement"), _text),
-        "shape": _optional(_list_of(_one_of(int, str))),
-    },
-}

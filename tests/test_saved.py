@@ -1,5 +1,7 @@
 import json
-from dataclasses import fields
+from collections.abc import Mapping
+from types import UnionType
+from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 import pytest
 
@@ -15,6 +17,7 @@ from sphinxcontrib_relayviz.graph import (
     Step,
     Type,
 )
+from sphinxcontrib_relayviz.records import Decoder, as_data
 from sphinxcontrib_relayviz.views.graph.fold import fold
 from tests.environments import ROOT
 
@@ -47,9 +50,32 @@ def document(graph):
     return json.dumps({"relayviz_graph": 1, "steps": [{"graph": {"ir": "relay", **graph}}]})
 
 
-@pytest.mark.parametrize("record", [TYPE, PARAMETER, NODE, FUNCTION, GRAPH, STEP])
-def test_the_sample_sets_every_field(record):
-    assert all(getattr(record, each.name) != each.default for each in fields(record))
+def sample(annotation, inside=()):
+    """A value of this type, in which every field of every record is set."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return sample(arguments[0], inside)
+    if origin is Literal:
+        return arguments[-1]
+    if origin is tuple and ... not in arguments:
+        return tuple(sample(each, inside) for each in arguments)
+    if origin in (dict, Mapping):
+        key, item = arguments
+        return {} if item in inside else {sample(key): sample(item, inside)}
+    if origin:
+        items = [] if arguments[0] in inside else [sample(arguments[0], inside)]
+        return items if origin is list else tuple(items)
+    if isinstance(annotation, str):  # An alias that holds itself, as `Value` does.
+        return 1
+    if annotation in (bool, int, float, str):
+        return annotation(1)
+    hints = get_type_hints(annotation)
+    return annotation(**{name: sample(each, (*inside, annotation)) for name, each in hints.items()})
+
+
+def test_every_field_of_a_step_can_be_saved():
+    step = sample(Step)
+    assert Decoder().decode(Step, json.loads(json.dumps(step, default=as_data))) == step
 
 
 def test_round_trip():
@@ -112,8 +138,8 @@ def test_format_2_keeps_its_meaning():
         ('{"relayviz_graph": 99}', "format 99.*Upgrade"),
         ('{"relayviz_graph": 1, "steps": []}', "no steps"),
         (document({}), "nodes"),
-        (document({"nodes": [{"kind": 1}]}), r"item\[0\]: kind: expected str"),
-        (document({"nodes": [{"kind": "op", "colour": ""}]}), "unknown field 'colour'"),
+        (document({"nodes": [{"kind": 1}]}), r"steps\[0\].graph.nodes\[0\].kind: expected text"),
+        (document({"nodes": [{"kind": "op", "colour": ""}]}), "colour: unknown field"),
         (document({"nodes": [{"kind": "op", "inputs": [0]}]}), "an input of node 0"),
         (document({"nodes": [{"kind": "op", "callee": 1}]}), "the function of node 0"),
         (document({"nodes": [{"kind": "op", "roles": ["a"]}]}), "one role for each input"),

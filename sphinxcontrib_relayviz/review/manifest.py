@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..cache.keys import key_of
 from ..errors import RelayvizError
+from ..records import Decoder
 
 FORMAT = 1
 FILE_NAME = "relayviz-manifest.json"
@@ -57,18 +58,19 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE_NAME
     again = "Build that site again, with relayviz_manifest = True in conf.py."
     try:
-        document = json.loads(path.read_bytes())
-        if (version := _checked(document[_MARKER], int)) > FORMAT:
+        decode = Decoder().decode
+        document = decode(dict[str, Any], json.loads(path.read_bytes()))
+        if type(version := document.pop(_MARKER, None)) is not int:
+            raise ValueError(f'it has no "{_MARKER}" format number')
+        if version > FORMAT:
             message = f"{path} is in format {version}, and this release reads up to format {FORMAT}"
             raise ManifestError(message, remedy="Upgrade sphinxcontrib-relayviz.")
-        return _manifest(document)
+        return _whole(decode(Manifest, document))
     except (FileNotFoundError, NotADirectoryError):
         raise ManifestError(_missing(folder), remedy=again) from None
     except OSError as error:
         raise ManifestError(f"cannot read {path}: {error.strerror}") from None
-    except KeyError as error:
-        raise ManifestError(f"{path} is damaged: it lacks {error}", remedy=again) from None
-    except (AttributeError, RecursionError, TypeError, ValueError) as error:
+    except (RecursionError, ValueError) as error:
         raise ManifestError(f"{path} is damaged: {error}", remedy=again) from None
 
 
@@ -81,25 +83,10 @@ def _missing(folder: Path) -> str:
     return f"{folder} has no {FILE_NAME}{below}"
 
 
-def _manifest(document: Any) -> Manifest:
-    graphs = document["graphs"]
-    if any(key_of(text) != key for key, text in graphs.items()):
+def _whole(manifest: Manifest) -> Manifest:
+    """The manifest, or ValueError if one of its graphs is altered or missing."""
+    if any(key_of(text) != key for key, text in manifest.graphs.items()):
         raise ValueError("a graph does not have its hash")
-    diagrams = [_diagram(each) for each in _checked(document["diagrams"], list)]
-    if any(each.graph and each.graph not in graphs for each in diagrams):
+    if any(each.graph and each.graph not in manifest.graphs for each in manifest.diagrams):
         raise ValueError("a diagram's graph is missing")
-    return Manifest(_checked(document["readers"], str), diagrams, graphs)
-
-
-def _diagram(data: Any) -> Diagram:
-    kinds = {"number": int, "code": list, "options": dict}
-    diagram = Diagram(*(_checked(data[name], kinds.get(name, str)) for name in Diagram._fields))
-    for line in diagram.code:
-        _checked(line, str)
-    return diagram
-
-
-def _checked(value: Any, kind: type) -> Any:
-    if type(value) is not kind:
-        raise TypeError(f"expected {kind.__name__}, not {type(value).__name__}")
-    return value
+    return manifest

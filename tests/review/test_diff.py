@@ -101,7 +101,7 @@ def test_the_report_replaces_no_builds_index(builds, capsys):
         (lambda text: text[:200], "is damaged"),
         (lambda text: "[]", "is damaged"),
         (lambda text: text.replace("tanh", "sinh"), "does not have its hash"),
-        (lambda text: text.replace('"page": "index"', '"page": 3'), "expected str"),
+        (lambda text: text.replace('"page": "index"', '"page": 3'), "page: expected text"),
         (lambda text: text.replace('_manifest": 1', '_manifest": 2'), "reads up to format 1"),
     ],
 )
