@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...graph import Dim
 from ..graph.model import SINKS, SOURCES, Region, Vertex
+from .idiom import NO_IDIOM, Idiom, Trait
 from .operations import HEAVY, PLUMBING, Operation, signature, with_gelu
 from .roles.dataflow import Role
 
@@ -26,7 +27,8 @@ class Block:
     ``padded``                          ``core``, with the plumbing that is tucked in beside it.
     ``formula``                         A norm, an activation or the like, written out.
     ``layer``                           A convolution or linear map, with what follows it.
-    ``embedding``, ``attention``        Those idioms. ``mlp`` is a third.
+    ``embedding``                       Lookups in tables, or the cutting of patches.
+    ``idiom``                           A larger idiom, such as attention: ``idiom`` says which.
     ``residual``, ``branches``          It forks and joins, with and without a skip.
     ``series``, ``parallel``            A repeat. Its parts are its units.
     ``unit``                            Several blocks that repeat together.
@@ -50,7 +52,9 @@ class Block:
     path: Path = ()
     #: Equal for blocks that do the same, whatever their sizes.
     symbol: int = 0
-    #: Its name in words, where the stage that found it knows one, and a few words more.
+    #: The row of the table of idioms that it matched. Any kind of block may have one.
+    idiom: Idiom = field(default=NO_IDIOM, repr=False)
+    #: Its name in words, and a few words more. They are for display: no logic may test them.
     title: str = ""
     note: str = ""
     #: Until the tree is settled, the lesser blocks that go with this one.
@@ -103,6 +107,14 @@ class Block:
             symbol=hash((*names, label.rstrip("0123456789_"))),
             vertices=[vertex],
         )
+
+    def named(self, idiom: Idiom, note: str = "") -> Block:
+        """A copy of this block that is known to be that idiom."""
+        return replace(self, idiom=idiom, title=idiom.title, note=note)
+
+    def has(self, trait: Trait) -> bool:
+        """Whether it is an idiom with that trait."""
+        return trait in self.idiom.traits
 
     @property
     def names(self) -> frozenset[str]:

@@ -7,6 +7,7 @@ from heapq import heappop, heappush
 
 from ..ordering import depths, post_order
 from .blocks import Block
+from .idiom import Idiom
 
 _WIDELY_SHARED = 5
 
@@ -169,10 +170,11 @@ class Flow:
                     piece += near
                 yield set(piece)
 
-    def join(self, kind: str, members: Collection[Block], title: str = "", note: str = "") -> Block:
+    def join(self, kind: str, members: Collection[Block], idiom: Idiom | None = None) -> Block:
         """Merge these into a new block, of which they are the parts."""
         parts = sorted(members, key=self.rank.__getitem__)
-        return self.merge(parts, Block.of(kind, parts, title, note))
+        block = Block.of(kind, parts)
+        return self.merge(parts, block.named(idiom) if idiom else block)
 
     def merge(self, members: Sequence[Block], block: Block) -> Block:
         """Put ``block`` in the place of these."""

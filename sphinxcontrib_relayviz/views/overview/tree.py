@@ -10,9 +10,7 @@ from ..graph.model import Region, Vertex
 from .blocks import Block
 from .bodies import Bodies
 from .flow import Flow
-from .idioms.conditioning import find_adaptive_norms, find_sinusoids
-from .idioms.formulas import find_formulas, find_layers, find_linears
-from .idioms.layers import find_attention, find_embeddings, find_mlps
+from .idioms.search import find_idioms
 from .operations import Operations, signature, with_gelu
 from .roles.dataflow import Role, Roles, find_roles, is_input
 from .roles.sides import place_loose
@@ -28,16 +26,11 @@ from .structure.settling import link, settle
 #: A function that is drawn in place, of at most this many vertices has no blocks inside it.
 _SMALL_FUNCTION = 28
 _MOST_LOOSE_INPUTS, _MOST_INPUT_CARDS = 3, 8
-_IDIOMS = (
-    *(find_formulas, find_linears, find_sinusoids, find_adaptive_norms),
-    *(find_embeddings, find_attention, find_mlps, find_layers),
-)
 
 
 def structure(flow: Flow) -> list[Block]:
     """The blocks that the operators of a flow make up, each after those that it reads."""
-    for stage in _IDIOMS:
-        flow = stage(flow)
+    flow = find_idioms(flow)
     return arrange(find_motifs(find_branches(flow, arrange)))
 
 

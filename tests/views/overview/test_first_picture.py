@@ -322,7 +322,9 @@ def test_attention_whose_keys_are_read_elsewhere_too_is_no_cross_attention():
     model, kept = Model(), []
     x = model.layer(model.embed("tokens", "embed"), "", kept=kept)
     root = models.tree(model.graph(x, model.linear(kept[0], "")))
-    assert [block.title for block in root.walk() if block.kind == "attention"] == ["attention"]
+    assert [
+        block.title for block in root.walk() if block.kind == "idiom" and "matmul" in block.names
+    ] == ["attention"]
 
 
 def test_a_long_layer_stands_open_with_only_its_idioms_spelled_out():

@@ -6,7 +6,7 @@ from sphinxcontrib_relayviz.views.graph.fold import fold
 from sphinxcontrib_relayviz.views.overview.blocks import Block
 from sphinxcontrib_relayviz.views.overview.flow import Flow
 from sphinxcontrib_relayviz.views.overview.idioms import formulas
-from sphinxcontrib_relayviz.views.overview.idioms import layers as idioms
+from sphinxcontrib_relayviz.views.overview.idioms.search import find_idioms
 from sphinxcontrib_relayviz.views.overview.operations import Operations
 from sphinxcontrib_relayviz.views.overview.roles.dataflow import Role, find_roles
 from sphinxcontrib_relayviz.views.overview.roles.tucking import tuck
@@ -46,7 +46,7 @@ def nested(stage):
 
 
 SMALL = formulas.find_formulas, formulas.find_linears
-IDIOMS = (*SMALL, idioms.find_embeddings, idioms.find_attention, idioms.find_mlps)
+IDIOMS = (find_idioms,)
 
 
 def test_roles_follow_the_dataflow():

@@ -299,6 +299,6 @@ def _is_flat(block: Block) -> bool:
         return size <= _FLAT_STEP
     if size > _FLAT or block.is_repeat:
         return False
-    idioms = any(each.kind in ("attention", "mlp", "group") for each in block.walk())
+    idioms = any(each.kind in ("idiom", "group") for each in block.walk())
     lesser = sum(1 for each in block.walk() if each.vertex and each.role is not Role.MAIN)
     return all(part.vertex for part in block.parts) or not (idioms or 2 * lesser > size)

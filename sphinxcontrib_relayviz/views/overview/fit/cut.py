@@ -11,6 +11,7 @@ from ...graph.model import Vertex
 from ...scene.model import Card
 from ..blocks import Block, attends
 from ..bodies import Bodies
+from ..idiom import Trait
 from ..operations import CONVOLUTIONS
 from ..structure.likeness import Likeness, subrepeat
 from ..structure.runs import join_runs
@@ -27,7 +28,6 @@ _PLAIN = 14
 _MOST_PARTS, _FEWEST_PARTS = 24, 4
 #: The kinds of block that are one step of a model, whatever they are made of.
 STEPS = frozenset({"vertex", "padded", "layer", "formula", "side", "inputs", "embedding"})
-_IDIOMS = frozenset({"attention", "mlp"})
 
 
 @dataclass(eq=False)
@@ -146,11 +146,11 @@ class Cutter:
         share = _work(block) * scale
         if block.kind in STEPS or block.is_atom or block.kind in ("removed", "group"):
             return False
-        if block.title in ("recurrence", "down", "up"):
+        if block.has(Trait.STAYS_CLOSED):
             return few
         if block.kind == "parallel" or (block.is_repeat and _is_simple(block)):
             return False
-        if block.kind in _IDIOMS:
+        if block.kind == "idiom":
             return few
         if block.kind == "series":
             equal = all(unit.operations == block.parts[0].operations for unit in block.parts)
@@ -247,7 +247,7 @@ def _parts(blocks: Sequence[Block], most: int) -> list[Slot]:
 def _outline(block: Block) -> object:
     """Equal for blocks whose cards, and whose parts' cards, can be the same."""
     block = block.core or block
-    if block.kind in STEPS or block.kind in _IDIOMS or block.is_atom:
+    if block.kind in STEPS or block.kind == "idiom" or block.is_atom:
         return block.symbol, block.title
     return block.kind, block.title, tuple(map(_outline, block.parts))
 
@@ -266,14 +266,14 @@ def _is_wanted(slot: Slot, wanted: Collection[Block]) -> bool:
 def _is_spelled_out(block: Block) -> bool:
     if block.kind in ("residual", "unit", "scope"):
         return any(
-            part.kind in _IDIOMS
+            part.kind == "idiom"
             or part.kind == "group"
             or _is_spelled_out(part)
             or block.kind == "residual"
             for part in block.parts
         )
     return block.kind == "branches" and any(
-        part.kind == "attention" or part.title == "mixture of experts" for part in block.parts
+        part.has(Trait.ATTENTION) or part.idiom.id == "mixture-of-experts" for part in block.parts
     )
 
 

@@ -2,6 +2,7 @@
 
 from ..blocks import Block
 from ..flow import Flow
+from ..idiom import Match, Mismatch, require
 from ..operations import NORMS
 from .formulas import is_affine, is_light, is_plain
 
@@ -9,38 +10,29 @@ _LONGEST_SINUSOID = 6
 _WAVES = frozenset({"sin", "cos", "concat"})
 
 
-def find_sinusoids(flow: Flow) -> Flow:
+def find_sinusoid(flow: Flow, join: Block) -> Match:
     """The sine and cosine of one value, joined, with the scaling that makes the angles."""
-    flow = flow.copy()
-    for join in flow:
-        if join.names != {"concat"} or not (found := flow.knot(join, is_light, _LONGEST_SINUSOID)):
-            continue
-        angles, members = found
-        if {name for each in members if not is_affine(each) for name in each.names} == _WAVES:
-            is_own = flow.is_private(angles, members) and len(flow.sources[angles]) == 1
-            if is_own and is_affine(angles):
-                members += [angles, *flow.before(angles, is_affine)]
-            flow.join("formula", members, "sinusoidal embedding")
-    return flow
+    if join.names != {"concat"} or not (found := flow.knot(join, is_light, _LONGEST_SINUSOID)):
+        raise Mismatch("its pieces do not come from one value")
+    angles, members = found
+    names = {name for each in members if not is_affine(each) for name in each.names}
+    require(names == _WAVES, "its pieces are not a sine and a cosine")
+    if flow.is_private(angles, members) and len(flow.sources[angles]) == 1 and is_affine(angles):
+        members += [angles, *flow.before(angles, is_affine)]
+    return Match(members)
 
 
-def find_adaptive_norms(flow: Flow) -> Flow:
+def find_adaptive_norm(flow: Flow, norm: Block) -> Match:
     """A norm whose scale and shift are both computed from one other value."""
-    flow = flow.copy()
-    for norm in flow:
-        if len(norm.names) != 1 or not norm.names <= NORMS.keys() or not is_plain(norm):
-            continue
-        scaling = _step_after(flow, norm, "multiply")
-        if not (shifting := scaling and _step_after(flow, scaling, "add")) or not scaling:
-            continue
-        scale, *prepared = _operand(flow, scaling, norm)
-        shift, *more = _operand(flow, shifting, scaling)
-        if scale is shift:
-            (name,) = norm.names
-            members = [norm, scaling, shifting, *prepared, *more]
-            block = flow.join("formula", members, f"adaptive {NORMS[name]}")
-            block.path = norm.path
-    return flow
+    require(len(norm.names) == 1 and is_plain(norm), "it is not a norm alone")
+    scaling = _step_after(flow, norm, "multiply")
+    if not (shifting := scaling and _step_after(flow, scaling, "add")) or not scaling:
+        raise Mismatch("no scale and shift follow it")
+    scale, *prepared = _operand(flow, scaling, norm)
+    shift, *more = _operand(flow, shifting, scaling)
+    require(scale is shift, "its scale and shift come from different values")
+    (name,) = norm.names
+    return Match([norm, scaling, shifting, *prepared, *more], path=norm.path, subject=NORMS[name])
 
 
 def _step_after(flow: Flow, block: Block, name: str) -> Block | None:

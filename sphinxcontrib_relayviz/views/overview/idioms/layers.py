@@ -6,6 +6,7 @@ from functools import partial
 from ...wording import count
 from ..blocks import Block
 from ..flow import Flow
+from ..idiom import Idiom, Match, Mismatch, require
 from ..operations import ACTIVATIONS, Operation, is_index
 from ..roles.dataflow import Role
 from .formulas import is_affine, is_layer, is_light, is_plain
@@ -16,34 +17,39 @@ _LONGEST_STEP, _LARGEST = 8, 48
 Test = Callable[[Block], object]
 
 
-def find_embeddings(flow: Flow) -> Flow:
-    """Lookups, with the arithmetic on their indices and the sum of their rows. Patches too."""
-    flow = flow.copy()
+def find_embedding(flow: Flow, block: Block) -> Match:
+    """A lookup, with the arithmetic on its indices."""
+    require(is_layer(block), "it does more than look rows up")
+    members = {block: None}
+    while found := flow.private_sources(members, _works_on_indices):
+        members.update(dict.fromkeys(found))
+    return Match(members, path=block.path)
+
+
+def join_embedding_sums(flow: Flow, idiom: Idiom) -> None:
+    """Make one embedding of those that are added together, in place."""
     for block in flow:
-        if is_layer(block) and "embedding" in block.names:
-            members = {block: None}
-            while found := flow.private_sources(members, _works_on_indices):
-                members.update(dict.fromkeys(found))
-            flow.join("embedding", members, "embedding").path = block.path
-        elif block.names == {"add"} and is_plain(block):
+        if block.names == {"add"} and is_plain(block):
             sources = flow.sources[block]
             if sources and all(s.kind == "embedding" and flow.only_user(s) for s in sources):
-                members = dict.fromkeys([*sources, block])
                 parts = [*(part for source in sources for part in source.parts), block]
-                flow.merge(list(members), Block.of("embedding", parts, "embedding"))
-        elif _cuts_patches(flow, block):
-            rest = flow.after(block, _marks_patches)
-            calls = [each for step in (block, *rest) for each in step.walk()]
-            made = (
-                v.type
-                for each in calls
-                for part in (each, *each.tucked)
-                if part.role <= Role.PLUMBING
-                for v in part.vertices
-            )
-            if any(type and type.shape and len(type.shape) == 3 for type in made):
-                flow.join("embedding", [block, *rest], "patch embedding").path = block.path
-    return flow
+                flow.merge([*sources, block], Block.of("embedding", parts).named(idiom))
+
+
+def find_patch_embedding(flow: Flow, block: Block) -> Match:
+    """A first convolution that cuts an image into a sequence of patches."""
+    require(_cuts_patches(flow, block), "its windows do not tile an input")
+    rest = flow.after(block, _marks_patches)
+    calls = [each for step in (block, *rest) for each in step.walk()]
+    made = (
+        v.type
+        for each in calls
+        for part in (each, *each.tucked)
+        if part.role <= Role.PLUMBING
+        for v in part.vertices
+    )
+    require(any(t and t.shape and len(t.shape) == 3 for t in made), "it makes no sequence")
+    return Match([block, *rest], path=block.path)
 
 
 def _works_on_indices(block: Block) -> bool:
@@ -71,26 +77,21 @@ def _cuts_patches(flow: Flow, block: Block) -> bool:
     )
 
 
-def find_attention(flow: Flow) -> Flow:
+def find_attention(flow: Flow, block: Block) -> Match:
     """A softmax between two products, or a call that does all three, with its projections."""
-    flow = flow.copy()
-    for block in flow:
-        if not is_plain(block) or not (core := _attention_core(flow, block)):
-            continue
-        scores, mix = core
-        found = flow.knot(mix, _may_be_in_attention, _LARGEST)
-        # Where scores and values read one value, its projection is the first thing to take in.
-        members = dict.fromkeys(found[1] if found and scores in found[1] else [mix])
-        members |= _projections(flow, members, scores)
-        queries, values = (_reached(flow, start, members) for start in _operands(flow, scores, mix))
-        cross = bool(queries and values) and queries.isdisjoint(values)
-        output = _next(flow, mix, lambda each: is_layer(each) and "embedding" not in each.names)
-        last = [*members, *output]
-        heads = _heads(mix, output[-1] if output else None)
-        title = "cross-attention" if cross else "attention"
-        attention = flow.join("attention", last, title, count(heads, "head") if heads > 1 else "")
-        attention.symbol = hash(title)
-    return flow
+    if not is_plain(block) or not (core := _attention_core(flow, block)):
+        raise Mismatch("it is not between two products")
+    scores, mix = core
+    found = flow.knot(mix, _may_be_in_attention, _LARGEST)
+    # Where scores and values read one value, its projection is the first thing to take in.
+    members = dict.fromkeys(found[1] if found and scores in found[1] else [mix])
+    members |= _projections(flow, members, scores)
+    queries, values = (_reached(flow, start, members) for start in _operands(flow, scores, mix))
+    cross = bool(queries and values) and queries.isdisjoint(values)
+    output = _next(flow, mix, lambda each: is_layer(each) and "embedding" not in each.names)
+    heads = _heads(mix, output[-1] if output else None)
+    note = count(heads, "head") if heads > 1 else ""
+    return Match([*members, *output], note, "cross-attention" if cross else "")
 
 
 def _attention_core(flow: Flow, block: Block) -> tuple[Block, Block] | None:
@@ -191,20 +192,16 @@ def _first(block: Block, names: Collection[str]) -> Operation | None:
     return next((each for each in block.operations if each.name in names), None)
 
 
-def find_mlps(flow: Flow) -> Flow:
+def find_mlp(flow: Flow, down: Block) -> Match:
     """One linear map or two, an activation or a gate, and a linear map back."""
-    flow = flow.copy()
-    for down in flow:
-        if not _is_linear(down) or _is_activated(flow, down):
-            continue
-        # The first source only, as a fused kernel may also add the skip.
-        members = {down: None}
-        found = [each for each in flow.sources[down][:1] if flow.is_private(each, members)]
-        while found and len(members) < _LARGEST and all(map(_may_be_in_mlp, found)):
-            members.update(dict.fromkeys(found))
-            found = flow.private_sources(members, partial(_is_inner, flow, down))
-        _join_mlp(flow, list(members))
-    return flow
+    require(_is_linear(down) and not _is_activated(flow, down), "it is no last layer")
+    # The first source only, as a fused kernel may also add the skip.
+    members = {down: None}
+    found = [each for each in flow.sources[down][:1] if flow.is_private(each, members)]
+    while found and len(members) < _LARGEST and all(map(_may_be_in_mlp, found)):
+        members.update(dict.fromkeys(found))
+        found = flow.private_sources(members, partial(_is_inner, flow, down))
+    return _mlp(flow, list(members))
 
 
 def _is_linear(block: Block) -> bool:
@@ -241,30 +238,30 @@ def _is_inner(flow: Flow, down: Block, block: Block) -> bool:
     ) or not any(map(_is_linear, flow.users[block]))
 
 
-def _join_mlp(flow: Flow, members: list[Block]) -> None:
+def _mlp(flow: Flow, members: list[Block]) -> Match:
     down, *rest = members
     ups = [block for block in rest if _is_linear(block)]
     inputs = {s for block in rest for s in flow.sources[block] if s not in members}
     activation = next(filter(None, (_first(block, ACTIVATIONS) for block in rest)), None)
     if not activation or len(ups) not in (1, 2) or len(inputs) != 1:
-        return
+        raise Mismatch("it is not wired as an MLP")
     if any(block not in ups and not inputs.isdisjoint(flow.sources[block]) for block in rest):
-        return
+        raise Mismatch("it is not wired as an MLP")
     first, last = _first(ups[0], {"linear"}), _first(down, {"linear"})
     assert first and last
     widths = [shape[-1] for shape in (first.given, last.given, last.result) if shape]
     halved = bool(first.result and last.given) and first.result[-1] != last.given[-1]
     gated = len(ups) == 2 or (halved and any("multiply" in block.names for block in rest))
     if len(widths) == 3 and widths[0] != widths[2] and not gated:
-        return
+        raise Mismatch("it is not wired as an MLP")
     (source,) = inputs
     if source not in flow.entries and flow.only_user(source) and _ends_activated(flow, source):
-        return  # The last two of a longer chain of layers.
+        raise Mismatch("they are the last two of a longer chain of layers")
     note = " → ".join(map(str, widths)) if len(widths) == 3 else ""
     # In a fused function, a sigmoid may be half of a SiLU.
     whole = activation.name != "sigmoid" or any(block.names == {"sigmoid"} for block in rest)
     note = ", ".join(filter(None, (note, ACTIVATIONS[activation.name] * whole)))
-    flow.join("mlp", members, "gated MLP" if gated else "MLP", note).symbol = hash(("MLP", gated))
+    return Match(members, note, "gated-mlp" if gated else "")
 
 
 def _ends_activated(flow: Flow, block: Block) -> bool:

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from ...graph.model import Vertex
 from ..blocks import Block
+from ..idiom import Trait
+from ..idioms.table import IDIOMS
 from ..operations import PLUMBING
 from .dataflow import Role
 from .tucking import can_hold
 
-_IDIOMS = frozenset({"layer", "formula", "attention", "mlp"})
+_IDIOMS = frozenset({"layer", "formula", "idiom"})
 _LOGIC = frozenset({"where", "triu", "tril", "trilu", "full", "full_like", "ones", "logical_not"})
 
 
@@ -128,17 +130,19 @@ class _SidePlacer:
 
     def _add_card(self, block: Block, users: list[Block]) -> None:
         holders = self._around(users)
-        title = self._title(block, users) if Role.PLUMBING < block.role < Role.DEAD else ""
-        if title == "rotary table" and (table := self.tables.get(holders[-1])):
+        is_side = Role.PLUMBING < block.role < Role.DEAD
+        idiom = self._purpose(block, users) if is_side else ""
+        if idiom == "rotary-table" and (table := self.tables.get(holders[-1])):
             self._tuck(block, table)  # Cosines and sines are one card.
             return
-        if title == "rotary table" and _holds_indices(block):
-            title = "positions"  # Each layer makes its own table of them.
+        if idiom == "rotary-table" and _holds_indices(block):
+            idiom = "positions"  # Each layer makes its own table of them.
         card = block
-        if title and can_hold(block):
-            card = Block.of("side", [block], title)
+        if is_side and can_hold(block):
+            card = Block.of("side", [block], _work_in_words(block))
+            card = card.named(IDIOMS[idiom]) if idiom else card
             card.tucked, block.tucked = block.tucked, []
-            if title == "rotary table":
+            if idiom == "rotary-table":
                 self.tables[holders[-1]] = card
         holders[-1].parts.insert(0, card)
         self._note(card, holders, self.position[users[0]] - 1 / len(self.sources) if users else -1)
@@ -162,8 +166,8 @@ class _SidePlacer:
         earlier = (self.leaves[index] for index in reversed(range(max(first, 0), last)))
         return next(filter(suits, earlier), None) or next(filter(can_hold, users[:1]), None)
 
-    def _title(self, block: Block, users: list[Block]) -> str:
-        """What it is for, told from its users. Failing that, nothing but what it does."""
+    def _purpose(self, block: Block, users: list[Block]) -> str:
+        """The id of the idiom that a value beside the main path is. Empty if it is none."""
         cone = {block: None}
         pending = [block]
         for each in pending:
@@ -172,41 +176,45 @@ class _SidePlacer:
             pending += fresh
         names = {name for each in cone for name in each.names}
         around = [holder for user in users for holder in (user, *self.holders[user])]
-        if any(each.title == "rotary table" or each.names == {"rotary"} for each in around):
-            return "rotary table"
+        if any(each.idiom.id == "rotary-table" or each.names == {"rotary"} for each in around):
+            return "rotary-table"
         if names & {"cos", "sin"}:
             turns = users and all(
                 "multiply" in user.names or "attention" in user.names for user in users
             )
-            return "rotary table" if turns and all(map(self._attention, users)) else "positions"
+            return "rotary-table" if turns and all(map(self._attention, users)) else "positions"
         if users and all(map(self._is_after_scores, users)):
             if names & {"embedding", "power"}:
-                return "position bias"
+                return "position-bias"
             flags = any(v.type and v.type.dtype == "bool" for e in cone for v in e.vertices)
             masks = flags or names & _LOGIC or any(each.role is Role.SIDE for each in cone)
             if masks:
                 return "mask"
             adds = all(user.kind == "side" or user.names & {"add", "attention"} for user in users)
             if adds and not _holds_indices(block):
-                return "attention bias"
+                return "attention-bias"
         if "arange" in names and _holds_indices(block) and any(map(self._attention, users)):
             return "positions"
-        work = list(dict.fromkeys(n for e in (*block.tucked, block) for n in sorted(e.names)))
-        return " · ".join([name for name in work if name not in PLUMBING][-3:]) or "shared value"
+        return ""
 
     def _attention(self, leaf: Block) -> Block | None:
-        return next((holder for holder in self.holders[leaf] if holder.kind == "attention"), None)
+        return next((holder for holder in self.holders[leaf] if holder.has(Trait.ATTENTION)), None)
 
     def _is_after_scores(self, leaf: Block) -> bool:
         """Whether it works on the product of queries and keys, or is a table for those."""
         if leaf.kind == "side":
-            return leaf.title in ("mask", "position bias", "attention bias")
+            return leaf.has(Trait.ON_SCORES)
         attention = self._attention(leaf)
         return any(
             each.names & {"matmul", "attention"} and self.position[each] <= self.position[leaf]
             for each in (attention.parts if attention else ())
             if each in self.position
         )
+
+
+def _work_in_words(block: Block) -> str:
+    work = list(dict.fromkeys(n for e in (*block.tucked, block) for n in sorted(e.names)))
+    return " · ".join([name for name in work if name not in PLUMBING][-3:]) or "shared value"
 
 
 def _holds_indices(block: Block) -> bool:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from ...wording import count
 from ..blocks import Block, Path, attends, shared_path, work_by_module
 from ..flow import Flow
+from ..idiom import Trait
 from ..idioms.formulas import is_affine, is_light, is_plain, is_quantiser, reads_pieces
+from ..idioms.table import IDIOMS
 from ..operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS, WEIGHTED
 
 #: The steps that searches may take in any flow, and for each block. This keeps the stage linear.
@@ -69,7 +71,7 @@ class _Search:
         queue = sorted((-flow.rank[source], feeds[source], source) for source in sources)
         everything, members = (1 << len(sources)) - 1, {join: 0}
         # A cross-attention that adds its own skip has the encoder as a third source.
-        wanted = 1 | 1 << len(sources) - 1 if join.title == "cross-attention" else everything
+        wanted = 1 | 1 << len(sources) - 1 if join.has(Trait.READS_CONTEXT) else everything
         nearest: list[_Fork | None] = []
         while queue and self.steps > 0:
             self.steps -= 1
@@ -103,7 +105,7 @@ class _Search:
                 arms[block] = members[block]
         for block in list(arms):
             for other in flow.sources[block]:
-                if other is source or other in arms or block.title == "cross-attention":
+                if other is source or other in arms or block.has(Trait.READS_CONTEXT):
                     continue
                 # A layer that only projects a shared value for this block belongs to it.
                 run = [other, *flow.before(other, is_light)] if other in members else []
@@ -227,12 +229,12 @@ def _join(flow: Flow, fork: _Fork, join: Block, arrange: Arrange) -> Block:
     block = Block.of("branches" if skip is None else "residual", arrange(flow.within(members)))
     if skip is not None:
         block.symbol = branch_symbol(branch)
-    elif any(part.title == "experts" for part in block.parts):
-        block.title = "mixture of experts"
+    elif any(part.idiom.id == "experts" for part in block.parts):
+        block = block.named(IDIOMS["mixture-of-experts"])
     elif recurs:
-        block.title, block.note = "recurrence", count(len(flow.sources[join]), "step")
+        block = block.named(IDIOMS["recurrence"], count(len(flow.sources[join]), "step"))
     elif _excites(flow, fork, join):
-        block.title = "squeeze-excite"
+        block = block.named(IDIOMS["squeeze-excite"])
     return flow.merge(members, block)
 
 

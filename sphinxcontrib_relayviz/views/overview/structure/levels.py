@@ -6,7 +6,9 @@ from itertools import pairwise
 from ....graph import Dim
 from ..blocks import Block
 from ..flow import Flow
+from ..idiom import NO_IDIOM, Idiom
 from ..idioms.formulas import is_light
+from ..idioms.table import IDIOMS
 from ..operations import CONVOLUTIONS, ENLARGING, POOLS, Operation
 from .branches import Arrange
 
@@ -27,8 +29,8 @@ def find_levels(flow: Flow, arrange: Arrange) -> Flow:
     is_crowded = len(levels) > 2 and any(_skips(flow, level, grids) > 1 for level in levels)
     pieces = levels if is_crowded else [p for level in levels for p in _plain_pieces(flow, level)]
     blocks = [
-        Block.of(
-            "run", arrange(flow.within(piece)) if is_crowded else piece, _title(flow, piece, grids)
+        Block.of("run", arrange(flow.within(piece)) if is_crowded else piece).named(
+            _direction(flow, piece, grids)
         )
         if len(piece) > 1 and not flow.between(set(piece))
         else None
@@ -114,9 +116,9 @@ def _is_residual(block: Block) -> bool:
     return (block.parts[-1] if block.is_repeat else block).kind == "residual"
 
 
-def _title(flow: Flow, piece: Sequence[Block], grids: Mapping[Block, Grid]) -> str:
+def _direction(flow: Flow, piece: Sequence[Block], grids: Mapping[Block, Grid]) -> Idiom:
     first, grid = piece[0], grids[piece[0]]
     before = next((grids[source] for source in flow.sources[first] if source in grids), grid)
     if before != grid and not ENLARGING.isdisjoint(first.names):
-        return "up"
-    return "down" if _is_less(grid, before) or first.names <= POOLS else ""
+        return IDIOMS["up"]
+    return IDIOMS["down"] if _is_less(grid, before) or first.names <= POOLS else NO_IDIOM

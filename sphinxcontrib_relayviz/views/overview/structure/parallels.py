@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from ..blocks import Block
 from ..flow import Flow
 from ..idioms.formulas import is_plain
+from ..idioms.table import IDIOMS
 from .branches import Arrange
 from .repeats import as_unit
 
@@ -85,7 +86,7 @@ def _join_running_sums(flow: Flow) -> None:
         while adds and (user := flow.only_user(adds[-1])) and adds_a_layer(user):
             adds.append(user)
         if len(adds) >= _FEWEST_ADDS:
-            flow.join("formula", adds, "sum")
+            flow.join("formula", adds, IDIOMS["sum"])
 
 
 def _shared_sources(flow: Flow, head: Block) -> frozenset[Block]:
@@ -128,7 +129,7 @@ def _gather(flow: Flow, repeat: Block) -> None:
             adds[user] = None
     totals = sum(not flow.users[add] or not flow.is_private(add, adds) for add in adds)
     if len(adds) > 1 and totals == 1 and not flow.between(adds):
-        flow.join("formula", adds, "sum")
+        flow.join("formula", adds, IDIOMS["sum"])
 
 
 def _route(flow: Flow, repeat: Block, sources: Sequence[Block]) -> None:
@@ -143,6 +144,6 @@ def _route(flow: Flow, repeat: Block, sources: Sequence[Block]) -> None:
         chooses = any(block.names & {"softmax", "sigmoid", "topk"} for block in router)
         is_own = all(is_plain(block) or block.kind == "branches" for block in router)
         if chooses and is_own and any(block.heavy for block in router) and reads <= set(sources):
-            flow.join("formula", router, "router")
-            repeat.title = "experts"
+            flow.join("formula", router, IDIOMS["router"])
+            flow.merge([repeat], repeat.named(IDIOMS["experts"]))
             return

@@ -8,6 +8,7 @@ from itertools import pairwise
 from ....graph import Dim
 from ..blocks import Block, attends
 from ..flow import Flow
+from ..idiom import Trait
 from ..operations import CONVOLUTIONS, HEAVY
 from .branches import Arrange, branch_symbol, telling
 from .tandems import Tandem, tandems
@@ -190,7 +191,7 @@ def _is_one_piece(flow: Flow, unit: Unit) -> bool:
     own = set(unit)
     if all(not own.isdisjoint(flow.users[block]) for block in unit[:-1]):
         return True
-    return any(block.kind == "attention" for block in unit) and next(flow.pieces(unit)) == own
+    return any(block.has(Trait.ATTENTION) for block in unit) and next(flow.pieces(unit)) == own
 
 
 def _axes_changed(before: tuple[Dim, ...], after: tuple[Dim, ...]) -> int:

@@ -6,10 +6,19 @@ from ...graph.counts import is_operator
 from ...graph.model import Vertex
 from ...wording import count, shape_text, some
 from ..blocks import Block, attends
+from ..idiom import Trait
 from ..operations import CONVOLUTIONS
 from ..roles.dataflow import Role
 from ..structure.likeness import has_own_scales
-from .titles import WORDED, commonest, describe, outline, step_words
+from .titles import (
+    WORDED,
+    commonest,
+    describe,
+    is_dense_block,
+    is_inverted_bottleneck,
+    outline,
+    step_words,
+)
 
 
 def contents(unit: Block, title: str, block: Block) -> str:
@@ -25,21 +34,21 @@ def contents(unit: Block, title: str, block: Block) -> str:
         tables = set(map(tables_of, block.parts if block.is_repeat else [core]))
         return tables.pop() if len(tables) == 1 else ""
     if core.kind in WORDED:
-        said = [core.title * (core.title != title), core.note * (core.kind != "attention")]
+        said = [core.title * (core.title != title), core.note * (not core.has(Trait.ATTENTION))]
         # A fused kernel may end in the add of the skip.
         adds = core.heavy > 1 and any(
             op.joins and op.name == "add" for op in core.parts[-1].operations
         )
         return ", ".join(filter(None, (": ".join(filter(None, said)), "then add" * adds)))
-    if describe(core) == "dense block":
+    if is_dense_block(core):
         layers = next(len(part.parts) for part in core.parts if part.is_repeat)
         return "dense block, " * (title != "dense block") + count(layers, "layer")
-    if core.title == "recurrence":
+    if core.idiom.id == "recurrence":
         return core.note
-    if (kind := describe(core)) == "inverted bottleneck" != title:
+    if is_inverted_bottleneck(core) and (kind := describe(core)) != title:
         return kind
     census = "" if block.is_repeat else _census(core)
-    listed = (core.title in ("down", "up") and census) or outline(core)
+    listed = (core.has(Trait.LEVEL) and census) or outline(core)
     if listed and listed != title:
         return listed
     sizes = sorted(map(_operators, block.parts if block.is_repeat else [block]))

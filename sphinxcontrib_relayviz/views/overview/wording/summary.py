@@ -13,6 +13,7 @@ from ...scene.model import MARK_SIGNS, Card, Line
 from ...wording import count, some, title_of, type_text
 from ..blocks import Block, Path
 from ..bodies import Bodies
+from ..idiom import Trait
 from ..operations import NORMS, WEIGHTED
 from ..roles.dataflow import Role
 from ..structure.likeness import representative
@@ -22,7 +23,6 @@ from .titles import WORDED, Names, step_words
 
 _MOST_SWATCHES = 24
 _LONGEST_NAME = 28
-_FAMILIES = {"attention": "block", "mlp": "linear", "embedding": "linear", "side": "plain"}
 
 
 class Summaries:
@@ -119,7 +119,7 @@ class Summaries:
         title = names.title(block, within)
         unit = block.parts[-1] if block.is_repeat else block
         aside = (
-            f"×{len(block.parts):,}" if block.is_repeat else core.note * (core.kind == "attention")
+            f"×{len(block.parts):,}" if block.is_repeat else core.note * core.has(Trait.ATTENTION)
         )
         lines = [
             Line(text) for text in (contents(unit, title, block), fused_functions(unit)) if text
@@ -218,8 +218,10 @@ def _swatches(block: Block) -> tuple[str, ...]:
 
 def _main_family(block: Block) -> str:
     core = block.core or block
-    if core.kind in _FAMILIES:
-        return _FAMILIES[core.kind]
+    if core.idiom.family:
+        return core.idiom.family
+    if core.kind == "side":
+        return "plain"
     if core.kind not in WORDED and not core.is_atom:
         return "block"
     if core.kind == "formula":

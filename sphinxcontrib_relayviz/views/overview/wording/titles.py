@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from ...graph.model import Vertex
 from ...scene.cards import region_title
 from ...wording import shape_text, title_of
 from ..blocks import Block, Path, attends, shared_path, work_by_module
+from ..idiom import Trait
 from ..operations import ACTIVATIONS, CONVOLUTIONS, NORMS, PLUMBING, QUANTISING, WEIGHTED, Operation
 from ..roles.dataflow import Role
 
@@ -16,9 +18,7 @@ _MOST_WORDS, _LONGEST_NAME = 2, 36
 LINE_WIDTH = 44
 _WORDS = NORMS | ACTIVATIONS | {"rotary": "rotary embedding", "attention": "attention"}
 #: The kinds of block that go by what they do, with the name of their module beside that.
-WORDED = frozenset(
-    {"vertex", "padded", "layer", "formula", "embedding", "attention", "mlp", "side"}
-)
+WORDED = frozenset({"vertex", "padded", "layer", "formula", "embedding", "idiom", "side"})
 
 
 class Names:
@@ -70,7 +70,7 @@ class Names:
         name = self.name(block, within)
         if len(name) > _LONGEST_NAME or (block.kind in ("run", "residual") and block.heavy < 2):
             name = ""
-        if block.kind == "series" and attends(block) and block.parts[0].kind != "attention":
+        if block.kind == "series" and attends(block) and not block.parts[0].has(Trait.ATTENTION):
             telling = len(self._stacks) > 1 and "." in name and "–" not in name and not within
             return name if telling else self._layers(block, within)
         if block.is_repeat and block.parts[0].kind == "group":
@@ -78,11 +78,11 @@ class Names:
         return describe(block) if block.title and block.kind != "run" else name or describe(block)
 
     def _layers(self, stack: Block, within: Path) -> str:
-        crosses = [any(b.title == "cross-attention" for b in s.walk()) for s in self._stacks]
+        crosses = [any(b.has(Trait.READS_CONTEXT) for b in s.walk()) for s in self._stacks]
         if sorted(crosses) == [False, True] and stack in self._stacks and not within:
             return "decoder layers" if crosses[self._stacks.index(stack)] else "encoder layers"
         # Where two kinds of layer take turns, a unit holds one of each.
-        turns = [each.title == "attention" for each in idioms_in(stack.parts[0])]
+        turns = [each.idiom.id == "attention" for each in idioms_in(stack.parts[0])]
         is_pair = turns[:2] == [True, False] and turns.count(True) == 2 and not turns[-1]
         return "pairs of layers" if is_pair and stack.parts[0].kind == "unit" else "layers"
 
@@ -103,7 +103,7 @@ def describe(block: Block) -> str:
         return "block" if "·" in title or "…" in title else title
     if cell := _cell_title(block):
         return cell
-    if _is_inverted_bottleneck(block):
+    if is_inverted_bottleneck(block):
         return "inverted bottleneck"
     if block.kind == "residual":
         return "attention block" if attends(block) else "residual block"
@@ -180,7 +180,7 @@ def outline(block: Block) -> str:
 
 def idioms_in(block: Block) -> list[Block]:
     """Its attention blocks, MLPs and mixtures of experts, outside of any repeat."""
-    if block.kind in ("attention", "mlp") or block.title == "mixture of experts":
+    if block.has(Trait.SUBLAYER):
         return [block]
     return [] if block.is_repeat else [each for part in block.parts for each in idioms_in(part)]
 
@@ -222,10 +222,10 @@ def _holds(block: Block, kind: str) -> bool:
     return any(part.kind == kind for part in block.parts)
 
 
-def _is_inverted_bottleneck(block: Block) -> bool:
+def is_inverted_bottleneck(block: Block) -> bool:
     if not 3 <= block.heavy <= 5:
         return False
-    layers = [part for part in block.parts if part.heavy and part.title != "squeeze-excite"]
+    layers = [part for part in block.parts if part.heavy and part.idiom.id != "squeeze-excite"]
     steps = [op for part in layers for op in part.operations if op.name in WEIGHTED]
     if [op.name for op in steps] != ["conv", "depthwise conv", "conv"]:
         return False
@@ -236,19 +236,31 @@ def _is_inverted_bottleneck(block: Block) -> bool:
     return isinstance(wide, int) and isinstance(narrow, int) and wide > narrow > 0
 
 
-def _join_title(block: Block) -> str:
+def _last_join(block: Block) -> tuple[Block, set[Vertex]]:
+    """The part in which a block's branches meet, and the values that meet there."""
     main = [part for part in reversed(block.parts) if part.role is Role.MAIN]
     join = next((part for part in main if any(op.joins for op in part.operations)), main[0])
     # A fused function may go on after it has joined.
-    joined = max((set(vertex.sources()) for vertex in (join.core or join).vertices), key=len)
-    ways = len(joined)
-    if "concat" in join.names and block.names & CONVOLUTIONS:
-        series = (part for part in block.parts if part.kind == "series")
-        if any(len(joined.intersection(each.vertices)) >= ways - 2 > 1 for each in series):
-            return "dense block"
+    return join, max((set(vertex.sources()) for vertex in (join.core or join).vertices), key=len)
+
+
+def is_dense_block(block: Block) -> bool:
+    if block.kind != "branches" or block.title or not block.names & CONVOLUTIONS:
+        return False
+    join, joined = _last_join(block)
+    series = (part for part in block.parts if part.kind == "series")
+    return "concat" in join.names and any(
+        len(joined.intersection(each.vertices)) >= len(joined) - 2 > 1 for each in series
+    )
+
+
+def _join_title(block: Block) -> str:
+    if is_dense_block(block):
+        return "dense block"
+    join, joined = _last_join(block)
     if join.operations and join.operations[-1].name == "concat":
-        return f"{ways}-way concatenate"
-    return f"{ways}-way add" if join.names == {"add"} and join.vertex else ""
+        return f"{len(joined)}-way concatenate"
+    return f"{len(joined)}-way add" if join.names == {"add"} and join.vertex else ""
 
 
 def _cell_title(block: Block) -> str:
