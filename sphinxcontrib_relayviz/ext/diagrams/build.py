@@ -148,7 +148,7 @@ class Build:
                 waiting[self.runner.submit(job)].append(group)
         running = [future for future in waiting if not future.done()]
         if running:
-            self.drawings.warm(self.target, len(running))
+            self.drawings.warm(self.target)
         anchors, drawing = cardlinks.wanted_anchors(self.app.env), []
 
         def draw(future: Future[tuple[Outcome, ...]]) -> None:

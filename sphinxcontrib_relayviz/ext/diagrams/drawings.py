@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import json
-import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...cache.keys import key_of
 from ...cache.stamps import source_stamp
 from ...cache.store import Store
-from ...options import VIEW_OPTIONS
+from ...options import VIEW_OPTIONS, ViewOptions
 from ...render.drawing import Drawing, DrawRequest, Target
 from ...render.layout.engine import Engine
 from ...runner import available_cpus
 
 if TYPE_CHECKING:
     from ...render.paper.sections import Section
-    from ...render.pipeline.helpers import Helpers
     from ..config import Settings
     from .images import SectionImages
 
@@ -42,8 +41,6 @@ class DrawingCache:
         self._engine = Engine(settings.dot, settings.layout_timeout)
         self._pool: ThreadPoolExecutor | None = None
         self._jobs = settings.jobs or available_cpus()
-        self._helpers: Helpers | None = None
-        self._lock = threading.Lock()
         self._futures: dict[str, Future[Finished]] = {}
 
     def key(self, draw_request: DrawRequest) -> str:
@@ -52,15 +49,13 @@ class DrawingCache:
         rest = json.dumps([view, draw_request.anchors, draw_request.target], sort_keys=True)
         return key_of(draw_request.saved, rest, graphviz, own_version())
 
-    def warm(self, target: Target, running: int) -> None:
-        """Load the pipeline and Graphviz while so many models are still running."""
+    def warm(self, target: Target) -> None:
+        """Load the pipeline and Graphviz while models are still running."""
 
         def load() -> None:
             if target != "text":
                 self._engine.warm()
-            helpers = self._started_helpers()
-            if running < self._jobs:
-                helpers.warm()
+            import_module("...render.pipeline", __package__)
 
         self._started_pool().submit(load)
 
@@ -83,20 +78,8 @@ class DrawingCache:
 
     def close(self) -> None:
         self._engine.close()
-        with self._lock:
-            self._jobs = 1  # A drawing that is under way starts no helper from now on.
-        if self._helpers:
-            self._helpers.close()
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
-
-    def _started_helpers(self) -> Helpers:
-        from ...render.pipeline.helpers import Helpers
-
-        with self._lock:
-            if self._helpers is None:
-                self._helpers = Helpers(self._jobs - 1, self._engine, self._store)
-            return self._helpers
 
     def _started_pool(self) -> ThreadPoolExecutor:
         if self._pool is None:
@@ -105,7 +88,7 @@ class DrawingCache:
 
     def _finish(self, key: str, draw_request: DrawRequest, drawing: Drawing | None) -> Finished:
         is_new, style = drawing is None, self._settings.node_style
-        drawing = drawing or self._started_helpers().draw(draw_request, style)
+        drawing = drawing or self._draw(draw_request)
         text = drawing.dumps()
         # A layout that ran out of time may not on the next build.
         if is_new and all(each.subtype != "layout" for each in drawing.warnings):
@@ -114,6 +97,21 @@ class DrawingCache:
         blocks = draw_request.options.get("blocks", "auto")
         digest, graph = key_of(key, text), key_of(draw_request.saved)
         return Finished(drawing, digest, graph, self._images(drawing, blocks))
+
+    def _draw(self, request: DrawRequest) -> Drawing:
+        # A build that finds every drawing in the cache never imports these.
+        from ... import saved
+        from ...render.pipeline import draw
+
+        return draw(
+            saved.loads(request.saved),
+            ViewOptions.parse(request.options),
+            request.target,
+            self._engine,
+            store=self._store,
+            style=self._settings.node_style,
+            anchors=request.anchors,
+        )
 
     def _images(self, drawing: Drawing, blocks: str) -> list[tuple[Section, SectionImages]]:
         if not self._format:

@@ -37,8 +37,6 @@ class Engine:
 
     def __init__(self, dot: str | None = None, timeout: float = LAYOUT_SECONDS) -> None:
         self.timeout = timeout
-        #: The arguments that make another like it.
-        self.settings = dot, timeout
         self._package = None if dot else find_spec("pygraphviz")
         self._dot = dot or "dot"
         self._own = threading.local()

@@ -45,7 +45,7 @@ def draw(
 
 
 class Renderer:
-    """Numbers the tabs through all steps. They can be drawn in any order, and in any process."""
+    """Numbers the tabs through all steps."""
 
     def __init__(
         self,
