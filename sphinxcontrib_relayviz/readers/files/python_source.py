@@ -3,6 +3,7 @@
 import ast
 import linecache
 import re
+from collections.abc import Callable
 from importlib.util import decode_source
 from typing import Any
 
@@ -13,13 +14,23 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MAGIC = re.compile(r"\s*(?:\w+\s*=\s*)?(%%?[A-Za-z]\w*|![^\s=]+)")
 
 
-def run_script(source: str | bytes, file: str, namespace: dict[str, Any]) -> Any:
-    """Run the code of ``file``, and give the value of its last line."""
+def run_script(
+    source: str | bytes,
+    file: str,
+    namespace: dict[str, Any],
+    rewrite: Callable[[ast.Module], None] | None = None,
+) -> Any:
+    """Run the code of ``file``, and give the value of its last line.
+
+    ``rewrite`` may change the syntax tree before it is compiled.
+    """
     text, names, flags = completed(_as_python(source, file), namespace)
     namespace.update(names)
     # TVMScript has to see the text that runs. With no time of change, the entry never expires.
     linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
     tree = ast.parse(text, file)
+    if rewrite:
+        rewrite(tree)
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     exec(compile(tree, file, "exec", flags, dont_inherit=True), namespace)
     if not isinstance(last, ast.Expr):
