@@ -18,6 +18,8 @@ class Ffi:
     field_names: Callable[[Any], list[str]]
     hash: Callable[[Any], int]
     equal: Callable[[Any, Any], bool]
+    #: As `equal`, but a variable that neither side binds may stand for another.
+    alike: Callable[[Any, Any], bool]
 
     def __init__(self) -> None:
         import tvm
@@ -53,6 +55,7 @@ class Ffi:
         self.field_names = field_names
         self.hash = tvm_ffi.structural_hash
         self.equal = tvm_ffi.structural_equal
+        self.alike = lambda left, right: tvm_ffi.structural_equal(left, right, map_free_vars=True)
 
     def _use_packed_functions(self, function: Callable[[str], Any]) -> None:
         size = _quick(function("runtime.ArraySize"))
@@ -71,6 +74,7 @@ class Ffi:
         self.field_names = field_names
         self.hash = lambda value: hash_of(value, False)
         self.equal = lambda left, right: bool(equal(left, right, False, False))
+        self.alike = lambda left, right: bool(equal(left, right, False, True))
 
 
 @cache

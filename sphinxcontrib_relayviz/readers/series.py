@@ -11,7 +11,7 @@ from . import read, unwrap
 from .common.constants import compared_constants
 from .common.faults import PassError
 from .common.weights import share_weights
-from .steps.codegen import CodegenError, find_target, generate
+from .steps.codegen import CodegenError, find_target, generate, keeping_history
 from .steps.passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
 from .steps.pipelines import inner_steps
 from .steps.text import with_text
@@ -49,21 +49,23 @@ def read_series(
     if codegen and isinstance(program, Graph):
         raise CodegenError("code is generated from a TVM program, and this is only its graph")
     target = find_target(codegen) if codegen else None
-    try:
-        with compared_constants() if passes or compare is not None else nullcontext():
-            if compare is not None:
-                steps = _comparison(unwrap(compare, params), (program, names), ir)
-            elif passes:
-                steps, program = _after_passes(prepared(program), names, passes, inner_passes, ir)
-            else:
-                steps = (Step(_read(program, names, ir)),)
-    finally:
-        forget_kernels()
-    if len(steps) > 1:
-        steps = share_weights(steps)
-    if target is None:
-        return steps
-    return (*steps, Step(steps[-1].graph, codegen, True, generate(program, target)))
+    with keeping_history() if target else nullcontext():
+        try:
+            with compared_constants() if passes or compare is not None else nullcontext():
+                if compare is not None:
+                    steps = _comparison(unwrap(compare, params), (program, names), ir)
+                elif passes:
+                    module = prepared(program)
+                    steps, program = _after_passes(module, names, passes, inner_passes, ir)
+                else:
+                    steps = (Step(_read(program, names, ir)),)
+        finally:
+            forget_kernels()
+        if len(steps) > 1:
+            steps = share_weights(steps)
+        if target is None:
+            return steps
+        return (*steps, Step(steps[-1].graph, codegen, True, generate(program, target)))
 
 
 def _read(program: Any, weights: frozenset[str], ir: bool) -> Graph:

@@ -1,14 +1,13 @@
 """See each pass that a pipeline runs, through a pass instrument, as the pipeline runs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...private.tvm import ffi
 from ..common.faults import PassError
 from ..common.modules import definitions, shallow_copy
-from ..common.objects import text
+from .instruments import watching
 from .passes import LabelledPass, apply_pass, stock_names
 
 #: What TVM calls a Sequential that was given no name.
@@ -34,7 +33,7 @@ def inner_steps(labelled: LabelledPass, module: Any) -> list[tuple[str, Any]]:
     import tvm
 
     stack = [whole := PassRun(labelled.label, module, before=module)]
-    with _recording(stack):
+    with watching(_Recorder(stack)):
         try:
             whole.after = apply_pass(labelled, module)
         except PassError as error:
@@ -93,41 +92,21 @@ def _is_stock(run: PassRun, stock: dict[str, Any]) -> bool:
     return run.name.rpartition(".")[2] in stock
 
 
-@contextmanager
-def _recording(stack: list[PassRun]) -> Iterator[None]:
-    """Add each pass that runs to the run on top of the stack."""
-    import tvm
+class _Recorder:
+    """Adds each pass that runs to the run on top of the stack."""
 
-    is_on = True
+    def __init__(self, stack: list[PassRun]) -> None:
+        self._stack = stack
 
-    @tvm.instrument.pass_instrument
-    class PassRecorder:
-        def run_before_pass(self, module: Any, info: Any) -> None:
-            if is_on:
-                run = PassRun(text(info.name), module, before=shallow_copy(module))
-                stack[-1].inner.append(run)
-                stack.append(run)
+    def before(self, name: str, module: Any) -> None:
+        run = PassRun(name, module, before=shallow_copy(module))
+        self._stack[-1].inner.append(run)
+        self._stack.append(run)
 
-        def run_after_pass(self, module: Any, info: Any) -> None:
-            # A pass whose failure was caught has no end.
-            while is_on and len(stack) > 1:
-                run = stack.pop()
-                if run.name == text(info.name):
-                    run.made, run.after = module, shallow_copy(module)
-                    break
-
-    # An instrument belongs to one context, and a pipeline may enter contexts of its own.
-    context, recorder = tvm.transform.PassContext, PassRecorder()
-    enter = context.__enter__
-
-    def enter_with_recorder(self: Any) -> Any:
-        entered = enter(self)
-        if not any(each.same_as(recorder) for each in self.instruments):
-            self.override_instruments([*self.instruments, recorder])
-        return entered
-
-    context.__enter__ = enter_with_recorder
-    try:
-        yield
-    finally:
-        context.__enter__, is_on = enter, False
+    def after(self, name: str, module: Any) -> None:
+        # A pass whose failure was caught has no end.
+        while len(self._stack) > 1:
+            run = self._stack.pop()
+            if run.name == name:
+                run.made, run.after = module, shallow_copy(module)
+                break

@@ -110,9 +110,13 @@ def case_te_has_the_text_of_its_tir():
         assert first_line(graph, only(graph, name=name)).endswith(f'block("{name}"):')
 
 
+def unscheduled_kernels():
+    lowered = relax.transform.LegalizeOps()(module(dense, (4, 4), (4, 4)))
+    return tvm.IRModule({name: lowered[name] for name in ("matmul", "relu")})
+
+
 def case_generated_code_comes_kernel_by_kernel():
-    kernels = relax.transform.LegalizeOps()(module(dense, (4, 4), (4, 4)))
-    program, code = read_series(kernels, codegen="opencl")
+    program, code = read_series(unscheduled_kernels(), codegen="opencl")
     assert code.graph is program.graph and code.label == "opencl"
     assert [each.name for each in code.generated] == ["matmul", "relu"]
     assert all(f"void {each.name}_kernel" in each.text for each in code.generated)
@@ -120,7 +124,7 @@ def case_generated_code_comes_kernel_by_kernel():
 
 
 def case_cuda_kernels_share_their_preamble():
-    model = module(dense, (4, 4), (4, 4))
+    model = unscheduled_kernels()
     if programs.HAS_TE_SCHEDULES:
         assert read_series(model, codegen="nvidia/nvidia-a100") == read_series(model)
         return
