@@ -10,7 +10,7 @@ from tvm.relax import op
 from sphinxcontrib_relayviz.readers.series import CodegenError, label_passes, read_series
 from sphinxcontrib_relayviz.readers.steps.codegen import generate, keeping_history
 from tests.readers.cases import raises
-from tests.readers.te.te_programs import HAS_TE_SCHEDULES, gpu_mean_and_gradient, tir
+from tests.readers.te.te_programs import HAS_TE_SCHEDULES, tir
 from tests.readers.tir.tir_programs import for_gpu, fused, module, script, tirx
 
 GPU = "opencl" if HAS_TE_SCHEDULES else "nvidia/tesla-p100"
@@ -129,10 +129,11 @@ def case_a_pass_of_the_authors_shows_in_the_source():
 
 
 def case_passes_out_of_order_are_refused():
+    kernel = exported(for_gpu(fused(op.matmul, (32, 8), (8, 64))))
     names = "LowerInitBlock", "PlanAndUpdateBufferAllocationLocation", "ConvertBlocksToOpaque"
     passes = label_passes([getattr(LOWERING, name) for name in (*names, "LowerOpaqueBlock")])
     with raises(CodegenError, r"it was lowered without \w+, or in another order"):
-        read_series(gpu_mean_and_gradient(), passes=passes, codegen=GPU)
+        read_series(kernel, passes=passes, codegen=GPU)
 
 
 def case_a_kernels_own_target_is_never_shown_as_another():
