@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from .definitions import ACTIVATION_TITLES, NORM_TITLES
+
 
 @dataclass(frozen=True)
 class Operator:
@@ -249,7 +251,7 @@ _CALLS = (
 )
 # fmt: on
 
-TABLE = (
+_NAMED = (
     *_PRODUCTS,
     *_NORMS,
     *_ACTIVATIONS,
@@ -261,3 +263,10 @@ TABLE = (
     *_HOUSEKEEPING,
     *_CALLS,
 )
+#: What has a definition needs no row of its own, unless some IR has another name for it.
+_DEFINED = (
+    *(_activation(name, spellings=name) for name in ACTIVATION_TITLES),
+    *(Operator(name, "norm", name) for name in NORM_TITLES),
+)
+_SPELLED = {spelling for row in _NAMED for spelling in row.spellings.split()}
+TABLE = (*_NAMED, *(row for row in _DEFINED if row.name not in _SPELLED))
