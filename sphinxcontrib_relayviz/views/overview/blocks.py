@@ -10,7 +10,7 @@ from ...graph import Dim
 from ..graph.model import SINKS, SOURCES, Region, Vertex
 from .idiom import NO_IDIOM, Idiom, Trait
 from .operations import HEAVY, PLUMBING, Operation, signature, with_gelu
-from .roles.dataflow import Role
+from .role import Role
 
 Path = tuple[str, ...]
 
@@ -58,12 +58,12 @@ class Block:
     title: str = ""
     note: str = ""
     #: Until the tree is settled, the lesser blocks that go with this one.
-    tucked: list[Block] = field(default_factory=list, repr=False)
+    attached: list[Block] = field(default_factory=list, repr=False)
     core: Block | None = field(default=None, repr=False)
     #: Once the tree is settled: its vertices in order, and the siblings that it reads.
     vertices: list[Vertex] = field(default_factory=list, repr=False)
     reads: list[Block] = field(default_factory=list, repr=False)
-    _names: frozenset[str] | None = None
+    _names: frozenset[str] | None = field(default=None, init=False)
 
     @classmethod
     def of(cls, kind: str, parts: Sequence[Block], title: str = "", note: str = "") -> Block:
@@ -130,7 +130,7 @@ class Block:
 
     @property
     def is_repeat(self) -> bool:
-        return self.kind in ("series", "parallel")
+        return self.kind in ("sequence", "parallel")
 
     @property
     def is_end(self) -> bool:

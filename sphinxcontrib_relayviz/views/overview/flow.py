@@ -99,7 +99,7 @@ class Flow:
             run.append(block := source)
         return run[::-1]
 
-    def knot(
+    def dominator(
         self, join: Block, accepts: Callable[[Block], bool], most: int
     ) -> tuple[Block, list[Block]] | None:
         """The nearest block that all paths to ``join`` pass, and the blocks after that one.

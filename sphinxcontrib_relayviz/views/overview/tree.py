@@ -12,16 +12,17 @@ from .bodies import Bodies
 from .flow import Flow
 from .idioms.search import find_idioms
 from .operations import Operations, signature, with_gelu
-from .roles.dataflow import Role, Roles, find_roles, is_input
+from .role import Role
+from .roles.attachment import tuck
+from .roles.dataflow import Roles, find_roles, is_input
 from .roles.sides import place_loose
-from .roles.tucking import tuck
-from .structure.authored import Wish, find_groups
 from .structure.branches import find_branches
+from .structure.groups import Wish, find_groups
 from .structure.levels import find_levels
+from .structure.order import link, settle
 from .structure.parallels import find_heads, find_parallels
-from .structure.repeats import find_motifs, find_series, may_be_joined
 from .structure.scopes import find_scopes
-from .structure.settling import link, settle
+from .structure.sequences import find_motifs, find_series, may_be_joined
 
 #: A function that is drawn in place, of at most this many vertices has no blocks inside it.
 _SMALL_FUNCTION = 28
@@ -51,7 +52,7 @@ class Trees:
         self._chosen = {vertex for wish in wishes for found in wish.matches for vertex in found}
         self.roles: dict[Vertex, Role] = {}
         #: The vertices whose edges are only drawn among operators, and not among blocks.
-        self.quiet: set[Vertex] = set()
+        self.edgeless: set[Vertex] = set()
         self.warnings: list[Diagnostic] = []
 
     def of(self, region: Region) -> Block:
@@ -64,7 +65,7 @@ class Trees:
         data = {vertex: [s for s in self._data(vertex) if s in own] for vertex in vertices}
         roles = find_roles(data, self._operations)
         self.roles.update(roles.role)
-        self.quiet.update(
+        self.edgeless.update(
             v for v, role in roles.role.items() if role in (Role.INCIDENTAL, Role.DEAD)
         )
         return roles
@@ -118,7 +119,7 @@ class Trees:
         inputs = [end for end in ends if is_input(end.vertices[0])]
         outputs = [end for end in ends if not is_input(end.vertices[0])]
         root = Block("function", [*inputs, *structure(flow), *outputs])
-        self.quiet |= place_loose(root, loose, sources)
+        self.edgeless |= place_loose(root, loose, sources)
         for block in loose:
             if block.kind == "removed" and len(block.vertices) > _SMALL_FUNCTION:
                 self._structure_removed(block)

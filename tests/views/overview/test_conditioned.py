@@ -107,7 +107,7 @@ def test_layers_with_two_streams_are_one_repeat(named):
     x, y = model.embed("image", "patches"), model.embed("text", "words")
     for index in range(5):
         x, y = model.two_streams(x, y, f"blocks.{index}")
-    repeats = [b for b in models.tree(model.graph(x, y)).walk() if b.kind == "series"]
+    repeats = [b for b in models.tree(model.graph(x, y)).walk() if b.kind == "sequence"]
     assert [len(block.parts) for block in repeats] == [5]
 
 
@@ -140,7 +140,7 @@ def test_the_steps_of_a_cell_are_counted_from_the_first_though_all_share_one_pro
         )
         state = model.op("multiply", model.op("sigmoid", mixed), model.op("tanh", state))
     root = models.tree(model.graph(state))
-    assert [len(block.parts) for block in root.walk() if block.kind == "series"] == [8]
+    assert [len(block.parts) for block in root.walk() if block.kind == "sequence"] == [8]
 
 
 def test_positions_that_each_layer_turns_into_a_table_are_not_called_one():
@@ -183,7 +183,7 @@ def test_a_cell_that_starts_from_zeros_counts_its_first_step():
         mixed = model.op("add", model.linear(model.op("reshape", state), ""), own)
         state = model.op("multiply", model.op("sigmoid", mixed), model.op("tanh", state))
     root = models.tree(model.graph(state))
-    assert [len(block.parts) for block in root.walk() if block.kind == "series"] == [8]
+    assert [len(block.parts) for block in root.walk() if block.kind == "sequence"] == [8]
 
 
 def test_one_head_on_each_level_of_a_pyramid_stands_side_by_side():
@@ -224,7 +224,7 @@ def test_layers_that_each_add_to_one_sum_are_a_repeat_beside_that_sum():
         total = tap if total is None else model.op("add", total, tap)
         x = model.op("add", x, model.conv(gated, "", window=1, relu=False))
     root = models.tree(model.graph(model.conv(total, ""), x))
-    assert [len(block.parts) for block in root.parts if block.kind == "series"] == [8]
+    assert [len(block.parts) for block in root.parts if block.kind == "sequence"] == [8]
     assert "sum" in [block.title for block in root.parts]
 
 
@@ -238,5 +238,5 @@ def test_the_scale_of_a_branch_belongs_to_the_skip_around_it():
     for _ in range(3):
         y = weighed(y, model.conv(model.conv(y, ""), "", relu=False))
     root = models.tree(model.graph(weighed(x, y)))
-    [repeat] = [block for block in root.walk() if block.kind == "series"]
+    [repeat] = [block for block in root.walk() if block.kind == "sequence"]
     assert [len(unit.operations) for unit in repeat.parts] == [5, 5, 5]

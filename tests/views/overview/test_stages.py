@@ -4,18 +4,18 @@ import pytest
 
 from sphinxcontrib_relayviz.views.graph.fold import fold
 from sphinxcontrib_relayviz.views.overview.blocks import Block
+from sphinxcontrib_relayviz.views.overview.fit.runs import join_runs
 from sphinxcontrib_relayviz.views.overview.flow import Flow
 from sphinxcontrib_relayviz.views.overview.idioms import formulas
 from sphinxcontrib_relayviz.views.overview.idioms.search import find_idioms
 from sphinxcontrib_relayviz.views.overview.operations import Operations
+from sphinxcontrib_relayviz.views.overview.roles.attachment import tuck
 from sphinxcontrib_relayviz.views.overview.roles.dataflow import Role, find_roles
-from sphinxcontrib_relayviz.views.overview.roles.tucking import tuck
 from sphinxcontrib_relayviz.views.overview.structure.branches import find_branches
+from sphinxcontrib_relayviz.views.overview.structure.order import settle
 from sphinxcontrib_relayviz.views.overview.structure.parallels import find_parallels
-from sphinxcontrib_relayviz.views.overview.structure.repeats import find_series
-from sphinxcontrib_relayviz.views.overview.structure.runs import join_runs
 from sphinxcontrib_relayviz.views.overview.structure.scopes import find_scopes
-from sphinxcontrib_relayviz.views.overview.structure.settling import settle
+from sphinxcontrib_relayviz.views.overview.structure.sequences import find_series
 from sphinxcontrib_relayviz.views.overview.wording.titles import describe
 from tests.graphs import chain
 from tests.views.overview.models import Model, towers, tree
@@ -78,7 +78,7 @@ def test_plumbing_weight_preparation_and_dead_code_go_with_a_neighbour():
     y = model.linear(model.op("reshape", model.input("x", 4, 4)), "fc")
     model.op("zeros_like", y)
     tucked = {
-        block.vertex.node.op: [each.vertex.node.op for each in block.tucked]
+        block.vertex.node.op: [each.vertex.node.op for each in block.attached]
         for block in flow_of(model.graph(y))
     }
     assert tucked == {"matmul": ["reshape", "permute_dims"], "add": ["zeros_like"]}
@@ -174,8 +174,8 @@ def test_what_shares_a_path_is_one_block_with_the_weightless_operators_between()
 @pytest.mark.parametrize(
     ("number", "depth", "found"),
     [
-        (1, 20, [("series", 21)]),
-        (2, 20, [("layer", 3), ("series", 20), ("series", 20)]),
+        (1, 20, [("sequence", 21)]),
+        (2, 20, [("layer", 3), ("sequence", 20), ("sequence", 20)]),
         (40, 1, [("layer", 3), ("parallel", 40)]),
     ],
 )

@@ -14,8 +14,8 @@ from ...scene.model import Card, Extent, Frame, Scene, SceneSet
 from ...scene.stubs import note_tangle
 from ..blocks import Block, Path
 from ..bodies import Bodies
-from ..roles.dataflow import Role
-from ..structure.authored import Wish
+from ..role import Role
+from ..structure.groups import Wish
 from ..structure.likeness import Likeness, Style, representative
 from ..tree import Trees
 from ..wording.contents import caveats
@@ -79,8 +79,8 @@ class Composer:
                 self.roots[region] = bodies.flat(region)
         self._vertices = [vertex for root in self.roots.values() for vertex in root.vertices]
         self._place = {vertex: index for index, vertex in enumerate(self._vertices)}
-        self._likeness = Likeness(bodies, self.trees.quiet, style)
-        self._cutter = Cutter(self._likeness, bodies, self.trees.quiet)
+        self._likeness = Likeness(bodies, self.trees.edgeless, style)
+        self._cutter = Cutter(self._likeness, bodies, self.trees.edgeless)
         self._summaries = Summaries(bodies, self.trees, attrs)
         self._catalogue = Catalogue()
         #: The blocks that the author wants open, to be given before any picture is asked for.
@@ -118,7 +118,7 @@ class Composer:
         return note_tangle(builder.scene()) if self._overview else builder.scene()
 
     def _builder(self, flat: bool) -> SceneBuilder:
-        quiet = () if flat else self.trees.quiet
+        quiet = () if flat else self.trees.edgeless
         return SceneBuilder(self._bodies.sources, self._bodies.users, self._form, quiet)
 
     def _shown_first(self) -> list[Region]:

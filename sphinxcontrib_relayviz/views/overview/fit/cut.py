@@ -14,8 +14,8 @@ from ..bodies import Bodies
 from ..idiom import Trait
 from ..operations import CONVOLUTIONS
 from ..structure.likeness import Likeness, subrepeat
-from ..structure.runs import join_runs
 from ..wording.titles import describe, idioms_in
+from .runs import join_runs
 
 #: The shares of the work at which a block, a repeat, and a stack of attention layers stand open.
 _DOMINANT, _LARGE, _TELLING = 0.8, 0.3, 0.1
@@ -27,7 +27,7 @@ _ROOMY = 20
 _PLAIN = 14
 _MOST_PARTS, _FEWEST_PARTS = 24, 4
 #: The kinds of block that are one step of a model, whatever they are made of.
-STEPS = frozenset({"vertex", "padded", "layer", "formula", "side", "inputs", "embedding"})
+STEPS = frozenset({"vertex", "bundle", "layer", "formula", "side", "inputs", "embedding"})
 
 
 @dataclass(eq=False)
@@ -123,7 +123,7 @@ class Cutter:
             levels = skips > _TOO_FEW
             if not (asked or spelled or levels or self._deserves(block, scale, few, first)):
                 continue
-            if block.kind == "series" and not asked:
+            if block.kind == "sequence" and not asked:
                 if len(slot.blocks) > 1:
                     continue  # A repeat within a repeat is plainer as a card.
                 # One picture of a layer is enough for the smaller stages of a model.
@@ -152,7 +152,7 @@ class Cutter:
             return False
         if block.kind == "idiom":
             return few
-        if block.kind == "series":
+        if block.kind == "sequence":
             equal = all(unit.operations == block.parts[0].operations for unit in block.parts)
             enough = _TELLING if attends(block) else _LARGE if equal else _DOMINANT
             return first and share >= enough
@@ -162,7 +162,7 @@ class Cutter:
             return True
         return any(
             (part.kind == "parallel" and block.kind == "branches" and share >= _LARGE)
-            or (part.kind in ("series", "scope") and self._deserves(part, scale, False, first))
+            or (part.kind in ("sequence", "scope") and self._deserves(part, scale, False, first))
             for part in block.parts
         )
 

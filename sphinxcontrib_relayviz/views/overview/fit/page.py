@@ -11,7 +11,7 @@ from ...graph.model import Vertex, ViewGraph
 from ...graph.selection.select import select
 from ...scene.model import Scene, SceneSet
 from ..blocks import Block
-from ..structure.authored import Wish
+from ..structure.groups import Wish
 from ..wording.titles import Names, describe
 from .compose import Composer, Style
 from .cut import STEPS
@@ -91,7 +91,7 @@ def _to_open(composer: Composer, selector: Selector, vertices: list[Vertex]) -> 
 
 
 def _is_called(block: Block, names: Names, selector: Selector) -> bool:
-    if block.kind == "padded" or (block.region and block.region.parent is None):
+    if block.kind == "bundle" or (block.region and block.region.parent is None):
         return False
     name = names.name(block)
     words = [describe(block), names.title(block), name]

@@ -4,7 +4,7 @@ from ..blocks import Block
 from ..flow import Flow
 from ..idiom import Match, Mismatch, require
 from ..operations import NORMS
-from .formulas import is_affine, is_light, is_plain
+from ..predicates import is_affine, is_light, is_plain
 
 _LONGEST_SINUSOID = 6
 _WAVES = frozenset({"sin", "cos", "concat"})
@@ -12,7 +12,7 @@ _WAVES = frozenset({"sin", "cos", "concat"})
 
 def find_sinusoid(flow: Flow, join: Block) -> Match:
     """The sine and cosine of one value, joined, with the scaling that makes the angles."""
-    if join.names != {"concat"} or not (found := flow.knot(join, is_light, _LONGEST_SINUSOID)):
+    if join.names != {"concat"} or not (found := flow.dominator(join, is_light, _LONGEST_SINUSOID)):
         raise Mismatch("its pieces do not come from one value")
     angles, members = found
     names = {name for each in members if not is_affine(each) for name in each.names}

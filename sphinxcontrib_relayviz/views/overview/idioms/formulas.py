@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...graph.model import Vertex
 from ..blocks import Block
 from ..flow import Flow
 from ..operations import (
@@ -11,20 +11,18 @@ from ..operations import (
     ARITHMETIC,
     CONVOLUTIONS,
     NORMS,
-    PLUMBING,
-    QUANTISING,
     WEIGHTED,
     Operation,
     signature,
 )
+from ..predicates import AFFINE, is_affine, is_layer, is_plain, is_quantiser, reads_pieces
 
 _LONGEST_FORMULA = 20
-_AFFINE = ARITHMETIC | QUANTISING | PLUMBING
 _AVERAGES = frozenset({"mean", "variance", "sum"})
 _SPREAD = frozenset({"rsqrt", "max", "abs"})
 #: x * sigmoid(1.702 * x) is the quick form of GELU.
 _QUICK = 1.702
-_POINTWISE = _AFFINE | {
+_POINTWISE = AFFINE | {
     *("erf", "tanh", "sigmoid", "clip", "relu", "softplus", "exp", "log", "power", "square"),
     *("where", "greater", "less", "maximum", "minimum", "negative", "sqrt"),
 }
@@ -38,7 +36,7 @@ def find_formulas(flow: Flow) -> Flow:
     for join in flow:
         if len(flow.sources[join]) < 2 or not is_plain(join):
             continue
-        if not (found := flow.knot(join, is_plain, _LONGEST_FORMULA)):
+        if not (found := flow.dominator(join, is_plain, _LONGEST_FORMULA)):
             continue
         fork, members = found
         operations = [operation for member in members for operation in member.operations]
@@ -102,36 +100,10 @@ def find_layers(flow: Flow) -> Flow:
     return flow
 
 
-def is_plain(block: Block) -> bool:
-    """Whether an idiom may take it in: it is neither the author's nor another device's."""
-    if block.vertex and block.vertex.opens:
-        return not block.vertex.opens.function.backend and "call" not in block.names
-    return block.is_atom or block.kind in ("formula", "layer")
-
-
-def is_layer(block: Block) -> bool:
-    return block.heavy == 1 and is_plain(block) and not WEIGHTED.isdisjoint(block.names)
-
-
-def is_light(block: Block) -> bool:
-    return not block.heavy and is_plain(block)
-
-
-def is_affine(block: Block) -> bool:
-    """With one source, it only scales, shifts or quantises that."""
-    return is_plain(block) and all(
-        each.name in _AFFINE or (each.name == "clip" and each.integer) for each in block.operations
-    )
-
-
-def is_quantiser(block: Block) -> bool:
-    return is_affine(block) and any(e.integer or e.name in QUANTISING for e in block.operations)
-
-
 def _may_follow(block: Block) -> bool:
     names = block.names
     telling = names & (NORMS.keys() | ACTIVATIONS.keys() | {"maximum", "minimum"})
-    return is_quantiser(block) or (is_plain(block) and bool(telling) and names - telling <= _AFFINE)
+    return is_quantiser(block) or (is_plain(block) and bool(telling) and names - telling <= AFFINE)
 
 
 def _has(members: list[Block], *kinds: dict[str, str]) -> bool:
@@ -152,10 +124,13 @@ def _join(
     if len(members) < 2:
         return
     parts = [part for m in members for part in (m.parts if m.kind == "layer" else [m])]
-    block = Block.of(kind, parts)
-    block.operations = operations or [each for member in members for each in member.operations]
-    block.path = principal.path or next((member.path for member in members if member.path), ())
-    block.symbol = hash((*signature(block.operations), ""))
+    operations = operations or [each for member in members for each in member.operations]
+    block = replace(
+        Block.of(kind, parts),
+        operations=operations,
+        path=principal.path or next((member.path for member in members if member.path), ()),
+        symbol=hash((*signature(operations), "")),
+    )
     flow.merge(members, block)
 
 
@@ -175,7 +150,7 @@ def _formula(members: list[Block], fork: Block) -> str:
             return "rms_norm" if "mean" in names else "l2_normalize"
         return "softmax" if "exp" in names and "max" in names else ""
     if "concat" in names and count["multiply"] >= 2 and names & {"negative", "subtract"}:
-        return "rotary" if names <= _AFFINE | {"concat", "negative"} else ""
+        return "rotary" if names <= AFFINE | {"concat", "negative"} else ""
     if last not in ("multiply", "where") or not names <= _POINTWISE:
         return ""
     if reads_pieces(members, fork):
@@ -191,28 +166,13 @@ def _formula(members: list[Block], fork: Block) -> str:
         return "gelu"
     if "clip" in names and "add" in names:
         return "hardswish"
-    return "" if names <= _AFFINE else "activation"
-
-
-def reads_pieces(members: Sequence[Block], fork: Block) -> bool:
-    """Whether they read several slices of the fork's result, and not one value."""
-    if not any("slice" in each.names for block in fork.walk() for each in block.tucked):
-        return False
-    calls = [each for member in members for each in member.walk() if each.vertex]
-    own = {vertex for each in calls for part in (each, *each.tucked) for vertex in part.vertices}
-    read = {
-        (source, member)
-        for vertex in own
-        for _, source, member in vertex.operands
-        if isinstance(source, Vertex) and source not in own
-    }
-    return len(read) > 1
+    return "" if names <= AFFINE else "activation"
 
 
 def _centring(flow: Flow, fork: Block, members: list[Block]) -> list[Block]:
     """The subtraction of the mean that ends in ``fork``, if only ``members`` read it."""
     if fork.names == {"subtract"} and flow.is_private(fork, members):
-        found = flow.knot(fork, lambda block: block.names <= _AVERAGES | ARITHMETIC, 3)
+        found = flow.dominator(fork, lambda block: block.names <= _AVERAGES | ARITHMETIC, 3)
         if found and len(found[1]) > 1:
             return found[1]
     return []
@@ -221,6 +181,6 @@ def _centring(flow: Flow, fork: Block, members: list[Block]) -> list[Block]:
 def _corrects_zero_points(operations: list[Operation]) -> bool:
     """A lowered quantised layer also sums its input, to take out the weights' zero point."""
     heavy = [each for each in operations if each.name in CONVOLUTIONS | {"linear"}]
-    others = {each.name for each in operations if each not in heavy} - _AFFINE - {"clip"}
+    others = {each.name for each in operations if each not in heavy} - AFFINE - {"clip"}
     sums = bool(others) and others <= {"sum", "average pool"}
     return len(heavy) == 1 and heavy[0].integer and sums

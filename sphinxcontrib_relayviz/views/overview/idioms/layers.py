@@ -8,8 +8,8 @@ from ..blocks import Block
 from ..flow import Flow
 from ..idiom import Idiom, Match, Mismatch, require
 from ..operations import ACTIVATIONS, Operation, is_index
-from ..roles.dataflow import Role
-from .formulas import is_affine, is_layer, is_light, is_plain
+from ..predicates import is_affine, is_layer, is_light, is_plain
+from ..role import Role
 
 #: The most blocks between two steps of an idiom, and in the whole of one.
 _LONGEST_STEP, _LARGEST = 8, 48
@@ -44,7 +44,7 @@ def find_patch_embedding(flow: Flow, block: Block) -> Match:
     made = (
         v.type
         for each in calls
-        for part in (each, *each.tucked)
+        for part in (each, *each.attached)
         if part.role <= Role.PLUMBING
         for v in part.vertices
     )
@@ -82,7 +82,7 @@ def find_attention(flow: Flow, block: Block) -> Match:
     if not is_plain(block) or not (core := _attention_core(flow, block)):
         raise Mismatch("it is not between two products")
     scores, mix = core
-    found = flow.knot(mix, _may_be_in_attention, _LARGEST)
+    found = flow.dominator(mix, _may_be_in_attention, _LARGEST)
     # Where scores and values read one value, its projection is the first thing to take in.
     members = dict.fromkeys(found[1] if found and scores in found[1] else [mix])
     members |= _projections(flow, members, scores)

@@ -1,5 +1,7 @@
 """Runs the finders of the table of idioms over a flow."""
 
+from dataclasses import replace
+
 from ..blocks import Block
 from ..flow import Flow
 from ..idiom import Idiom, Match, Mismatch
@@ -36,9 +38,9 @@ def _merge(flow: Flow, idiom: Idiom, match: Match) -> None:
     parts = sorted(match.members, key=flow.rank.__getitem__)
     block = Block.of(idiom.kind, parts).named(idiom, match.note)
     if match.subject:
-        block.title = f"{idiom.title} {match.subject}"
+        block = replace(block, title=f"{idiom.title} {match.subject}")
     if match.path is not None:
-        block.path = match.path
+        block = replace(block, path=match.path)
     if idiom.kind == "idiom":
-        block.symbol = hash(idiom.id)
+        block = replace(block, symbol=hash(idiom.id))
     flow.merge(parts, block)

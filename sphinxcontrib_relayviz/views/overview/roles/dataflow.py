@@ -1,37 +1,18 @@
 """Stage 1: the part that each vertex plays, told from the dataflow alone."""
 
 from collections.abc import Mapping, Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 from ...graph.model import SINKS, Vertex
 from ...ordering import post_order
 from ..operations import HEAVY, PLUMBING, Operation, Operations, bare_name, is_index, operands_read
+from ..role import Role
 
 #: A scalar input with this many readers is a setting of the whole model.
 _WIDELY_READ = 3
 #: An integer vector no longer than this, made from no data, holds a shape or axes.
 _MOST_AXES = 8
 _MOST_STEPS_TO_A_LAYER = 16
-
-
-class Role(IntEnum):
-    """In order of importance: a fused function has the first role that any of its vertices has."""
-
-    MAIN = 0
-    #: Reshapes, transposes, slices and casts of one value on the main path.
-    PLUMBING = 1
-    #: Masks, positions and tables: data that only joins the main path once it is under way.
-    SIDE = 2
-    #: Scalars that are computed from the data, such as a dynamic quantisation's scale.
-    STATISTIC = 3
-    #: It depends on weights, constants and shapes alone.
-    CONSTANT = 4
-    #: Shape arithmetic, scalar constants and settings, allocation and checks.
-    INCIDENTAL = 5
-    DEAD = 6
-    #: In a diff, it is only in the earlier program.
-    REMOVED = 7
 
 
 class Roles(NamedTuple):

@@ -8,8 +8,8 @@ from ..blocks import Block
 from ..idiom import Trait
 from ..idioms.table import IDIOMS
 from ..operations import PLUMBING
-from .dataflow import Role
-from .tucking import can_hold
+from ..role import Role
+from .attachment import can_hold
 
 _IDIOMS = frozenset({"layer", "formula", "idiom"})
 _LOGIC = frozenset({"where", "triu", "tril", "trilu", "full", "full_like", "ones", "logical_not"})
@@ -55,17 +55,17 @@ class _SidePlacer:
 
     def _note(self, leaf: Block, holders: tuple[Block, ...], position: float) -> None:
         self.holders[leaf], self.position[leaf] = holders, position
-        self.home.update(dict.fromkeys((leaf, *leaf.tucked), leaf))
+        self.home.update(dict.fromkeys((leaf, *leaf.attached), leaf))
 
     def hand_on_plumbing(self, leaf: Block) -> None:
         """What rearranges a result for several steps of one idiom belongs to that idiom."""
         moved: dict[Block, Block] = {}
-        for block in reversed(leaf.tucked):
+        for block in reversed(leaf.attached):
             if block.role is Role.PLUMBING:
                 idioms = {moved.get(user) or self._idiom(user, leaf) for user in self.users[block]}
                 if len(idioms) == 1 and (idiom := idioms.pop()):
                     moved[block] = idiom
-        for block in reversed(leaf.tucked if moved else ()):
+        for block in reversed(leaf.attached if moved else ()):
             users = {moved.get(user) for user in self.users[block]}
             read = any(source in moved for source in self.sources[block])
             if block.role > Role.PLUMBING and len(users) == 1 and (idiom := users.pop()):
@@ -74,12 +74,12 @@ class _SidePlacer:
                 return
         for idiom in dict.fromkeys(moved.values()):
             card, *others = [block for block, home in moved.items() if home is idiom]
-            card.tucked = others[::-1]
+            card.attached = others[::-1]
             idiom.parts.insert(0, card)
             first = next(each for each in idiom.walk() if each in self.position)
             holders = self.holders[first]
             self._note(card, holders[: holders.index(idiom) + 1], self.position[first] - 0.5)
-        leaf.tucked = [block for block in leaf.tucked if block not in moved]
+        leaf.attached = [block for block in leaf.attached if block not in moved]
 
     def _idiom(self, user: Block, leaf: Block) -> Block | None:
         """The outermost idiom that holds ``user`` and not ``leaf``."""
@@ -106,15 +106,15 @@ class _SidePlacer:
         if block.role is not Role.CONSTANT:
             return block.role is Role.SIDE
         is_weight = all(reader.heavy and "attention" not in reader.names for reader in readers)
-        prepares = all(e.names <= PLUMBING for e in (block, *block.tucked))
+        prepares = all(e.names <= PLUMBING for e in (block, *block.attached))
         # What only goes into other tables of the same block is a step towards those.
         around = self._around(users)
         others = [u for u in users if u.kind != "side" or self.holders[u] != around]
         return len(others) > 1 and not (is_weight and prepares)
 
     def _tuck(self, block: Block, home: Block) -> None:
-        members, block.tucked = [*block.tucked, block], []
-        home.tucked[:0] = members
+        members, block.attached = [*block.attached, block], []
+        home.attached[:0] = members
         self.home.update(dict.fromkeys(members, home))
 
     def _around(self, users: list[Block]) -> tuple[Block, ...]:
@@ -141,7 +141,7 @@ class _SidePlacer:
         if is_side and can_hold(block):
             card = Block.of("side", [block], _work_in_words(block))
             card = card.named(IDIOMS[idiom]) if idiom else card
-            card.tucked, block.tucked = block.tucked, []
+            card.attached, block.attached = block.attached, []
             if idiom == "rotary-table":
                 self.tables[holders[-1]] = card
         holders[-1].parts.insert(0, card)
@@ -150,7 +150,9 @@ class _SidePlacer:
 
     def _quiet_home(self, block: Block, users: list[Block]) -> Block | None:
         """A leaf between its sources and its users, and if it can be, in no unit of a repeat."""
-        read = [s for each in (block, *block.tucked) for s in self.sources[each] if s in self.home]
+        read = [
+            s for each in (block, *block.attached) for s in self.sources[each] if s in self.home
+        ]
         latest = max((self.home[s] for s in read), key=self.position.__getitem__, default=None)
         shared = self._around(users)
 
@@ -213,7 +215,7 @@ class _SidePlacer:
 
 
 def _work_in_words(block: Block) -> str:
-    work = list(dict.fromkeys(n for e in (*block.tucked, block) for n in sorted(e.names)))
+    work = list(dict.fromkeys(n for e in (*block.attached, block) for n in sorted(e.names)))
     return " · ".join([name for name in work if name not in PLUMBING][-3:]) or "shared value"
 
 

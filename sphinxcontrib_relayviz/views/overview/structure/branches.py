@@ -10,9 +10,9 @@ from ...wording import count
 from ..blocks import Block, Path, attends, shared_path, work_by_module
 from ..flow import Flow
 from ..idiom import Trait
-from ..idioms.formulas import is_affine, is_light, is_plain, is_quantiser, reads_pieces
 from ..idioms.table import IDIOMS
 from ..operations import ACTIVATIONS, CONVOLUTIONS, ENLARGING, NORMS, POOLS, WEIGHTED
+from ..predicates import is_affine, is_light, is_plain, is_quantiser, reads_pieces
 
 #: The steps that searches may take in any flow, and for each block. This keeps the stage linear.
 _STEPS, _STEPS_FOR_EACH_BLOCK = 10_000, 6

@@ -7,9 +7,9 @@ from ....graph import Dim
 from ..blocks import Block
 from ..flow import Flow
 from ..idiom import NO_IDIOM, Idiom
-from ..idioms.formulas import is_light
 from ..idioms.table import IDIOMS
 from ..operations import CONVOLUTIONS, ENLARGING, POOLS, Operation
+from ..predicates import is_light
 from .branches import Arrange
 
 #: The sizes of an image's axes, without its batch and channels.

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Sequence
 
 from ..blocks import Block
 from ..flow import Flow
-from ..idioms.formulas import is_plain
 from ..idioms.table import IDIOMS
+from ..predicates import is_plain
 from .branches import Arrange
-from .repeats import as_unit
+from .sequences import as_unit
 
 #: Two branches read best as two cards.
 _FEWEST_SIDE_BY_SIDE = 3

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..blocks import Block, Path, shared_path
 from ..flow import Flow
-from ..idioms.formulas import is_light
 from ..operations import ENLARGING, POOLS
+from ..predicates import is_light
 from .branches import Arrange
 
 #: A module with this share of the work is only a wrapper around the model.

@@ -8,7 +8,7 @@ from ...wording import count, shape_text, some
 from ..blocks import Block, attends
 from ..idiom import Trait
 from ..operations import CONVOLUTIONS
-from ..roles.dataflow import Role
+from ..role import Role
 from ..structure.likeness import has_own_scales
 from .titles import (
     WORDED,
@@ -16,21 +16,21 @@ from .titles import (
     describe,
     is_dense_block,
     is_inverted_bottleneck,
+    operation_words,
     outline,
-    step_words,
 )
 
 
 def contents(unit: Block, title: str, block: Block) -> str:
     core = unit.core or unit
     if core.kind in ("vertex", "layer", "formula") or core.is_atom:
-        words = [describe(core)] if core.title else step_words(core)
+        words = [describe(core)] if core.title else operation_words(core)
         if block.is_repeat and len({describe(each) for each in block.parts}) > 1:
             words[0] = describe(block)
         return " · ".join(word for word in words if word != title)
     if core.kind == "embedding":
         if core.names & CONVOLUTIONS:
-            return step_words(core)[0]
+            return operation_words(core)[0]
         tables = set(map(tables_of, block.parts if block.is_repeat else [core]))
         return tables.pop() if len(tables) == 1 else ""
     if core.kind in WORDED:
@@ -58,7 +58,7 @@ def contents(unit: Block, title: str, block: Block) -> str:
         return size * (not listed)
     if census:
         return census
-    stacks = [each for each in core.walk() if each.kind == "series" and attends(each)]
+    stacks = [each for each in core.walk() if each.kind == "sequence" and attends(each)]
     if len(stacks) == 1 and not block.is_repeat:
         return f"attention layer ×{len(stacks[0].parts)}, …"
     repeats = [part for part in core.parts if part.is_repeat]

@@ -15,11 +15,11 @@ from ..blocks import Block, Path
 from ..bodies import Bodies
 from ..idiom import Trait
 from ..operations import NORMS, WEIGHTED
-from ..roles.dataflow import Role
+from ..role import Role
 from ..structure.likeness import representative
 from ..tree import Trees
 from .contents import caveats, contents, fused_functions, tables_of
-from .titles import WORDED, Names, step_words
+from .titles import WORDED, Names, operation_words
 
 _MOST_SWATCHES = 24
 _LONGEST_NAME = 28
@@ -30,7 +30,7 @@ class Summaries:
 
     def __init__(self, bodies: Bodies, trees: Trees, attrs: str) -> None:
         self._users, self._attrs = bodies.users, attrs
-        self._roles, self._quiet = trees.roles, trees.quiet
+        self._roles, self._edgeless = trees.roles, trees.edgeless
 
     def card(
         self, blocks: Sequence[Block], names: Names, withins: Sequence[Path], drawn: int
@@ -90,7 +90,7 @@ class Summaries:
         card = vertex_card(vertex, self._attrs, named=False, summarised=True)
         distinct = {(*block.operations, title_of(block.vertices[0].node)): block for block in calls}
         main = distinct.values() if calls[0].role is Role.MAIN else ()
-        words = {tuple(step_words(block)) for block in main}
+        words = {tuple(operation_words(block)) for block in main}
         lines = list(card.lines)
         first, *others = (
             (v.node.label, [node.type for _, node in v.folded()]) for b in calls for v in b.vertices
@@ -146,7 +146,7 @@ class Summaries:
         reading = max(block.role, Role.CONSTANT)
         types: list[Type | None] = []
         for vertex in block.vertices:
-            if roles[vertex] > least or vertex in self._quiet or vertex.type in types:
+            if roles[vertex] > least or vertex in self._edgeless or vertex.type in types:
                 continue
             if (vertex.mark == "removed") != (block.role is Role.REMOVED):
                 continue

@@ -10,7 +10,7 @@ from ...wording import shape_text, title_of
 from ..blocks import Block, Path, attends, shared_path, work_by_module
 from ..idiom import Trait
 from ..operations import ACTIVATIONS, CONVOLUTIONS, NORMS, PLUMBING, QUANTISING, WEIGHTED, Operation
-from ..roles.dataflow import Role
+from ..role import Role
 
 #: A module with this share of the work is a wrapper, which names leave out.
 _WRAPPER = 0.75
@@ -18,7 +18,7 @@ _MOST_WORDS, _LONGEST_NAME = 2, 36
 LINE_WIDTH = 44
 _WORDS = NORMS | ACTIVATIONS | {"rotary": "rotary embedding", "attention": "attention"}
 #: The kinds of block that go by what they do, with the name of their module beside that.
-WORDED = frozenset({"vertex", "padded", "layer", "formula", "embedding", "idiom", "side"})
+WORDED = frozenset({"vertex", "bundle", "layer", "formula", "embedding", "idiom", "side"})
 
 
 class Names:
@@ -32,7 +32,7 @@ class Names:
                 steps.append(block)
             else:
                 pending += block.parts
-                if block.kind == "series" and attends(block):
+                if block.kind == "sequence" and attends(block):
                     self._stacks.append(block)
         self._work = work_by_module(steps)
 
@@ -70,7 +70,7 @@ class Names:
         name = self.name(block, within)
         if len(name) > _LONGEST_NAME or (block.kind in ("run", "residual") and block.heavy < 2):
             name = ""
-        if block.kind == "series" and attends(block) and not block.parts[0].has(Trait.ATTENTION):
+        if block.kind == "sequence" and attends(block) and not block.parts[0].has(Trait.ATTENTION):
             telling = len(self._stacks) > 1 and "." in name and "–" not in name and not within
             return name if telling else self._layers(block, within)
         if block.is_repeat and block.parts[0].kind == "group":
@@ -95,7 +95,7 @@ def describe(block: Block) -> str:
     if name := _function_name(block):
         return name
     if block.kind in ("vertex", "layer", "formula") or block.is_atom:
-        return step_words(block)[0]
+        return operation_words(block)[0]
     if block.is_repeat:
         titles = {describe(unit) for unit in block.parts}
         title = titles.pop() if len(titles) == 1 else _common_title(block.parts)
@@ -114,7 +114,7 @@ def describe(block: Block) -> str:
     return outline(block) or _tally(block)
 
 
-def step_words(block: Block) -> list[str]:
+def operation_words(block: Block) -> list[str]:
     """Words for a layer or a call: for its principal operation, then for the others."""
     operations = block.operations
     names = [operation.name for operation in operations]
@@ -166,7 +166,7 @@ def _word(operation: Operation) -> str:
 def outline(block: Block) -> str:
     """Its parts in turn, if that fits a line."""
     parts = [part for part in block.parts if part.role is Role.MAIN] or block.parts
-    if block.kind != "run" and attends(block) and all(p.kind != "series" for p in block.walk()):
+    if block.kind != "run" and attends(block) and all(p.kind != "sequence" for p in block.walk()):
         idioms = idioms_in(block)
         parts = idioms if sum(each.heavy for each in idioms) == block.heavy else parts
     if len(parts) > LINE_WIDTH // 4:
@@ -204,7 +204,7 @@ def _tally(block: Block) -> str:
 
 
 def _common_title(units: Sequence[Block]) -> str:
-    if all(unit.kind in ("vertex", "padded", "layer") for unit in units):
+    if all(unit.kind in ("vertex", "bundle", "layer") for unit in units):
         names = [op.name for op in units[0].operations if op.name in WEIGHTED]
         return names[0] if names else describe(units[0])
     return "residual block" if all(unit.kind == "residual" for unit in units) else "block"
@@ -248,7 +248,7 @@ def is_dense_block(block: Block) -> bool:
     if block.kind != "branches" or block.title or not block.names & CONVOLUTIONS:
         return False
     join, joined = _last_join(block)
-    series = (part for part in block.parts if part.kind == "series")
+    series = (part for part in block.parts if part.kind == "sequence")
     return "concat" in join.names and any(
         len(joined.intersection(each.vertices)) >= len(joined) - 2 > 1 for each in series
     )

@@ -8,7 +8,7 @@ from ...ordering import post_order
 from ..blocks import Block
 from ..flow import Flow
 from ..operations import PLUMBING
-from .dataflow import Role
+from ..role import Role
 
 #: So many operators on a side input are more than a detail of the one that reads it.
 _TOO_LONG_TO_TUCK = 4
@@ -69,7 +69,7 @@ class _Tucker:
         self._tuck_removed()
         for block in self.order:
             if (owner := self.owner.get(block, block)) is not block:
-                owner.tucked.append(block)
+                owner.attached.append(block)
                 if block.role is Role.CONSTANT and owner.role is Role.MAIN:
                     owner.path = owner.path or block.path
         main = [b for b in self.order if b.role is Role.MAIN and not self._is_output(b)]

@@ -11,7 +11,7 @@ from ..flow import Flow
 from ..idiom import Trait
 from ..operations import CONVOLUTIONS, HEAVY
 from .branches import Arrange, branch_symbol, telling
-from .tandems import Tandem, tandems
+from .periods import Tandem, tandems
 
 _FEWEST_OPERATIONS = 4
 #: A unit of more blocks than this only repeats if its result keeps its shape.
@@ -53,7 +53,7 @@ def find_series(flow: Flow, arrange: Arrange) -> Flow:
             found, _series_in(flow, flow.as_written()), key=lambda each: len(_covered(each))
         )
     units = ([as_unit(flow, unit, arrange) for unit in stage] for stage in found)
-    repeats = [Block.of("series", _paired(each)) for each in units]
+    repeats = [Block.of("sequence", _paired(each)) for each in units]
     flow = flow.copy()
     for stage, repeat in zip(found, repeats, strict=True):
         flow.merge([block for unit in stage for block in unit], repeat)

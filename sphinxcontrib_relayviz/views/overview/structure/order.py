@@ -12,11 +12,11 @@ Sources = Mapping[Vertex, Sequence[Vertex]]
 
 def settle(block: Block, sources: Sources) -> Block:
     """Makes parts of what was tucked in, in place. Equal blocks come out in equal order."""
-    tucked, block.tucked = block.tucked, []
+    tucked, block.attached = block.attached, []
     if tucked and block.kind != "side":
         core = settle(block, sources)
         parts = [*(settle(part, sources) for part in tucked), core]
-        padded = replace(core, kind="padded", vertex=None, region=None, core=core, parts=parts)
+        padded = replace(core, kind="bundle", vertex=None, region=None, core=core, parts=parts)
         return _ordered(padded, sources)
     if block.vertex or block.region:
         return block

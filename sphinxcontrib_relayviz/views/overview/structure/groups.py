@@ -65,7 +65,7 @@ def find_groups(
 
 
 def _selectors_matching(block: Block, wish: Wish) -> set[int]:
-    vertices = [vertex for each in (block, *block.tucked) for vertex in each.vertices]
+    vertices = [vertex for each in (block, *block.attached) for vertex in each.vertices]
     if block.region and not block.is_atom:
         # A function that it only matches part of gets the group inside.
         everything = set().union(*wish.matches)

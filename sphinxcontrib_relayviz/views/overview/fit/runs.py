@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ..blocks import Block
-from ..roles.dataflow import Role
+from ..role import Role
 
 #: The size to aim for, in parts, when a great many are cut up.
 _RUN = 24
@@ -53,7 +53,7 @@ def _starts(parts: Sequence[Block], joins: int) -> list[int]:
     # A repeat or an idiom says more than its size in loose operators does.
     worth = [
         (1 + 3 * part.heavy + len(part.operations) * (part.role is Role.MAIN))
-        * (1 if part.is_atom or part.kind in ("padded", "layer", "formula", "side") else 3)
+        * (1 if part.is_atom or part.kind in ("bundle", "layer", "formula", "side") else 3)
         for part in parts
     ]
 
