@@ -129,7 +129,7 @@ def case_a_pass_of_the_authors_shows_in_the_source():
 
 
 def case_passes_out_of_order_are_refused():
-    kernel = exported(for_gpu(fused(op.matmul, (32, 8), (8, 64))))
+    kernel = exported(for_gpu(fused(dense, (64, 64), (64, 64))))
     names = "LowerInitBlock", "PlanAndUpdateBufferAllocationLocation", "ConvertBlocksToOpaque"
     passes = label_passes([getattr(LOWERING, name) for name in (*names, "LowerOpaqueBlock")])
     with raises(CodegenError, r"it was lowered without \w+, or in another order"):
