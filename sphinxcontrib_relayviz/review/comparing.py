@@ -57,6 +57,9 @@ def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
         return ", ".join([f"{len(old):,} → {count(len(new), 'step')}", *lists])
     if [step.generated for step in old] != [step.generated for step in new]:
         return "its generated code differs"
+    for was, now in zip(old, new, strict=True):
+        if was.graph != now.graph and (moved := list(_moved(was.graph, now.graph, options))):
+            return "; ".join(moved)
     if _listing(old, replace(options, ir=False)) != _listing(new, replace(options, ir=False)):
         return "names or notes on its cards differ"
     if options.ir and _listing(old, options) != _listing(new, options):

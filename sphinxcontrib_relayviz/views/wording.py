@@ -24,6 +24,19 @@ _IN_THE_TYPE = frozenset(
     {"channels", "units", "newshape", "output_size", "shape", "dtype", "out_dtype"}
 )
 _SAME_ON_EACH_SIDE = frozenset({"strides", "padding", "dilation", "output_padding"})
+#: TVM's names for the values of the attributes that it stores as numbers.
+_ENUMERATIONS = {
+    "op_pattern": {
+        0: "kElemWise",
+        1: "kBroadcast",
+        2: "kInjective",
+        3: "kCommReduce",
+        4: "kOutEWiseFusable",
+        7: "kTuple",
+        8: "kOpaque",
+    },
+    "calling_conv": {0: "kDefault", 1: "kCPackedFunc", 2: "kDeviceKernelLaunch"},
+}
 
 
 def count(number: int, noun: str) -> str:
@@ -96,6 +109,18 @@ def value_text(value: Value, digits: int = 6) -> str:
         text = f"{value:.{digits}g}"
         return text if re.search(r"[.en]", text) else f"{text}.0"
     return '""' if value == "" else str(value)
+
+
+def named_value(attribute: str, value: Value) -> str:
+    """TVM's own name for an attribute's value, such as ``kElemWise``. Empty if it has none."""
+    return _ENUMERATIONS.get(attribute, {}).get(value, "") if isinstance(value, int) else ""
+
+
+def setting_text(attribute: str, value: Value) -> str:
+    """An attribute with its value, as in ``op_pattern kElemWise``. A true flag is its name."""
+    if value is True:
+        return attribute
+    return f"{attribute} {named_value(attribute, value) or value_text(value)}"
 
 
 def earlier_value_text(old: Value, new: Value) -> str:

@@ -66,7 +66,7 @@ class _StageNester:
             return []
         axis = stage.loops[depth]
         loop = axis_loop(axis, stage, self.program, names)
-        loop = replace(loop, remarks=(_origin(axis, stage, names), *loop.remarks))
+        loop = replace(loop, origin=_origin(axis, stage, names))
         parent = self.nest.add(loop.card(names), parent)
         guests = [(guest, 0, parent, names) for guest in self.guests[stage, depth]]
         return [*guests, (stage, depth + 1, parent, names)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...graph import Graph
 from .changes.marks import diff, mark_changed
 from .fold import fold
-from .model import Region, ViewGraph
+from .model import Difference, Region, ViewGraph
 
 
 class KernelLoops(NamedTuple):
@@ -33,10 +33,15 @@ def kernel_loops(
     loops: dict[Region, KernelLoops] = {}
     for kernel in dict.fromkeys(kernel for _, kernel in calls):
         if nest := now.nest(kernel):
-            if kernel.mark != "added" and (old := before.nest(kernel)):
+            if kernel.mark == "added":
+                for vertex in nest.vertices:
+                    vertex.mark = "added"
+            elif old := before.nest(kernel):
                 nest = diff(old, nest)
             marked = any(vertex.mark for vertex in nest.vertices)
-            loops[kernel] = KernelLoops(nest, marked and kernel not in reworked)
+            loops[kernel] = KernelLoops(
+                nest, marked and not (kernel in reworked or kernel.mark == "added")
+            )
     _mark_calls(view_graph, reworked, loops)
     return loops
 
@@ -48,9 +53,9 @@ def _mark_calls(
         if (kernel := call.opens) is None or kernel.function.kind != "tir":
             continue
         if kernel in reworked:
-            mark_changed(call, was, ("different inside",))
+            mark_changed(call, was, (Difference("different inside"),))
         elif kernel in loops and loops[kernel].only_change:
-            mark_changed(call, was, ("scheduled differently",))
+            mark_changed(call, was, (Difference("scheduled differently"),))
 
 
 class _Schedule:

@@ -13,6 +13,18 @@ SOURCES = frozenset({"input", "weight", "upstream"})
 SINKS = frozenset({"output", "downstream"})
 
 
+class Difference(NamedTuple):
+    """One way in which a vertex or a function differs from its earlier self."""
+
+    #: Such as ``axis=(0)``.
+    text: str
+    #: ``was`` for what it had before, and ``now`` for what it has gained.
+    tense: str = "was"
+
+    def __str__(self) -> str:
+        return f"{self.tense} {self.text}"
+
+
 @dataclass(eq=False, slots=True)
 class Region:
     """The body of one function, as it is drawn."""
@@ -22,11 +34,13 @@ class Region:
     parent: Region | None = None
     #: True for the functions that the author asked to see.
     root: bool = False
+    #: True in a loop nest, where a vertex's one operand is the vertex that encloses it.
+    is_nest: bool = False
     output: Vertex | None = None
     #: In a diff: ``added``, ``removed``, or ``changed`` where its attributes differ.
     mark: str = ""
-    #: For a changed one, its earlier attributes, in words that follow "was".
-    differences: tuple[str, ...] = ()
+    #: For a changed one, how its attributes differ.
+    differences: tuple[Difference, ...] = ()
 
     def lineage(self) -> Iterator[Region]:
         """This region, then each one around it."""
@@ -66,8 +80,7 @@ class Vertex:
     #: In a diff: ``added``, ``removed`` or ``changed``. ``was`` is the vertex before the change.
     mark: str = ""
     was: Vertex | None = None
-    #: For a changed one, what it was, in words that follow "was".
-    differences: tuple[str, ...] = ()
+    differences: tuple[Difference, ...] = ()
     #: For a removed one, the vertex that took its place or else read it, if that can be told.
     heir: Vertex | None = field(default=None, repr=False)
     #: In a diff, the removed vertices that used to be among its operands.

@@ -1,6 +1,7 @@
 """What the card of a single vertex says, and the edges into it."""
 
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -15,6 +16,7 @@ from ..wording import (
     count,
     ordinal,
     place_text,
+    setting_text,
     short_name,
     some,
     title_of,
@@ -24,7 +26,7 @@ from ..wording import (
 from .model import Card, Line
 
 _ASIDE_WIDTH, _LINE_WIDTH = 34, 44
-_MOST_OPERAND_LINES = 6
+_MOST_OPERAND_LINES, _MOST_DIFFERENCE_LINES = 6, 4
 #: Characters in a frame's title: fewer than the layout would cut it at.
 _TITLE_WIDTH = 64
 _REARRANGING = frozenset({"reshape", "permute_dims", "broadcast_to"})
@@ -44,7 +46,7 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
     is_told = all(each in title or each in _REARRANGING for each in computes)
     if summarised := summarised and bool(summary):
         title = summary
-    attributes = _wrap(attribute_texts(node, attrs))
+    attributes = _wrap([*attribute_texts(node, attrs), *_callee_attributes(vertex, attrs)])
     beside = bool(attributes) and len(title) + len(attributes[0]) <= _ASIDE_WIDTH
     lines = [
         *map(Line, attributes[beside:]),
@@ -57,7 +59,7 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
     shown = "" if node.effect and has_no_result(vertex) else type_text(vertex.type)
     if result := ": ".join(filter(None, (name, shown))):
         lines.append(Line(result, "type"))
-    lines += [Line(f"was {text}", "was") for text in _wrap(vertex.differences)[:3]]
+    lines += _difference_lines(vertex)
     aside = attributes[0] if beside else ""
     if node.label and (node.op or node.callee is not None) and not summarised:
         aside = ", ".join(filter(None, (short_name(node.op) or node.kind, aside)))
@@ -71,6 +73,32 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
         states_of(vertex),
         backend=_backend(vertex),
     )
+
+
+def _callee_attributes(vertex: Vertex, attrs: str) -> list[str]:
+    """Those that ``attrs`` names of the function that it calls, unless its changes tell them."""
+    given = vertex.opens.function.attrs if vertex.opens and attrs else {}
+    names = [name for name in attrs.replace(",", " ").split() if name in given]
+    told = {each.text for each in vertex.differences if each.tense == "now"}
+    return [text for name in names if (text := setting_text(name, given[name])) not in told]
+
+
+def _difference_lines(vertex: Vertex) -> list[Line]:
+    """What a changed card has now, and what it was. The details have what does not fit."""
+    lines = []
+    for tense in ("now", "was") if vertex.differences else ():
+        for text in _wrap([each.text for each in vertex.differences if each.tense == tense]):
+            wrapped = textwrap.wrap(
+                f"{tense} {text}",
+                _LINE_WIDTH + len("was "),
+                subsequent_indent="  ",
+                break_long_words=False,
+                break_on_hyphens=False,
+                max_lines=_MOST_DIFFERENCE_LINES,
+                placeholder=" …",
+            )
+            lines += [Line(each, "was") for each in wrapped]
+    return lines[:_MOST_DIFFERENCE_LINES]
 
 
 def _computes(vertex: Vertex) -> list[str]:
@@ -131,6 +159,8 @@ def region_title(region: Region, whole: bool = False) -> str:
 def operand_name(vertex: Vertex, position: int) -> str:
     """Its role, if no other operand has that, and otherwise where it stands: "2nd of 1st"."""
     role = vertex.operands[position].role
+    if vertex.region.is_nest:
+        return "inside"
     if role in (AFTER, ALSO) or (role and [each.role for each in vertex.operands].count(role) == 1):
         return role
     return place_text(_place(vertex, position), DEEPEST_TYPE)

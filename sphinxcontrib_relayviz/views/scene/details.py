@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..graph.model import Vertex
-from ..wording import attribute_texts, ordinal, printable, title_of, type_text, value_text
+from ..wording import (
+    attribute_texts,
+    named_value,
+    ordinal,
+    printable,
+    title_of,
+    type_text,
+    value_text,
+)
 from .cards import operand_name, region_title
 from .model import Card, Frame, SceneSet
 
@@ -136,12 +144,12 @@ def _facts(vertex: Vertex) -> Iterator[tuple[str, str]]:
         yield "dataflow block", str(node.dataflow_block)
     if vertex.mark:
         yield "change", vertex.mark
-    for text in vertex.differences:
-        yield "was", text
-    for text in region.differences:
-        yield "function was", text
+    for text, tense in vertex.differences:
+        yield tense, text
+    for text, tense in region.differences:
+        yield f"function {tense}", text
     for name, value in vertex.opens.function.attrs.items() if vertex.opens else ():
-        yield f"function's {name}", value_text(value)
+        yield f"function's {name}", named_value(name, value) or value_text(value)
     for note in node.notes:
         yield "", note
 

@@ -33,7 +33,7 @@ def after_passes(value, *passes, **options):
 def marked(step):
     vertices = step.tabs[0].view_graph.vertices
     return [
-        (each.mark, each.node.label or each.node.op, *each.differences)
+        (each.mark, each.node.label or each.node.op, *(text for text, _ in each.differences))
         for each in vertices
         if each.mark
     ]
@@ -139,10 +139,11 @@ def test_lowering_marks_attributes_and_blocks_but_not_regrouping():
     passes = [getattr(relax.transform, name)() for name in names]
     _, _, annotated, fused, unblocked, forced = after_passes(layers(), *passes)
     kernels = ["matmul", "relu"] * 3
-    assert marked(annotated) == [("changed", name, "without op_pattern") for name in kernels]
+    patterns = {"matmul": "op_pattern kOutEWiseFusable", "relu": "op_pattern kElemWise"}
+    assert marked(annotated) == [("changed", name, patterns[name]) for name in kernels]
     assert (marked(fused), fused.summary) == ([], "6 → 6 operators, 3 functions added")
     assert marked(unblocked) == [("changed", name, "in a dataflow block") for name in kernels]
-    assert forced.summary.endswith("main was without relax.force_pure")
+    assert forced.summary.endswith("main: now relax.force_pure")
 
 
 def test_fusing_equal_branches_marks_no_card():

@@ -38,7 +38,9 @@ class Loop:
     #: ``parallel``, ``vectorized``, ``unrolled`` or ``tensorized``.
     mode: str = ""
     reduction: bool = False
-    #: How it came about, and its pragmas.
+    #: How it came about, such as ``split from i (outer)``.
+    origin: str = ""
+    #: Its pragmas.
     remarks: Sequence[str] = ()
 
     def traits(self) -> list[str]:
@@ -46,7 +48,7 @@ class Loop:
         return [word for word in (bound, self.mode, self.reduction and "reduction") if word]
 
     def attrs(self) -> dict[str, Value]:
-        attrs: dict[str, Value] = {"bind": self.thread, "mode": self.mode}
+        attrs: dict[str, Value] = {"bind": self.thread, "mode": self.mode, "origin": self.origin}
         extent = {} if self.extent is None else {"extent": formula.dim(self.extent)}
         return {**extent, **{name: value for name, value in attrs.items() if value}}
 
@@ -68,7 +70,7 @@ class Loop:
             name=self.name,
             label=f"for {self.name}",
             attrs=self.attrs(),
-            notes=formula.wrap((facts, *self.remarks)),
+            notes=formula.wrap((facts, self.origin, *self.remarks)),
             family="thread" if self.thread else "vector" if self.mode else "loop",
         )
 

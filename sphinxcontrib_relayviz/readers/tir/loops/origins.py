@@ -22,22 +22,19 @@ class TraceFacts:
 
 def read_trace(schedule: Any) -> TraceFacts:
     facts = TraceFacts()
-    steps = list(schedule.trace.insts) if schedule.trace is not None else []
+    instructions = list(schedule.trace.insts) if schedule.trace is not None else []
     block_names: dict[Any, str] = {}
-    moved: set[Any] = set()
-    for step in steps:
-        inputs, outputs = list(step.inputs), list(step.outputs)
-        match str(step.kind.name):
+    for instruction in instructions:
+        inputs, outputs = list(instruction.inputs), list(instruction.outputs)
+        match str(instruction.kind.name):
             case "GetBlock" | "GetSBlock":
-                block_names[outputs[0]] = str(step.attrs[0])
+                block_names[outputs[0]] = str(instruction.attrs[0])
             case "ComputeInline" | "ReverseComputeInline":
                 facts.inlined.append(block_names.get(inputs[0], ""))
             case "ComputeAt" | "ReverseComputeAt":
                 block, loop = (_surviving(schedule, each) for each in inputs[:2])
                 if block is not None and loop is not None:
                     facts.attached[block] = loop.loop_var
-            case "Reorder":
-                moved.update(inputs)
             case "Split" | "Fuse" | "LoopPartition" as action:
                 for position, output in enumerate(outputs):
                     if (loop := _surviving(schedule, output)) is not None:
@@ -47,9 +44,34 @@ def read_trace(schedule: Any) -> TraceFacts:
                             if action == "Fuse"
                             else _piece(name, position, len(outputs), action)
                         )
-    survivors = (_surviving(schedule, each) for each in moved)
+    survivors = (_surviving(schedule, each) for each in _moved_loops(instructions))
     facts.reordered = {loop.loop_var for loop in survivors if loop is not None}
     return facts
+
+
+def _moved_loops(instructions: list[Any]) -> set[Any]:
+    """The loops to which a ``reorder`` gave another place.
+
+    A trace has only the new order. The old one follows from where each loop came from: its place
+    is the ``get_loops`` that found it, its position there, and its position in each later split.
+    """
+    places: dict[Any, tuple[int, ...]] = {}
+    moved: set[Any] = set()
+    for at, instruction in enumerate(instructions):
+        inputs, outputs = list(instruction.inputs), list(instruction.outputs)
+        action = str(instruction.kind.name)
+        if action in ("GetLoops", "Split", "Fuse"):
+            start = places.get(inputs[0], (at,))
+            places.update({loop: (*start, position) for position, loop in enumerate(outputs)})
+        elif action == "Reorder":
+            before = [places.get(loop, (-1 - position,)) for position, loop in enumerate(inputs)]
+            if len({place[0] for place in before}) > 1:
+                # The places of loops that different calls found cannot be compared.
+                moved.update(inputs)
+                continue
+            places.update(zip(inputs, sorted(before), strict=True))
+            moved.update(x for x, place in zip(inputs, before, strict=True) if places[x] != place)
+    return moved
 
 
 def _surviving(schedule: Any, reference: Any) -> Any:

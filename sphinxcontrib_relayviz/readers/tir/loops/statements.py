@@ -139,7 +139,8 @@ class _StatementNester:
             thread="" if stmt.thread_binding is None else str(stmt.thread_binding.thread_tag),
             mode=_MODES.get(int(stmt.kind), ""),
             reduction=variable in self.reducing,
-            remarks=[origin, *annotations(stmt)],
+            origin=origin,
+            remarks=annotations(stmt),
         )
 
     def _add_block(self, realize: Any, parent: int | None, names: NameTable) -> list[_Pending]:

@@ -1,25 +1,37 @@
-"""How a vertex or function differs from its earlier self, in words that follow "was"."""
+"""How a vertex or a function differs from its earlier self, in words."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby, pairwise, zip_longest
 
-from ....graph import Node, Value
-from ...wording import earlier_value_text, some, title_of, type_text
+from ....graph import Function, Node, Value
+from ...wording import earlier_value_text, named_value, setting_text, some, title_of, type_text
 from ..effects import AFTER, ALSO
-from ..model import Operand, Region, Vertex, ViewGraph
+from ..model import Difference, Operand, Region, Vertex, ViewGraph
 from .matching import is_ordered
+from .nests import enclosing
 
 
-def attribute_differences(old: Mapping[str, Value], new: Mapping[str, Value]) -> Iterator[str]:
+def function_differences(old: Function, new: Function) -> tuple[Difference, ...]:
+    """A function's attributes are on no card, so a changed one is given with both its values."""
+    changed = [name for name, value in old.attrs.items() if new.attrs.get(name, value) != value]
+    now = (Difference(setting_text(name, new.attrs[name]), "now") for name in changed)
+    return (*now, *_attribute_differences(old.attrs, new.attrs))
+
+
+def _attribute_differences(
+    old: Mapping[str, Value], new: Mapping[str, Value]
+) -> Iterator[Difference]:
+    for name, value in new.items():
+        if name not in old:
+            yield Difference(setting_text(name, value), "now")
     for name, value in old.items():
         if name not in new or new[name] != value:
-            yield f"{name}={earlier_value_text(value, new.get(name))}"
-    yield from (f"without {name}" for name in new if name not in old)
+            earlier = named_value(name, value) or earlier_value_text(value, new.get(name))
+            yield Difference(f"{name}={earlier}")
 
 
 class Differences:
@@ -38,18 +50,20 @@ class Differences:
         self._position = {vertex: index for index, vertex in enumerate(before.vertices)}
         survivors = [vertex for vertex in after.vertices if vertex in self._earlier]
         find = self._moves_among_siblings if self._is_nest else self._moved_block_bounds
-        self._moves = dict(find(survivors))
+        #: What each vertex was that can be told only by looking at others too.
+        self._moves: dict[Vertex, list[str]] = defaultdict(list)
+        for vertex, words in (*find(survivors), *_changed_sharing(successor)):
+            self._moves[vertex].append(words)
 
-    def of(self, new: Vertex) -> tuple[str, ...]:
+    def of(self, new: Vertex) -> tuple[Difference, ...]:
         """Empty if it is as it was."""
         old = self._earlier[new]
-        found = [
-            *_own_differences(old, new, self._is_nest),
+        earlier = [
             *(self._nesting(old, new) if self._is_nest else self._operands(old, new)),
             *self._order(old, new),
+            *self._moves.get(new, ()),
         ]
-        if new in self._moves:
-            found.append(self._moves[new])
+        found = [*_own_differences(old, new, self._is_nest), *map(Difference, earlier)]
         return tuple(dict.fromkeys(found))
 
     def _operands(self, old: Vertex, new: Vertex) -> Iterator[str]:
@@ -115,16 +129,20 @@ class Differences:
 
     def _nesting(self, old: Vertex, new: Vertex) -> Iterator[str]:
         """Loops that came or went around it are marked themselves, so only the others count."""
-        had = {self._successor[each] for each in _enclosing(old) if each in self._successor}
-        if had != {each for each in _enclosing(new) if each in self._earlier}:
-            parent = next(_enclosing(old), None)
+        had = {self._successor[each] for each in enclosing(old) if each in self._successor}
+        has = {each for each in enclosing(new) if each in self._earlier}
+        # A loop stays where it is when one from outside it changes places with one from inside.
+        went_inside = all(new in enclosing(each) for each in had - has)
+        came_outside = all(old in enclosing(self._earlier[each]) for each in has - had)
+        if not (len(had) == len(has) and went_inside and came_outside):
+            parent = next(enclosing(old), None)
             yield f"inside {title_of(parent.node)}" if parent else "outermost"
 
     def _moves_among_siblings(self, survivors: list[Vertex]) -> Iterator[tuple[Vertex, str]]:
         previous: dict[tuple[Vertex | None, ...], Vertex] = {}
         for new in survivors:
             old = self._earlier[new]
-            parents = next(_enclosing(old), None), next(_enclosing(new), None)
+            parents = next(enclosing(old), None), next(enclosing(new), None)
             if (above := previous.get(parents)) and self._position[above] > self._position[old]:
                 yield new, f"before {title_of(above.node)}"
             previous[parents] = old
@@ -159,24 +177,61 @@ def moved_parameters(successor: Mapping[Vertex, Vertex]) -> Iterator[tuple[Verte
                 yield old, f"before {title_of(above.node)} among the parameters"
 
 
-def _own_differences(old: Vertex, new: Vertex, is_nest: bool) -> Iterator[str]:
+def _changed_sharing(successor: Mapping[Vertex, Vertex]) -> Iterator[tuple[Vertex, str]]:
+    """Each vertex whose weight was tied to another's and is not now, or the other way round."""
+    first_old: dict[int, tuple[Node, Vertex]] = {}
+    first_new: dict[int, Node] = {}
+    for old, new in sorted(successor.items(), key=lambda pair: pair[1].position or 0):
+        had, has = old.folded(), new.folded()
+        for (_, was), (_, now) in zip(had, has, strict=True) if len(had) == len(has) else ():
+            # Where names or data tell two weights apart, the card says which it took.
+            if was.name != now.name or now.value is not None or now.content or not now.shape:
+                continue
+            became, user = first_old.setdefault(id(was), (now, old))
+            if became is not now:
+                yield new, f"sharing {was.name or 'a constant'} with {title_of(user.node)}"
+            elif first_new.setdefault(id(now), was) is not was:
+                yield new, f"with its own {was.name or 'constant'}"
+
+
+def _own_differences(old: Vertex, new: Vertex, is_nest: bool) -> Iterator[Difference]:
     was, now = old.node, new.node
     # A schedule renames a block's axes. Only in a nest do their names refer to anything.
-    if was.notes != now.notes and not is_nest and _formula(was) == _formula(now):
-        was = replace(was, notes=now.notes)
-    notes = [note.strip() for note in was.notes if note not in now.notes]
-    if was.notes != now.notes and not notes:
-        notes = [f"without {note.strip()}" for note in now.notes if note not in was.notes]
-        notes = notes or [note.strip() for note in was.notes]
+    is_renamed = not is_nest and was.notes != now.notes and _formula(was) == _formula(now)
+    notes = [] if is_renamed else _note_differences(was, now)
     # The notes of a loop or an allocation spell out its attributes.
     if not (notes and set(was.attrs) <= set(was.defaults)):
-        yield from attribute_differences(was.attrs, now.attrs)
+        yield from _attribute_differences(_settings(was), _settings(now))
     yield from notes
     if was.value != now.value or not _same_data(was, now):
-        yield "other data" if was.value is None else earlier_value_text(was.value, now.value)
+        data = "other data" if was.value is None else earlier_value_text(was.value, now.value)
+        yield Difference(data)
     # A type that has only now been inferred is no change.
     if was.type and now.type and was.type != now.type:
-        yield type_text(old.type if old.type != new.type else was.type)
+        yield Difference(type_text(old.type if old.type != new.type else was.type))
+
+
+def _settings(node: Node) -> Mapping[str, Value]:
+    """Its attributes, but for a loop's ``origin``: how it came about is no part of the program."""
+    if node.kind != "loop":
+        return node.attrs
+    return {name: value for name, value in node.attrs.items() if name != "origin"}
+
+
+def _note_differences(was: Node, now: Node) -> list[Difference]:
+    """The notes that it lost or, if it lost none, those that it gained."""
+    if was.notes == now.notes:
+        return []
+    had, has = _whole_notes(was), _whole_notes(now)
+    lost = [Difference(note) for note in had if note not in has]
+    gained = [Difference(note, "now") for note in has if note not in had]
+    return lost or gained or ([] if had == has else [*map(Difference, had)])
+
+
+def _whole_notes(node: Node) -> list[str]:
+    """Its notes but for its origin. A reader wraps a long note by indenting its later lines."""
+    notes = re.sub(r"\n +", " ", "\n".join(node.notes)).splitlines()
+    return [note for note in notes if note != node.attrs.get("origin")]
 
 
 def _formula(node: Node) -> list[str | int]:
@@ -199,13 +254,6 @@ def _predecessors(vertex: Vertex) -> list[Vertex]:
 
 def _same_data(old: Node, new: Node) -> bool:
     return old.content == new.content or not (old.content and new.content)
-
-
-def _enclosing(vertex: Vertex) -> Iterator[Vertex]:
-    """In a loop nest, what is around a vertex, from the inside out."""
-    while sources := vertex.sources():
-        vertex = sources[0]
-        yield vertex
 
 
 def _call_text(vertex: Vertex) -> str:

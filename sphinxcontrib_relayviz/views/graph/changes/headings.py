@@ -73,7 +73,7 @@ def changes_in(view_graph: ViewGraph) -> Changes:
     for region in view_graph.regions():
         if region.root and region.differences:
             name = region.function.name or "The function"
-            changes.sentences.append(f"{name} was {some(region.differences, 3)}")
+            changes.sentences.append(f"{name}: {some(list(map(str, region.differences)), 3)}")
         elif region.mark in ("added", "changed"):
             changes.regrouping["function", region.mark] += 1
     changes.regrouping += Counter(

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
-from ..model import Region, Vertex, ViewGraph
-from .differences import Differences, attribute_differences, moved_parameters
+from ..model import Difference, Region, Vertex, ViewGraph
+from .differences import Differences, function_differences, moved_parameters
 from .matching import match
 from .replacements import find_heirs
 
@@ -32,7 +32,7 @@ def diff(
     # An expression's parameters are in the order of their use, which most other changes upset.
     if len(successor) == len(before.vertices) and not any(each.mark for each in after.vertices):
         for old, words in moved_parameters(successor):
-            mark_changed(successor[old], old, (words,))
+            mark_changed(successor[old], old, (Difference(words),))
     for vertex, heir in find_heirs(before, after, successor).items():
         vertex.heir = heir
     regrouped = sum(
@@ -63,7 +63,7 @@ def diff(
     return ViewGraph(vertices, after.form, successor, regrouped, old_functions - len(regions))
 
 
-def mark_changed(vertex: Vertex, was: Vertex, differences: tuple[str, ...]) -> None:
+def mark_changed(vertex: Vertex, was: Vertex, differences: tuple[Difference, ...]) -> None:
     """Put these before the ways in which a vertex is known to have changed, if there are any."""
     if differences:
         vertex.mark, vertex.was = "changed", was
@@ -98,7 +98,7 @@ def _match_regions(
     for new in new_regions:
         new.mark = "" if new in taken else "added"
     for old, new in matched.items():
-        new.differences = tuple(attribute_differences(old.function.attrs, new.function.attrs))
+        new.differences = function_differences(old.function, new.function)
         new.mark = "changed" if new.differences else ""
     for old in old_regions:
         old.mark = "removed"

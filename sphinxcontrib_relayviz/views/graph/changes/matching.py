@@ -10,6 +10,7 @@ from ....graph import Node
 from ...ordering import post_order
 from ..effects import AFTER
 from ..model import Vertex, ViewGraph
+from .nests import match_loops
 
 Key = Callable[[Vertex], Hashable]
 #: Whether so many old vertices and so many new ones, all of one key, can be paired in order.
@@ -24,7 +25,8 @@ _UNORDERED = frozenset({"stage", "block", "statement", "definition"})
 
 def match(before: ViewGraph, after: ViewGraph) -> dict[Vertex, Vertex]:
     """What each vertex of ``before`` became, if it is still there."""
-    return _Matcher(before, after).run()
+    successor = _Matcher(before, after).run()
+    return match_loops(before, after, successor) if after.form == "nest" else successor
 
 
 def is_ordered(node: Node) -> bool:
@@ -85,6 +87,7 @@ class _Matcher:
     """Pairs the surest vertices first, and grows the match outwards along the edges."""
 
     def __init__(self, before: ViewGraph, after: ViewGraph) -> None:
+        self.before = before.vertices
         #: The vertices that may be unpaired yet.
         self.old, self.new = before.vertices, after.vertices
         self.sources = {vertex: _sources(vertex) for vertex in (*self.old, *self.new)}
@@ -92,8 +95,8 @@ class _Matcher:
         self.above: dict[Vertex, list[_Link]] = {}
         self.below: dict[Vertex, list[_Link]] = {vertex: [] for vertex in self.sources}
         for vertex, sources in self.sources.items():
-            step = is_ordered(vertex.node)
-            self.above[vertex] = [(source, at * step) for at, source in enumerate(sources)]
+            ordered = is_ordered(vertex.node)
+            self.above[vertex] = [(each, at if ordered else 0) for at, each in enumerate(sources)]
             for source, position in self.above[vertex]:
                 self.below[source].append((vertex, position))
         # From the loosest likeness to the closest.
@@ -108,8 +111,13 @@ class _Matcher:
         self._pair(self.old, self.new, _given_name, _one_each)
         self._pair(self.old, self.new, upstream.get, _one_each)
         self._grow(self.successor, self.exact.get, _one_each)
-        if not self._narrow():
-            return self.successor
+        if self._narrow():
+            self._pair_the_rest(upstream)
+        if len(self.successor) < len(self.before):
+            self._keep_first_duplicates(upstream)
+        return self.successor
+
+    def _pair_the_rest(self, upstream: dict[Vertex, int]) -> None:
         # Equal branches are told apart by what they lead to.
         for seed in (upstream, self.exact):
             downstream = self._summarise(self.order[::-1], self.below, seed)
@@ -121,7 +129,23 @@ class _Matcher:
             if self._narrow():
                 self._grow(self.successor, likeness.get)
                 self._pair_by_ancestor(likeness.get)
-        return self.successor
+
+    def _keep_first_duplicates(self, upstream: dict[Vertex, int]) -> None:
+        """Where a pass merged equal computations, the first is the one that stays, as in TVM."""
+        place = {vertex: at for at, vertex in enumerate(self.before)}
+        kept: dict[int, list[Vertex]] = defaultdict(list)
+        for old in self.successor:
+            kept[upstream[old]].append(old)
+        # Backwards, so that a whole duplicated branch changes over, from its end.
+        for gone in (each for each in reversed(self.before) if each not in self.successor):
+            uses = {(self.successor.get(user), at) for user, at in self.below[gone]}
+            for old in kept.get(upstream[gone], ()):
+                new = self.successor[old]
+                if place[old] > place[gone] and not uses.isdisjoint(self.below[new]):
+                    self.successor[gone], self.earlier[new] = self.successor.pop(old), gone
+                    kept[upstream[gone]].remove(old)
+                    kept[upstream[gone]].append(gone)
+                    break
 
     def _narrow(self) -> bool:
         """Keep only the vertices that may still find a partner. False if there are none."""

@@ -62,6 +62,8 @@ class _Folder:
             # Their reader has wired TIR functions by last writer already.
             wire_effects([v for v in self.order if v.region.function.kind != "tir"], self.sites)
         self._narrow_tuples()
+        for region in self.regions.values():
+            region.is_nest = self.graph.form == "nest"
         if self.graph.form == "nest" and len(self.regions) > 1:
             self._head_nests()
         return ViewGraph(self.order, self.graph.form)

@@ -26,6 +26,7 @@ def unmatched(view_graph: ViewGraph, options: ViewOptions) -> Iterator[tuple[str
                 yield f"{option} {selector.text}", Diagnostic("option", message, option=option)
     if options.attrs not in ("", "none", "all"):
         known = dict.fromkeys(name for vertex in view_graph.vertices for name in vertex.node.attrs)
+        known |= {name: None for each in view_graph.regions() for name in each.function.attrs}
         for name in options.attrs.replace(",", " ").split():
             # A project's default may list attributes that only some diagrams have.
             if name not in known and (hint := _did_you_mean(name, known, cutoff=0.85)):
