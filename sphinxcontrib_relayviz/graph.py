@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from .indexing import Indexing
+
 #: A size, the text of a symbolic size (``"n"``, ``"n * 2"``), or ``ANY``.
 Dim: TypeAlias = int | str
 ANY = "?"
@@ -187,7 +189,7 @@ class Function:
 class Graph:
     """A whole module. A lone function or expression is a module of one function."""
 
-    #: ``relay``, ``relax``, ``te``, ``tir``, or a name of a vendor's own.
+    #: ``relay``, ``relax``, ``te``, ``tir``, ``layout``, or a name of a vendor's own.
     ir: str
     nodes: tuple[Node, ...]
     functions: tuple[Function, ...] = (Function(),)
@@ -200,6 +202,8 @@ class Graph:
     views: Mapping[str, Graph] = field(default_factory=dict)
     #: TVM's own print of the program, where that was asked for. Its views count lines in it too.
     text: str = ""
+    #: The layouts and accesses of its kernels, where those were asked for. A layout has only this.
+    indexing: tuple[Indexing, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

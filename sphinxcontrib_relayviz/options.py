@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 from .errors import Diagnostic, OptionError
 from .limits import BLOCK_SECONDS
 from .selector import parse_groups, parse_selectors
-from .shapes import parse_shapes
+from .shapes import parse_shapes, parse_values
 
 MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".pt2", ".json")
+#: The views that draw elements as grids, for which a program's indexing is read too.
+GRID_VIEWS = ("layout", "access")
 
 
 def _choice(*choices: str) -> Callable[[str], str]:
@@ -45,6 +47,17 @@ def _groups(text: str) -> str:
 def _shapes(text: str) -> str:
     parse_shapes(text)
     return _words(text)
+
+
+def _values(text: str) -> str:
+    parse_values(text)
+    return _words(text)
+
+
+def _dtype(text: str) -> str:
+    if not re.fullmatch(r"bool|(?:u?int|b?float)[1-9]\d*(?:_\w+?)?(?:x[1-9]\d*)?", text.strip()):
+        raise ValueError(f"{text!r} is not one of TVM's element types, such as float16 or int8")
+    return text.strip()
 
 
 def _steps(text: str) -> int:
@@ -132,9 +145,10 @@ class ViewOptions:
     )
     view: str = _view(
         "auto",
-        _choice("auto", "dataflow", "calls", "schedule", "itervars", "table"),
+        _choice("auto", "dataflow", "calls", "schedule", "itervars", "table", *GRID_VIEWS),
         "auto (default): the dataflow, and a schedule's loops beside it; dataflow; calls: the "
-        "module's functions; schedule, itervars: for TE and TIR; table: the blocks and their costs",
+        "module's functions; schedule, itervars: for TE and TIR; table: the blocks and their "
+        "costs; layout: where each element lies; access: which thread or iteration touches it",
     )
     direction: str = _view("TB", _choice("TB", "BT", "LR", "RL"), "TB (default), BT, LR or RL")
     attrs: str = _view(
@@ -148,8 +162,13 @@ class ViewOptions:
     group: str = _view("", _groups, "your own blocks, such as 'router = *.gate; experts = *.ffn*'")
     open: str = _view("", _selectors, "selectors or titles of the blocks that stand open")
     shapes: str = _view(
-        "", _shapes, "sizes of symbols and shapes of inputs, such as 'batch=1, image=1x3x224x224'"
+        "",
+        _shapes,
+        "sizes of symbols and shapes of inputs, such as 'batch=1, image=1x3x224x224', or the shape "
+        "of a layout, such as 8x16",
     )
+    dtype: str = _view("", _dtype, "a layout's element type, for its banks, such as float16")
+    at: str = _view("", _values, "values for loops and axes, such as 'blockIdx.x=1, k_0=2'")
     costs: bool = _view(False, _flag, "show parameters, multiply-adds and bytes")
     color_by: str = _view(
         "family",
@@ -249,7 +268,8 @@ def _unknown(name: str, known: list[str], taker: str) -> str:
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of ``options`` that are fields of ``Snippet``, by the fields' names."""
-    return {keyword(name): options[name] for name in READ_OPTIONS if name in options}
+    found = {keyword(name): options[name] for name in READ_OPTIONS if name in options}
+    return found | {"indexing": True} if options.get("view") in GRID_VIEWS else found
 
 
 def html_options(options: Mapping[str, Any]) -> dict[str, Any]:

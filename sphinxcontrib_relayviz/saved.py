@@ -108,6 +108,8 @@ def _check_references(graph: Graph) -> None:
             if index is not None and not 0 <= index < limit:
                 raise ValueError(f"{where} refers to {index}, which must be from 0 to {limit - 1}")
 
+    for kernel in graph.indexing:
+        kernel.check()
     functions = len(graph.functions)
     require("entries", graph.entries, functions)
     for index, node in enumerate(graph.nodes):

@@ -56,7 +56,11 @@ def _read(options: argparse.Namespace, whole: bool) -> str:
     given = {name: value for name in OPTIONS if (value := getattr(options, keyword(name), None))}
     timeout = options.timeout or BLOCK_SECONDS
     path = os.path.abspath(options.file)
-    snippet = Snippet(path=path, timeout=timeout, whole=whole, **read_options(given))
+    reading = read_options(given)
+    # A saved graph can be drawn in any view.
+    if options.output and options.output.suffix.lower() == ".json":
+        reading["indexing"] = True
+    snippet = Snippet(path=path, timeout=timeout, whole=whole, **reading)
     with Runner(None, root=Path.cwd(), jobs=1) as runner:
         (outcome,) = runner.submit(Job((snippet,), os.getcwd(), options.python)).result()
     if isinstance(outcome, Diagnostic):

@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import OptionError, RelayvizError
 from ..graph import Graph
 from ..options import read_options
-from ..readers import ImportSettings, imported, read
+from ..readers import ImportSettings, imported
 from ..readers.common.objects import class_name
 from ..readers.series import LabelledPass, label_passes, read_series, resolve_passes
 from ..render.text.terminal import printable_lines
@@ -51,7 +51,7 @@ def show(
 
 def snapshot(value: Any) -> Graph:
     """The value as it is now, to give to ``compare`` once it has been changed in place."""
-    return read(value)
+    return read_series(value, indexing=True)[0].graph
 
 
 def _deliver(figure: Figure) -> list[str]:

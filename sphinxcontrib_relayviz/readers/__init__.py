@@ -12,6 +12,7 @@ from ..graph import Graph
 from .common.modules import graph_ir, is_module
 from .common.objects import class_name, text
 from .common.weights import mark_weights
+from .grids import reader as grids
 from .importers import ImportSettings, import_model, is_importable
 from .omitted import with_omitted_constants
 from .relax import reader as relax
@@ -101,6 +102,8 @@ def _own_reader(value: Any) -> Reader | None:
     # First, since on TVM 0.27 a TE tensor is an expression too.
     if te.accepts(value):
         return te.read
+    if grids.accepts(value):
+        return grids.read
     if ir := graph_ir(value):
         return relay.read if ir == "relay" else relax.read
     return tir.read if tir.accepts(value) else None
@@ -133,5 +136,6 @@ def _refusal(value: Any) -> str:
     return (
         f"cannot draw a value of type {class_name(value)}. Give an IRModule, a (mod, params) pair, "
         "a Relay or Relax function or expression, a TE tensor or schedule, "
-        "a TIR function or schedule, a torch ExportedProgram or an ONNX ModelProto"
+        "a TIR function or schedule, a layout or an IndexMap, a torch ExportedProgram "
+        "or an ONNX ModelProto"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import RelayvizError
 from ..graph import Graph, Series, Step
@@ -11,6 +11,7 @@ from . import read, unwrap
 from .common.constants import compared_constants
 from .common.faults import PassError
 from .common.weights import share_weights
+from .grids.reader import with_indexing
 from .steps.codegen import CodegenError, find_target, generate, keeping_history
 from .steps.passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
 from .steps.pipelines import inner_steps
@@ -27,6 +28,13 @@ __all__ = [
 ]
 
 
+class _Reading(NamedTuple):
+    """What is read of each step besides its graph."""
+
+    ir: bool
+    indexing: bool
+
+
 def read_series(
     value: Any,
     *,
@@ -36,29 +44,32 @@ def read_series(
     ir: bool = False,
     inner_passes: bool = False,
     codegen: str = "",
+    indexing: bool = False,
 ) -> Series:
     """One step; with ``compare``, that value and then this; with ``passes``, one more for each.
 
     ``passes`` comes from `resolve_passes` or `label_passes`. With ``inner_passes``, each pass
     that one of them runs is a step. ``ir`` adds TVM's text to each graph, and ``codegen``, a
     target, adds a last step with the generated source, unless this TVM was built without it.
+    ``indexing`` adds the layouts and accesses of each step's kernels.
     """
     if passes and compare is not None:
         raise RelayvizError("give either passes or compare, not both")
     program, names = unwrap(value, params)
     if codegen and isinstance(program, Graph):
         raise CodegenError("code is generated from a TVM program, and this is only its graph")
+    reading = _Reading(ir, indexing)
     target = find_target(codegen) if codegen else None
     with keeping_history() if target else nullcontext():
         try:
             with compared_constants() if passes or compare is not None else nullcontext():
                 if compare is not None:
-                    steps = _comparison(unwrap(compare, params), (program, names), ir)
+                    steps = _comparison(unwrap(compare, params), (program, names), reading)
                 elif passes:
                     module = prepared(program)
-                    steps, program = _after_passes(module, names, passes, inner_passes, ir)
+                    steps, program = _after_passes(module, names, passes, inner_passes, reading)
                 else:
-                    steps = (Step(_read(program, names, ir)),)
+                    steps = (Step(_read(program, names, reading)),)
         finally:
             forget_kernels()
         if len(steps) > 1:
@@ -68,17 +79,18 @@ def read_series(
         return (*steps, Step(steps[-1].graph, codegen, True, generate(program, target)))
 
 
-def _read(program: Any, weights: frozenset[str], ir: bool) -> Graph:
+def _read(program: Any, weights: frozenset[str], reading: _Reading) -> Graph:
     graph = read(program, dict.fromkeys(weights))
-    return with_text(graph, program) if ir else graph
+    graph = with_indexing(graph, program) if reading.indexing else graph
+    return with_text(graph, program) if reading.ir else graph
 
 
 def _comparison(
-    earlier: tuple[Any, frozenset[str]], later: tuple[Any, frozenset[str]], ir: bool
+    earlier: tuple[Any, frozenset[str]], later: tuple[Any, frozenset[str]], reading: _Reading
 ) -> Series:
-    graph = _read(*later, ir)
+    graph = _read(*later, reading)
     try:
-        first = Step(_read(*earlier, ir))
+        first = Step(_read(*earlier, reading))
     except RelayvizError as error:
         raise RelayvizError(f"compare: {error}") from None
     same = _are_equal(earlier[0], later[0])
@@ -86,10 +98,14 @@ def _comparison(
 
 
 def _after_passes(
-    module: Any, weights: frozenset[str], passes: Sequence[LabelledPass], inner: bool, ir: bool
+    module: Any,
+    weights: frozenset[str],
+    passes: Sequence[LabelledPass],
+    inner: bool,
+    reading: _Reading,
 ) -> tuple[Series, Any]:
     """The steps, and the last module."""
-    steps = [Step(_read(module, weights, ir))]
+    steps = [Step(_read(module, weights, reading))]
     for each in passes:
         made = inner_steps(each, module) if inner else [(each.label, apply_pass(each, module))]
         waiting: list[str] = []
@@ -98,7 +114,7 @@ def _after_passes(
             try:
                 after = prepared(after) if inner else after
                 is_same = ffi().equal(module, after)
-                graph = steps[-1].graph if is_same else _read(after, weights, ir)
+                graph = steps[-1].graph if is_same else _read(after, weights, reading)
             except RelayvizError as error:
                 if position == len(made):
                     raise PassError(f"after the pass {label}: {error}") from None

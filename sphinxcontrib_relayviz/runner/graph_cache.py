@@ -16,7 +16,7 @@ from . import installs, states
 from .jobs import Job, Miss, Snippet, Success
 
 KIND = "graphs"
-_LATER_OPTIONS = ("shapes", "ir", "inner_passes", "codegen")
+_LATER_OPTIONS = ("shapes", "ir", "inner_passes", "codegen", "indexing")
 #: Making this many random weights takes about as long as one character of a saved graph.
 _WEIGHTS_PER_CHARACTER = 100
 

@@ -33,9 +33,8 @@ class Imports(NamedTuple):
 
 def readers_stamp() -> str:
     """Changes with any of our code that has a say in what a saved graph holds."""
-    return source_stamp(
-        "graph.py", "saved.py", "readers", "private/tvm.py", "runner/worker/values.py"
-    )
+    data = "graph.py", "indexing.py", "saved.py"
+    return source_stamp(*data, "readers", "private/tvm.py", "runner/worker/values.py")
 
 
 def tvm_stamp(origin: str) -> str:

@@ -24,6 +24,8 @@ class Snippet:
     ir: bool = False
     inner_passes: bool = False
     codegen: str = ""
+    #: True if the layouts and accesses of its kernels are to be read too.
+    indexing: bool = False
     #: False for ``no-graph``.
     draw: bool = True
     #: Seconds allowed. No part of the cache key.

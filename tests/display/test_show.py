@@ -91,7 +91,7 @@ def test_an_instrument_can_show_without_seeing_our_own_passes(mod, capsys):
     ("options", "message"),
     [
         ({"captoin": "x"}, "no option 'captoin'. Did you mean 'caption'"),
-        ({"zzz": 1}, "no option 'zzz'. It has align, alt, attrs, blocks, caption"),
+        ({"zzz": 1}, "no option 'zzz'. It has align, alt, at, attrs, blocks"),
         ({"env": "relax"}, "env is an option of the relay-graph directive only"),
         ({"detail": "most"}, "option detail: 'most' is not one of auto, overview"),
         ({"radius": -1}, "option radius: '-1' is not a whole number"),

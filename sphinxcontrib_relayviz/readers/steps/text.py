@@ -20,7 +20,7 @@ _PRINTERS = {
 
 def with_text(graph: Graph, program: Any) -> Graph:
     """The graph of the program, with its text and the lines of its nodes."""
-    if isinstance(program, Graph):
+    if isinstance(program, Graph) or graph.ir not in _PRINTERS:
         return graph
     graph = _PRINTERS[graph.ir](graph, program)
     is_mixed = graph.ir == "relax" and is_module(program)

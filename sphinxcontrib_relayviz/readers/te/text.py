@@ -15,8 +15,11 @@ from .reader import is_schedule, program_of
 from .stages import results
 
 
-def lowered(value: Any) -> Any:
-    """A module of one TIR function, whose parameters are the inputs and then the outputs."""
+def lowered(value: Any, *, flatten: bool = True) -> Any:
+    """A module of one TIR function, whose parameters are the inputs and then the outputs.
+
+    Without ``flatten``, a schedule's loops stay as written, and its tensors keep their rank.
+    """
     import tvm
     from tvm import te
 
@@ -28,10 +31,9 @@ def lowered(value: Any) -> Any:
     tensors = [each for op in dict.fromkeys([*inputs, *outputs]) for each in results(op)]
     with captured_stderr() as written:
         try:
-            if is_schedule(value):
-                return tvm.lower(value, tensors)
-            if states and hasattr(te, "create_schedule"):
-                return tvm.lower(te.create_schedule(outputs), tensors)
+            if is_schedule(value) or (states and hasattr(te, "create_schedule")):
+                lower = tvm.lower if flatten else tvm.driver.build_module.schedule_to_module
+                return lower(value if is_schedule(value) else te.create_schedule(outputs), tensors)
             return tvm.IRModule({"main": te.create_prim_func(tensors)})
         except Exception as error:
             raise RelayvizError(

@@ -66,6 +66,7 @@ def draw(
             ir=snippet.ir,
             inner_passes=snippet.inner_passes,
             codegen=snippet.codegen,
+            indexing=snippet.indexing,
         )
         return saved.dumps(series)
 

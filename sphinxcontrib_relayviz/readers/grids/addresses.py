@@ -1,0 +1,263 @@
+"""From a view's index, or a pointer, to the element of the buffer that is drawn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...indexing import ADDRESS, Buffer, Formula, Layout
+from ..common.objects import text
+from ..tir.memory import calls
+from ..tir.memory.buffers import Buffers
+from ..tir.syntax import ir
+from .formulas import (
+    FormulaWriter,
+    Unknown,
+    called_name,
+    flattened,
+    minus,
+    plus,
+    substituted,
+    times,
+    unflattened,
+)
+from .layouts import buffer_layout
+
+BYTE = 8
+
+
+class Pointer(NamedTuple):
+    #: The storage that it leads into, as `Buffers` knows it.
+    key: Any
+    #: How far into that storage it leads, in bits.
+    bits: Formula
+    #: The width of what it points to, in bits.
+    width: int
+    #: The buffer that it was taken from, which may be a view.
+    buffer: Any
+
+
+class Element(NamedTuple):
+    """As the fields of ``Access`` of the same names."""
+
+    buffer: int
+    indices: tuple[Formula, ...] = ()
+    place: Mapping[str, Formula] = {}
+
+
+def width_of(dtype: Any) -> int:
+    """The bits in one element."""
+    import tvm
+
+    found = tvm.DataType(str(dtype))
+    return max(int(found.bits), 1) * int(found.lanes)
+
+
+class Addresses:
+    """Numbers the buffers that are drawn, and follows views and pointers back to them."""
+
+    def __init__(self, write: FormulaWriter) -> None:
+        self.buffers: list[Buffer] = []
+        #: The formula for each axis of threads, such as ``laneid``, in the running thread.
+        self.thread_axes: dict[str, Formula] = {}
+        self._write = write
+        self._numbers: dict[Any, int] = {}
+        #: For a buffer that matches a region of another: that buffer, and where the region starts.
+        self._matched: dict[Any, tuple[Any, list[Formula | Unknown]]] = {}
+        self._pointers: dict[Any, Pointer | Unknown] = {}
+        #: The buffer that each variable of a pointer's type leads into.
+        self._behind: dict[Any, Any] = {}
+        #: Buffers of an earlier form of the function, by name, which their flat forms are drawn as.
+        self._unlowered: dict[str, int] = {}
+
+    def enter(self, storage: Buffers, *, is_lowered: bool = False) -> None:
+        """Start on a function. One that ``is_lowered`` from the last is drawn on its buffers."""
+        self.storage = storage
+        if is_lowered:
+            self._unlowered = {buffer.name: at for at, buffer in enumerate(self.buffers)}
+
+    def number(self, buffer: Any) -> int:
+        """The position in ``buffers`` of the buffer that this one is drawn as."""
+        whole = self._whole(buffer)
+        if whole not in self._numbers:
+            name = self.storage.names[whole]
+            if name in self._unlowered:
+                return self._unlowered[name]
+            self._numbers[whole] = len(self.buffers)
+            self.buffers.append(self._described(whole, name))
+        return self._numbers[whole]
+
+    def match(self, buffer: Any, region: Any) -> None:
+        starts = [self._write.attempt(each.min) for each in region.region]
+        self._matched[buffer] = ir.target(region), starts
+        self._behind[ir.storage(buffer)] = buffer
+
+    def matched_by(self, pointer: Any) -> list[Any]:
+        """The buffer that a pointer was taken from, if that is one that a block matches."""
+        buffer = self.buffer_behind(pointer)
+        return [buffer] if buffer in self._matched else []
+
+    def buffer_behind(self, expr: Any) -> Any:
+        """The buffer that a pointer leads into, wherever in it. None for any other expression."""
+        while ir.kind(expr) == "Call":
+            if (expr := _inner_pointer(expr)) is None:
+                return None
+            if ir.kind(expr) == "Load":
+                return ir.target(expr)
+        if ir.is_buffer(expr):
+            return expr
+        if ir.kind(expr) != "Var" or not ir.is_pointer(expr):
+            return None
+        buffer = self._behind.get(expr, self.storage.declared.get(self.storage.storage(expr)))
+        return buffer if buffer is not None and ir.is_buffer(buffer) else None
+
+    def bind(self, holder: Any, pointer: Any) -> None:
+        """Note that a variable, or the data of a buffer, is this pointer."""
+        self._behind[holder] = self.buffer_behind(pointer)
+        try:
+            self._pointers[holder] = self.pointer(pointer)
+        except Unknown as unknown:
+            self._pointers[holder] = unknown
+
+    def element(self, buffer: Any, indices: Sequence[Formula], later: Formula = "0") -> Element:
+        """The drawn element at the start of this one, or a ``later`` one. Raises Unknown."""
+        buffer, indices = self._unmatched(buffer, indices)
+        number = self.number(buffer)
+        if self._numbers.get(buffer) == number:
+            return Element(number, tuple(indices))
+        place = self._place(buffer, indices)
+        return self.element_at(self._pointer_to(buffer, place.pop(ADDRESS, "0")), later, place)
+
+    def element_at(
+        self, pointer: Pointer, later: Formula, place: Mapping[str, Formula] | None = None
+    ) -> Element:
+        """The element that is ``later`` elements of the drawn buffer past a pointer."""
+        whole, number = self._whole(pointer.buffer), self.number(pointer.buffer)
+        bits = minus(pointer.bits, self._pointer_to(whole, "0").bits)
+        drawn = self.buffers[number]
+        address = plus("0" if bits == "0" else f"({bits} // {width_of(drawn.dtype)})", later)
+        if drawn.layout is None:
+            raise Unknown("a layout that is only known at run time")
+        if drawn.layout.is_row_major:
+            return Element(number, unflattened(address, drawn.shape))
+        given = {**self.thread_axes, **(place or {}), ADDRESS: address}
+        if missing := [axis.name for axis in drawn.layout.axes if axis.name not in given]:
+            raise Unknown(f"the layout's axis {missing[0]}")
+        return Element(number, place={axis.name: given[axis.name] for axis in drawn.layout.axes})
+
+    def pointer(self, expr: Any) -> Pointer:
+        """Where an expression of a pointer's type leads. Raises Unknown."""
+        if ir.kind(expr) == "Call":
+            return self._pointer_from(expr)
+        if isinstance(found := self._pointers.get(expr), Unknown):
+            raise Unknown(*found.args)
+        if found is not None:
+            return found._replace(buffer=expr) if ir.is_buffer(expr) else found
+        if ir.kind(expr) == "Cast":
+            return self.pointer(expr.value)
+        key = self.storage.storage(expr) if ir.is_pointer(expr) else None
+        if key not in self.storage.declared or not ir.is_buffer(self.storage.declared[key]):
+            raise Unknown("a pointer that cannot be followed")
+        buffer = expr if ir.is_buffer(expr) else self.storage.declared[key]
+        return Pointer(key, "0", width_of(buffer.dtype), buffer)
+
+    def _pointer_from(self, call: Any) -> Pointer:
+        args, name = ir.operands(call), called_name(call)
+        if name == "address_of" and ir.kind(args[0]) == "Load":
+            buffer, indices = self._unmatched(
+                ir.target(args[0]), self._write.all(ir.indices(args[0]))
+            )
+            return self._pointer_to(buffer, self._place(buffer, indices).get(ADDRESS, "0"))
+        if name == "tvm_access_ptr":
+            return self.moved(args[1], args[2], width_of(ir.dtype(args[0])))
+        if name == "tvm_builtin_pointer_offset":
+            return self.moved(args[1], args[2])
+        if name in ("ptr_byte_offset", "handle_add_byte_offset"):
+            return self.moved(args[0], args[1], BYTE)
+        if (inner := _inner_pointer(call)) is None:
+            raise Unknown(f"a call to {name}")
+        return self.pointer(inner)
+
+    def moved(self, pointer: Any, offset: Any, width: int = 0) -> Pointer:
+        """A pointer plus an offset, in units of ``width`` bits or else of what it points to."""
+        found = self.pointer(pointer)
+        width = width or found.width
+        bits = plus(found.bits, times(self._write(offset), str(width)))
+        return found._replace(bits=bits, width=width)
+
+    def _pointer_to(self, buffer: Any, address: Formula) -> Pointer:
+        data = self._pointers.get(buffer)
+        if isinstance(data, Unknown):
+            raise Unknown(*data.args)
+        width = width_of(buffer.dtype)
+        bits = times(plus(self._write(buffer.elem_offset), address), str(width))
+        return Pointer(
+            self.storage.key(buffer), plus(data.bits if data else "0", bits), width, buffer
+        )
+
+    def _place(self, buffer: Any, indices: Sequence[Formula]) -> dict[str, Formula]:
+        layout = buffer_layout(buffer, self._write)
+        values = {f"i{dimension}": index for dimension, index in enumerate(indices)}
+        values["flat"] = flattened(indices, self._write.all(buffer.shape))
+        values |= {f"r{number}": "0" for number in range(len(layout.replicas))}
+        return {axis.name: substituted(axis.formula, values) for axis in layout.axes}
+
+    def _unmatched(self, buffer: Any, indices: Sequence[Formula]) -> tuple[Any, Sequence[Formula]]:
+        while buffer in self._matched:
+            buffer, starts = self._matched[buffer]
+            if unknown := next((each for each in starts if isinstance(each, Unknown)), None):
+                raise Unknown(*unknown.args)
+            # A matched buffer may leave out leading dimensions of size one.
+            padded = ["0"] * (len(starts) - len(indices)) + list(indices)
+            indices = [plus(str(start), each) for start, each in zip(starts, padded, strict=True)]
+        return buffer, indices
+
+    def _whole(self, buffer: Any) -> Any:
+        """The buffer that a view is drawn as. One that does not lie within that is drawn itself."""
+        while buffer in self._matched:
+            buffer = self._matched[buffer][0]
+        whole = self.storage.declared[self.storage.key(buffer)]
+        if whole.same_as(buffer) or self.storage.key(buffer) in self.storage.parameters:
+            return whole
+        is_tensor_memory = len(getattr(buffer, "allocated_addr", None) or ()) > 0
+        inner, outer = _bits(buffer), _bits(whole)
+        is_apart = inner and outer and (inner.start < outer.start or inner.stop > outer.stop)
+        return buffer if is_tensor_memory or is_apart else whole
+
+    def _described(self, buffer: Any, name: str) -> Buffer:
+        layout: Layout | None
+        try:
+            shape = self._write.all(buffer.shape)
+        except Unknown:
+            shape = tuple(map(self._size_as_symbol, buffer.shape))
+        try:
+            layout = buffer_layout(buffer, self._write)
+        except Unknown:
+            layout = None
+        return Buffer(name, shape, layout, text(buffer.dtype), text(buffer.scope()))
+
+    def _size_as_symbol(self, size: Any) -> Formula:
+        """A size that is only known at run time becomes a symbol, for the author to give."""
+        if isinstance(formula := self._write.attempt(size), str):
+            return formula
+        self._write.symbols.append(text(size))
+        return f"s{len(self._write.symbols) - 1}"
+
+
+def _inner_pointer(call: Any) -> Any:
+    """For a call that gives another form of a pointer, or moves it: that pointer."""
+    position = {"tvm_builtin_pointer_offset": 1, "cuda.cvta_generic_to_shared": 0}
+    name = called_name(call)
+    return call.args[position[name]] if name in position else calls.points_to(call)
+
+
+def _bits(buffer: Any) -> range | None:
+    """Where a buffer lies in its storage. None if that is not constant."""
+    layout = getattr(buffer, "layout", None)
+    is_spread = ir.kind(layout) == "TileLayout"
+    sizes = [
+        ir.integer(each) for each in ([layout.storage().span()] if is_spread else buffer.shape)
+    ]
+    start = ir.integer(buffer.elem_offset)
+    if start is None or None in sizes:
+        return None
+    count = int(times(*map(str, sizes)))
+    return range(start * width_of(buffer.dtype), (start + count) * width_of(buffer.dtype))

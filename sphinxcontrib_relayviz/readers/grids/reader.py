@@ -1,0 +1,55 @@
+"""Reads a layout that stands alone, and adds the indexing of its kernels to a program's graph."""
+
+from dataclasses import replace
+from typing import Any
+
+from ...errors import RelayvizError
+from ...graph import Graph
+from ...indexing import Indexing
+from ..common.modules import definitions, is_module
+from ..common.objects import class_name
+from ..te import reader as te
+from ..te.text import lowered
+from ..tir import reader as tir
+from ..vendors import tilelang
+from . import layouts
+from .formulas import FormulaWriter, Unknown
+
+
+def accepts(value: Any) -> bool:
+    return layouts.accepts(value) or tilelang.is_layout(value)
+
+
+def read(value: Any) -> Graph:
+    """A layout or an index map, as a graph with no nodes."""
+    write = FormulaWriter()
+    reader = tilelang.read_layout if tilelang.is_layout(value) else layouts.read_alone
+    try:
+        tile = reader(value, write)
+    except Unknown as unknown:
+        raise RelayvizError(
+            f"cannot draw this {class_name(value)}: it depends on {unknown}"
+        ) from None
+    return Graph("layout", (), indexing=(Indexing("", (tile,), symbols=tuple(write.symbols)),))
+
+
+def with_indexing(graph: Graph, program: Any) -> Graph:
+    """The graph of the program, with the layouts and accesses of each of its kernels."""
+    if graph.indexing or isinstance(program, Graph):
+        return graph
+    from .kernels import read_kernel  # Most diagrams never need it.
+
+    try:
+        kernels = _kernels(program)
+    except RelayvizError as error:
+        return replace(graph, indexing=(Indexing("main", fault=str(error)),))
+    return replace(graph, indexing=tuple(read_kernel(name, kernel) for name, kernel in kernels))
+
+
+def _kernels(program: Any) -> list[tuple[str, Any]]:
+    if te.accepts(program):
+        return [("main", lowered(program, flatten=False)["main"])]
+    if tir.accepts(program):
+        return tir.named_functions(tir.module_of(program))
+    functions = definitions(program) if is_module(program) else []
+    return [(name, each) for name, each in functions if class_name(each) == "PrimFunc"]

@@ -1,0 +1,313 @@
+"""The elements that one statement reads and writes."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ...indexing import Access, Formula, Loop
+from ..tir.memory import calls
+from ..tir.memory.calls import READ, UNKNOWN, WRITE
+from ..tir.syntax import ir, threads
+from .addresses import BYTE, Addresses, Element, Pointer, width_of
+from .formulas import LANE, FormulaWriter, Unknown, called_name, known, plus, substituted
+
+_USES: dict[int, Literal["read", "write", "unknown"]] = {
+    READ: "read",
+    WRITE: "write",
+    UNKNOWN: "unknown",
+}
+#: A PTX instruction's operand type and vector length, such as ``u32`` and ``v4``.
+_PTX_TYPE, _PTX_VECTOR = re.compile(r"[busf](\d+)(?:x(\d))?"), re.compile(r"v(\d)")
+
+
+class Context(NamedTuple):
+    """What encloses a statement. Its fields are those of ``Access``."""
+
+    loops: tuple[int, ...] = ()
+    conditions: tuple[Formula, ...] = ()
+    doubt: str = ""
+    together: tuple[int, ...] = ()
+
+    def within(self, loop: int) -> "Context":
+        return self._replace(loops=(*self.loops, loop))
+
+    def given(self, condition: Formula | Unknown) -> "Context":
+        if isinstance(condition, Unknown):
+            return self.doubting(f"a condition depends on {condition}")
+        is_new = condition != "1" and condition not in self.conditions
+        return self._replace(conditions=(*self.conditions, condition)) if is_new else self
+
+    def unless(self, condition: Formula | Unknown) -> "Context":
+        return self.given(condition if isinstance(condition, Unknown) else f"(not {condition})")
+
+    def doubting(self, doubt: str) -> "Context":
+        return self._replace(doubt=self.doubt or doubt)
+
+
+class Touches:
+    """Collects the accesses of statements, and the loops that they stand in."""
+
+    def __init__(self, write: FormulaWriter, addresses: Addresses) -> None:
+        self.loops: list[Loop] = []
+        self.accesses: dict[str, Access] = {}
+        #: For each loop that counts threads, the scope that it counts: ``thread``, ``warp``.
+        self.scopes: dict[int, str] = {}
+        self._write, self._addresses = write, addresses
+        self._counters: dict[tuple[Formula, int], int] = {}
+
+    def add_loop(self, loop: Loop) -> int:
+        self.loops.append(loop)
+        return len(self.loops) - 1
+
+    def statement(self, stmt: Any, context: Context) -> None:
+        """Add what a statement touches, without the statements within it."""
+        if ir.kind(stmt) == "TilePrimitiveCall":
+            self._tile_primitive(stmt, context)
+        elif ir.kind(stmt) == "Store":
+            self.expression(stmt.value, context)
+            self._element(stmt, WRITE, context)
+        else:
+            for each in ir.operands(stmt):
+                self.expression(each, context)
+
+    def expression(self, root: Any, context: Context) -> None:
+        pending, seen = [(root, context)], set()
+        while pending:
+            expr, context = item = pending.pop()
+            if ir.is_object(expr) and item not in seen:
+                seen.add(item)
+                pending += reversed(list(self._visit(expr, context)))
+
+    def _visit(self, expr: Any, context: Context) -> Iterator[tuple[Any, Context]]:
+        """Add the accesses of this node itself, and give the expressions in it that are left."""
+        kind, operands = ir.kind(expr), ir.operands(expr)
+        name = ir.called(expr) if kind == "Call" else ""
+        if kind == "Load":
+            self._element(expr, READ, context)
+        elif name == "if_then_else":
+            condition = self._write.attempt(operands[0])
+            contexts = context, context.given(condition), context.unless(condition)
+            yield from zip(operands, contexts, strict=True)
+        elif name in ("masked_load", "masked_store"):
+            is_store = name == "masked_store"
+            masked = context.given(self._write.attempt(operands[-1]))
+            yield from ((each, context) for each in operands[1:])
+            self._touch(
+                operands[0], operands[1 + is_store : -1], WRITE if is_store else READ, masked
+            )
+        elif kind == "Call" and not self._is_pointer(expr):
+            yield from self._call(expr, context)
+        elif kind != "Call":
+            if kind == "Let":
+                self._write.bind(expr.var, expr.value)
+            yield from ((each, context) for each in operands)
+
+    def _element(self, access: Any, use: int, context: Context) -> None:
+        """Add a load or a store, after the loads in its index."""
+        indices = ir.indices(access)
+        for index in indices:
+            self.expression(index, context)
+        # Up to TVM 0.25, a load or a store holds its own mask.
+        if (mask := getattr(access, "predicate", None)) is not None:
+            context = context.given(self._write.attempt(mask))
+        self._touch(ir.target(access), indices, use, context)
+
+    def _touch(self, buffer: Any, indices: Sequence[Any], use: int, context: Context) -> None:
+        lanes = max((_lanes(each) for each in indices), default=1)
+        if lanes == 0:
+            context = context.doubting("the length of a vector depends on the machine")
+            self._add(buffer, use, context, None)
+        else:
+            self._indexed(buffer, lambda: self._write.all(indices), use, context, lanes)
+
+    def _indexed(
+        self,
+        buffer: Any,
+        indices: Callable[[], Sequence[Formula]],
+        use: int,
+        context: Context,
+        lanes: int = 1,
+    ) -> None:
+        if is_variable(buffer):
+            return
+        drawn = self._addresses.buffers[self._addresses.number(buffer)]
+        # An element of a view may be several of the buffer's own.
+        context, later = self._counting(context, width_of(buffer.dtype) // width_of(drawn.dtype))
+        context, lane = self._counting(context, lanes)
+        try:
+            element = self._addresses.element(buffer, indices(), later)
+        except Unknown as unknown:
+            self._add(buffer, use, context._replace(doubt=f"the index depends on {unknown}"), None)
+        else:
+            self._add(buffer, use, context, element, lane)
+
+    def _counting(self, context: Context, count: int | Formula) -> tuple[Context, Formula]:
+        """The context within a nameless loop of so many turns, and that loop's variable."""
+        if str(count) in ("0", "1"):
+            return context, "0"
+        key = str(count), len(context.loops)
+        if key not in self._counters:
+            self._counters[key] = self.add_loop(Loop("", stop=str(count)))
+        variable = f"v{self._counters[key]}"
+        context = context.within(self._counters[key])
+        return context if str(count).isdecimal() else context.given(
+            f"({variable} < {count})"
+        ), variable
+
+    def _add(
+        self, buffer: Any, use: int, context: Context, element: Element | None, lane: Formula = "0"
+    ) -> None:
+        def in_lane(formula: Formula) -> Formula:
+            return substituted(formula, {LANE: lane}) if LANE in formula else formula
+
+        if is_variable(buffer):
+            return
+        number, indices, place = element or Element(self._addresses.number(buffer))
+        for bit in (bit for bit in _USES if use & bit):
+            access = Access(
+                number,
+                _USES[bit],
+                context.loops,
+                tuple(map(in_lane, indices)),
+                {axis: in_lane(formula) for axis, formula in place.items()},
+                tuple(map(in_lane, context.conditions)),
+                context.doubt,
+                context.together,
+            )
+            self.accesses.setdefault(repr(access), access)
+
+    def _region(
+        self,
+        buffer: Any,
+        starts: Sequence[Any],
+        sizes: Sequence[Any],
+        use: int,
+        context: Context,
+    ) -> None:
+        offsets: list[Formula | Unknown] = []
+        for size in map(self._write.attempt, sizes):
+            context, offset = (
+                (context, size) if isinstance(size, Unknown) else self._counting(context, size)
+            )
+            offsets.append(offset)
+
+        def indices() -> list[Formula]:
+            pairs = zip(starts, offsets, strict=True)
+            return [plus(self._write(start), known(offset)) for start, offset in pairs]
+
+        self._indexed(buffer, indices, use, context)
+
+    def _tile_primitive(self, stmt: Any, context: Context) -> None:
+        if tile := calls.tile_operands(stmt):
+            written = WRITE | (READ if tile.accumulates else 0)
+            uses = [(e, READ) for e in tile.operands] + [(e, written) for e in tile.results]
+        else:
+            uses = [(each, UNKNOWN) for each in stmt.args]
+            context = context.doubting(f"TVM does not say what {calls.tile_name(stmt)} writes")
+        shared = self._shared(context, threads.executor(stmt))
+        for operand, use in uses:
+            if ir.kind(operand) == "Region":
+                ranges = ir.members(operand.region)
+                starts, sizes = [e.min for e in ranges], [e.extent for e in ranges]
+                self._region(ir.target(operand), starts, sizes, use, shared)
+            else:
+                self.expression(operand, context)
+
+    def _shared(self, context: Context, scope: str) -> Context:
+        """The context of work that the threads of one warp, block or other scope do together."""
+        finer = (e for e in context.loops if threads.is_finer(self.scopes.get(e, "kernel"), scope))
+        return context._replace(together=tuple(finer))
+
+    def _call(self, call: Any, context: Context) -> Iterator[tuple[Any, Context]]:
+        name = ir.called(call)
+        if name.endswith(("ptx_cp_async", "cp_async_raw")):
+            self._asynchronous_copy(ir.operands(call), context)
+            return
+        for argument, use in calls.arguments(call, name, UNKNOWN):
+            if self._is_pointer(argument):
+                self._through_pointer(call, argument, use, context)
+            elif ir.kind(argument) == "Load" and use != READ:
+                # An instruction's operand in a register, which it takes by reference.
+                doubt = f"it is an operand of {name}" if use & UNKNOWN else ""
+                self._element(argument, use, context.doubting(doubt))
+            else:
+                yield argument, context
+
+    def _asynchronous_copy(self, args: Sequence[Any], context: Context) -> None:
+        """Where its condition does not hold, it reads nothing and writes zeros."""
+        reading = context.given(self._write.attempt(args[5])) if len(args) > 5 else context
+        bits = (ir.integer(args[4]) or 0) * BYTE
+        for at, use, where in ((2, READ, reading), (0, WRITE, context)):
+            try:
+                self._span(self._addresses.moved(args[at], args[at + 1]), bits, use, where)
+            except Unknown as unknown:
+                self._anywhere(args[at], use, where, f"the address depends on {unknown}")
+
+    def _through_pointer(self, call: Any, argument: Any, use: int, context: Context) -> None:
+        name, opaque = ir.called(call), f"its address is given to {called_name(call)}"
+        if (
+            ir.kind(argument) == "Call"
+            and ir.called(argument) == "tvm_access_ptr"
+            and use == UNKNOWN
+        ):
+            use = ir.integer(argument.args[4]) or UNKNOWN
+        for buffer in self._addresses.matched_by(argument):
+            # A tensor intrinsic works on the whole of the region that its block matches.
+            is_known = name in calls.INTRINSICS
+            where = context if is_known else context.doubting(opaque)
+            where = self._shared(where, "warp") if is_known else where
+            self._region(buffer, [0] * len(buffer.shape), buffer.shape, use, where)
+            return
+        try:
+            pointer = self._addresses.pointer(argument)
+            if bits := _bits_touched(call, pointer):
+                self._span(pointer, bits, use, context)
+                return
+        except Unknown as unknown:
+            opaque = f"the address depends on {unknown}"
+        self._anywhere(argument, use, context, opaque)
+
+    def _span(self, pointer: Pointer, bits: int, use: int, context: Context) -> None:
+        if not is_variable(pointer.buffer):
+            drawn = self._addresses.buffers[self._addresses.number(pointer.buffer)]
+            context, later = self._counting(context, bits // width_of(drawn.dtype))
+            self._add(pointer.buffer, use, context, self._addresses.element_at(pointer, later))
+
+    def _anywhere(self, pointer: Any, use: int, context: Context, doubt: str) -> None:
+        if (buffer := self._addresses.buffer_behind(pointer)) is not None:
+            self._add(buffer, use, context._replace(doubt=doubt), None)
+
+    def _is_pointer(self, expr: Any) -> bool:
+        return ir.is_object(expr) and self._addresses.buffer_behind(expr) is not None
+
+
+def is_variable(buffer: Any) -> bool:
+    """True for a thread's own scalar, which TIRx keeps in a buffer of one element."""
+    return all(ir.integer(size) == 1 for size in buffer.shape) and buffer.scope() == "local"
+
+
+def _lanes(index: Any) -> int:
+    """The length of a vector; 0 if it is scalable."""
+    _, _, lanes = ir.dtype(index).partition("x")
+    return int(lanes) if lanes.isdecimal() else 0 if lanes else 1
+
+
+def _bits_touched(call: Any, pointer: Pointer) -> int:
+    """How much an instruction touches from where its pointer leads. 0 if that is not known."""
+    name = ir.called(call)
+    if name.endswith(("atomic_add", "atomic_cas")):
+        return pointer.width
+    if name.removesuffix("_vec") not in ("ptx.ld", "ptx.st"):
+        return 0
+    words = [str(getattr(each, "value", each)) for each in call.args if _is_text(each)]
+    bits, count = 0, 1
+    for word in words:
+        if found := _PTX_TYPE.fullmatch(word):
+            bits = int(found[1]) * int(found[2] or 1)
+        elif found := _PTX_VECTOR.fullmatch(word):
+            count = int(found[1])
+    return bits * count
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) or ir.kind(value) == "StringImm"

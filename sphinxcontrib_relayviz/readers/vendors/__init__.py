@@ -1,0 +1,1 @@
+"""All that is particular to one project that builds on TVM, in a module for each."""
