@@ -19,7 +19,7 @@ class Activation(NamedTuple):
 
     #: Relax's name for the operator, if it has one.
     name: str
-    #: What a card calls it.
+    #: What a card calls it. Empty for a function that is no activation, but is spelled like one.
     title: str
     #: Its result, from an element and any constants that the model chooses.
     equation: Callable[..., float]
@@ -94,7 +94,7 @@ ACTIVATIONS = (
     Activation("softplus", "softplus", softplus),
     Activation("softsign", "softsign", lambda x: x / (1 + abs(x))),
     Activation("clip", "clip", clip, lambda f: (f(-_FAR), f(_FAR)), lambda low, high: -_FAR < low < high < _FAR),
-    Activation("abs", "abs", abs),
+    Activation("abs", "", abs),
 )
 
 #: The first stands for every norm that subtracts the mean. Its axes tell which one it is.
@@ -128,7 +128,7 @@ NORM_TITLES = {
     "norm": "norm",
 }
 ACTIVATION_TITLES = {
-    **{each.name: each.title for each in ACTIVATIONS},
+    **{each.name: each.title for each in ACTIVATIONS if each.title},
     "prelu": "PReLU",
     "activation": "activation",
 }

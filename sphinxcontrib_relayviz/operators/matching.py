@@ -58,11 +58,12 @@ def general_match(result: Expression) -> Match | None:
     if result.op not in ("multiply", "divide", "where"):
         return None
     for operand, inside in _operands(result):
+        follower = Follower(operand)
         try:
-            term = Follower(operand).formula(result).term
+            term = follower.formula(result).term
         except Misaligned:
             break
-        match = Match(_general_name(term), operand, inside=inside)
+        match = Match(_general_name(term), operand, tuple(follower.weights), inside=inside)
         is_failed_softmax = match.name == "norm" and operand.op == "exp"
         is_no_larger = found and _reductions(match) <= _reductions(found)
         if not match.name or is_failed_softmax or is_no_larger:

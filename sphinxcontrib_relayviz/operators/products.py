@@ -11,9 +11,10 @@
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 #: The coefficient of each variable in an index. The key None holds its offset.
-Index = Mapping[Hashable, int]
+Index = Mapping[Any, int]
 Access = Sequence[Index]
 
 
@@ -39,6 +40,24 @@ def product_name(
         if not dilated and (rank := _windows(data, result, weight)):
             return f"conv{rank}d_transpose"
     return ""
+
+
+def einsum_indices(equation: str) -> tuple[list[str], str]:
+    """The letters of each operand of an einsum, and those of its result. ``...`` becomes ``.``."""
+    operands, arrow, kept = equation.replace(" ", "").replace("...", ".").partition("->")
+    if not arrow:
+        once = sorted(each for each in operands if each.isalpha() and operands.count(each) == 1)
+        kept = "".join([".", *once] if "." in operands else once)
+    return operands.split(","), kept
+
+
+def einsum_name(equation: str) -> str:
+    """``matmul`` for an einsum that is one. A transpose or an outer product is just ``einsum``."""
+    operands, kept = einsum_indices(equation)
+    if len(operands) != 2:
+        return "einsum"
+    result, left, right = ([{letter: 1} for letter in each] for each in (kept, *operands))
+    return _contraction(result, left, right) or "einsum"
 
 
 def _without_units(access: Access, sizes: Mapping[Hashable, object]) -> Access:

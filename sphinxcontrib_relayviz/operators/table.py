@@ -49,12 +49,17 @@ class Operator:
     def roles(self) -> tuple[str, ...]:
         return tuple(self.operands.split())
 
+    @cached_property
+    def weight_position(self) -> int:
+        """Which operand of a convolution or a product is its weight, or its second matrix."""
+        return next((at for at, role in enumerate(self.roles) if role in ("weight", "matrix")), 1)
+
     def role(self, position: int) -> str:
         """What the operand at this position is, or nothing if the table does not say.
 
-        It is ``data``; a ``weight``, which is learned or calibrated in any model; a ``matrix``
-        or ``table``, which is a weight in a layer and data elsewhere; a ``bias`` to such a
-        matrix's product; or ``indices``.
+        It is ``data``; a ``weight``, which is learned in any model; the ``scale`` or zero point of
+        a quantised tensor; a ``matrix`` or ``table``, which is a weight in a layer and data
+        elsewhere; a ``bias`` to such a matrix's product; or ``indices``.
         """
         return self.roles[position] if position < len(self.roles) else ""
 
@@ -76,8 +81,8 @@ _PRODUCTS = (
     Operator("conv", "linear", "conv#d Conv FusedConv", _LAYER, "conv"),
     Operator("conv", "linear", "contrib_conv2d_NCHWc contrib_depthwise_conv2d_NCHWc", _LAYER, "conv"),
     Operator("conv", "linear", "convolution", _LAYER, "conv"),
-    Operator("conv", "linear", "ConvInteger", "data weight weight weight", "conv"),
-    Operator("conv", "linear", "QLinearConv", "data" + " weight" * 8, "conv"),
+    Operator("conv", "linear", "ConvInteger", "data weight scale scale", "conv"),
+    Operator("conv", "linear", "QLinearConv", "data scale scale weight scale scale scale scale weight", "conv"),
     Operator("conv", "linear", "deformable_conv2d", "data data weight", "conv"),
     Operator("conv", "linear", "deform_conv2d DeformConv", "data weight data", "conv"),
     Operator("conv", "linear", "bitserial_conv2d sparse_conv2d", _LAYER, "unknown"),
@@ -87,7 +92,7 @@ _PRODUCTS = (
     Operator("matmul", "linear", "matmul batch_matmul mm bmm mv dot MatMul", "data matrix", "matmul"),
     Operator("matmul", "linear", "MatMulInteger FusedMatMul MatMulIntegerToFloat", "data matrix", "matmul"),
     Operator("matmul", "linear", "DynamicQuantizeMatMul MatMulNBits", "data weight weight weight", "matmul"),
-    Operator("matmul", "linear", "QLinearMatMul", "data weight weight matrix" + " weight" * 4, "matmul"),
+    Operator("matmul", "linear", "QLinearMatMul", "data scale scale matrix scale scale scale scale", "matmul"),
     Operator("matmul", "linear", "Gemm FusedGemm", "data matrix bias", "matmul"),
     Operator("matmul", "linear", "addmm baddbmm addmv", "bias data matrix", "matmul"),
     Operator("matmul", "linear", "dense contrib_dense_pack linear", _LAYER, "matmul"),
@@ -183,10 +188,10 @@ _MOVES = (
 _QUANTISING = (
     Operator("cast", "quantize", "astype cast to to_copy Cast", passes_on=True, pointwise=True),
     Operator("cast", "quantize", "cast_like type_as CastLike", passes_on=True, pointwise=True, reads=1),
-    Operator("quantize", "quantize", "quantize QuantizeLinear", _LAYER, passes_on=True),
+    Operator("quantize", "quantize", "quantize QuantizeLinear", "data scale scale", passes_on=True),
     Operator("quantize", "quantize", "DynamicQuantizeLinear"),
-    Operator("dequantize", "quantize", "dequantize DequantizeLinear", _LAYER, passes_on=True),
-    Operator("requantize", "quantize", "requantize", _SCALED),
+    Operator("dequantize", "quantize", "dequantize DequantizeLinear", "data scale scale", passes_on=True),
+    Operator("requantize", "quantize", "requantize", "data scale scale scale scale"),
     Operator("requantize", "quantize", "fixed_point_multiply fixed_point_multiply_per_axis"),
     *_each("quantize", "simulated_quantize, simulated_dequantize, cast_hint"),
 )

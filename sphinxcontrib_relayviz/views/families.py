@@ -1,21 +1,10 @@
-"""What kind of work an operator does, told from its name. Families choose colours and layers."""
-
-import re
-from functools import cache
+"""The family of a node, which chooses its colour."""
 
 from ..graph import Node
+from ..operators import FAMILIES, operator
 
-_BY_NAME = {
-    "quantize": r"quantize|^cast|astype",
-    "linear": r"conv\dd|dense|matmul|linear|einsum|attention|embed|gemm",
-    "norm": r"norm|lrn",
-    "activation": r"relu|elu$|silu|swish|mish|activ|sigmoid|tanh|softmax|softplus|^clip$|^erf$",
-    "reduce": r"pool|^(sum|mean|variance|std|prod|max|min|all|any|argm..|cum.*|topk|median)$",
-    "layout": r"reshape|transpose|permute|flatten|squeeze|expand_dims|concat|stack|split|slice"
-    r"|layout|^pad$|_pad$|tile|repeat|broadcast_to|take|gather|scatter|resize|upsampl|shape_of"
-    r"|flip|reverse|_to_(space|depth|batch)",
-    "call": r"^call_|^invoke_|^make_closure",
-}
+__all__ = ["FAMILIES", "family_of", "family_of_name", "order_matters"]
+
 _BY_KIND = {
     **dict.fromkeys(("input", "output", "weight", "constant"), "plain"),
     **dict.fromkeys(("call", "function"), "call"),
@@ -34,13 +23,10 @@ _SYNONYMS = {
     "axis": "linear",
     "relation": "elementwise",
 }
-FAMILIES = (*_BY_NAME, "control", "elementwise", "plain")
-_COMMUTATIVE = re.compile(
-    r"(relax\.)?(add|multiply|maximum|minimum|(not_)?equal|(logical|bitwise)_(and|or|xor))"
-)
 
 
 def family_of(node: Node) -> str:
+    """The family that the node's reader gave it, or else that of its operator or kind."""
     if (given := _SYNONYMS.get(node.family, node.family)) in FAMILIES:
         return given
     if node.kind == "op":
@@ -48,14 +34,14 @@ def family_of(node: Node) -> str:
     return _BY_KIND.get(node.kind, "elementwise")
 
 
-@cache
 def family_of_name(op: str) -> str:
-    name = op.rpartition(".")[2]
-    matching = (family for family, pattern in _BY_NAME.items() if re.search(pattern, name))
-    return next(matching, "elementwise")
+    """The family of an operator, or of a formula that the overview has recognised."""
+    return operator(op).family
 
 
 def order_matters(node: Node) -> bool:
+    """Whether the node would mean something else with its operands in another order."""
     if node.kind == "op":
-        return not _COMMUTATIVE.fullmatch(node.op)
+        # A quantised sum takes a scale for each operand, so those do not commute.
+        return not operator(node.op).commutes or node.op.startswith("qnn.")
     return node.kind in ("call", "tuple", "constructor", "output")

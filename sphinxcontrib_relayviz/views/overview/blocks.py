@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ...graph import Dim
 from ..graph.model import SINKS, SOURCES, Region, Vertex
 from .idiom import NO_IDIOM, Idiom, Trait
-from .operations import HEAVY, PLUMBING, Operation, signature, with_gelu
+from .operations import HEAVY, Operation, signature, without_plumbing
 from .role import Role
 
 Path = tuple[str, ...]
@@ -86,9 +86,7 @@ class Block:
 
     @classmethod
     def leaf(cls, vertex: Vertex, role: Role, operations: Sequence[Operation]) -> Block:
-        operations = with_gelu(
-            [each for each in operations if each.name not in PLUMBING] or operations
-        )
+        operations = without_plumbing(operations)
         node, names = vertex.node, signature(operations)
         weights = (weight.scope for _, weight in vertex.folded() if weight.scope)
         # A kernel is known by what it computes, and its name holds a serial number.

@@ -1,75 +1,40 @@
 """What a vertex does, under names that are the same for Relay, Relax and their kernels."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...graph import Dim, Function, Node, Type, Value
+from ... import operators
+from ...graph import Dim, Node, Type, Value
+from ...operators import names_where, operator
+from ...operators.definitions import ACTIVATION_TITLES, NORM_TITLES
+from ...operators.products import einsum_name
 from ..graph.effects import data_operands
 from ..graph.model import Region, Vertex
+from .traces.calls import Call, Tensor, Tracer, is_transparent
+from .traces.spellings import TELLTALES, Spelling, find_spellings
 
-#: Each neutral name, and the operators that have it. Any other operator keeps its own.
-_SYNONYMS = {
-    "matmul": r"(batch_|sparse_)?(matmul|dense)|linear|einsum|contrib_dense_pack",
-    "transposed conv": r"conv\dd_transpose",
-    "conv": r"(contrib_|deformable_|bitserial_)?(depthwise_)?conv\dd(_NCHWc|\w*_without_\w+)?",
-    "take": r"take|gather|gather_nd|gather_elements|adv_index|index_tensor|embedding",
-    "attention": r"attention\w*",
-    "add": r"add|bias_add",
-    "multiply": r"mul",
-    "concat": r"concatenate|stack",
-    "slice": r"(dynamic_)?strided_slice|slice_like|split|getitem",
-    "reshape": r"(contrib_reverse_)?reshape(_like)?|(batch_)?flatten|squeeze|expand_dims|copy"
-    r"|transpose|permute_dims|layout_transform|broadcast_to(_like)?|(mirror_)?pad|repeat|tile"
-    r"|dropout|stop_fusion|on_device|compiler_(begin|end)|match_cast|view|tuple|let|var",
-    "cast": r"astype|cast_like",
-    "requantize": r"fixed_point_multiply\w*",
-    "max pool": r"max_pool\dd",
-    "average pool": r"avg_pool\dd",
-    "global pool": r"(global|adaptive)_(avg|max)_pool\dd",
-    "upsample": r"upsampling(3d)?|resize\dd|depth_to_space|pixel_shuffle",
-    "gelu": r"gelu_tanh",
-    "leaky_relu": r"leakyrelu",
-    "softmax": r"fast_softmax",
-}
+#: The neutral names of the kinds of node that are no operators.
+_BY_KIND = {"getitem": "slice", **dict.fromkeys(("match_cast", "tuple", "let", "var"), "reshape")}
 
 PLUMBING = frozenset({"reshape", "slice", "cast"})
 CONVOLUTIONS = frozenset({"conv", "depthwise conv", "transposed conv"})
 WEIGHTED = CONVOLUTIONS | {"linear", "embedding"}
+RECURRENT = names_where(lambda row: row.count == "recurrent")
 #: The work that a model is made of. ``call`` is a function that is drawn apart.
-HEAVY = WEIGHTED | {"matmul", "attention", "call"}
+HEAVY = WEIGHTED | RECURRENT | {"matmul", "attention", "call"}
 QUANTISING = frozenset({"quantize", "dequantize", "requantize", "round"})
 ARITHMETIC = frozenset({"add", "subtract", "multiply", "divide"})
-POOLS = frozenset({"max pool", "average pool", "global pool"})
+POOLS = names_where(lambda row: row.name.endswith(" pool"))
 ENLARGING = frozenset({"upsample", "transposed conv"})
-NORMS = {
-    "layer_norm": "layer norm",
-    "rms_norm": "RMS norm",
-    "batch_norm": "batch norm",
-    "group_norm": "group norm",
-    "instance_norm": "instance norm",
-    "l2_normalize": "L2 norm",
-}
-ACTIVATIONS = {
-    "relu": "ReLU",
-    "relu6": "ReLU6",
-    "leaky_relu": "leaky ReLU",
-    "prelu": "PReLU",
-    "gelu": "GELU",
-    "silu": "SiLU",
-    "selu": "SELU",
-    "mish": "Mish",
-    "hardswish": "hard swish",
-    **{name: name for name in ("sigmoid", "tanh", "softplus", "clip", "activation")},
-}
-#: Operators that read only the shape of their operand.
-_READS_A_SHAPE = re.compile(r"shape_of|ndarray_size|size|(zeros|ones|full)_like")
-#: Operators that read only the shape of their second operand.
-_LIKE = re.compile(r"(reshape|broadcast_to|slice|cast|collapse_sum)_like")
+#: The title of each norm and activation, by its neutral name.
+NORMS = {operator(name).name: title for name, title in NORM_TITLES.items()}
+ACTIVATIONS = {operator(name).name: title for name, title in ACTIVATION_TITLES.items()}
 
 
 class Operation(NamedTuple):
+    """One thing that a vertex does."""
+
     name: str
     #: The shapes of the data that it reads, and of its result. Empty where they are not known.
     given: tuple[Dim, ...] = ()
@@ -81,31 +46,32 @@ class Operation(NamedTuple):
     joins: bool = False
 
 
-class _Value(NamedTuple):
+class _Operand(NamedTuple):
     type: Type | None
     #: Whether it is computed from the data that the program is given.
     fed: bool
 
 
 def bare_name(node: Node) -> str:
-    return node.op.rpartition(".")[2] or node.kind
+    """The name of a node's operator without its namespace, or else the kind of the node."""
+    return operators.bare_name(node.op) or node.kind
 
 
-@cache
 def neutral_name(bare: str) -> str:
-    return next((name for name, ops in _SYNONYMS.items() if re.fullmatch(ops, bare)), bare)
+    """The name that an operator shares with those that do the same kind of work."""
+    return _BY_KIND.get(bare) or operator(bare).name
 
 
-@cache
 def operands_read(bare: str) -> int | None:
     """How many of its first operands an operator reads the contents of. None means all."""
-    return 0 if _READS_A_SHAPE.fullmatch(bare) else 1 if _LIKE.fullmatch(bare) else None
+    return operator(bare).reads
 
 
 class Operations:
     """Looks into kernels and fused functions, so that a lowered model reads as the model."""
 
-    def __init__(self, functions: Mapping[Region, Sequence[Vertex]]) -> None:
+    def __init__(self, functions: Container[Region]) -> None:
+        """``functions`` are those that are drawn apart."""
         self._functions = functions
         self._known: dict[tuple[Region, tuple[bool, ...]], tuple[Operation, ...]] = {}
 
@@ -113,75 +79,119 @@ class Operations:
         """What it does to the data. For a vertex that is not fed, all that it does."""
         node, callee = vertex.node, vertex.opens
         given = [
-            _Value(source.type, isinstance(source, Vertex) and fed.get(source, True))
+            _Operand(source.type, isinstance(source, Vertex) and fed.get(source, True))
             for _, source, _ in data_operands(vertex)
         ]
-        if callee and callee in self._functions and node.kind != "function":
+        is_call = callee in self._functions and node.kind != "function"
+        if callee and is_call and is_transparent(callee):
             key = callee, tuple(value.fed for value in given)
             if key not in self._known:
-                self._known[key] = ()  # A function may call itself.
-                self._known[key] = tuple(self._inside(callee, given))
-            if self._known[key] or callee.function.kind == "tir":
-                return self._known[key] or (Operation("kernel"),)
-        if node.kind == "call":
-            return (Operation("call"),)
-        if node.op and "attention" in node.label:
-            # A library's kernel is known by its name alone.
-            return (Operation("attention", (), _shape(vertex.type)),)
-        if node.effect == "view":
-            return (Operation("reshape"),)
-        return (_operation(bare_name(node), given, vertex.type, node.attrs),)
-
-    def _inside(self, callee: Region, given: list[_Value]) -> Iterator[Operation]:
-        function = callee.function
-        if function.kind == "tir":
-            yield from _in_kernel(function, given)
-        elif function.kind == "fused" or function.composite or function.backend:
-            vertices = self._functions[callee]
-            inputs = [vertex for vertex in vertices if vertex.node.kind == "input"]
-            flags = [value.fed for value in given]
-            fed = dict(zip(inputs, flags, strict=True)) if len(inputs) == len(given) else {}
-            for vertex in vertices:
-                if vertex.node.kind in ("op", "call") and vertex.mark != "removed":
-                    fed[vertex] = any(fed.get(source, True) for source in vertex.sources())
-                    if fed[vertex] or not any(flags):
-                        yield from self.of(vertex, fed)
+                self._known[key] = _traced(vertex, fed)
+            return self._known[key]
+        operation = _operation(node, given, vertex.type)
+        # A maximum may be a ReLU, and a clip a ReLU6.
+        is_clamp = operation.name in ("clip", "maximum") and not operation.joins
+        return _traced(vertex, fed) if is_clamp and not operation.integer else (operation,)
 
 
-def _in_kernel(function: Function, given: list[_Value]) -> Iterator[Operation]:
-    flags = [value.fed for value in given]
-    values = [
-        _Value(parameter.type, index < len(flags) and flags[index])
-        for index, parameter in enumerate(function.signature)
-    ]
-    for node in function.operators:
-        operands = [values[index] for index in node.inputs]
-        values.append(_Value(node.type, any(value.fed for value in operands)))
-        if node.kind == "op" and (values[-1].fed or not any(flags)):
-            yield _operation(node.op or "kernel", operands, node.type, node.attrs)
+def _traced(vertex: Vertex, fed: Mapping[Vertex, bool]) -> tuple[Operation, ...]:
+    calls = Tracer(lambda source: fed.get(source, True)).trace([vertex])
+    if vertex.opens and calls[-1].node is vertex.node:
+        return (Operation("kernel" if vertex.opens.function.kind == "tir" else "call"),)
+    return tuple(operations_of(calls, _spellings(calls)))
 
 
-def _operation(
-    bare: str, operands: list[_Value], result: Type | None, attrs: Mapping[str, Value]
-) -> Operation:
-    name, shape = neutral_name(bare), _shape(result)
+def _spellings(calls: Sequence[Call]) -> list[Spelling]:
+    may_spell = any(operator(call.node.op).name in TELLTALES for call in calls)
+    return find_spellings(calls) if may_spell else []
+
+
+def with_formulas(
+    operations: Sequence[Operation], vertices: Sequence[Vertex], is_data: Callable[[Vertex], bool]
+) -> Sequence[Operation]:
+    """The operations of a function that is drawn in place, with each formula as one of them.
+
+    ``vertices`` are those that do the operations, and the plumbing between them.
+    """
+    if TELLTALES.isdisjoint([each.name for each in operations]):
+        return operations
+    own = [vertex for vertex in vertices if vertex.node.kind in ("op", "call")]
+    calls = Tracer(lambda source: is_data(source) or None).trace(own)
+    if not (spellings := find_spellings(calls)):
+        return operations
+    return without_plumbing(operations_of(calls, spellings))
+
+
+def without_plumbing(operations: Sequence[Operation]) -> Sequence[Operation]:
+    """These operations less their reshapes, slices and casts, unless there are no others."""
+    return [each for each in operations if each.name not in PLUMBING] or operations
+
+
+def operations_of(
+    calls: Sequence[Call], spellings: Iterable[Spelling], positions: Sequence[int] = ()
+) -> list[Operation]:
+    """What the calls at these positions, or all of them, do to the data. A spelling is one thing.
+
+    If none of them is given data, it is all that they do.
+    """
+    spelling_at = {at: spelling for spelling in spellings for at in spelling.positions}
+    positions = positions or range(len(calls))
+    found = []
+    for at in [at for at in positions if calls[at].result.fed] or positions:
+        node, operands, result, _ = calls[at]
+        if not (spelling := spelling_at.get(at)):
+            found.append(_operation(node, operands, result.type))
+        elif at == spelling.positions[-1]:
+            first = next(each for each in calls[spelling.positions[0]].operands if each.fed)
+            found.append(Operation(spelling.name, _shape(first.type), _shape(result.type)))
+    return found
+
+
+def _operation(node: Node, operands: Sequence[_Operand | Tensor], result: Type | None) -> Operation:
+    shape = _shape(result)
+    if node.kind == "call":
+        return Operation("call")
+    if node.op and "attention" in node.label:
+        return Operation("attention", (), shape)  # A library's kernel is known by its name alone.
+    if node.effect == "view":
+        return Operation("reshape")
     data = [value for value in operands if value.fed]
-    given, window = _shape(data[0].type) if data else (), tuple[Dim, ...]()
-    first, second = (*operands, _Value(None, False), _Value(None, False))[:2]
-    if name == "matmul" and len(data) == 1:
-        # An outer product, as of positions and frequencies, is no layer.
-        outer = _shape(first.type)[-1:] == (1,)
-        name, given = "multiply" if outer else "linear", given if first.fed else ()
-    elif name == "take" and not first.fed and len(_shape(first.type)) == 2 and not is_index(result):
-        name, window = "embedding", _shape(first.type)
-    elif name == "take" and first.fed and len(data) == 1:
-        name = "slice"
-    elif name in CONVOLUTIONS:
-        window, depthwise = _window(_shape(second.type), given, shape, attrs)
-        name = "depthwise conv" if depthwise and name == "conv" else name
-    return Operation(
-        name, given, shape, window, bool(result and "int" in result.dtype), len(data) > 1
+    given = _shape(data[0].type) if data else ()
+    name = "kernel" if node.kind == "op" and not node.op else neutral_name(bare_name(node))
+    integer = bool(result and "int" in result.dtype)
+    operation = Operation(name, given, shape, (), integer, len(data) > 1)
+    if operands and name in ("matmul", "take"):
+        return _as_layer(operation, node, operands, result)
+    if name not in CONVOLUTIONS:
+        return operation
+    weights = operands[operator(node.op).weight_position :]
+    window, depthwise = _window(
+        _shape(weights[0].type) if weights else (), given, shape, node.attrs
     )
+    return operation._replace(
+        name="depthwise conv" if depthwise and name == "conv" else name, window=window
+    )
+
+
+def _as_layer(
+    operation: Operation, node: Node, operands: Sequence[_Operand | Tensor], result: Type | None
+) -> Operation:
+    """A product with weights is a linear layer, and a lookup in weights an embedding."""
+    row = operator(node.op)
+    first = operands[-2] if row.role(0) == "bias" and len(operands) > 1 else operands[0]
+    has_one_source = sum(value.fed for value in operands) == 1
+    if operation.name == "take":
+        if not first.fed and len(_shape(first.type)) == 2 and not is_index(result):
+            return operation._replace(name="embedding", window=_shape(first.type))
+        return operation._replace(name="slice") if first.fed and has_one_source else operation
+    equation = node.attrs.get("subscripts") or node.attrs.get("equation")
+    if row.op == "einsum" and einsum_name(str(equation)) != "matmul":
+        return operation._replace(name="einsum")
+    if not has_one_source:
+        return operation
+    # An outer product, as of positions and frequencies, is no layer.
+    name = "multiply" if _shape(first.type)[-1:] == (1,) else "linear"
+    return operation._replace(name=name, given=operation.given if first.fed else ())
 
 
 def _window(
@@ -215,7 +225,7 @@ def is_index(type: Type | None) -> bool:
 
 
 def signature(operations: Sequence[Operation]) -> list[tuple[str, tuple[Dim, ...]]]:
-    """What tells one kind of step from another. A layer's bias or zero points do not."""
+    """The names and windows that tell one kind of layer from another: no bias or zero point."""
     telling = [
         each
         for each in operations
@@ -223,15 +233,7 @@ def signature(operations: Sequence[Operation]) -> list[tuple[str, tuple[Dim, ...
         or each.name in NORMS
         or (each.name in ACTIVATIONS and not each.integer)
     ]
-    return [(each.name, each.window * (each.name != "embedding")) for each in telling or operations]
-
-
-def with_gelu(operations: Sequence[Operation]) -> Sequence[Operation]:
-    """In one fused function, an erf, or a tanh of a cube, is a GELU that was written out."""
-    names = {each.name for each in operations}
-    mark = "erf" if "erf" in names else "tanh" if "power" in names else ""
-    if mark not in names or "multiply" not in names:
-        return operations
     return [
-        e._replace(name="gelu") if e.name == mark else e for e in operations if e.name != "power"
+        (each.name, () if each.name == "embedding" else each.window)
+        for each in telling or operations
     ]

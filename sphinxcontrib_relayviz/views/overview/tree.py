@@ -11,7 +11,7 @@ from .blocks import Block
 from .bodies import Bodies
 from .flow import Flow
 from .idioms.search import find_idioms
-from .operations import Operations, signature, with_gelu
+from .operations import Operations, signature, with_formulas
 from .role import Role
 from .roles.attachment import tuck
 from .roles.dataflow import Roles, find_roles, is_input
@@ -98,7 +98,11 @@ class Trees:
             work = [part for part in parts if part.role is Role.MAIN and not part.is_end]
             root = replace(Block.of("function", work or parts), parts=parts)
         elif len(atoms) > 1:
-            root.operations = with_gelu(root.operations)
+            root.operations = with_formulas(
+                root.operations,
+                [v for v in root.vertices if roles.role[v] in (root.role, Role.PLUMBING)],
+                lambda vertex: roles.role.get(vertex, Role.MAIN) < Role.CONSTANT,
+            )
             root.path = next((atom.path for atom in atoms if atom.heavy), root.path)
         root = settle(root, self._bodies.sources)
         root.region = region

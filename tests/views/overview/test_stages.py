@@ -85,8 +85,9 @@ def test_plumbing_weight_preparation_and_dead_code_go_with_a_neighbour():
 
 
 def gelu(model, x):
-    error = model.op("erf", model.op("divide", x, model.scalar(1.41)))
-    return model.op("multiply", x, model.op("add", error, model.scalar(1.0)))
+    error = model.op("erf", model.op("divide", x, model.scalar(2**0.5)))
+    doubled = model.op("multiply", x, model.op("add", error, model.scalar(1.0)))
+    return model.op("multiply", doubled, model.scalar(0.5))
 
 
 def unit_length(model, x):

@@ -1,4 +1,4 @@
-"""Stage 2, the small idioms: norms and activations that are written out, and whole layers."""
+"""The small idioms: norms and activations that are written out, and whole layers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,39 +15,32 @@ from ..operations import (
     Operation,
     signature,
 )
-from ..predicates import AFFINE, is_affine, is_layer, is_plain, is_quantiser, reads_pieces
+from ..predicates import AFFINE, is_affine, is_layer, is_plain, is_quantiser
+from .written_out import written_out
 
+#: The most blocks between a fork and its join. A quantised layer that is lowered takes about 15.
 _LONGEST_FORMULA = 20
-_AVERAGES = frozenset({"mean", "variance", "sum"})
-_SPREAD = frozenset({"rsqrt", "max", "abs"})
-#: x * sigmoid(1.702 * x) is the quick form of GELU.
-_QUICK = 1.702
-_POINTWISE = AFFINE | {
-    *("erf", "tanh", "sigmoid", "clip", "relu", "softplus", "exp", "log", "power", "square"),
-    *("where", "greater", "less", "maximum", "minimum", "negative", "sqrt"),
-}
 
 
 def find_formulas(flow: Flow) -> Flow:
     """Each formula becomes a block that does one operation, as if the IR had an operator for it."""
+    found = list(written_out(flow))
     flow = flow.copy()
+    for members, operations in found:
+        _join(flow, "formula", members, members[-1], operations)
     if all(block.names <= ARITHMETIC for block in flow):
         return flow
     for join in flow:
         if len(flow.sources[join]) < 2 or not is_plain(join):
             continue
-        if not (found := flow.dominator(join, is_plain, _LONGEST_FORMULA)):
+        if not (fork := flow.dominator(join, is_plain, _LONGEST_FORMULA)):
             continue
-        fork, members = found
+        members = fork[1]
         operations = [operation for member in members for operation in member.operations]
         if heavy := [member for member in members if member.heavy]:
             if _corrects_zero_points(operations):
                 _join(flow, "layer", members, heavy[0], _weighted(heavy[0]))
-        elif name := _formula(members, fork):
-            if name == "rms_norm" and (centring := _centring(flow, fork, members)):
-                name, members = "layer_norm", [*centring, *members]
-            if name in NORMS or name == "gelu":
-                members += flow.after(join, is_affine)
+        elif name := _formula(operations):
             _join(flow, "formula", members, join, [operations[-1]._replace(name=name)])
     return flow
 
@@ -71,7 +64,7 @@ def find_linears(flow: Flow) -> Flow:
                 block,
                 [members[-1].operations[-1]._replace(name="quantize")],
             )
-        elif is_plain(block) and block.names == {"batch_norm"} and len(flow.sources[block]) == 1:
+        elif _takes_affine(block) and len(flow.sources[block]) == 1:
             members = [block, *flow.after(block, is_affine)]
             _join(flow, "formula", members, block, block.operations)
     return flow
@@ -100,6 +93,13 @@ def find_layers(flow: Flow) -> Flow:
     return flow
 
 
+def _takes_affine(block: Block) -> bool:
+    """Whether it is a norm whose scale and shift may be operators that follow it."""
+    if block.kind == "formula":
+        return block.operations[0].name in NORMS and block.names - NORMS.keys() <= AFFINE
+    return is_plain(block) and block.names == {"batch_norm"}
+
+
 def _may_follow(block: Block) -> bool:
     names = block.names
     telling = names & (NORMS.keys() | ACTIVATIONS.keys() | {"maximum", "minimum"})
@@ -123,7 +123,7 @@ def _join(
 ) -> None:
     if len(members) < 2:
         return
-    parts = [part for m in members for part in (m.parts if m.kind == "layer" else [m])]
+    parts = [part for m in members for part in (m.parts if m.kind in ("layer", kind) else [m])]
     operations = operations or [each for member in members for each in member.operations]
     block = replace(
         Block.of(kind, parts),
@@ -134,48 +134,15 @@ def _join(
     flow.merge(members, block)
 
 
-def _formula(members: list[Block], fork: Block) -> str:
+def _formula(operations: list[Operation]) -> str:
     """The operation that these amount to, given that they read one value and give one."""
-    operations = [operation for member in members for operation in member.operations]
     count = Counter(operation.name for operation in operations)
-    names, last = count.keys(), operations[-1].name
+    names = count.keys()
     if "softmax" in names:
-        return "softmax" if last == "where" else ""
-    if names & _AVERAGES:
-        if last not in ("multiply", "divide") or not names <= _POINTWISE | _AVERAGES | _SPREAD:
-            return ""
-        if names & {"sqrt", "rsqrt", "power"} and "exp" not in names:
-            if "subtract" in names:
-                return "layer_norm"
-            return "rms_norm" if "mean" in names else "l2_normalize"
-        return "softmax" if "exp" in names and "max" in names else ""
+        return "softmax" if operations[-1].name == "where" else ""
     if "concat" in names and count["multiply"] >= 2 and names & {"negative", "subtract"}:
         return "rotary" if names <= AFFINE | {"concat", "negative"} else ""
-    if last not in ("multiply", "where") or not names <= _POINTWISE:
-        return ""
-    if reads_pieces(members, fork):
-        return ""  # One half gates the other.
-    if "erf" in names or ("tanh" in names and (count["power"] or count["multiply"] > 2)):
-        return "gelu"
-    if "tanh" in names and names & {"softplus", "log"}:
-        return "mish"
-    if count == {"sigmoid": 1, "multiply": 1}:
-        return "silu"
-    scalars = (node.value for m in members for v in m.vertices for _, node in v.folded())
-    if "sigmoid" in names and any(isinstance(s, float) and round(s, 3) == _QUICK for s in scalars):
-        return "gelu"
-    if "clip" in names and "add" in names:
-        return "hardswish"
-    return "" if names <= AFFINE else "activation"
-
-
-def _centring(flow: Flow, fork: Block, members: list[Block]) -> list[Block]:
-    """The subtraction of the mean that ends in ``fork``, if only ``members`` read it."""
-    if fork.names == {"subtract"} and flow.is_private(fork, members):
-        found = flow.dominator(fork, lambda block: block.names <= _AVERAGES | ARITHMETIC, 3)
-        if found and len(found[1]) > 1:
-            return found[1]
-    return []
+    return ""
 
 
 def _corrects_zero_points(operations: list[Operation]) -> bool:

@@ -96,7 +96,6 @@ class _RoleFinder:
             self.role[vertex] = Role.MAIN if vertex in main else self._lesser_role(vertex)
         self._find_collections(live)
         self._find_plumbing(live)
-        self._find_batch_norms(live)
         return Roles(self.role, self.operations)
 
     def _find_dead(self) -> None:
@@ -226,18 +225,6 @@ class _RoleFinder:
         works = (v for v in live if self.role[v] is Role.MAIN and v not in origin)
         if any(not is_input(vertex) and vertex.node.kind not in SINKS for vertex in works):
             self.role.update(dict.fromkeys(origin, Role.PLUMBING))
-
-    def _find_batch_norms(self, live: list[Vertex]) -> None:
-        """A batch norm that is written out scales by the root of its stored variances."""
-        rooted: set[Vertex] = set()
-        for vertex in live:
-            found = self.operations[vertex]
-            follows = not rooted.isdisjoint(self.sources[vertex])
-            if self.role[vertex] is Role.CONSTANT:
-                if follows or any(each.name in ("sqrt", "rsqrt") for each in found):
-                    rooted.add(vertex)
-            elif follows and len(found) == 1 and found[0].name in ("multiply", "divide"):
-                self.operations[vertex] = (found[0]._replace(name="batch_norm"),)
 
 
 def _has_effect(vertex: Vertex) -> bool:
