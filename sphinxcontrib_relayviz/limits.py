@@ -15,7 +15,8 @@ OUT_OF_MEMORY = "Make the model smaller, or lower relayviz_jobs.", "Make the mod
 
 def draws_all(options: Mapping[str, object]) -> bool:
     """Whether these view options put every operator of the entry point in the diagram."""
-    return options.get("view") != "calls" and not (options.get("focus") or options.get("function"))
+    is_part = options.get("focus") or options.get("function")
+    return options.get("view") not in ("calls", "text") and not is_part
 
 
 def refuse_if_huge(operators: int) -> None:

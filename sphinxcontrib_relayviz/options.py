@@ -34,6 +34,13 @@ def _words(text: str) -> str:
     return " ".join(text.split())
 
 
+def _phrase(text: str) -> str:
+    """Text to look for in a line, so its spaces are kept."""
+    if not text.strip() or "\n" in text.strip():
+        raise ValueError("it needs some text to look for, on one line")
+    return text.strip()
+
+
 def _selectors(text: str) -> str:
     parse_selectors(text)
     return text.strip()
@@ -145,10 +152,11 @@ class ViewOptions:
     )
     view: str = _view(
         "auto",
-        _choice("auto", "dataflow", "calls", "schedule", "itervars", "table", *GRID_VIEWS),
+        _choice("auto", "dataflow", "calls", "schedule", "itervars", "table", "text", *GRID_VIEWS),
         "auto (default): the dataflow, and a schedule's loops beside it; dataflow; calls: the "
         "module's functions; schedule, itervars: for TE and TIR; table: the blocks and their "
-        "costs; layout: where each element lies; access: which thread or iteration touches it",
+        "costs; text: the program's text or its generated code, with no picture; "
+        "layout: where each element lies; access: which thread or iteration touches it",
     )
     direction: str = _view("TB", _choice("TB", "BT", "LR", "RL"), "TB (default), BT, LR or RL")
     attrs: str = _view(
@@ -176,6 +184,13 @@ class ViewOptions:
         "family (default), or shade by share of macs, params or bytes",
     )
     ir: bool = _view(False, _flag, "show TVM's own text of the program with the picture")
+    step: str = _view(
+        "", _words, "one step alone: its pass's name, its number (the input is 0), or last"
+    )
+    start_at: str = _view("", _phrase, "start the text at the first line that holds this")
+    start_after: str = _view("", _phrase, "start the text after the first line that holds this")
+    end_at: str = _view("", _phrase, "end the text at the next line that holds this")
+    end_before: str = _view("", _phrase, "end the text before the next line that holds this")
     blocks: str = _view(
         "auto",
         _choice("auto", "all", "none"),
@@ -269,6 +284,8 @@ def _unknown(name: str, known: list[str], taker: str) -> str:
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of ``options`` that are fields of ``Snippet``, by the fields' names."""
     found = {keyword(name): options[name] for name in READ_OPTIONS if name in options}
+    if options.get("view") == "text":
+        found["ir"] = True
     return found | {"indexing": True} if options.get("view") in GRID_VIEWS else found
 
 

@@ -118,7 +118,7 @@ class Decoder:
         if origin in (Union, UnionType):
             return self._union([_resolved(each, module) for each in arguments], module)
         if origin in (dict, Mapping):
-            return _Form(frozenset(), {dict: self._mapping(*arguments, module=module)})
+            return _Form(frozenset(), {dict: self._mapping(arguments[0], arguments[1], module)})
         if origin is tuple and ... not in arguments:
             return _Form(frozenset(), {list: self._fixed_tuple(arguments, module)})
         if origin in (tuple, list, Sequence):

@@ -14,7 +14,7 @@ from typing import Any
 from ..limits import LAYOUT_SECONDS
 from ..options import MODEL_SUFFIXES, OPTIONS, VIEW_OPTIONS, seconds
 
-OUTPUTS = (".svg", ".pdf", ".png", ".dot", ".json", ".txt")
+OUTPUTS = (".html", ".svg", ".pdf", ".png", ".dot", ".json", ".txt")
 
 _DESCRIPTION = """\
 Draw a model file, with no Sphinx project.
@@ -26,6 +26,7 @@ OUT holds every step of --passes and the inside of each distinct block.
 _EXAMPLES = """\
 examples:
   relayviz render model.py
+  relayviz render model.py -o model.html
   relayviz render model.onnx -o model.svg --detail ops --highlight nn.conv2d
   relayviz render model.relay -o steps.pdf --passes "FoldConstant, FuseOps(2)"
   relayviz render kernel.py -o loops.png --view schedule --python tvm/bin/python

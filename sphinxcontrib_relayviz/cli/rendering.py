@@ -16,7 +16,9 @@ from ..render.drawing import Target
 from ..render.layout.engine import Engine
 from ..render.paper.sections import sections
 from ..render.pipeline import StyleCallback, draw
-from ..render.single_page.dot import dot_graphs, printed_page
+from ..render.single_page.dot import dot_graphs
+from ..render.single_page.html import html_page
+from ..render.single_page.printed import pdf_page, png_page
 from ..render.single_page.svg import svg_page
 from ..render.text.terminal import printable_lines
 from ..render.text.whole import listing
@@ -25,8 +27,9 @@ from ..runner.jobs import Job, Snippet, Success
 
 _TARGETS: dict[str, Target] = {
     "svg": "svg",
-    "pdf": "dot",
-    "png": "dot",
+    "pdf": "svg",
+    "png": "svg",
+    "html": "html",
     "dot": "dot",
     "txt": "text",
 }
@@ -89,14 +92,19 @@ def _drawn(
     with Engine(options.dot, options.layout_timeout or LAYOUT_SECONDS) as engine:
         view = ViewOptions.parse(vars(options))
         drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
-        for warning in (*drawing.warnings, *lacking_code(options.codegen, drawing.steps)):
-            _warn(options, _in_flags(warning))
-        if format == "txt":
-            return f"{listing(drawing, view.blocks)}\n".encode()
-        found = sections(drawing, view.blocks)
-        if format in ("svg", "dot"):
-            return (svg_page(found, drawing.alt) if format == "svg" else dot_graphs(found)).encode()
-        data, legible = printed_page(found, format, engine)
+    for warning in (*drawing.warnings, *lacking_code(options.codegen, drawing)):
+        _warn(options, _in_flags(warning))
+    if format == "txt":
+        return f"{listing(drawing, view.blocks)}\n".encode()
+    if format == "html":
+        return html_page(drawing, options.file.name).encode()
+    found = sections(drawing, view.blocks)
+    if format == "dot":
+        return dot_graphs(found).encode()
+    svg = svg_page(found, drawing.alt)
+    if format != "png":
+        return svg.encode() if format == "svg" else pdf_page(svg)
+    data, legible = png_page(svg)
     if not legible:
         _warn(
             options,

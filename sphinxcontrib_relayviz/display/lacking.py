@@ -1,15 +1,17 @@
 """The warning for a series that ends with no code, because its TVM lacks the target."""
 
-from collections.abc import Iterable
-
 from ..errors import Diagnostic
-from ..graph import Step
-from ..render.drawing import StepDrawing
+from ..graph import Series
+from ..render.drawing import Drawing
 
 
-def lacking_code(target: str | None, steps: Iterable[Step | StepDrawing]) -> list[Diagnostic]:
+def lacking_code(target: str | None, diagram: Series | Drawing) -> list[Diagnostic]:
     """``target`` is the value of ``codegen``. Any other fault of that option is raised."""
-    if not target or any(step.generated for step in steps):
+    if isinstance(diagram, Drawing):
+        has_code = diagram.has_generated_code
+    else:
+        has_code = any(step.generated for step in diagram)
+    if not target or has_code:
         return []
     message = f"this TVM was built without code generation for {target}, so that step is left out"
     remedy = "Name another target, such as c, or choose a TVM that has this one"

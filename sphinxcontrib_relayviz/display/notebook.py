@@ -1,8 +1,8 @@
 """A diagram as a notebook's output: the viewer, a plain image and a listing."""
 
 import re
-import struct
 from base64 import b64encode
+from dataclasses import replace
 from html import escape
 from uuid import uuid4
 
@@ -14,8 +14,9 @@ from ..render.html.viewer import to_html
 from ..render.layout.engine import Engine
 from ..render.paper.sections import sections
 from ..render.pipeline import draw
-from ..render.single_page.dot import printed_page
+from ..render.single_page.printed import png_page
 from ..render.single_page.svg import svg_page
+from ..render.svg.markup import size_of
 from ..views.wording import printable
 from .console import captioned_listing
 from .envelope import sealed
@@ -36,9 +37,10 @@ def display(figure: Figure) -> list[Diagnostic]:
         text = captioned_listing(figure, draw(series, view, "text", engine))
         # One image cannot go on over pages, so it has the blocks only if they are asked for.
         blocks = figure.options.get("blocks", "none")
-        svg = svg_page(sections(draw(series, view, "svg", engine), blocks), drawing.alt)
-        png, _ = printed_page(sections(draw(series, view, "dot", engine), blocks), "png", engine)
-    width = struct.unpack_from(">I", png, 16)[0] // 2  # It has two pixels to a point.
+        still = draw(series, replace(view, blocks=blocks), "svg", engine)
+    svg = svg_page(sections(still, blocks), drawing.alt)
+    png, _ = png_page(svg)
+    width = round(size_of(svg)[0])
     alt = escape(printable(figure.options.get("alt", drawing.alt)))
     # A tenth of the size of the PNG, which LaTeX needs.
     image = f'<img src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}" alt="{alt}"/>'

@@ -11,6 +11,10 @@ from ..render.layout.engine import Engine
 from ..render.layout.geometry import Box, Geometry
 from ..render.layout.metrics import frame_title_size
 from ..render.palette import backend_tints
+from ..render.parts import Chart
+from ..render.pipeline import draw
+from ..render.pipeline.views import own_view
+from ..render.svg.markup import chart_svg, size_of, svg_file
 from ..render.svg.picture import to_svg
 from ..views.graph.steps import view_steps
 from ..views.overview.fit.compose import compose
@@ -51,8 +55,16 @@ def thumbnail(figure: Figure, engine: Engine) -> str:
 
 
 def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
+    """The picture as SVG, and the part of it to show."""
     view = figure.view
+    if own_view(figure.series, view):
+        tabs_drawn = draw(figure.series, view, "svg", engine).tabs()
+        if charts := [chart for tab in tabs_drawn for chart in tab.parts_of(Chart)]:
+            return _whole(svg_file(chart_svg(charts[0])))
+        view = replace(view, view="auto")
     tabs = [tab for step in view_steps(figure.series, view) for tab in step.tabs]
+    if not tabs:  # The step that was chosen is generated code.
+        tabs = list(next(view_steps(figure.series, replace(view, step="0", function=""))).tabs)
     tab = next((each for each in tabs if each.marks), tabs[0])
     view_graph = tab.view_graph
     is_long = sum(not vertex.in_kernel for vertex in view_graph.vertices) > _MOST_CARDS
@@ -70,7 +82,15 @@ def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
         in_diff=bool(tab.marks),
         standalone=True,
     )
-    return picture, _best_window(scene, geometry)
+    return svg_file(picture), _best_window(scene, geometry)
+
+
+def _whole(picture: str) -> tuple[str, Box]:
+    """A chart says most as a pattern, so the window holds all of it."""
+    width, height = size_of(picture)
+    zoom = max((width + 2 * _MARGIN) / _WINDOW[0], (height + 2 * _MARGIN) / _WINDOW[1])
+    across, down = round(_WINDOW[0] * zoom), round(_WINDOW[1] * zoom)
+    return picture, Box(round((width - across) / 2), round((height - down) / 2), across, down)
 
 
 def _titles_only(scene: Scene) -> Scene:

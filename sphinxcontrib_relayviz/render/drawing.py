@@ -3,32 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from ..errors import Diagnostic
-from ..graph import GeneratedCode
-from ..views.costs.rows import TableRow
-from ..views.graph.text.program_text import ProgramText
-from .svg.markup import is_inert
+from ..records import Decoder, as_data
+from .parts import Chart, GraphPictures, Part, Picture, Program, ProgramText
+from .svg.markup import chart_svg, is_inert
 
-__all__ = [
-    "Costs",
-    "DrawRequest",
-    "Drawing",
-    "Picture",
-    "ProgramText",
-    "StepDrawing",
-    "Tab",
-    "TableRow",
-    "Target",
-    "layouts_in",
-]
+_P = TypeVar("_P")
+_decode = Decoder().decode
 
-_T = TypeVar("_T")
-
-#: ``html``: SVG for the viewer. ``svg``: self-contained. ``dot``: for Graphviz to draw.
+#: ``html``: SVG for the viewer. ``svg``: for files, PDF and PNG. ``dot``: Graphviz's source.
 Target = Literal["html", "svg", "dot", "text"]
 
 
@@ -41,58 +28,38 @@ class DrawRequest(NamedTuple):
     target: Target
 
 
-class Picture(NamedTuple):
-    #: Empty for a tab's first picture; the block's name for the others.
-    title: str
-    #: SVG, DOT's statements or a listing, as was asked for.
-    body: str
-    #: True if it holds a mark.
-    changed: bool = False
-    #: The step, tab and number of an earlier picture that says the same, if there is one.
-    same_as: tuple[int, ...] = ()
-    #: For a kernel's dataflow, the number of the picture of its loops.
-    loops: int | None = None
-    #: True if those loops differ from the step before, and the dataflow does not.
-    loops_first: bool = False
-    #: For a kernel's loops, where their vertices start.
-    base: int | None = None
-    #: Its width and height. Zeros for a listing.
-    size: tuple[int, int] = (0, 0)
-
-
-class Costs(NamedTuple):
-    """What the options ``costs``, ``color-by`` and ``view: table`` add to a tab."""
-
-    #: A line under the picture.
-    totals: str = ""
-    #: A sentence on what the step moved.
-    moved: str = ""
-    #: Exact, where they are known.
-    params: int | None = None
-    macs: int | None = None
-    #: The family of each shade with its words, after a title that has no family.
-    legend: Sequence[tuple[str, str]] = ()
-    columns: Sequence[str] = ()
-    rows: Sequence[TableRow] = ()
-    #: Equal for tabs of one graph whose vertices stand in the same order, as rows count in them.
-    order: str = ""
-
-
 class Tab(NamedTuple):
-    """An entry function, or a schedule's loops, in one step."""
+    """What a diagram shows at one time, such as one function in one step."""
 
     #: Empty where the diagram has one tab only. It is the same in every step.
     label: str
     summary: str
+    #: How many of what the summary counts are ``added``, ``removed`` and ``changed``.
     marks: dict[str, int]
-    #: The first picture, then those that its cards open, by number.
-    pictures: list[Picture]
-    #: JSON for the viewer: see ``views.scene.details``.
-    details: str = ""
-    text: ProgramText | None = None
-    #: Runs of vertices that the tab had one step earlier too: first here, first there, length.
-    earlier: Sequence[tuple[int, int, int]] = ()
-    costs: Costs = Costs()
+    #: In reading order.
+    parts: list[Part]
+
+    def parts_of(self, kind: type[_P]) -> list[_P]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    @property
+    def graph(self) -> GraphPictures | None:
+        return next(iter(self.parts_of(GraphPictures)), None)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        """Those of its graph. Empty if it has none."""
+        return graph.pictures if (graph := self.graph) else []
+
+    @property
+    def text(self) -> ProgramText | None:
+        return next((program.text for program in self.parts_of(Program)), None)
+
+    def with_graph(self, **fields: Any) -> Tab:
+        """A copy in which these fields of its ``GraphPictures`` are changed."""
+        graph = self.graph
+        parts = [replace(part, **fields) if part is graph else part for part in self.parts]
+        return self._replace(parts=parts)
 
 
 class StepDrawing(NamedTuple):
@@ -102,13 +69,12 @@ class StepDrawing(NamedTuple):
     label: str
     #: Such as "33 → 21 operators", and whatever else the reader must be told.
     summary: str
-    #: How many of what the summary counts are ``added``, ``removed`` and ``changed``.
+    #: As ``Tab.marks``, for the whole step.
     marks: dict[str, int]
-    #: Empty if the step is either of the following.
+    #: Empty for a run of passes that changed nothing.
     tabs: list[Tab]
-    #: A run of passes that changed nothing. The summary names them.
+    #: The names of those passes. The summary has them too.
     unchanged: Sequence[str] = ()
-    generated: Sequence[GeneratedCode] = ()
 
 
 class Drawing(NamedTuple):
@@ -116,165 +82,85 @@ class Drawing(NamedTuple):
     steps: list[StepDrawing]
     warnings: list[Diagnostic]
     #: The operators that may link to their documentation.
-    operators: list[str]
+    operators: Sequence[str] = ()
     #: The anchors that were asked for and match a card.
-    anchors: list[str]
+    anchors: Sequence[str] = ()
+    #: Whether its series has generated code, shown or not.
+    has_generated_code: bool = False
     #: The cache's layouts that it was made from.
-    layouts: list[str]
+    layouts: Sequence[str] = ()
 
     def tabs(self) -> Iterator[Tab]:
         return (tab for step in self.steps for tab in step.tabs)
 
+    @property
+    def has_pictures(self) -> bool:
+        """False if it is all tables, code and notes, which any document can hold as they are."""
+        return any(tab.graph or tab.parts_of(Chart) for tab in self.tabs())
+
     def bodies(self) -> dict[str, int]:
-        """A number for each distinct picture, in order of appearance."""
+        """A number for each distinct picture of a graph, in order of appearance."""
         distinct = dict.fromkeys(picture.body for tab in self.tabs() for picture in tab.pictures)
         return {body: number for number, body in enumerate(distinct)}
 
     def dumps(self) -> str:
-        """JSON in which a picture's body is a number, in a list of the distinct ones."""
+        """JSON that holds each distinct picture once: their list, then the drawing."""
         bodies = self.bodies()
-
-        def stored(tab: Tab) -> list[Any]:
-            pictures = [(each.title, bodies[each.body], *each[2:]) for each in tab.pictures]
-            return [*tab[:3], pictures, *tab[4:]]
-
-        steps = [
-            (*step[:3], [*map(stored, step.tabs)], step.unchanged, [*map(astuple, step.generated)])
-            for step in self.steps
-        ]
-        data = list(bodies), self.alt, steps, *self[2:]
-        return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        stored = self._with_bodies(lambda body: str(bodies[body]))
+        data = list(bodies), stored
+        return json.dumps(data, default=as_data, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def loads(cls, text: str, target: str) -> Drawing | None:
         """None for anything but a well-formed drawing that is safe to put in a page."""
         try:
-            bodies, alt, steps, warnings, *lists = json.loads(text)
-            bodies = _texts(bodies)
-            drawing = cls(
-                _checked(str, alt),
-                [_step(bodies, *step) for step in steps],
-                [
-                    Diagnostic(_checked(str, kind), _checked(str, said), *rest)
-                    for kind, said, *rest in warnings
-                ],
-                *map(_texts, lists),
-            )
+            bodies, stored = _decode(tuple[list[str], Drawing], json.loads(text))
+            drawing = stored._with_bodies(lambda number: bodies[int(number)])
             if not drawing._is_whole():
                 return None
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        except (ValueError, LookupError, RecursionError):
             return None
-        safe = target not in ("html", "svg") or all(is_inert(b, target == "svg") for b in bodies)
+        charts = (chart_svg(chart) for tab in drawing.tabs() for chart in tab.parts_of(Chart))
+        safe = target not in ("html", "svg") or all(map(is_inert, (*bodies, *charts)))
         return drawing if safe else None
 
+    def _with_bodies(self, new_body: Callable[[str], str]) -> Drawing:
+        def changed(tab: Tab) -> Tab:
+            pictures = [each._replace(body=new_body(each.body)) for each in tab.pictures]
+            return tab.with_graph(pictures=pictures)
+
+        steps = [step._replace(tabs=list(map(changed, step.tabs))) for step in self.steps]
+        return self._replace(steps=steps)
+
     def _is_whole(self) -> bool:
-        """Whether it starts with a picture, and has every picture that another refers to."""
+        """Whether it starts with a tab, and has every picture that another refers to.
+
+        Raises ValueError if the details of a graph are not JSON.
+        """
         places = {
             (index, at, number)
             for index, step in enumerate(self.steps)
             for at, tab in enumerate(step.tabs)
             for number in range(len(tab.pictures))
         }
-        return (0, 0, 0) in places and all(
-            (not each.same_as or each.same_as in places)
-            and 0 <= (each.loops or 0) < len(tab.pictures)
-            for tab in self.tabs()
-            for each in tab.pictures
+        graphs = [graph for tab in self.tabs() for graph in tab.parts_of(GraphPictures)]
+        for details in {graph.details for graph in graphs} - {""}:
+            json.loads(details)  # The page's writer reads it, and must not be the one to fail.
+        return (
+            bool(self.steps and self.steps[0].tabs)
+            and all(graph.pictures for graph in graphs)
+            and all(
+                (not each.same_as or each.same_as in places)
+                and 0 <= (each.loops or 0) < len(graph.pictures)
+                for graph in graphs
+                for each in graph.pictures
+            )
         )
 
 
-def layouts_in(text: str) -> list[str]:
-    """Those of a stored drawing, even of one that is kept with no pictures."""
+def layouts_in(text: str) -> Sequence[str]:
+    """The layouts of a stored drawing, even of one that is kept with no pictures."""
     try:
-        return _texts(json.loads(text)[-1])
-    except (ValueError, TypeError, LookupError, RecursionError):
-        return []
-
-
-def _step(
-    bodies: list[str], label: Any, summary: Any, marks: Any, tabs: Any, unchanged: Any, code: Any
-) -> StepDrawing:
-    return StepDrawing(
-        _checked(str, label),
-        _checked(str, summary),
-        _marks(marks),
-        [_tab(bodies, *tab) for tab in tabs],
-        tuple(_texts(unchanged)),
-        tuple(GeneratedCode(*_texts(each)) for each in code),
-    )
-
-
-def _tab(bodies: list[str], label: Any, summary: Any, marks: Any, *rest: Any) -> Tab:
-    pictures, details, text, earlier, costs = rest
-    json.loads(details or "{}")  # The page's writer reads it, and must not be the one to fail.
-    first, *others = (_picture(bodies, *picture) for picture in pictures)
-    return Tab(
-        _checked(str, label),
-        _checked(str, summary),
-        _marks(marks),
-        [first, *others],
-        _checked(str, details),
-        text and _program_text(*text),
-        tuple((int(here), int(there), int(length)) for here, there, length in earlier),
-        _costs(*costs),
-    )
-
-
-def _picture(bodies: list[str], title: Any, body: Any, changed: Any, *rest: Any) -> Picture:
-    same_as, loops, loops_first, base, (width, height) = rest
-    return Picture(
-        _checked(str, title),
-        bodies[body],
-        bool(changed),
-        tuple(map(int, same_as)),
-        _number(loops),
-        bool(loops_first),
-        _number(base),
-        (int(width), int(height)),
-    )
-
-
-def _program_text(language: Any, text: Any, signs: Any, lines: Any, note: Any) -> ProgramText:
-    spans = [(int(first), int(last)) for first, last in lines]
-    return ProgramText(
-        _checked(str, language),
-        _checked(str, text),
-        _checked(str, signs),
-        spans,
-        _checked(str, note),
-    )
-
-
-def _costs(totals: Any, moved: Any, params: Any, macs: Any, *rest: Any) -> Costs:
-    legend, columns, rows, order = rest
-    return Costs(
-        _checked(str, totals),
-        _checked(str, moved),
-        _number(params),
-        _number(macs),
-        tuple((_checked(str, family), _checked(str, words)) for family, words in legend),
-        tuple(_texts(columns)),
-        tuple(
-            TableRow(int(depth), _texts(cells), _number(vertex), int(size))
-            for depth, cells, vertex, size in rows
-        ),
-        _checked(str, order),
-    )
-
-
-def _marks(marks: Any) -> dict[str, int]:
-    return {mark: int(marks[mark]) for mark in ("added", "removed", "changed") if mark in marks}
-
-
-def _number(value: Any) -> int | None:
-    return None if value is None else _checked(int, value)
-
-
-def _texts(values: Any) -> list[str]:
-    return [_checked(str, value) for value in values]
-
-
-def _checked(kind: type[_T], value: Any) -> _T:
-    if not isinstance(value, kind):
-        raise TypeError(f"expected {kind.__name__}, not {type(value).__name__}")
-    return value
+        return _decode(tuple[list[str], Drawing], json.loads(text))[1].layouts
+    except (ValueError, RecursionError):
+        return ()

@@ -8,7 +8,11 @@ from pathlib import Path
 from zlib import crc32
 
 STATIC = Path(__file__).parent.parent / "static"
-_FONT = 'Helvetica, Arial, "Liberation Sans", "Nimbus Sans", sans-serif'
+#: The first four have the widths that we measure with. Roboto comes with this package, for a PDF
+#: or PNG on a host that has none of them, and is no wider.
+SANS_SERIF = 'Helvetica, Arial, "Liberation Sans", "Nimbus Sans", Roboto, sans-serif'
+#: The library that makes PDF and PNG files brings the first of these.
+MONOSPACE = '"DejaVu Sans Mono", "Liberation Mono", Menlo, Consolas, "Courier New", monospace'
 _BACKEND_COLOURS = 5
 
 #: Each colour is a pair: for a light page, and for a dark one.
@@ -68,17 +72,38 @@ def variables_css() -> str:
     dark = " ".join(f"--rv-{name}: {each};" for name, (_, each) in _COLOURS.items())
     themes = 'html[data-theme="dark"], body[data-theme="dark"], body[data-jp-theme-light="false"]'
     return (
-        f":where(:root) {{ --rv-font: {_FONT}; {light} }}\n"
+        f":where(:root) {{ --rv-font: {SANS_SERIF}; {light} }}\n"
         f"@media screen {{ :where({themes}) {{ {dark} }} }}\n"
         "@media screen and (prefers-color-scheme: dark) "
         f'{{ :where(body[data-theme="auto"]) {{ {dark} }} }}\n'
     )
 
 
+def legend_css() -> str:
+    """The swatch of each colour that a legend can name."""
+    return "".join(
+        f".rv-legend .rv-key-{name} b {{ background: var(--rv-{name}); "
+        f"box-shadow: inset 0 0 0 1px var(--rv-{name}-line); }}\n"
+        for name in _FILLS
+    )
+
+
 @cache
-def standalone_css() -> str:
-    """The rules for pictures, with light colours for the variables, which many SVG readers lack."""
-    rules = (STATIC / "picture.css").read_text("utf-8").replace("var(--rv-font)", _FONT)
+def chart_sheets() -> dict[str, str]:
+    """The style sheet of each look of chart."""
+    paths = sorted((STATIC / "charts").glob("*.css"))
+    return {path.stem: path.read_text("utf-8") for path in paths}
+
+
+@cache
+def standalone_css(*looks: str) -> str:
+    """The rules for pictures and for these looks of chart, as an SVG file needs them.
+
+    Light colours stand for the variables, which many SVG readers lack.
+    """
+    sheets = (chart_sheets().get(look, "") for look in looks)
+    rules = "".join(((STATIC / "picture.css").read_text("utf-8"), *sheets))
+    rules = re.sub(r"/\*.*?\*/", "", rules, flags=re.DOTALL).replace("var(--rv-font)", SANS_SERIF)
     return " ".join(re.sub(r"var\(--rv-([\w-]+)\)", lambda m: colour(m[1]), rules).split())
 
 

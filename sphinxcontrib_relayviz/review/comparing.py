@@ -1,13 +1,16 @@
 """What differs between two graphs of one diagram, in a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..errors import OptionError
 from ..graph import Graph, Node, Series, Step
 from ..options import ViewOptions
+from ..render.drawing import Drawing
 from ..render.layout.engine import Engine
 from ..render.pipeline import draw
+from ..render.pipeline.views import own_view
 from ..render.text.whole import listing
 from ..shapes import parse_shapes
 from ..views.costs.amount import Amount
@@ -15,6 +18,7 @@ from ..views.costs.program import Cost, ProgramCosts
 from ..views.costs.shapes import symbol_values
 from ..views.costs.wording import amount_text, exact, rounded_pair
 from ..views.graph.fold import functions_named
+from ..views.graph.shown_steps import shown_steps
 from ..views.graph.steps import ViewTab, view_steps
 from ..views.wording import count, some
 
@@ -30,22 +34,54 @@ class StepChange(NamedTuple):
 
 
 def changed_steps(old: Series, new: Series, options: ViewOptions) -> Iterator[StepChange]:
-    """Of the steps that both have, those in whose picture something would be marked."""
+    """The steps that both have and that are shown, in whose picture something would be marked."""
     earlier = dict(_labelled(old))
-    for (label, turn), after in _labelled(new):
-        if (before := earlier.get((label, turn))) is None or before == after:
+    chosen = new[shown_steps(new, options.step)[0].number] if options.step else None
+    options = replace(options, step="")
+    change_in = _change_in_parts if own_view(new, options) else _change_in_cards
+    for (label, turn), step in _labelled(new):
+        before = earlier.get((label, turn))
+        if before is None or before.graph == step.graph or (chosen and chosen is not step):
             continue
-        comparison = Step(_comparable(before)), Step(_comparable(after))
-        step = next(view_steps(comparison, options))
-        # With a focus, what lies outside it is not in the picture.
-        if any(_shows_change(tab) for tab in step.tabs):
-            marks = ", ".join(f"{number:,} {mark}" for mark, number in step.marks.items())
-            parts = [step.summary + f" ({marks})" * bool(marks), *_moved(before, after, options)]
-            yield StepChange(label, comparison, "; ".join(parts))
+        comparison = Step(_comparable(before.graph)), Step(_comparable(step.graph))
+        if text := change_in(comparison, options):
+            yield StepChange(label, comparison, text)
+
+
+def _change_in_cards(comparison: Series, options: ViewOptions) -> str:
+    """What the comparison's graph marks, in words. Empty if it marks nothing."""
+    step = next(view_steps(comparison, options))
+    # With a focus, what lies outside it is not in the picture.
+    if not any(_shows_change(tab) for tab in step.tabs):
+        return ""
+    before, after = (each.graph for each in comparison)
+    return "; ".join([_with_marks(step.summary, step.marks), *_moved(before, after, options)])
+
+
+def _change_in_parts(comparison: Series, options: ViewOptions) -> str:
+    """The same for a view that draws its own parts: they differ if anything in them does."""
+    options = replace(options, ir=False)
+    try:
+        before, after = (_drawing((each,), options) for each in comparison)
+    except OptionError:  # The view is meant for another step.
+        return ""
+    if before.steps == after.steps:
+        return ""
+    tabs = _drawing(comparison, options).steps[0].tabs
+    tab = next((each for each in tabs if each.marks), tabs[0])
+    return _with_marks(tab.summary or after.alt, tab.marks)
+
+
+def _with_marks(summary: str, marks: Mapping[str, int]) -> str:
+    counted = ", ".join(f"{number:,} {mark}" for mark, number in marks.items())
+    return f"{summary} ({counted})" if counted else summary
 
 
 def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
     """What differs though no step would have a mark. Empty if the diagrams read the same."""
+    if options.step or options.view == "text":  # Only a part of the series is shown.
+        differs = _listing(old, options) != _listing(new, options)
+        return "what it shows differs" if differs else ""
     before, after = ([step.label for step in series[1:] if step.label] for series in (old, new))
     if before != after or len(old) != len(new):
         gone, come = [s for s in before if s not in after], [s for s in after if s not in before]
@@ -69,6 +105,8 @@ def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
 
 def describe(series: Series, options: ViewOptions) -> str:
     """Such as "33 operators, 1×3×28×28 to 1×1000"."""
+    if options.step or own_view(series, options):
+        return _drawing(series, options).alt
     return next(view_steps((Step(series[0].graph),), options)).tabs[0].description
 
 
@@ -78,12 +116,12 @@ def _shows_change(tab: ViewTab) -> bool:
     return any(vertex.mark for vertex in tab.view_graph.vertices)
 
 
-def _labelled(series: Series) -> Iterator[tuple[tuple[str, int], Graph]]:
-    """Each step's graph, by its label and by how often that has come before."""
+def _labelled(series: Series) -> Iterator[tuple[tuple[str, int], Step]]:
+    """Each step that has a program, by its label and by how often that has come before."""
     labels: list[str] = []
     for step in series:
         if not step.generated:
-            yield (step.label, labels.count(step.label)), step.graph
+            yield (step.label, labels.count(step.label)), step
             labels.append(step.label)
 
 
@@ -101,8 +139,12 @@ def _comparable_node(node: Node) -> Node:
 
 
 def _listing(series: Series, options: ViewOptions) -> str:
+    return listing(_drawing(series, options))
+
+
+def _drawing(series: Series, options: ViewOptions) -> Drawing:
     with Engine() as engine:  # A listing needs no layout, so this starts nothing.
-        return listing(draw(series, options, "text", engine))
+        return draw(series, options, "text", engine)
 
 
 def _moved(before: Graph, after: Graph, options: ViewOptions) -> Iterator[str]:

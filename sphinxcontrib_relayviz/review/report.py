@@ -6,9 +6,11 @@ from html import escape
 
 from ..errors import RelayvizError
 from ..render.html.assets import assets
+from ..render.html.listings import pygments_css
 from ..render.html.viewer import to_html
 from ..render.layout.engine import Engine
 from ..render.pipeline import draw
+from ..views.graph.shown_steps import is_comparison
 from ..views.wording import printable
 from .findings import BuildComparison, DiagramChange, view_options
 from .formats import STATUS_WORDS, summary, title_of
@@ -29,7 +31,8 @@ def report(comparison: BuildComparison, engine: Engine) -> str:
     parts = [
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>Changed diagrams</title><style>{_STYLE}{style}</style></head><body>",
+        f"<title>Changed diagrams</title><style>{_STYLE}{style}{pygments_css()}</style>",
+        "</head><body>",
         f"<h1>Changed diagrams</h1><p>{escape(summary(comparison))}</p>",
         *_contents(comparison),
     ]
@@ -59,7 +62,9 @@ def _section(change: DiagramChange, id: str, engine: Engine) -> Iterator[str]:
         if heading:
             yield f"<h3>{_text(heading)}</h3>"
         try:
-            viewer = to_html(draw(series, options, "html", engine), f"{id}-{number}", {})
+            # A comparison is made of the step that was chosen, and has no other.
+            chosen = replace(options, step="") if is_comparison(series) else options
+            viewer = to_html(draw(series, chosen, "html", engine), f"{id}-{number}", {})
         except RelayvizError as error:
             yield f"<p>It cannot be drawn: {_text(error.diagnostic.text(command_line=True))}</p>"
         else:

@@ -1,6 +1,5 @@
 """The files that `relayviz render` writes hold every step and every block."""
 
-import json
 import re
 import struct
 from collections import Counter
@@ -15,18 +14,11 @@ from pypdf import PdfReader
 
 from sphinxcontrib_relayviz import readers, saved
 from sphinxcontrib_relayviz.graph import Function, GeneratedCode, Graph, Node, Step
-from sphinxcontrib_relayviz.options import ViewOptions
-from sphinxcontrib_relayviz.render.dot.source import dot_graph
 from sphinxcontrib_relayviz.render.layout.engine import Engine
-from sphinxcontrib_relayviz.render.paper.sections import sections
-from sphinxcontrib_relayviz.render.pipeline import draw
-from sphinxcontrib_relayviz.render.single_page.dot import printed_page
 from sphinxcontrib_relayviz.render.single_page.panels import (
-    Part,
-    SectionParts,
+    Captioned,
+    SectionPictures,
     arrange,
-    every_part,
-    parts_of,
 )
 from tests.cli.calls import relayviz, render
 from tests.environments import ROOT
@@ -110,58 +102,6 @@ def test_the_dot_file_has_a_graph_for_each_step():
     assert len(drawn) == 5 and "Input" in drawn[0] and "PartitionGraph" in drawn[4]
 
 
-@pytest.mark.parametrize("direction", ["TB", "BT", "LR", "RL"])
-def test_printed_pictures_are_moved_whole(direction):
-    series = saved.loads((FIXTURES / "partitioned.json").read_text())
-    with Engine() as engine:
-        found = sections(draw(series, ViewOptions(direction=direction), "dot", engine), "all")
-        parts = every_part([parts_of(section, "dot") for section in found])
-        alone = [json.loads(engine.run(dot_graph(part.body), "json0")) for part in parts]
-        page = json.loads(printed_page(found, "json0", engine)[0])
-
-    def numbers(text):
-        return [float(number) for number in re.findall(r"-?[\d.]+(?:e-?\d+)?", text)]
-
-    def box(card):
-        (x, y), width, height = numbers(card["pos"]), float(card["width"]), float(card["height"])
-        return x - 36 * width, y - 36 * height, x + 36 * width, y + 36 * height
-
-    def holds(outer, x, y, slack=0):
-        return (
-            outer[0] - slack <= x <= outer[2] + slack and outer[1] - slack <= y <= outer[3] + slack
-        )
-
-    parts = page["objects"]
-    cards = [box(part) for part in parts if re.match(r"n\d", part["name"])]
-    assert len(cards) == sum("pos" in part for each in alone for part in each["objects"])
-    assert all(are_apart(*pair) for pair in combinations(cards, 2))
-    assert len(page["edges"]) == sum(len(each.get("edges", ())) for each in alone)
-    for edge in page["edges"]:
-        assert holds(box(parts[edge["head"]]), *numbers(edge["pos"])[:2], slack=8)
-    frames = [part for part in parts if part["name"].startswith("cluster")]
-    assert frames
-    for frame in frames:
-        places = [frame["lp"], *(parts[index]["pos"] for index in frame["nodes"])]
-        assert all(holds(numbers(frame["bb"]), *numbers(place)) for place in places)
-
-
-def test_an_open_repeat_whose_input_forks_is_moved_whole():
-    nodes = [Node("input", name="x")]
-    for _ in range(12):
-        for op in ("nn.relu", "tanh"):
-            skip = len(nodes) - 1
-            for each in ("nn.layer_norm", "nn.dense", op, "nn.dense"):
-                nodes.append(Node("op", op=each, inputs=(len(nodes) - 1,)))
-            nodes.append(Node("op", op="add", inputs=(len(nodes) - 1, skip)))
-    graph = Graph("relay", tuple(nodes), (Function(result=len(nodes) - 1),))
-    with Engine() as engine:
-        found = sections(draw((Step(graph),), ViewOptions(), "dot", engine), "none")
-        alone = json.loads(engine.run(dot_graph(found[0].picture), "json0"))
-        page = json.loads(printed_page(found * 2, "json0", engine)[0])
-    assert any(part.get("shape") == "point" for part in alone["objects"])
-    assert len(page["edges"]) == 2 * len(alone["edges"])
-
-
 def test_the_png_is_the_pdf_at_twice_the_size():
     for suffix in ("pdf", "png"):
         render(FIXTURES / "schedule.json", "-o", f"out.{suffix}", "--view", "schedule")
@@ -202,8 +142,11 @@ LENGTHS = st.integers(20, 3000)
 
 @given(st.lists(st.lists(st.tuples(LENGTHS, LENGTHS), min_size=1, max_size=6), min_size=1))
 def test_no_picture_covers_another(steps):
-    part = Part(["a " * 50], "", ["b " * 50])
-    groups = [SectionParts([part] * len(step[:2]), [part] * len(step[2:])) for step in steps]
+    part = Captioned(["a " * 50], "", ["b " * 50])
+    groups = [
+        SectionPictures([[part] * len(step[:2]), [part] * len(step[2:3])], [part] * len(step[3:]))
+        for step in steps
+    ]
     sizes = [size for step in steps for size in step]
     single_page = arrange(groups, sizes)
     boxes = [

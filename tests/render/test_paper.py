@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sphinxcontrib_relayviz.graph import GeneratedCode
-from sphinxcontrib_relayviz.render.drawing import Drawing, Picture, ProgramText, StepDrawing, Tab
+from sphinxcontrib_relayviz.render.drawing import Drawing, StepDrawing, Tab
 from sphinxcontrib_relayviz.render.paper.choice import MOST_PAGES, MOST_PAGES_OF_BLOCKS
 from sphinxcontrib_relayviz.render.paper.sections import MOST_LINES_OF_CODE, sections
+from sphinxcontrib_relayviz.render.parts import Code, GraphPictures, Picture, Program, ProgramText
 from sphinxcontrib_relayviz.render.text.whole import listing
 
 #: One of these fills a page, as a first picture or as a block.
@@ -21,11 +21,12 @@ def picture(body, **fields):
 
 
 def step(label, *pictures, text=None):
-    return StepDrawing(label, "", {}, [Tab("", "", {}, list(pictures), text=text)])
+    parts = [GraphPictures(list(pictures)), *([Program(text)] if text else [])]
+    return StepDrawing(label, "", {}, [Tab("", "", {}, parts)])
 
 
 def drawing(*steps):
-    return Drawing("What it is", list(steps), [], [], [], [])
+    return Drawing("What it is", list(steps), [])
 
 
 def program(text, signs=""):
@@ -66,7 +67,10 @@ def test_all_gives_every_block_and_none_gives_the_steps_alone():
 def test_a_tab_that_repeats_another_or_did_not_change_takes_a_line():
     def tabs(*pictures):
         labels = "prefill", "decode", "verify"
-        return [Tab(label, "", {}, each) for label, each in zip(labels, pictures, strict=True)]
+        return [
+            Tab(label, "", {}, [GraphPictures(each)])
+            for label, each in zip(labels, pictures, strict=True)
+        ]
 
     first = tabs(
         [picture("p"), picture("layer")],
@@ -116,11 +120,11 @@ def test_small_blocks_share_a_page():
 
 
 def test_text_is_whole_then_a_diff_then_the_generated_code():
-    generated = [GeneratedCode("add_kernel", "cuda", "void add();\n")]
+    generated = [Code("cuda", "void add();\n", "add_kernel")]
     whole = drawing(
         step("Input", picture("a"), text=program("x = 1\ny = 2")),
         step("Fold", picture("b"), text=program("x = 1\ny = 2\ny = 3", " -+")),
-        StepDrawing("CUDA", "", {}, [], generated=generated),
+        StepDrawing("CUDA", "", {}, [Tab("", "", {}, generated)]),
     )
     code = [block for each in sections(whole, "none") for block in each.code]
     assert [each.language for each in code] == ["python", "diff", "cuda"]
@@ -131,10 +135,10 @@ def test_text_is_whole_then_a_diff_then_the_generated_code():
 
 @pytest.mark.parametrize("kernels", [1, 7, 400])
 def test_a_book_cuts_long_code_and_counts_what_it_cut(kernels):
-    generated = [GeneratedCode(f"k{n}", "c", "line\n" * (2800 // kernels)) for n in range(kernels)]
+    generated = [Code("c", "line\n" * (2800 // kernels), f"k{n}") for n in range(kernels)]
     whole = drawing(
         step("Input", picture("a"), text=program("\n".join("x" * 10))),
-        StepDrawing("C", "", {}, [], generated=generated),
+        StepDrawing("C", "", {}, [Tab("", "", {}, generated)]),
     )
     short, long = (each.code for each in sections(whole, "auto", in_book=True))
     kept = sum(len(each.text.split("\n")) for each in long)

@@ -28,6 +28,9 @@ def tampered(data, markup):
             yield from (
                 [*data[:index], each, *data[index + 1 :]] for each in tampered(item, markup)
             )
+    elif isinstance(data, dict):
+        for name, item in data.items():
+            yield from (data | {name: each} for each in tampered(item, markup))
     elif isinstance(data, str) and data.endswith("</svg>"):
         yield data.replace("</svg>", f"{markup}</svg>")
     else:

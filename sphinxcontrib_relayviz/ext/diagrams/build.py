@@ -55,11 +55,11 @@ class Absent(NamedTuple):
 def output_of(builder: Builder) -> tuple[Target, str]:
     """What it needs drawn, and the format of its image files, if it takes those."""
     if builder.format == "latex":
-        return "dot", "pdf"
+        return "svg", "pdf"
     if builder.format != "html":
         return "text", ""
     if "image/svg+xml" not in builder.supported_image_types:
-        return "dot", "png"
+        return "svg", "png"
     return ("svg", "svg") if builder.name.startswith("epub") else ("html", "")
 
 
@@ -215,7 +215,7 @@ class Build:
         except RelayvizError as error:
             self._fail(request, error.diagnostic)
         else:
-            lacking = lacking_code(request.options.get("codegen"), finished.drawing.steps)
+            lacking = lacking_code(request.options.get("codegen"), finished.drawing)
             for warning in (*finished.drawing.warnings, *lacking):
                 # The text is saved with the graph, so a tutorial must run again to have it.
                 lacks_text = warning.option == "ir"

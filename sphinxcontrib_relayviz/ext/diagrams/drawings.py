@@ -119,7 +119,7 @@ class DrawingCache:
         from ...render.paper.sections import sections
         from .images import ImageFolder
 
-        folder = ImageFolder(self._image_dir, self._format, self._engine, own_version())
+        folder = ImageFolder(self._image_dir, self._format, own_version())
         return [(each, folder.write(each)) for each in sections(drawing, blocks, in_book=True)]
 
 

@@ -7,57 +7,60 @@ from typing import NamedTuple
 from ...cache.atomic import write_atomically
 from ...cache.keys import key_of
 from ...errors import RelayvizError
-from ...render.dot.source import titled_graph
-from ...render.layout.engine import Engine
-from ...render.paper.grids import legend_grid
-from ...render.paper.pages import LARGEST_BLOCK, LARGEST_PICTURE
+from ...render.paper.pages import LARGEST_BLOCK, LARGEST_PICTURE, Size, shrinkage
 from ...render.paper.sections import Section
-
-#: A point is a pixel, as in a browser. The size, in inches, is one that any reader of PNG can hold.
-_PNG = {"dpi": "72", "size": "100,200"}
+from ...render.parts import Chart, Legend, Picture
+from ...render.single_page.panels import body_of
+from ...render.single_page.svg import titled_svg
+from ...render.svg.markup import size_of
 
 
 class SectionImages(NamedTuple):
-    picture: Path | None
-    legend: Path | None
+    #: By their position in ``Section.top``, the parts that are images.
+    top: dict[int, Path]
     blocks: list[Path]
 
     def paths(self) -> Iterator[Path]:
-        return filter(None, (self.picture, self.legend, *self.blocks))
+        return iter((*self.top.values(), *self.blocks))
 
 
 class ImageFolder(NamedTuple):
     path: Path
-    #: ``svg``, of a drawing for that target; ``pdf`` or ``png``, of one for ``dot``.
+    #: ``svg``, ``pdf`` or ``png``. Each is made from a drawing for the target ``svg``.
     format: str
-    engine: Engine
     #: Changes with the code that draws.
     version: str
 
     def write(self, section: Section) -> SectionImages:
-        """Raises RelayvizError."""
-        picture = self._file(section.picture) if section.picture else None
-        has_legend = picture and section.costs.legend
-        legend = self._file(legend_grid(section.costs).body(self.format)) if has_legend else None
-        blocks = [self._file(body, title) for title, body in section.blocks]
-        return SectionImages(picture, legend, blocks)
+        """A chart's title is in its file, and so is a block's in a PDF. Raises RelayvizError."""
+        top = {
+            at: self._file(body_of(part, "svg"), part.title if isinstance(part, Chart) else "")
+            for at, part in enumerate(section.top)
+            if isinstance(part, Picture | Chart | Legend)
+        }
+        blocks = [
+            self._file(body, title if self.format == "pdf" else "", LARGEST_BLOCK)
+            for title, body in section.blocks
+        ]
+        return SectionImages(top, blocks)
 
-    def _file(self, body: str, title: str = "") -> Path:
-        name = key_of(body, title * (self.format == "pdf"), self.engine.version, self.version)[:16]
-        path = self.path / f"relayviz-{name}.{self.format}"
+    def _file(self, body: str, title: str, largest: Size = LARGEST_PICTURE) -> Path:
+        path = self.path / f"relayviz-{key_of(body, title, self.version)[:16]}.{self.format}"
         if not path.is_file():
+            data = self._data(titled_svg(body, title), largest)
             try:
-                write_atomically(path, self._data(body, title))
+                write_atomically(path, data)
             except OSError as error:
                 raise RelayvizError(f"cannot write {path}: {error.strerror}") from None
         return path
 
-    def _data(self, body: str, title: str) -> bytes:
+    def _data(self, svg: str, largest: Size) -> bytes:
         if self.format == "svg":
-            return body.encode()
+            return svg.encode()
+        # These load a large library, which an HTML or EPUB build does without.
+        from ...render.single_page.printed import png_page
+        from ...render.svg.convert import to_pdf
+
         if self.format == "png":
-            return self.engine.run(titled_graph(body, [], **_PNG), "png")
-        size = ",".join(
-            f"{each / 72:.2f}" for each in (LARGEST_BLOCK if title else LARGEST_PICTURE)
-        )
-        return self.engine.run(titled_graph(body, [title], margin="0", size=size), "pdf")
+            return png_page(svg, sharpness=1)[0]  # A help viewer shows an image at its own size.
+        return to_pdf(svg, shrinkage(size_of(svg), largest))

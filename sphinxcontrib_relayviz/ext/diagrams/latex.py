@@ -54,7 +54,7 @@ def in_rows(images: Iterable[nodes.image]) -> nodes.paragraph:
 
 
 def in_small_type(*parts: nodes.Element) -> list[nodes.Element]:
-    """For code and tables, whose lines are long. Other builders pass over the raw nodes."""
+    """For code and tables, whose lines are long."""
     start = r"\begingroup\footnotesize\fvset{fontsize=\scriptsize}"
     return [raw(start), *parts, raw(r"\par\endgroup")]
 

@@ -1,6 +1,7 @@
 """A diagram as ordinary nodes, where there is no viewer: images or listings, tables and code."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from sphinx.application import Sphinx
 
 from ...render.paper.pages import BLOCK_SCALE, PICTURE_SCALE
 from ...render.paper.sections import PrintedBlock, Section, sections
+from ...render.parts import Chart, Code, Legend, Note, Picture, Table
 from ...render.svg.markup import scaled_width
 from ...render.text.whole import described, section_listing
 from . import latex
@@ -16,27 +18,29 @@ from .directive import diagram
 from .drawings import Finished
 from .images import SectionImages
 from .requests import DiagramRequest
-from .tables import table_nodes
+from .tables import latex_columns, table_node
+
+_NO_IMAGES = SectionImages({}, [])
 
 
 def place_listing(node: diagram, finished: Finished, request: DiagramRequest) -> None:
-    parts: list[nodes.Element] = []
+    """For builders that take no images."""
+    writer, parts = _Writer({}), list[nodes.Element]()
     found = sections(finished.drawing, request.options.get("blocks", "auto"))
     for section in described(finished.drawing, found):
-        if section.costs.rows:
-            parts += [*_headings(section), *_table(section)]
+        if all(isinstance(part, Table | Note) for part in section.top) and not section.blocks:
+            parts += [*writer.top(section), *_remark(section.note)]
         else:
             parts.append(_literal(section_listing(section), "text"))
-        parts += _code(section, on_paper=False)
+        parts += writer.code(section.code)
     node.replace_self(_together(*parts))
 
 
-def place_tables(node: diagram, finished: Finished, prefixes: Mapping[int, str]) -> None:
-    """For ``view: table`` in HTML. ``prefixes`` are from ``link_rows``."""
-    parts: list[nodes.Element] = []
+def place_tables_and_code(node: diagram, finished: Finished, prefixes: Mapping[int, str]) -> None:
+    """For a diagram with no pictures, in HTML. ``prefixes`` are from ``link_rows``."""
+    writer, parts = _Writer({}), list[nodes.Element]()
     for index, section in enumerate(sections(finished.drawing, "all")):
-        table = _table(section, prefixes.get(index, ""))
-        parts += [*_headings(section), *table, *_code(section, on_paper=False)]
+        parts += [*writer.top(section, prefix=prefixes.get(index, "")), *writer.code(section.code)]
     node.replace_self(_together(*parts))
 
 
@@ -44,65 +48,112 @@ def place_images(app: Sphinx, node: diagram, finished: Finished, request: Diagra
     """The first picture goes in the diagram's own figure, and all else follows that."""
     for path in (path for _, images in finished.sections for path in images.paths()):
         app.env.images.add_file(request.docname, str(path))
-    on_paper = app.builder.format == "latex"
-    options: dict[str, Any] = {"alt": finished.drawing.alt, **request.options}
+    is_latex = app.builder.format == "latex"
+    writer = _Writer({"alt": finished.drawing.alt, **request.options}, is_latex)
     figure, whole = node.parent, list[nodes.Element]()
     for index, (section, images) in enumerate(finished.sections):
-        top = list(_top(section, images, options, on_paper))
+        top = list(writer.top(section, images))
+        rest = [*writer.blocks(section.blocks, images.blocks), *_remark(section.note)]
+        rest += writer.code(section.code)
+        # No page can end inside a figure.
+        fits_a_figure = bool(images.top) and not (is_latex and _may_be_long(section))
         if index:
-            is_figure = images.picture is not None
-            whole += [nodes.figure("", _together(*top), align="center")] if is_figure else top
-        elif on_paper and section.costs.rows:
-            # No page can end inside a figure, and a table may be long.
-            figure.remove(node)
-            whole += [*top, figure]
+            whole += [nodes.figure("", _together(*top), align="center")] if fits_a_figure else top
+        elif fits_a_figure or not is_latex:
+            node.replace_self(_together(*top) if top else _together(*rest))
+            whole, rest = [figure], rest if top else []
         else:
-            node.replace_self(_together(*top))
-            whole.append(figure)
-        whole += _blocks(section.blocks, images.blocks, options.get("scale", 100), on_paper)
-        whole += [*_remark(section.note), *_code(section, on_paper)]
+            figure.remove(node)
+            whole, rest = [*top, *rest, figure], []
+        whole += rest
     caption = figure.next_node(nodes.caption)
     for part in (*whole, *figure.children):
         if part is not figure and part is not caption and isinstance(part, nodes.Element):
             latex.spell_out(app, part)
     parent, at = figure.parent, figure.parent.index(figure)
-    parent[at : at + 1] = [latex.unfloated("", *whole)] if on_paper else whole
+    parent[at : at + 1] = [latex.unfloated("", *whole)] if is_latex else whole
+
+
+def _may_be_long(section: Section) -> bool:
+    """Whether what stands above its blocks can be longer than a page."""
+    charts = [part for part in section.top if isinstance(part, Chart)]
+    return len(charts) > 1 or any(isinstance(part, Table) for part in section.top)
+
+
+class _Writer:
+    """Makes the nodes of a section's parts. Only LaTeX's have raw code among them."""
+
+    def __init__(self, options: Mapping[str, Any], is_latex: bool = False) -> None:
+        self._is_latex = is_latex
+        self._alt, self._width = options.get("alt", ""), options.get("width", "")
+        self._scale: int = options.get("scale", 100)
+
+    def top(
+        self, section: Section, images: SectionImages = _NO_IMAGES, prefix: str = ""
+    ) -> Iterator[nodes.Element]:
+        """The headings, and the parts that stand above the blocks and the code."""
+        if self._is_latex and images.top and not _may_be_long(section):
+            yield latex.raw(latex.ROOM_FOR_CAPTION)
+        elif self._is_latex and section.headings and (section.top or section.code):
+            yield latex.raw(latex.KEEP_WITH_NEXT)
+        for words in section.headings:
+            yield nodes.paragraph("", "", nodes.strong(words, words))
+        for are_charts, run in groupby(enumerate(section.top), lambda at: type(at[1]) is Chart):
+            parts = list(run)
+            if are_charts:
+                charts = [(part, images.top[at]) for at, part in parts if isinstance(part, Chart)]
+                yield self._charts(charts)
+                continue
+            for at, part in parts:
+                match part:
+                    case Picture():
+                        yield _image(images.top[at], self._alt, self._width, self._scale)
+                    case Legend():
+                        words = ", ".join(words for _, words in part.keys)
+                        yield nodes.paragraph("", "", _image(images.top[at], words, "", 100))
+                    case Table():
+                        yield from self._table(part, prefix)
+                    case Note():
+                        yield nodes.paragraph(part.text, part.text)
+
+    def _charts(self, charts: Sequence[tuple[Chart, Path]]) -> nodes.Element:
+        if len(charts) == 1:
+            return _image(charts[0][1], self._alt, self._width, self._scale)
+        images = [_image(path, chart.alt, "", self._scale) for chart, path in charts]
+        if self._is_latex:
+            return latex.in_rows(images)
+        return nodes.paragraph("", "", *(n for image in images for n in (image, nodes.Text(" "))))
+
+    def _table(self, table: Table, prefix: str) -> list[nodes.Element]:
+        node = table_node(table, prefix)
+        return latex.in_small_type(latex_columns(table), node) if self._is_latex else [node]
+
+    def blocks(self, blocks: Sequence[PrintedBlock], paths: list[Path]) -> Iterator[nodes.Element]:
+        titled = [(block.title, path) for block, path in zip(blocks, paths, strict=True)]
+        if self._is_latex and titled:
+            scale = round(self._scale * BLOCK_SCALE)
+            yield latex.in_rows(_file(path, title, scale=scale) for title, path in titled)
+            return
+        for title, path in titled:
+            # A PDF has its own title, so that several can stand in a row.
+            words = [] if path.suffix == ".pdf" else [nodes.paragraph(title, title)]
+            image = _image(path, title, "", self._scale)
+            yield nodes.figure("", _together(*words, image), align="center")
+
+    def code(self, blocks: Sequence[Code]) -> Iterator[nodes.Element]:
+        for index, code in enumerate(blocks):
+            if code.title and self._is_latex and index:
+                yield latex.raw(latex.KEEP_WITH_NEXT)
+            if code.title:
+                yield nodes.paragraph("", "", nodes.literal(code.title, code.title))
+            block = _literal(code.text, code.language)
+            yield from latex.in_small_type(block) if self._is_latex else [block]
+            yield from _remark(code.note)
 
 
 def _together(*parts: nodes.Element) -> nodes.Element:
-    """Docutils takes the second child of a figure for its caption."""
-    return nodes.container("", *parts) if len(parts) > 1 else parts[0]
-
-
-def _top(
-    section: Section, images: SectionImages, options: Mapping[str, Any], on_paper: bool
-) -> Iterator[nodes.Element]:
-    """What stays on one page: the headings, the picture, and what stands under it."""
-    if on_paper and images.picture:
-        yield latex.raw(latex.ROOM_FOR_CAPTION)
-    elif on_paper and (section.code or section.costs.rows):
-        yield latex.raw(latex.KEEP_WITH_NEXT)
-    yield from _headings(section)
-    if images.picture is None:
-        yield from _table(section)
-        return
-    scale = options.get("scale", 100)
-    yield _image(images.picture, options["alt"], options.get("width", ""), scale, on_paper)
-    if images.legend:
-        words = ", ".join(words for _, words in section.costs.legend)
-        yield nodes.paragraph("", "", _image(images.legend, words, "", 100, on_paper))
-    yield from _words(section.costs.totals)
-
-
-def _headings(section: Section) -> Iterator[nodes.Element]:
-    for words in section.headings:
-        yield nodes.paragraph("", "", nodes.strong(words, words))
-    yield from _words(section.moved)
-
-
-def _words(text: str) -> Iterator[nodes.Element]:
-    if text:
-        yield nodes.paragraph(text, text)
+    """One node for them all. Docutils takes the second child of a figure for its caption."""
+    return parts[0] if len(parts) == 1 else nodes.container("", *parts)
 
 
 def _remark(text: str) -> Iterator[nodes.Element]:
@@ -110,42 +161,13 @@ def _remark(text: str) -> Iterator[nodes.Element]:
         yield nodes.paragraph("", "", nodes.emphasis(text, text))
 
 
-def _table(section: Section, prefix: str = "") -> Iterator[nodes.Element]:
-    if section.costs.rows:
-        yield from table_nodes(section.costs, prefix)
-        yield from _words(section.costs.totals)
-
-
-def _blocks(
-    blocks: tuple[PrintedBlock, ...], paths: list[Path], scale: int, on_paper: bool
-) -> Iterator[nodes.Element]:
-    titled = [(block.title, path) for block, path in zip(blocks, paths, strict=True)]
-    if on_paper and titled:
-        # The PDF has its own title, so that several can stand in a row.
-        scale = round(scale * BLOCK_SCALE)
-        yield latex.in_rows(_file(path, title, scale=scale) for title, path in titled)
-    elif titled:
-        for title, path in titled:
-            parts = *_words(title), _image(path, title, "", scale, on_paper)
-            yield nodes.figure("", _together(*parts), align="center")
-
-
-def _code(section: Section, on_paper: bool) -> Iterator[nodes.Element]:
-    for index, (title, language, text, note) in enumerate(section.code):
-        if title:
-            yield from [latex.raw(latex.KEEP_WITH_NEXT)] * (on_paper and index > 0)
-            yield nodes.paragraph("", "", nodes.literal(title, title))
-        yield from latex.in_small_type(_literal(text, language))
-        yield from _remark(note)
-
-
 def _literal(text: str, language: str) -> nodes.literal_block:
     # Forced: an excerpt need not be well formed, and Sphinx would warn of it.
     return nodes.literal_block(text, text, language=language, force=True)
 
 
-def _image(path: Path, alt: str, width: str, scale: int, on_paper: bool) -> nodes.image:
-    if on_paper and not width:
+def _image(path: Path, alt: str, width: str, scale: int) -> nodes.image:
+    if path.suffix == ".pdf" and not width:
         return _file(path, alt, scale=round(scale * PICTURE_SCALE))
     if not width and (scale == 100 or path.suffix != ".svg"):
         return _file(path, alt, **({} if scale == 100 else {"scale": scale}))

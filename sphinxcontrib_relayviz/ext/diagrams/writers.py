@@ -73,8 +73,8 @@ def _place(app: Sphinx, docname: str, drawn: list[_Drawn]) -> None:
             printed.place_listing(*each)
         elif target != "html":
             printed.place_images(app, *each)
-        elif any(tab.costs.rows for tab in each.finished.drawing.tabs()):
-            printed.place_tables(each.node, each.finished, rows[index])
+        elif not each.finished.drawing.has_pictures:
+            printed.place_tables_and_code(each.node, each.finished, rows[index])
         else:
             _place_viewer(app, docname, each, f"rv{index + 1}", anchors[index])
 

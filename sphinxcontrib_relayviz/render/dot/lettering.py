@@ -1,4 +1,4 @@
-"""Graphviz attributes that paint and letter a card, for the formats that Graphviz itself draws."""
+"""Graphviz attributes that paint and letter a card, for a DOT file and for a styled card."""
 
 from collections.abc import Mapping
 from html import escape

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ..palette import STATIC, variables_css
+from ..palette import STATIC, chart_sheets, legend_css, variables_css
 
 _STYLE_SHEETS = ("picture.css", "figure.css", "viewer.css")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
@@ -15,7 +15,7 @@ def assets() -> dict[str, str]:
     rules = "".join((STATIC / name).read_text("utf-8") for name in _STYLE_SHEETS)
     script = "\n".join(_with_imports("main.js", {}).values())
     return {
-        "relayviz.css": variables_css() + rules,
+        "relayviz.css": "".join((variables_css(), rules, legend_css(), *chart_sheets().values())),
         "relayviz.js": f'(() => {{\n"use strict";\n{script}}})();\n',
     }
 

@@ -1,17 +1,17 @@
-"""Program text and generated code as HTML, with the classes that a site's Pygments style knows."""
+"""Program text and other code as HTML, with the classes that a site's Pygments style knows."""
 
 from collections.abc import Sequence
 from html import escape
 from itertools import zip_longest
+from typing import Any
 
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from ...graph import GeneratedCode
-from ..drawing import ProgramText
 from ..lexer import RelayLexer
+from ..parts import Code, ProgramText
 
 #: A line's element, by its sign. The style sheet draws the signs, so that they are never copied.
 _TAGS = {"+": "ins", "-": "del"}
@@ -33,14 +33,38 @@ def highlighted(text: str, language: str, signs: str = "") -> list[str]:
 
 def text_html(text: ProgramText, lines: Sequence[str], more: str = "") -> str:
     """``more`` is markup that leads to the lines that are left out."""
-    note = f'<p class="rv-text-note">{escape(text.note)}</p>' if text.note else ""
-    return f'<div class="rv-text">{_block(lines)}{more}{note}</div>'
+    return f'<div class="rv-text">{_block(lines)}{more}{_note(text.note)}</div>'
 
 
-def generated_html(code: GeneratedCode) -> str:
-    name = f'<p class="rv-kernel">{escape(code.name)}</p>' if code.name else ""
-    return f'<div class="rv-code">{name}{_block(highlighted(code.text, code.language))}</div>'
+def code_html(code: Code) -> str:
+    name = f'<p class="rv-kernel">{escape(code.title)}</p>' if code.title else ""
+    block = _block(highlighted(code.text, code.language))
+    return f'<div class="rv-code">{name}{block}{_note(code.note)}</div>'
+
+
+def _note(words: str) -> str:
+    return f'<p class="rv-text-note">{escape(words)}</p>' if words else ""
 
 
 def _block(lines: Sequence[str]) -> str:
     return f'<div class="highlight notranslate"><pre>{"".join(lines)}</pre></div>'
+
+
+def pygments_css(follows_system: bool = False) -> str:
+    """The colours of code, for a page that no Sphinx theme gives any. They may turn dark too."""
+
+    def rules(style: str) -> str:
+        formatter: Any = HtmlFormatter(style=style)
+        return "\n".join(
+            [
+                *formatter.get_background_style_defs(".highlight"),
+                *formatter.get_token_style_defs(".highlight"),
+            ]
+        )
+
+    if not follows_system:
+        return rules("default")
+    return (
+        f"@media print, (prefers-color-scheme: light) {{ {rules('default')} }}\n"
+        f"@media screen and (prefers-color-scheme: dark) {{ {rules('github-dark')} }}\n"
+    )

@@ -1,22 +1,28 @@
 """Sheets as HTML. A sheet is what a diagram shows at one time: one tab of one step."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from html import escape
+from itertools import groupby
 
 from ...views.scene.model import MARK_SIGNS
 from ..drawing import Drawing, StepDrawing, Tab
+from ..parts import Chart, GraphPictures, Legend, Note, Part, Program
 from ..svg.markup import for_page, scaled_width, with_attributes
-from .listings import generated_html, highlighted, text_html
+from .listings import highlighted, text_html
+from .parts import charts_html, key_html, part_html
 
 
 class Sheet:
-    def __init__(self, number: int, step: StepDrawing, tab: Tab | None, width: str) -> None:
-        """``tab`` is None for generated code. ``width`` is the author's, as a CSS length."""
-        self.number, self.step, self.tab, self.width = number, step, tab, width
-        self.pictures = tab.pictures if tab else []
-        self.text = tab.text if tab else None
-        self.name = ", ".join(filter(None, (step.label, tab.label if tab else "")))
+    def __init__(self, number: int, step: StepDrawing, tab: Tab, width: str, scale: int) -> None:
+        """``width`` and ``scale`` are the figure's options."""
+        self.number, self.step, self.tab = number, step, tab
+        self.graph, self.pictures, self.text = tab.graph, tab.pictures, tab.text
+        self.name = ", ".join(filter(None, (step.label, tab.label)))
+        self._size = width, scale
+        is_sized = self.graph and (width or scale != 100)
+        #: The width that the author asks of its graph, as a CSS length.
+        self.width = scaled_width(self.pictures[0].body, width, scale) if is_sized else ""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -25,62 +31,71 @@ class Sheet:
 
     @cached_property
     def listing(self) -> str:
-        """All of its text, or of its generated code."""
-        if self.text:
-            return text_html(self.text, self.lines)
-        return "".join(map(generated_html, self.step.generated))
+        """All of the program's text."""
+        return text_html(self.text, self.lines) if self.text else ""
 
     def first_picture(self, svg: str, alt: str) -> str:
-        """With the figure's options, and the totals."""
-        assert self.tab
-        costs = self.tab.costs
+        """The picture of its graph, with the figure's options and the exact totals."""
+        assert self.graph
         given = {"width": self.width, "aria-label": alt}
-        given |= {"data-params": _integer(costs.params), "data-macs": _integer(costs.macs)}
+        given |= {
+            "data-params": _integer(self.graph.params),
+            "data-macs": _integer(self.graph.macs),
+        }
         return with_attributes(svg, {name: value for name, value in given.items() if value})
 
-    def html(self, canvas: str, listing: str, blocks: str = "") -> str:
+    def html(self, canvas: str, listing: str, blocks: str = "", alt: str = "") -> str:
+        """The sheet, with ``canvas`` where its graph stands and ``listing`` where its text does.
+
+        ``alt`` is the author's description of its first chart.
+        """
+        pieces = list(self._heading())
+        for kind, run in groupby(self._in_page_order(), type):
+            if kind is GraphPictures:
+                pieces.append(canvas)
+            elif kind is Program:
+                pieces.append(listing)
+            elif kind is Chart:
+                charts = [part for part in run if isinstance(part, Chart)]
+                pieces.append(charts_html(charts, *self._size, alt))
+                alt = ""
+            else:
+                pieces += (self._markup(part) for part in run)
         width = f' data-width="{escape(self.width)}"' if self.width else ""
-        parts = (*self._heading(), *self._legend(), canvas, listing, *self._totals(), blocks)
-        return f'<div class="rv-sheet" data-sheet="{self.number}"{width}>{"".join(parts)}</div>'
+        content = "".join(pieces) + blocks
+        return f'<div class="rv-sheet" data-sheet="{self.number}"{width}>{content}</div>'
+
+    @cached_property
+    def _markup(self) -> Callable[[Part], str]:
+        """A sheet is written several times over, and highlighting its code is slow."""
+        written: dict[int, str] = {}
+        return lambda part: written.get(id(part)) or written.setdefault(id(part), part_html(part))
+
+    def _in_page_order(self) -> list[Part]:
+        """A graph may be taller than the window, so its legend goes above it."""
+        parts = [part for part in self.tab.parts if part not in self._summary_notes()]
+        return sorted(parts, key=lambda part: not isinstance(part, Legend)) if self.graph else parts
+
+    def _summary_notes(self) -> list[Note]:
+        return [note for note in self.tab.parts_of(Note) if note.role == "summary"]
 
     def _heading(self) -> Iterator[str]:
-        tab = self.tab
-        summary, marks = (tab.summary, tab.marks) if tab else (self.step.summary, {})
+        summary, marks = self.tab.summary, self.tab.marks
         parts = [f'<strong class="rv-step">{escape(self.name)}</strong>'] if self.name else []
         parts += [f"<span>{escape(summary)}</span>"] if summary else []
         parts += [
-            _key(mark, sign, f"{marks[mark]:,} {mark}")
+            key_html(mark, sign, f"{marks[mark]:,} {mark}")
             for mark, sign in MARK_SIGNS.items()
             if marks.get(mark)
         ]
-        if tab and tab.costs.moved:
-            parts.append(f"<span>{escape(tab.costs.moved)}</span>")
+        parts += [f"<span>{escape(note.text)}</span>" for note in self._summary_notes()]
         if parts:
             yield f'<p class="rv-summary">{" ".join(parts)}</p>'
 
-    def _legend(self) -> Iterator[str]:
-        if self.tab and self.tab.costs.legend:
-            keys = (
-                _key(shade, "", words) if shade else f"<span>{escape(words)}</span>"
-                for shade, words in self.tab.costs.legend
-            )
-            yield f'<p class="rv-legend">{" ".join(keys)}</p>'
-
-    def _totals(self) -> Iterator[str]:
-        if self.tab and self.tab.costs.totals:
-            yield f'<p class="rv-totals">{escape(self.tab.costs.totals)}</p>'
-
 
 def sheets_of(drawing: Drawing, width: str, scale: int) -> list[Sheet]:
-    sheets: list[Sheet] = []
-    for step in drawing.steps:
-        for tab in step.tabs:
-            asked = width or scale != 100
-            length = scaled_width(tab.pictures[0].body, width, scale) if asked else ""
-            sheets.append(Sheet(len(sheets), step, tab, length))
-        if step.generated:
-            sheets.append(Sheet(len(sheets), step, None, ""))
-    return sheets
+    tabs = ((step, tab) for step in drawing.steps for tab in step.tabs)
+    return [Sheet(number, step, tab, width, scale) for number, (step, tab) in enumerate(tabs)]
 
 
 def numbered_bodies(drawing: Drawing) -> dict[str, int]:
@@ -90,7 +105,7 @@ def numbered_bodies(drawing: Drawing) -> dict[str, int]:
 
 def step_summary(step: StepDrawing) -> str:
     """What is said of the whole step, and on none of its sheets."""
-    return "" if step.generated or step.summary in (t.summary for t in step.tabs) else step.summary
+    return "" if step.summary in (t.summary for t in step.tabs) else step.summary
 
 
 class Unfolded:
@@ -116,8 +131,9 @@ class Unfolded:
                 listing = sheet.listing
                 if only_diffs and sheet.text and (diff := sheet.text.diff()):
                     listing = text_html(sheet.text, highlighted(diff, "diff"))
-                canvas = self.canvas(sheet, 0, links, alt) if sheet.tab else ""
-                parts.append(sheet.html(canvas, listing, self._blocks(sheet, links)))
+                canvas = self.canvas(sheet, 0, links, alt) if sheet.graph else ""
+                blocks = self._blocks(sheet, links)
+                parts.append(sheet.html(canvas, listing, blocks, "" if sheet.number else alt))
         return "".join(parts)
 
     def canvas(
@@ -153,10 +169,6 @@ class Unfolded:
         sheet, number = self.homes[body]
         where = " of ".join(filter(None, (f"[{number}]" * bool(number), sheet.name)))
         return f'<a href="{self._fragment(body)}">As in {escape(where or "the first picture")}</a>'
-
-
-def _key(name: str, sign: str, words: str) -> str:
-    return f'<span class="rv-key rv-key-{escape(name)}"><b>{sign}</b> {escape(words)}</span>'
 
 
 def _integer(number: int | None) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...collector import collecting_seldom
-from ..drawing import Drawing, Picture
+from ..drawing import Drawing
+from ..parts import Picture
 from ..svg.markup import for_page
 from .sheets import Sheet, numbered_bodies, step_summary
 
@@ -18,9 +19,9 @@ def step_outlines(drawing: Drawing, sheets: Sequence[Sheet]) -> list[dict[str, A
     for step in drawing.steps:
         tabs = [
             {
-                "label": sheet.tab.label if sheet.tab else "",
+                "label": sheet.tab.label,
                 "sheet": sheet.number,
-                "marked": bool(sheet.tab and any(sheet.tab.marks.values())),
+                "marked": any(sheet.tab.marks.values()),
             }
             for sheet in sheets
             if sheet.step is step
@@ -37,12 +38,12 @@ def stock_of(drawing: Drawing, sheets: Sequence[Sheet]) -> dict[str, Any]:
     """What the script needs besides markup."""
     bodies, tables = numbered_bodies(drawing), dict[str, int]()
     data = [
-        sheet.tab
+        sheet.graph
         and {
             "pictures": [_picture(each, sheet.pictures, bodies) for each in sheet.pictures],
-            "table": tables.setdefault(sheet.tab.details, len(tables)),
+            "table": tables.setdefault(sheet.graph.details, len(tables)),
             "lines": sheet.text.lines if sheet.text else [],
-            "earlier": sheet.tab.earlier,
+            "earlier": sheet.graph.earlier,
         }
         for sheet in sheets
     ]
@@ -55,7 +56,7 @@ def packed(drawing: Drawing, sheets: Sequence[Sheet], links: Mapping[str, str]) 
     stock = stock_of(drawing, sheets)
     stock["bodies"] = [for_page(body, lambda _: "", links) for body in numbered_bodies(drawing)]
     canvas = '<div class="rv-canvas"></div>'
-    stock["markup"] = [sheet.html(canvas if sheet.tab else "", sheet.listing) for sheet in sheets]
+    stock["markup"] = [sheet.html(canvas, sheet.listing) for sheet in sheets]
     return b64encode(zlib.compress(as_json(stock).encode())).decode()
 
 

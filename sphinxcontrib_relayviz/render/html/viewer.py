@@ -57,7 +57,9 @@ def to_html_and_files(
     sheets = sheets_of(drawing, width, scale)
     outline: dict[str, Any] = {"steps": step_outlines(drawing, sheets)}
     anchors = "".join(_anchor(name, *place) for name, place in (targets or {}).items())
-    if _size(drawing, sheets) <= _MOST_IN_PAGE:
+    # What the first sheet has besides a graph is in the page in any case.
+    has_more = len(sheets) > 1 or sheets[0].graph
+    if not has_more or _size(drawing, sheets) <= _MOST_IN_PAGE:
         outline["stock"] = stock_of(drawing, sheets)
         content = anchors + Unfolded(drawing, sheets, prefix).html(links, alt)
         return _viewer(content, outline, figure_width), {}
@@ -74,15 +76,16 @@ def to_html_and_files(
         page = escape(f"{folder}/{_add(files, _whole_page(unfolded, alt), 'html')}")
         more = f'<p class="rv-more"><a href="{page}">The whole diagram</a></p>'
     first = sheets[0]
-    canvas = unfolded.canvas(first, 0, links, alt, page)
-    sheet = first.html(canvas, _start_of_text(first, more), more)
+    canvas = unfolded.canvas(first, 0, links, alt, page) if first.graph else ""
+    sheet = first.html(canvas, _start_of_text(first, more), more, alt)
     content = anchors + "".join(_absent_anchors(sheets)) + sheet
     return _viewer(content, outline, figure_width), files
 
 
 def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
-    details = {sheet.tab.details for sheet in sheets if sheet.tab}
-    return sum(map(len, (*drawing.bodies(), *details, *(sheet.listing for sheet in sheets))))
+    details = {sheet.graph.details for sheet in sheets if sheet.graph}
+    others = (sheet.html("", sheet.listing) for sheet in sheets)
+    return sum(map(len, (*drawing.bodies(), *details, *others)))
 
 
 def _viewer(content: str, outline: Mapping[str, Any], figure_width: str) -> str:
@@ -105,7 +108,7 @@ def _anchor(name: str, vertex: int, size: int = 1, sheet: int = 0) -> str:
 
 def _absent_anchors(sheets: Sequence[Sheet]) -> Iterator[str]:
     """The ids of the cards that are not in the page, so that links to them arrive."""
-    seen = {sheets[0].pictures[0].body}
+    seen = {picture.body for picture in sheets[0].pictures[:1]}
     for sheet in sheets:
         for picture in sheet.pictures:
             if picture.body not in seen:
@@ -116,7 +119,7 @@ def _absent_anchors(sheets: Sequence[Sheet]) -> Iterator[str]:
 
 def _start_of_text(sheet: Sheet, more: str) -> str:
     kept = sum(size <= _MOST_TEXT_IN_PAGE for size in accumulate(map(len, sheet.lines)))
-    if sheet.text and kept < len(sheet.lines):
+    if sheet.graph and sheet.text and kept < len(sheet.lines):
         return text_html(sheet.text, sheet.lines[:kept], more)
     return sheet.listing
 

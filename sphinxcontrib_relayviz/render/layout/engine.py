@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import re
 import subprocess
 import sys
 import threading
@@ -63,10 +61,8 @@ class Engine:
 
     def run(self, source: str, format: str) -> bytes:
         if self._package:
-            data = self._run_bundled(source, format)
-        else:
-            data = self._run_program([f"-T{format}"], source.encode())[0]
-        return _undated(data) if format == "pdf" else data
+            return self._run_bundled(source, format)
+        return self._run_program([f"-T{format}"], source.encode())[0]
 
     def _run_bundled(self, source: str, format: str) -> bytes:
         process = self._own_process()
@@ -120,16 +116,12 @@ class Engine:
         return output, errors
 
     def _start(self, command: list[str]) -> subprocess.Popen[bytes]:
-        # A fixed date keeps PDF files the same from one build to the next.
-        environment = {"SOURCE_DATE_EPOCH": "0", **os.environ, "TZ": "UTC"}
         pipe = subprocess.PIPE
         with self._lock:
             if self._closed:
                 raise LayoutError("the build was stopped")
             try:
-                process = subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment
-                )
+                process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
             except OSError as error:
                 install = "Install pygraphviz 2 or Graphviz, or"
                 raise LayoutError(
@@ -153,11 +145,6 @@ class Engine:
         for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
             with suppress(OSError):
                 stream.close()
-
-
-def _undated(pdf: bytes) -> bytes:
-    """An older cairo ignores SOURCE_DATE_EPOCH. Blanks keep the file's offsets right."""
-    return re.sub(rb"/CreationDate \(D:[^)]*\)", lambda date: b" " * len(date[0]), pdf)
 
 
 def _first_line(said: bytes) -> str:

@@ -17,7 +17,7 @@ SWATCH_STEP = 8
 _MOST_CHARACTERS = 72
 #: For a reader whose font is a little wider than Helvetica.
 _SLACK = 1.05
-#: With no Helvetica to hand, Graphviz letters in DejaVu Sans, which is this much wider.
+#: With no Helvetica to hand, a reader may letter in DejaVu Sans, which is this much wider.
 WIDEST_FONT = 1.15
 
 _DIGITS = "#$0123456789"

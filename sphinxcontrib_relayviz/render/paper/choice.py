@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..drawing import Drawing, Picture, Tab
-from .pages import Size, pages_taken
+from ..drawing import Drawing, Tab
+from ..parts import Chart, Picture
+from .pages import Size, pages_taken, size_in_rows
 
 #: In a book, for all the pictures that follow the first, and for the blocks among them.
 MOST_PAGES, MOST_PAGES_OF_BLOCKS = 10, 4
@@ -31,8 +32,7 @@ def choose(drawing: Drawing, blocks: str, in_book: bool) -> ShownPictures:
         Position(step, tab, number): picture
         for step, each_step in enumerate(drawing.steps)
         for tab, each_tab in enumerate(each_step.tabs)
-        if not each_tab.costs.rows
-        for number, picture in enumerate(each_tab.pictures)
+        for number, picture in enumerate(pictures_of(each_tab))
     }
     if blocks == "all":
         return ShownPictures(set(pictures), {}, set())
@@ -47,15 +47,23 @@ def choose(drawing: Drawing, blocks: str, in_book: bool) -> ShownPictures:
     return ShownPictures(shown, repeats, originals.keys() - shown - repeats.keys())
 
 
+def pictures_of(tab: Tab) -> list[Picture]:
+    """Its graph's pictures. With no graph, its charts count as one, to be printed or left out."""
+    if tab.graph or not (charts := tab.parts_of(Chart)):
+        return tab.pictures
+    width, height = size_in_rows([(chart.width, chart.height) for chart in charts])
+    return [Picture("", "", changed=True, size=(round(width), round(height)))]
+
+
 def _wanted(drawing: Drawing, blocks: str) -> Iterator[Position]:
     known: set[str] = set()
     for step, each_step in enumerate(drawing.steps):
         for tab, each in enumerate(each_step.tabs):
             is_new = each.label not in known
             known.add(each.label)
-            if each.costs.rows:
+            if not (pictures := pictures_of(each)):
                 continue
-            first = each.pictures[0]
+            first = pictures[0]
             # A pass that only regroups marks nothing, and yet its picture is another.
             if is_new or first.changed or not tab or not first.same_as:
                 yield Position(step, tab, 0)

@@ -6,7 +6,7 @@ Size = tuple[float, float]
 
 #: The text of Sphinx's page, on letter paper. That of A4 is as large, within a few per cent.
 _WIDTH, _HEIGHT = 468, 648
-#: Graphviz's points are a browser's pixels, which are 3/4 of a point. Blocks go smaller still.
+#: A PDF has a point for each pixel, and a browser's pixel is 3/4 of one. Blocks go smaller still.
 PICTURE_SCALE, BLOCK_SCALE = 0.75, 0.6
 #: Before those scales. A tall picture must leave room for its heading and its caption.
 LARGEST_PICTURE, LARGEST_BLOCK = (604, 748), (720, 972)
@@ -24,6 +24,22 @@ def pages_taken(parts: Iterable[tuple[Size | None, list[Size]]]) -> float:
     return full + used / _HEIGHT
 
 
+def size_in_rows(sizes: Iterable[Size]) -> Size:
+    """The size of pictures that stand side by side, as many in a row as a page has room for."""
+    widest = height = filled = tallest = 0.0
+    for width, each_height in sizes:
+        if filled and filled + width > LARGEST_PICTURE[0]:
+            height, filled, tallest = height + tallest, 0, 0
+        filled, tallest = filled + width, max(tallest, each_height)
+        widest = max(widest, filled)
+    return widest, height + tallest
+
+
+def shrinkage(size: Size, largest: Size) -> float:
+    """The scale, 1 at most, at which a picture is no larger than ``largest``."""
+    return 1 / max(1, size[0] / largest[0], size[1] / largest[1])
+
+
 def _heights(picture: Size | None, blocks: list[Size]) -> Iterator[float]:
     if picture:
         yield _printed(picture, LARGEST_PICTURE, PICTURE_SCALE)[1] + _AROUND_PICTURE
@@ -38,5 +54,5 @@ def _heights(picture: Size | None, blocks: list[Size]) -> Iterator[float]:
 
 
 def _printed(size: Size, largest: Size, scale: float) -> Size:
-    scale /= max(1, size[0] / largest[0], size[1] / largest[1])
+    scale *= shrinkage(size, largest)
     return size[0] * scale, size[1] * scale

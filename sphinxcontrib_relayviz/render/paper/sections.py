@@ -1,12 +1,14 @@
 """A drawing as a run of sections, one for each tab of each step, to be read from top to bottom."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ...views.wording import printable
-from ..drawing import Costs, Drawing, StepDrawing, Tab
-from .choice import MOST_PAGES, MOST_PAGES_OF_BLOCKS, Position, ShownPictures, choose
+from ..drawing import Drawing, StepDrawing, Tab
+from ..parts import Chart, Code, GraphPictures, Legend, Note, Picture, Program, Table
+from .choice import MOST_PAGES, MOST_PAGES_OF_BLOCKS, Position, ShownPictures, choose, pictures_of
 from .headings import heading
 
 #: In a book, for all of a diagram's programs, diffs and generated code. It is about ten pages.
@@ -21,13 +23,8 @@ class PrintedBlock(NamedTuple):
     body: str
 
 
-class CodeBlock(NamedTuple):
-    title: str
-    #: The name of its Pygments lexer.
-    language: str
-    text: str
-    #: What is left out of it.
-    note: str = ""
+#: A part that stands above a section's blocks. Of a graph, that is its first picture.
+TopPart: TypeAlias = Picture | Chart | Table | Note | Legend
 
 
 class Section(NamedTuple):
@@ -35,15 +32,16 @@ class Section(NamedTuple):
 
     #: The step's, in its first section, and the tab's.
     headings: list[str]
-    #: A sentence on the costs that the step moved.
-    moved: str = ""
-    picture: str = ""
-    #: The totals and the legend go under the picture, and the table in its place.
-    costs: Costs = Costs()
+    top: tuple[TopPart, ...] = ()
     blocks: tuple[PrintedBlock, ...] = ()
     #: Says which pictures are left out, and why.
     note: str = ""
-    code: tuple[CodeBlock, ...] = ()
+    code: tuple[Code, ...] = ()
+
+    @property
+    def picture(self) -> str:
+        """The body of its graph's first picture. Empty if that is not shown."""
+        return next((part.body for part in self.top if isinstance(part, Picture)), "")
 
 
 def sections(drawing: Drawing, blocks: str, in_book: bool = False) -> list[Section]:
@@ -68,26 +66,23 @@ def _of_step(
     drawing: Drawing, index: int, step: StepDrawing, choice: ShownPictures, blocks: str
 ) -> Iterator[Section]:
     if not step.tabs:
-        code = (_code(each.name, each.language, each.text) for each in step.generated)
-        yield Section([printable(heading(step))], code=tuple(code))
+        yield Section([printable(heading(step))])
     # Tabs may share one text, as a schedule's dataflow and its loops do.
-    codes = [tuple(_program(tab, is_first=not index)) for tab in step.tabs]
+    codes = [tuple(_code_blocks(tab, is_first=not index)) for tab in step.tabs]
     quiet = []
     for number, tab in enumerate(step.tabs):
-        shown = Position(index, number, 0) in choice.shown
-        lines = [heading(step) * (not number), heading(tab) * (len(step.tabs) > 1)]
-        positions = [Position(index, number, each) for each in range(len(tab.pictures))]
+        positions = [Position(index, number, each) for each in range(len(pictures_of(tab)))]
+        shown = not positions or positions[0] in choice.shown
+        lines = ["" if number else heading(step), heading(tab) if len(step.tabs) > 1 else ""]
         section = Section(
             [printable(line) for line in lines if line],
-            printable(tab.costs.moved),
-            tab.pictures[0].body if shown else "",
-            tab.costs if shown or tab.costs.rows else Costs(),
+            tuple(_top(tab, shown)),
             tuple(_blocks(tab, positions, choice)),
             " ".join(_left_out(drawing, tab, positions, choice, blocks)),
             () if codes[number] in codes[number + 1 :] else codes[number],
         )
-        is_wanted = positions and (positions[0] in choice.cut or positions[0] in choice.repeats)
-        if number and not (shown or is_wanted or tab.costs.rows or section.blocks or section.code):
+        is_wanted = shown or positions[0] in choice.cut or positions[0] in choice.repeats
+        if number and not (is_wanted or section.blocks or section.code):
             quiet.append(printable(tab.label))
         else:
             yield section
@@ -95,16 +90,32 @@ def _of_step(
         yield Section([], note=f"As before: {', '.join(quiet)}.")
 
 
-def _program(tab: Tab, is_first: bool) -> Iterator[CodeBlock]:
-    if tab.text and is_first:
-        yield _code("", tab.text.language, tab.text.plain(), tab.text.note)
-    elif tab.text and (diff := tab.text.diff()):
-        yield _code("", "diff", diff, tab.text.note)
+def _top(tab: Tab, shown: bool) -> Iterator[TopPart]:
+    """Where a tab's pictures are not ``shown``, only what sums up its step is."""
+    for part in tab.parts:
+        if isinstance(part, Note):
+            if shown or part.role == "summary":
+                yield replace(part, text=printable(part.text))
+        elif shown and isinstance(part, GraphPictures):
+            yield part.pictures[0]
+        elif shown and isinstance(part, Chart | Table | Legend):
+            yield part
 
 
-def _code(title: str, language: str, text: str, note: str = "") -> CodeBlock:
-    lines = text.strip("\n").expandtabs(4).split("\n")
-    return CodeBlock(printable(title), language, "\n".join(map(printable, lines)), note)
+def _code_blocks(tab: Tab, is_first: bool) -> Iterator[Code]:
+    """The program's text is whole in the first step, and a diff in the others."""
+    for part in tab.parts:
+        if isinstance(part, Code):
+            yield _printable(part)
+        elif isinstance(part, Program) and is_first:
+            yield _printable(Code(part.text.language, part.text.plain(), note=part.text.note))
+        elif isinstance(part, Program) and (diff := part.text.diff()):
+            yield _printable(Code("diff", diff, note=part.text.note))
+
+
+def _printable(code: Code) -> Code:
+    lines = code.text.strip("\n").expandtabs(4).split("\n")
+    return replace(code, title=printable(code.title), text="\n".join(map(printable, lines)))
 
 
 def _blocks(tab: Tab, positions: list[Position], choice: ShownPictures) -> Iterator[PrintedBlock]:
@@ -130,7 +141,7 @@ def _numbers_on_cards(tab: Tab) -> list[int]:
 def _left_out(
     drawing: Drawing, tab: Tab, positions: list[Position], choice: ShownPictures, blocks: str
 ) -> Iterator[str]:
-    if not positions or tab.costs.rows:
+    if not positions:
         return
     top, *others = positions
     if top in choice.cut:
@@ -170,14 +181,14 @@ def _with_less_code(found: list[Section]) -> list[Section]:
     return found
 
 
-def _cut(blocks: tuple[CodeBlock, ...], room: int) -> Iterator[CodeBlock]:
+def _cut(blocks: tuple[Code, ...], room: int) -> Iterator[Code]:
     lines = [block.text.split("\n") for block in blocks]
     for index, block in enumerate(blocks):
         more = sum(map(len, lines[index:])) - room
         if more > 0 and len(lines[index]) >= room:
             note = f"{more:,} more {'lines are' if more > 1 else 'line is'} left out in print."
             text = "\n".join(lines[index][:room])
-            yield block._replace(text=text, note=f"{note} {block.note}".strip())
+            yield replace(block, text=text, note=f"{note} {block.note}".strip())
             return
         room -= len(lines[index])
         yield block

@@ -16,7 +16,7 @@ from ...views.graph.model import Vertex, ViewGraph
 from ...views.graph.steps import ViewTab
 from ...views.graph.tabs import Subject
 from ...views.scene.model import SceneSet
-from ..drawing import Costs
+from ..parts import Legend, Note, Part, Table
 
 
 class TabCosts:
@@ -62,25 +62,45 @@ class TabCosts:
             facts = self._facts[cost] = list(wording.facts(cost, self._program.whole))
         return facts
 
-    def summary(self, scene_set: SceneSet) -> Costs:
-        options, tab = self._options, self._tab
+    def order(self, scene_set: SceneSet) -> str:
+        """As ``GraphPictures.order``."""
         positions = (vertex.position for vertex in scene_set.vertices)
-        costs = Costs(order=key_of(" ".join(map(str, positions))) * self._has_operators)
-        if options.costs:
-            now = self._program.whole, self._program.memory
-            costs = costs._replace(
-                totals=wording.totals(*now), params=now[0].params.number, macs=now[0].macs.number
-            )
-            if tab.earlier_module:
-                before = self._costs_of(tab.earlier_module, None)
-                costs = costs._replace(moved=wording.moved((before.whole, before.memory), now))
-        if options.color_by != "family" and self._has_operators and options.view != "table":
-            costs = costs._replace(legend=legend(self._program.whole, options.color_by))
-        if options.view == "table":
-            cards = CardCosts(scene_set, self._program)
-            totals = f"{costs.totals} {shares_note(cards)}".strip()
-            costs = costs._replace(columns=COLUMNS, rows=block_rows(cards), totals=totals)
-        return costs
+        return key_of(" ".join(map(str, positions))) if self._has_operators else ""
+
+    def exact_totals(self) -> tuple[int | None, int | None]:
+        """The parameters and the multiply-adds, where they are asked for and known."""
+        if not self._options.costs:
+            return None, None
+        return self._program.whole.params.number, self._program.whole.macs.number
+
+    def above(self) -> list[Part]:
+        """A sentence on what the step moved, if it moved anything."""
+        if not self._options.costs or not self._tab.earlier_module:
+            return []
+        before, now = self._costs_of(self._tab.earlier_module, None), self._program
+        moved = wording.moved((before.whole, before.memory), (now.whole, now.memory))
+        return [Note(moved, "summary")] if moved else []
+
+    def below(self) -> list[Part]:
+        """The legend and the totals that go with a picture."""
+        parts: list[Part] = []
+        if self._options.color_by != "family" and self._has_operators:
+            parts.append(Legend(tuple(legend(self._program.whole, self._options.color_by))))
+        if totals := self._totals():
+            parts.append(Note(totals, "totals"))
+        return parts
+
+    def table(self, scene_set: SceneSet) -> list[Part]:
+        """``view: table``, with its totals."""
+        cards = CardCosts(scene_set, self._program)
+        table = Table(COLUMNS, tuple(block_rows(cards)), 2, self.order(scene_set))
+        totals = f"{self._totals()} {shares_note(cards)}".strip()
+        return [table, Note(totals, "totals")] if totals else [table]
+
+    def _totals(self) -> str:
+        if not self._options.costs:
+            return ""
+        return wording.totals(self._program.whole, self._program.memory)
 
     def unmatched(self) -> dict[str, Diagnostic]:
         """A warning for each name in ``shapes`` that does not fit this tab's program."""

@@ -8,8 +8,9 @@ from math import ceil
 from ...views.scene.model import MARK_SIGNS, Scene
 from ...views.wording import printable
 from ..dot.source import to_dot
-from ..drawing import Picture, Target
+from ..drawing import Target
 from ..layout.engine import LayoutGaveUp
+from ..parts import Picture
 from ..svg.picture import Anchors, to_svg
 from ..text.listing import to_text
 from .placing import Placer, gave_up

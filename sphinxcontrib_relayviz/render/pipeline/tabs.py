@@ -13,9 +13,11 @@ from ...options import ViewOptions
 from ...views.graph.model import Vertex
 from ...views.graph.steps import ViewTab
 from ...views.graph.text.excerpt import program_text
+from ...views.graph.text.trimming import trimmed_program
 from ...views.scene.details import table
 from ...views.scene.model import Scene, SceneSet
-from ..drawing import Picture, Tab, Target
+from ..drawing import Tab, Target
+from ..parts import GraphPictures, Part, Picture, Program
 from .choice import Chooser
 from .costs import TabCosts
 from .loops import LoopsPicture, add_loops
@@ -39,6 +41,8 @@ class DrawnTab(NamedTuple):
     unmatched: dict[str, Diagnostic]
     #: The same for ``group`` and ``open``. None if it is no overview.
     unmatched_blocks: dict[str, Diagnostic] | None
+    #: The same for the options that trim its text.
+    unmatched_text: dict[str, Diagnostic]
     layouts: list[str]
 
 
@@ -59,37 +63,65 @@ class TabRenderer:
         )
         costs = TabCosts(tab)
         scene_set, note = chooser.choose(tab.view_graph, costs.annotated)
-        totals = costs.summary(scene_set)
-        marked = _by_card(anchors, scene_set)
-        scene_set, loops = add_loops(scene_set, tab.loops, chooser)
-        scenes, vertices = scene_set.scenes, scene_set.vertices
-        pictures = [
-            self._painter.picture(scene, title, tab.description, marked[number])
-            for number, (title, scene) in enumerate(zip(scene_set.titles, scenes, strict=True))
-        ]
-        text = None
-        if self._options.ir:
-            text = program_text(
-                tab.module, tab.earlier_module, tab.view_graph, vertices, tab.focused
-            )
+        parts = costs.above()
+        if self._options.view == "table":
+            scenes: Sequence[Scene] = ()
+            parts += costs.table(scene_set)
+        else:
+            graph, scene_set = self._pictures(tab, scene_set, anchors, chooser, costs)
+            scenes = scene_set.scenes
+            parts += [graph, *costs.below()]
+        vertices = scene_set.vertices
+        program, unmatched_text = self._program(tab, vertices)
+        summary = ". ".join(filter(None, (tab.summary, note)))
         return DrawnTab(
-            Tab(
-                tab.subject.label,
-                ". ".join(filter(None, (tab.summary, note))),
-                tab.marks,
-                _paired(pictures, loops),
-                compact(table(scene_set, costs.facts)) if is_html else "",
-                text,
-                costs=totals,
-            ),
+            Tab(tab.subject.label, summary, tab.marks, parts + program),
             list(map(_content, scenes)),
             {tab.serials[v]: at for at, v in enumerate(vertices) if is_html and v in tab.serials},
             {vertex.node.op for vertex in vertices if vertex.node.kind == "op"},
             [*placer.warnings, *chooser.warnings],
             {**tab.unmatched, **costs.unmatched()},
             chooser.unmatched,
+            unmatched_text,
             list(placer.geometries),
         )
+
+    def _pictures(
+        self,
+        tab: ViewTab,
+        scene_set: SceneSet,
+        anchors: Mapping[str, Vertex],
+        chooser: Chooser,
+        costs: TabCosts,
+    ) -> tuple[GraphPictures, SceneSet]:
+        """The pictures, and the scene set that they show: it gains the loops of its kernels."""
+        is_html, order = self._target == "html", costs.order(scene_set)
+        marked = _by_card(anchors, scene_set)
+        loops: Sequence[LoopsPicture] = ()
+        if is_html or self._options.blocks != "none":
+            scene_set, loops = add_loops(scene_set, tab.loops, chooser)
+        else:
+            scene_set = _without_blocks(scene_set)
+        titled = zip(scene_set.titles, scene_set.scenes, strict=True)
+        pictures = [
+            self._painter.picture(scene, title, tab.description, marked[number])
+            for number, (title, scene) in enumerate(titled)
+        ]
+        details = compact(table(scene_set, costs.facts)) if is_html else ""
+        graph = GraphPictures(_paired(pictures, loops), details, (), order, *costs.exact_totals())
+        return graph, scene_set
+
+    def _program(
+        self, tab: ViewTab, vertices: Sequence[Vertex]
+    ) -> tuple[list[Part], dict[str, Diagnostic]]:
+        """The text that ``ir`` adds, and ``DrawnTab.unmatched_text``."""
+        if not self._options.ir:
+            return [], {}
+        text = program_text(tab.module, tab.earlier_module, tab.view_graph, vertices, tab.focused)
+        if text is None:
+            return [], {}
+        text, unmatched = trimmed_program(text, self._options)
+        return [Program(text)], unmatched
 
     def _style(self, node: Node) -> tuple[tuple[str, str], ...]:
         assert self._callback
@@ -117,6 +149,15 @@ def _by_card(
         number, card = scene_set.locate(position)
         found[number].setdefault(card, []).append((name, position))
     return found
+
+
+def _without_blocks(scene_set: SceneSet) -> SceneSet:
+    """The first scene alone, with no sign or number on a card for a picture that is not there."""
+    scene = scene_set.scenes[0]
+    cards = tuple(replace(card, extent=None) for card in scene.cards)
+    frames = tuple(replace(frame, extent=None) for frame in scene.groups)
+    closed = replace(scene, cards=cards, groups=frames)
+    return replace(scene_set, scenes=[closed], titles=scene_set.titles[:1])
 
 
 def _paired(pictures: list[Picture], loops: Sequence[LoopsPicture]) -> list[Picture]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import ceil, inf, sqrt
 from textwrap import wrap
 from typing import NamedTuple
@@ -14,8 +15,11 @@ from ..layout.metrics import (
     WIDEST_FONT,
     text_width,
 )
-from ..paper.grids import Grid, GridCell, code_grid, legend_grid, table_grid
 from ..paper.sections import Section
+from ..paper.typeset import Cell, Typeset, typeset_code, typeset_legend, typeset_table
+from ..parts import Chart, Legend, Note, Picture, Table
+from ..svg.markup import chart_svg
+from ..text.terminal import printable_lines
 
 Size = tuple[float, float]
 
@@ -23,10 +27,12 @@ _MARGIN = 8
 _BETWEEN_BLOCKS, _BETWEEN_STEPS, _BELOW_TITLE = 24, 48, 6
 #: Steps stand side by side up to this width.
 _WIDEST_ROW = 2400
+#: And so do the charts of one tab, up to the width of a wide window.
+_WIDEST_CHARTS = 1400
 _SHORTEST_TITLE_LINE, _LONGEST_TITLE_LINE = 40, 70
 
 
-class Part(NamedTuple):
+class Captioned(NamedTuple):
     """A picture, with the sentences above and below it."""
 
     above: list[str]
@@ -34,11 +40,11 @@ class Part(NamedTuple):
     below: Sequence[str] = ()
 
 
-class SectionParts(NamedTuple):
-    #: One under the other: the first picture, and its legend.
-    column: list[Part]
+class SectionPictures(NamedTuple):
+    #: Rows that stand one under the other: the first picture or some charts, then a legend.
+    rows: list[list[Captioned]]
     #: Its blocks and its code.
-    others: list[Part]
+    others: list[Captioned]
 
 
 class TextLine(NamedTuple):
@@ -49,7 +55,7 @@ class TextLine(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """A part in its place. ``x`` and ``y`` are its top left corner."""
+    """A captioned picture in its place. ``x`` and ``y`` are its top left corner."""
 
     x: float
     y: float
@@ -62,27 +68,69 @@ class Panel(NamedTuple):
 class SinglePage(NamedTuple):
     width: float
     height: float
-    #: In the order of `every_part`.
+    #: In the order of `every_picture`.
     panels: list[Panel]
 
 
-def parts_of(section: Section, target: str) -> SectionParts:
+def pictures_of(section: Section, target: str) -> SectionPictures:
     """``target`` is that of the drawing: ``svg`` or ``dot``."""
-    costs = section.costs
-    grid = table_grid(costs) if costs.rows else Grid([[GridCell("")]])
-    above = list(filter(None, (*section.headings, section.moved)))
-    column = [Part(above, section.picture or grid.body(target))]
-    if costs.legend and section.picture:
-        column.append(Part([], legend_grid(costs).body(target)))
-    column[-1] = column[-1]._replace(below=list(filter(None, (costs.totals, section.note))))
-    others = [Part([title], body) for title, body in section.blocks]
-    for title, language, text, note in section.code:
-        others.append(Part([title], code_grid(text, language == "diff").body(target), [note]))
-    return SectionParts(column, others)
+    others = [Captioned([title], body) for title, body in section.blocks]
+    for code in section.code:
+        body = typeset_code(code.text, code.language == "diff").body(target)
+        others.append(Captioned([code.title], body, [code.note]))
+    rows = _top_rows(section, target)
+    if others and not (section.headings or section.top or section.note):
+        rows = [[others.pop(0)]]
+    return SectionPictures(rows, others)
 
 
-def every_part(groups: Sequence[SectionParts]) -> Iterator[Part]:
-    return (part for column, others in groups for part in (*column, *others))
+def _top_rows(section: Section, target: str) -> list[list[Captioned]]:
+    """Headings and notes become captions: of the picture before them, or else of the first."""
+    blank = Typeset([[Cell("")]]).body(target)
+    rows: list[list[Captioned]] = []
+    above = list(section.headings)
+
+    def add_note(words: str) -> None:
+        if len(rows[-1]) > 1:  # It speaks of all the charts, and not of the last.
+            rows.append([Captioned([], blank)])
+        last = rows[-1][0]
+        rows[-1] = [last._replace(below=[*last.below, words])]
+
+    for previous, part in pairwise((None, *section.top)):
+        assert part is not None
+        if isinstance(part, Note):
+            (add_note if rows else above.append)(part.text)
+        elif not isinstance(part, Chart):
+            rows.append([Captioned([] if rows else above, body_of(part, target))])
+        else:
+            if not rows and above:
+                rows.append([Captioned(above, blank)])
+            if not isinstance(previous, Chart):
+                rows.append([])
+            rows[-1].append(Captioned([part.title], body_of(part, target)))
+    rows = rows or [[Captioned(above, blank)]]
+    if section.note:
+        add_note(section.note)
+    return rows
+
+
+def body_of(part: Picture | Chart | Table | Legend, target: str) -> str:
+    """The part as one picture. DOT cannot hold a chart's shapes, so it gets the chart's text."""
+    match part:
+        case Picture():
+            return part.body
+        case Chart() if target == "svg":
+            return chart_svg(part)
+        case Chart():
+            return typeset_code(printable_lines(part.text), is_diff=False).body(target)
+        case Table():
+            return typeset_table(part).body(target)
+        case Legend():
+            return typeset_legend(part).body(target)
+
+
+def every_picture(groups: Sequence[SectionPictures]) -> Iterator[Captioned]:
+    return (each for rows, others in groups for row in (*rows, others) for each in row)
 
 
 def wrapped(sentences: Sequence[str], width: float = 0) -> list[str]:
@@ -97,20 +145,22 @@ def wrapped(sentences: Sequence[str], width: float = 0) -> list[str]:
     ]
 
 
-def arrange(groups: Sequence[SectionParts], sizes: Sequence[Size]) -> SinglePage:
-    """``sizes`` has the width and height of each picture of `every_part`."""
-    panels = map(_panel, every_part(groups), sizes)
-    steps = [
-        _step(_column([next(panels) for _ in column]), *(next(panels) for _ in others))
-        for column, others in groups
-    ]
+def arrange(groups: Sequence[SectionPictures], sizes: Sequence[Size]) -> SinglePage:
+    """``sizes`` has the width and height of each picture of `every_picture`."""
+    panels = map(_panel, every_picture(groups), sizes)
+    steps = []
+    for rows, others in groups:
+        lines = [
+            _rows([next(panels) for _ in row], _WIDEST_CHARTS, _BETWEEN_BLOCKS) for row in rows
+        ]
+        steps.append(_step(_column(lines), *(next(panels) for _ in others)))
     whole = _rows(steps, _WIDEST_ROW, _BETWEEN_STEPS)
     return SinglePage(
         whole.width + 2 * _MARGIN, whole.height + 2 * _MARGIN, _moved(whole, _MARGIN, _MARGIN)
     )
 
 
-def _panel(part: Part, size: Size) -> SinglePage:
+def _panel(part: Captioned, size: Size) -> SinglePage:
     above, below = wrapped(part.above, size[0]), wrapped(part.below, size[0])
     top = TITLE_HEIGHT * len(above) + _BELOW_TITLE * bool(above)
     bottom = top + ceil(size[1]) + _BELOW_TITLE * bool(below)

@@ -1,26 +1,58 @@
-"""Checks cached SVG, and gives it the ids and URLs of the page that it goes into."""
+"""Checks cached SVG, and makes it ready for the page or the file that it goes into."""
 
 import re
 from collections.abc import Callable, Mapping
 from html import escape, unescape
 
+from ...views.wording import printable
 from ..palette import standalone_css
+from ..parts import Chart
 
 _ATTRIBUTE = (
-    r"(?:class|id|role|aria-label|viewBox|width|height|[xyrd]|[rc][xy]|data-[a-z]+)="
-    r'"[^"<>]*"|href="#rv-ID-\d+"|xmlns="http://www\.w3\.org/2000/svg"'
+    r"(?:class|id|role|aria-[a-z]+|tabindex|viewBox|transform|width|height|points|font-size"
+    r'|[xyrd]|[rcd][xy]|[xy][12]|data-[a-z-]+)="[^"<>]*"'
+    r'|href="#rv-ID-\d+"|xmlns="http://www\.w3\.org/2000/svg"'
 )
-_ELEMENT = "svg|g|a|title|rect|circle|path|text|tspan"
+_ELEMENT = "svg|g|a|title|rect|circle|line|polygon|polyline|path|text|tspan"
 _FOREIGN = re.compile(rf"<(?!/(?:{_ELEMENT})>|(?:{_ELEMENT})(?: (?:{_ATTRIBUTE}))*/?>)")
 _BLOCK_LINK = re.compile(r'<a href="#rv-ID-(\d+)">')
 _ANCHOR = re.compile(r'<rect class="rv-anchor" id="([^"]*)" data-cell="(\d+)"')
+_CHART_LOOK = re.compile(r'<svg [^>]*class="rv-picture rv-chart-([\w-]+)"')
 _DOCS_LINK = re.compile(r'<a data-docs="([^"]*)">(.*?)</a>')
 
 
-def is_inert(svg: str, standalone: bool) -> bool:
+def svg_element(width: float, height: float, content: str, alt: str, *classes: str) -> str:
+    """A picture's outermost element. The page or ``svg_file`` gives it its style sheet."""
+    names = " ".join(("rv-picture", *classes))
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="{escape(names)}" '
+        f'width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'role="img" aria-label="{escape(printable(alt))}">{content}</svg>'
+    )
+
+
+def chart_svg(chart: Chart) -> str:
+    return svg_element(chart.width, chart.height, chart.shapes, chart.alt, f"rv-chart-{chart.look}")
+
+
+def svg_file(svg: str) -> str:
+    """The picture as a file that needs no other: with its style sheet, on white paper."""
+    tag, _, rest = svg.partition(">")
+    width, height = size_of(svg)
+    style = standalone_css(*sorted(set(_CHART_LOOK.findall(svg))))
+    paper = f'<rect class="rv-paper" width="{width:g}" height="{height:g}"/>'
+    # Only browsers know CSS's `white-space`. Other readers would drop the spaces that indent.
+    return f'{tag} xml:space="preserve"><style>{style}</style>{paper}{rest}'
+
+
+def size_of(svg: str) -> tuple[float, float]:
+    """A picture's own width and height, in pixels."""
+    width, height = re.findall(r'viewBox="0 0 (\S+) (\S+)"', svg[: svg.index(">")])[0]
+    return float(width), float(height)
+
+
+def is_inert(svg: str) -> bool:
     """Whether it holds only the shapes and text that we write. A cache may be tampered with."""
-    if standalone:
-        svg = svg.replace(f"<style>{standalone_css()}</style>", "", 1)
     return svg.startswith("<svg ") and svg.endswith("</svg>") and not _FOREIGN.search(svg)
 
 

@@ -14,7 +14,7 @@ from ..layout import metrics
 from ..layout.geometry import Box, Geometry, Route
 from ..layout.geometry import number as n
 from ..layout.metrics import is_slight, opens, shown
-from ..palette import standalone_css
+from .markup import svg_element
 from .strokes import strokes_svg
 
 #: For each card, the anchors that lead to it: an id, and the vertex that is meant.
@@ -33,15 +33,8 @@ def to_svg(
     anchors: Anchors | None = None,
     standalone: bool = False,
 ) -> str:
-    width, height = geometry.width, geometry.height
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="rv-picture{" rv-diff" * in_diff}" '
-        f'width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'role="img" aria-label="{escape(printable(label))}">'
-    ]
-    if standalone:
-        parts.append(f"<style>{standalone_css()}</style>")
-        parts.append(f'<rect class="rv-paper" width="{width}" height="{height}"/>')
+    """A ``standalone`` picture is for a file, and so has no links and no data for the viewer."""
+    parts = []
     for index, box in sorted(geometry.frames.items()):
         parts.append(_frame(scene.groups[index], box, tints))
     for index, edge in enumerate(scene.edges):
@@ -62,7 +55,8 @@ def to_svg(
             for name, vertex in (anchors or {}).get(index, ())
         )
         parts.append(_card(card, face, tints, standalone))
-    return "".join(parts) + "</svg>"
+    classes = ["rv-diff"] if in_diff else []
+    return svg_element(geometry.width, geometry.height, "".join(parts), label, *classes)
 
 
 def _card(card: Card, face: str, tints: Mapping[str, str], standalone: bool) -> str:

@@ -48,6 +48,8 @@ class SvgFile {
   constructor(sheet) {
     this.style = getComputedStyle(sheet);
     this.root = shape("svg", { "font-family": this.style.fontFamily, "font-size": 13 });
+    // Only browsers know CSS's `white-space`.
+    this.root.setAttributeNS("http://www.w3.org/XML/1998/namespace", "xml:space", "preserve");
     this.root.append(
       shape("rect", { width: "100%", height: "100%", fill: this.style.backgroundColor }),
     );

@@ -37,7 +37,7 @@ export class Sheet {
       return;
     }
     const svg = canvas.querySelector("svg") ?? this.contents.svg(0);
-    /** Undefined for generated code. */
+    /** Undefined for a sheet with no graph. */
     this.board = new Board(svg, element.dataset.width ?? "");
     const panes = make("div", "rv-panes", this.board.viewport);
     canvas.replaceWith(panes);

@@ -21,7 +21,7 @@ interface StepOutline {
 
 /** From render/html/stock.py: all that is not on show at first. */
 interface Stock {
-  /** Null for a sheet of generated code. */
+  /** Null for a sheet with no graph, such as one of charts or of generated code. */
   sheets: (SheetData | null)[];
   tables: Table[];
   /** The markup of each distinct picture and of each sheet, unless the page holds them. */

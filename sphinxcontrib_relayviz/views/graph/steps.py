@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...errors import Diagnostic
-from ...graph import GeneratedCode, Graph, Series, Step
+from ...graph import Graph, Series, Step
 from ...limits import refuse_if_huge
 from ...selector import parse_selectors
-from ..wording import count, some
+from ..wording import count
 from .changes.headings import Changes, changes_in, total, undrawn_difference
 from .changes.marks import diff
 from .changes.matching import match
@@ -24,13 +24,12 @@ from .selection.crop import crop
 from .selection.focus import Focus
 from .selection.hints import unmatched
 from .selection.select import select
+from .shown_steps import ShownStep, is_comparison, shown_steps
 from .tabs import Subject, subjects
-from .text.excerpt import MOST_LINES
+from .text.generated import ShownCode, shown_code
 
 if TYPE_CHECKING:
     from ...options import ViewOptions
-
-_MOST_NAMED_PASSES = 12
 
 
 @dataclass(eq=False)
@@ -77,37 +76,50 @@ class ViewStep(NamedTuple):
     #: Empty for a run of passes that changed nothing, and for generated code.
     tabs: Sequence[ViewTab] = ()
     unchanged: Sequence[str] = ()
-    generated: Sequence[GeneratedCode] = ()
+    code: ShownCode | None = None
 
 
 def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
-    """In the order in which they are shown. A comparison starts with the changes."""
-    programs = [step for step in series if not step.generated]
-    comparison = len(programs) == 2 and not programs[1].label
-    drawn = [step for at, step in enumerate(programs) if not at or comparison or not step.unchanged]
+    """The steps that the options ask for, in the order in which they are shown."""
+    shown = shown_steps(series, options.step)
+    programs = _program_steps(series, _followed(series, shown, options), options)
+    for each in shown:
+        if each.unchanged:
+            yield ViewStep("", each.nothing_changed(), {}, unchanged=each.unchanged)
+        elif series[each.number].generated:
+            code = shown_code(series[each.number], options, is_alone=len(shown) == 1)
+            yield ViewStep(each.label, code.summary, {}, code=code)
+        elif each.label or each.number:
+            yield programs[each.number]._replace(label=each.label)
+        else:
+            for tab in programs[0].tabs:
+                tab.summary = ""
+            yield programs[0]._replace(label="", summary="")
+
+
+def _followed(series: Series, shown: Sequence[ShownStep], options: ViewOptions) -> list[int]:
+    """The positions of the programs that are shown, and of those that they are compared with."""
+    programs = [each for each in shown if not each.unchanged and not series[each.number].generated]
+    numbers = {at for each in programs for at in (each.earlier, each.number) if at is not None}
+    if numbers and options.focus:  # A focus is followed from the input, through every pass.
+        numbers |= {at for at in range(max(numbers)) if not at or not series[at].unchanged}
+    return sorted(numbers)
+
+
+def _program_steps(
+    series: Series, numbers: Sequence[int], options: ViewOptions
+) -> dict[int, ViewStep]:
+    """The steps at these positions, each marked against the one before it among them."""
+    if not numbers:
+        return {}
+    drawn = [series[number] for number in numbers]
     modules = [unshare(step.graph) if len(drawn) > 1 else step.graph for step in drawn]
     tracks = [
-        list(_Track(subject, options, comparison).tabs(drawn, modules))
+        list(_Track(subject, options, is_comparison(series)).tabs(drawn, modules))
         for subject in subjects(modules, options)
     ]
     tracks = _in_order([track for track in tracks if any(tab.focused for tab in track)] or tracks)
-    steps = (_view_step(*each) for each in zip(drawn, zip(*tracks, strict=True), strict=True))
-    first = next(steps)
-    if comparison:
-        yield next(steps)._replace(label="Changes")
-        yield first._replace(label="Before")
-    elif len(series) == 1:
-        for tab in first.tabs:
-            tab.summary = ""
-        yield first._replace(summary="")
-    else:
-        yield first._replace(label="Input")
-        for unchanged, run in itertools.groupby(programs[1:], lambda step: step.unchanged):
-            labels = [step.label for step in run]
-            yield from [_folded(labels)] if unchanged else (next(steps) for _ in labels)
-    for step in series:
-        if step.generated:
-            yield _generated(step)
+    return dict(zip(numbers, map(_view_step, drawn, zip(*tracks, strict=True)), strict=True))
 
 
 def _in_order(tracks: list[list[ViewTab]]) -> list[list[ViewTab]]:
@@ -119,25 +131,6 @@ def _in_order(tracks: list[list[ViewTab]]) -> list[list[ViewTab]]:
         if tabs[0].changes and not any(tab.changes for tab in tabs[1:]):
             return loops + functions
     return functions + loops
-
-
-def _generated(step: Step) -> ViewStep:
-    lines = sum(len(code.text.splitlines()) for code in step.generated)
-    summary = f"generated code, {count(lines, 'line')}"
-    shown, left = [], MOST_LINES
-    for code in step.generated:
-        if left > 0:
-            shown.append(replace(code, text="".join(code.text.splitlines(keepends=True)[:left])))
-            left -= len(code.text.splitlines())
-    if lines > MOST_LINES:
-        summary += f", of which the first {MOST_LINES:,} are shown"
-    return ViewStep(step.label, summary, {}, generated=tuple(shown))
-
-
-def _folded(passes: list[str]) -> ViewStep:
-    head, comma, last = some(passes, _MOST_NAMED_PASSES, "\n").rpartition("\n")
-    names = head.replace("\n", ", ") + " and " * bool(comma) + last
-    return ViewStep("", f"{names} changed nothing", {}, unchanged=passes)
 
 
 def _view_step(step: Step, every: Sequence[ViewTab]) -> ViewStep:

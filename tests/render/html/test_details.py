@@ -8,7 +8,7 @@ from tests.graphs import Builder, chain, drawn
 
 def details(*graphs, **options):
     """By title: a vertex's facts, and for each operand its name and its source's title."""
-    table = json.loads(drawn(*graphs, **options).steps[0].tabs[0].details)
+    table = json.loads(drawn(*graphs, **options).steps[0].tabs[0].graph.details)
     columns = table["vertices"]
     kinds = [table["kinds"][kind] for kind in columns["kind"]]
     return {
@@ -45,4 +45,4 @@ def test_a_call_tells_its_functions_attributes():
     )
     kernel = Function("kernel", kind="tir", result=1, attrs={"op_pattern": 4})
     cards = details(Graph("test", nodes, (Function("main", result=2), kernel)), detail="ops")
-    assert cards["kernel"]["function's op_pattern"] == "4"
+    assert cards["kernel"]["function's op_pattern"] == "kOutEWiseFusable"

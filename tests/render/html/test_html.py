@@ -8,13 +8,13 @@ from base64 import b64decode
 import pytest
 from bs4 import BeautifulSoup
 
-from sphinxcontrib_relayviz.graph import GeneratedCode
+from sphinxcontrib_relayviz.graph import GeneratedCode, Step
 from sphinxcontrib_relayviz.options import ViewOptions
-from sphinxcontrib_relayviz.render.drawing import Costs, ProgramText, StepDrawing
 from sphinxcontrib_relayviz.render.html.assets import assets
 from sphinxcontrib_relayviz.render.html.listings import highlighted
 from sphinxcontrib_relayviz.render.html.viewer import to_html, to_html_and_files
 from sphinxcontrib_relayviz.render.palette import STATIC, colour
+from sphinxcontrib_relayviz.render.parts import Legend, Note, Program, ProgramText
 from sphinxcontrib_relayviz.render.pipeline import draw
 from tests.browser.pages import long_series
 from tests.graphs import ENGINE, chain, drawn
@@ -24,9 +24,11 @@ def soup(html):
     return BeautifulSoup(html, "html.parser")
 
 
-def with_tab(drawing, **fields):
+def with_parts(drawing, *parts, **fields):
+    """With more parts after its graph, and other values for that graph's fields."""
     [step] = drawing.steps
-    return drawing._replace(steps=[step._replace(tabs=[step.tabs[0]._replace(**fields)])])
+    tab = step.tabs[0].with_graph(**fields)
+    return drawing._replace(steps=[step._replace(tabs=[tab._replace(parts=[*tab.parts, *parts])])])
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +76,9 @@ def test_with_no_folder_the_rest_is_packed_into_the_page(large):
 def test_a_page_holds_only_the_start_of_a_long_text():
     lines = [f"lv{number} = R.add(lv{number - 1}, x)" for number in range(1, 1001)]
     text = ProgramText("python", "\n".join(lines), " " * 1000, [])
-    html, files = to_html_and_files(with_tab(drawn(chain("exp")), text=text), "rv", {}, folder="f")
+    html, files = to_html_and_files(
+        with_parts(drawn(chain("exp")), Program(text)), "rv", {}, folder="f"
+    )
     shown = soup(html).pre.text.splitlines()
     assert 100 < len(shown) < 1000
     assert shown == lines[: len(shown)]
@@ -92,18 +96,16 @@ def test_highlighting_keeps_every_line_and_character(language):
 
 
 def test_generated_code_is_a_block_for_each_kernel():
-    drawing = drawn(chain("exp"))
-    code = [GeneratedCode(name, "c", "int x;\n") for name in ("<a>", "b")]
-    steps = [*drawing.steps, StepDrawing("C", "", {}, [], generated=code)]
-    page = soup(to_html(drawing._replace(steps=steps), "rv", {}))
+    code = tuple(GeneratedCode(name, "c", "int x;\n") for name in ("<a>", "b"))
+    series = Step(chain("exp")), Step(chain("exp"), "C", True, code)
+    page = soup(to_html(draw(series, ViewOptions(), "html", ENGINE), "rv", {}))
     assert [each.text for each in page.select(".rv-kernel")] == ["<a>", "b"]
     assert [each.select_one(".kt").text for each in page.select(".rv-code pre")] == ["int", "int"]
 
 
 def test_costs_stand_under_the_picture_and_on_its_svg():
-    legend = [("", "Share"), ("shade-1", "< 1%")]
-    costs = Costs("0 parameters", params=0, macs=2**70, legend=legend)
-    page = soup(to_html(with_tab(drawn(chain("exp")), costs=costs), "rv", {}))
+    parts = Legend([("", "Share"), ("shade-1", "< 1%")]), Note("0 parameters", "totals")
+    page = soup(to_html(with_parts(drawn(chain("exp")), *parts, params=0, macs=2**70), "rv", {}))
     assert (page.svg["data-params"], page.svg["data-macs"]) == ("0", str(2**70))
     assert page.select_one(".rv-canvas ~ .rv-totals").text == "0 parameters"
     assert page.select_one(".rv-legend .rv-key-shade-1").text.strip() == "< 1%"

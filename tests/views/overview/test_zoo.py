@@ -69,7 +69,7 @@ def test_the_first_picture_fits_a_page_and_shows_an_architecture(name):
     assert int(svg.get("height")) <= 1600
     assert len(cards(svg)) >= 8
     assert drawing.warnings == []
-    table = json.loads(drawing.steps[0].tabs[0].details)
+    table = json.loads(drawing.steps[0].tabs[0].graph.details)
     searchable = Counter(table["kinds"][kind]["op"] for kind in table["vertices"]["kind"])
     del searchable[""]
     assert searchable == Counter(call.op.name for call in operator_calls(module))

@@ -30,6 +30,11 @@ class _Row(NamedTuple):
     new: int
 
 
+def language_of(module: Graph) -> str:
+    """The name of the Pygments lexer for its text."""
+    return _LANGUAGES.get(module.ir, "text")
+
+
 def program_text(
     module: Graph,
     earlier: Graph | None,
@@ -40,9 +45,9 @@ def program_text(
     """``vertices`` are those of ``view_graph`` and of its kernels' loops, in any order."""
     if not module.text:
         return None
-    language = _LANGUAGES.get(module.ir, "text")
-    new = _Print(module.text)
-    old = _Print(earlier.text) if earlier and earlier.text else None
+    language = language_of(module)
+    new = Print(module.text)
+    old = Print(earlier.text) if earlier and earlier.text else None
     if old and len(old.functions) == len(new.functions) == 1:
         # Two lone functions are compared with each other, whatever they are called.
         old.functions = dict(zip(new.functions, old.functions.values(), strict=True))
@@ -69,7 +74,7 @@ def program_text(
     return ProgramText(language, text, signs, lines, note)
 
 
-class _Print:
+class Print:
     """TVM's print of a module, cut into its functions."""
 
     def __init__(self, text: str) -> None:
@@ -92,8 +97,8 @@ class _Print:
 
 
 def _rows(
-    new: _Print,
-    old: _Print | None,
+    new: Print,
+    old: Print | None,
     drawn: set[str],
     language: str,
     successors: Mapping[Vertex, Vertex],
@@ -123,7 +128,7 @@ def _rows(
 
 
 def _merged(
-    old: _Print, was: range, new: _Print, now: range, same: list[tuple[int, int]], name: str
+    old: Print, was: range, new: Print, now: range, same: list[tuple[int, int]], name: str
 ) -> Iterator[_Row]:
     a = b = 0
     for next_a, next_b in (*same, (len(was), len(now))):

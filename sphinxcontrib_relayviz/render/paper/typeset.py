@@ -7,18 +7,18 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from ..dot import lettering
-from ..drawing import Costs
 from ..layout.metrics import LINE_HEIGHT, TEXT_SIZE, WIDEST_FONT, shown, text_width
-from ..palette import colour, standalone_css
+from ..palette import MONOSPACE, colour
+from ..parts import Legend, Table
+from ..svg.markup import svg_element
 
-_MONOSPACE = "DejaVu Sans Mono,Liberation Mono,Menlo,Consolas,Courier New,monospace"
 _MONOSPACE_ADVANCE = 0.61
 _PADDING, _SWATCH_WIDTH = 5, 18
 _LONGEST_LINE_OF_CODE = 120
 _DIFF_COLOURS = {"+": "added-line", "-": "removed-line"}
 
 
-class GridCell(NamedTuple):
+class Cell(NamedTuple):
     text: str
     at_right: bool = False
     bold: bool = False
@@ -27,15 +27,15 @@ class GridCell(NamedTuple):
     swatch: str = ""
 
 
-class Grid(NamedTuple):
-    rows: list[list[GridCell]]
+class Typeset(NamedTuple):
+    rows: list[list[Cell]]
     is_code: bool = False
 
     def body(self, target: str) -> str:
         """As the pictures of a drawing for ``svg`` or ``dot`` are."""
         return self._svg() if target == "svg" else self._dot()
 
-    def _width(self, cell: GridCell) -> float:
+    def _width(self, cell: Cell) -> float:
         if cell.swatch:
             return _SWATCH_WIDTH
         if self.is_code:
@@ -47,35 +47,33 @@ class Grid(NamedTuple):
         step = LINE_HEIGHT + (0 if self.is_code else _PADDING)
         width = sum(widths) + 2 * _PADDING * len(widths)
         height = step * len(self.rows) + 2 * _PADDING
-        parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="rv-picture" width="{width}" '
-            f'height="{height}" viewBox="0 0 {width} {height}"><style>{standalone_css()}</style>'
-            f'<rect class="rv-paper" width="{width}" height="{height}"/>'
-        ]
+        parts = []
         for row, cells in enumerate(self.rows):
             x, y = _PADDING, _PADDING + row * step
             for cell, room in zip(cells, widths, strict=True):
                 parts.append(self._svg_cell(cell, x + room * cell.at_right, y))
                 x += room + 2 * _PADDING
-        return f"{''.join(parts)}</svg>"
+        words = (cell.text for cell in self.rows[0] if cell.text)
+        return svg_element(width, height, "".join(parts), ", ".join(words))
 
-    def _svg_cell(self, cell: GridCell, x: int, y: int) -> str:
+    def _svg_cell(self, cell: Cell, x: int, y: int) -> str:
         if cell.swatch:
             paint = f'fill="{colour(cell.swatch)}" stroke="{colour(f"{cell.swatch}-line")}"'
             return f'<rect x="{x}" y="{y}" width="{_SWATCH_WIDTH}" height="{LINE_HEIGHT}" {paint}/>'
         style = f"fill:{colour(cell.ink)};text-anchor:{'end' if cell.at_right else 'start'}"
-        style += ";font-weight:bold" * cell.bold + f";font-family:{_MONOSPACE}" * self.is_code
-        place = f'x="{x}" y="{y + TEXT_SIZE}" xml:space="preserve"'
-        return f'<text {place} style="{style}">{escape(cell.text)}</text>'
+        style += ";font-weight:bold" if cell.bold else ""
+        style += f";font-family:{escape(MONOSPACE)}" if self.is_code else ""
+        return f'<text x="{x}" y="{y + TEXT_SIZE}" style="{style}">{escape(cell.text)}</text>'
 
     def _dot(self) -> str:
         rows = "".join(f"<tr>{''.join(map(_dot_cell, cells))}</tr>" for cells in self.rows)
-        font, spacing = (_MONOSPACE, 0) if self.is_code else (lettering.FONT, _PADDING)
+        monospace = MONOSPACE.replace('"', "")
+        font, spacing = (monospace, 0) if self.is_code else (lettering.FONT, _PADDING)
         table = f'<table border="0" cellpadding="1" cellspacing="{spacing}">{rows}</table>'
         return f'\tn0 [shape=plain fontname="{font}" fontsize={TEXT_SIZE} label=<{table}>]\n'
 
 
-def _dot_cell(cell: GridCell) -> str:
+def _dot_cell(cell: Cell) -> str:
     if cell.swatch:
         paint = f'bgcolor="{colour(cell.swatch)}" color="{colour(f"{cell.swatch}-line")}"'
         return f'<td border="1" width="{_SWATCH_WIDTH}" {paint}> </td>'
@@ -94,30 +92,30 @@ def columns_of(text: str) -> int:
     return sum(1 + (east_asian_width(character) in "WF") for character in text)
 
 
-def table_grid(costs: Costs) -> Grid:
-    """The block and its result stand at the left, and the numbers at the right."""
+def typeset_table(table: Table) -> Typeset:
+    first_number = table.columns_of_words
 
-    def row(cells: Sequence[str], depth: int, bold: bool) -> list[GridCell]:
+    def row(cells: Sequence[str], depth: int, bold: bool) -> list[Cell]:
         texts = ["    " * depth + cells[0], *cells[1:]]
-        return [GridCell(shown(text), index > 1, bold) for index, text in enumerate(texts)]
+        return [Cell(shown(text), index >= first_number, bold) for index, text in enumerate(texts)]
 
-    body = (row(each.cells, each.depth, False) for each in costs.rows)
-    return Grid([row(costs.columns, 0, True), *body])
+    body = (row(each.cells, each.depth, False) for each in table.rows)
+    return Typeset([row(table.columns, 0, True), *body])
 
 
-def legend_grid(costs: Costs) -> Grid:
+def typeset_legend(legend: Legend) -> Typeset:
     cells = []
-    for shade, words in costs.legend:
-        cells += [GridCell("", swatch=shade)] * bool(shade)
-        cells.append(GridCell(shown(words), bold=not shade))
-    return Grid([cells])
+    for shade, words in legend.keys:
+        cells += [Cell("", swatch=shade)] * bool(shade)
+        cells.append(Cell(shown(words), bold=not shade))
+    return Typeset([cells])
 
 
-def code_grid(text: str, is_diff: bool) -> Grid:
+def typeset_code(text: str, is_diff: bool) -> Typeset:
     rows = []
     for line in text.split("\n"):
         ink = _DIFF_COLOURS.get(line[:1], "text") if is_diff else "text"
         for start in range(0, len(line) or 1, _LONGEST_LINE_OF_CODE):
             part = line[start : start + _LONGEST_LINE_OF_CODE]
-            rows.append([GridCell("        " * bool(start) + part, ink=ink)])
-    return Grid(rows, is_code=True)
+            rows.append([Cell("        " * bool(start) + part, ink=ink)])
+    return Typeset(rows, is_code=True)

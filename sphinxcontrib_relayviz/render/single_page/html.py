@@ -1,0 +1,27 @@
+"""A whole drawing as one HTML page with the viewer. It needs no other file."""
+
+from html import escape
+
+from ...views.wording import printable
+from ..drawing import Drawing
+from ..html.assets import assets
+from ..html.listings import pygments_css
+from ..html.viewer import to_html
+
+_STYLE = """
+body { max-width: 90rem; margin: 1rem auto; padding: 0 1rem; background: var(--rv-paper); }
+@media (prefers-color-scheme: dark) { :root { color-scheme: dark; } }
+"""
+
+
+def html_page(drawing: Drawing, title: str) -> str:
+    """The drawing is for the target ``html``. The page is light or dark as the system is."""
+    style, script = assets().values()
+    return (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(printable(title))}</title>"
+        f"<style>{style}{_STYLE}{pygments_css(follows_system=True)}</style></head>"
+        f'<body data-theme="auto"><figure class="relay-graph">{to_html(drawing, "rv", {})}</figure>'
+        f"<script>{script}</script></body></html>\n"
+    )
