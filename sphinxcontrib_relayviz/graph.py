@@ -189,7 +189,7 @@ class Function:
 class Graph:
     """A whole module. A lone function or expression is a module of one function."""
 
-    #: ``relay``, ``relax``, ``te``, ``tir``, ``layout``, or a name of a vendor's own.
+    #: ``relay``, ``relax``, ``te``, ``tir``, ``layout``, ``pattern``, or a vendor's own name.
     ir: str
     nodes: tuple[Node, ...]
     functions: tuple[Function, ...] = (Function(),)
@@ -204,6 +204,8 @@ class Graph:
     text: str = ""
     #: The layouts and accesses of its kernels, where those were asked for. A layout has only this.
     indexing: tuple[Indexing, ...] = ()
+    #: For each pattern of the option ``match``, by its name, the ids of the nodes of each match.
+    matches: Mapping[str, tuple[tuple[int, ...], ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -227,6 +229,8 @@ class Step:
     unchanged: bool = False
     #: For the last step of ``codegen``, whose graph is that of the step before.
     generated: tuple[GeneratedCode, ...] = ()
+    #: True if a schedule's trace made it, so that its loops are what it is about.
+    scheduled: bool = False
 
 
 #: What one diagram draws: a single step, the two of a comparison, or one more than its passes.

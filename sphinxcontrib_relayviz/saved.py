@@ -112,6 +112,8 @@ def _check_references(graph: Graph) -> None:
         kernel.check()
     functions = len(graph.functions)
     require("entries", graph.entries, functions)
+    for name, matches in graph.matches.items():
+        require(f"a match of {name}", (at for match in matches for at in match), len(graph.nodes))
     for index, node in enumerate(graph.nodes):
         require(f"an input of node {index}", node.inputs, index)
         require(f"the function of node {index}", (node.function, node.callee), functions)

@@ -10,7 +10,14 @@ from ..graph import Graph
 from ..options import read_options
 from ..readers import ImportSettings, imported
 from ..readers.common.objects import class_name
-from ..readers.series import LabelledPass, label_passes, read_series, resolve_passes
+from ..readers.series import (
+    LabelledPass,
+    label_passes,
+    named_patterns,
+    read_series,
+    resolve_passes,
+    starting_point,
+)
 from ..render.text.terminal import printable_lines
 from . import scraper
 from .figure import Figure, parse_options
@@ -19,12 +26,19 @@ from .run import NO_SCRAPER, current_run
 
 
 def show(
-    value: Any, params: Any = None, *, passes: Any = None, compare: Any = None, **options: Any
+    value: Any,
+    params: Any = None,
+    *,
+    passes: Any = None,
+    compare: Any = None,
+    match: Any = None,
+    **options: Any,
 ) -> None:
     """Draw a TVM program as it is now: in a gallery's page, in a notebook, or else as text.
 
     ``value`` is anything that ``relay-graph`` draws, and ``params`` names its weights. ``passes``
-    are applied one by one to a copy; ``compare`` is an earlier value to mark the changes from.
+    are applied one by one to a copy; ``compare`` is an earlier value to mark the changes from;
+    ``match`` is a dataflow pattern, or a dict of them by name, whose matches are framed.
     The other options are the directive's, with ``_`` for ``-``, and ``class_`` for ``class``.
 
     Raises RelayvizError for a value or an option that it cannot use.
@@ -37,7 +51,10 @@ def show(
         importing = ImportSettings(reading.pop("shapes", ""))
         value, compare = imported(value, importing), imported(compare, importing)
         caller = sys._getframe(1)
-        steps = _passes(passes, {**caller.f_globals, **caller.f_locals}, value)
+        namespace = {**caller.f_globals, **caller.f_locals}
+        steps = _passes(passes, namespace, value)
+        value = starting_point(value, steps, namespace)
+        reading["match"] = None if match is None else named_patterns(match)
         series = read_series(value, passes=steps, compare=compare, params=params, **reading)
         remarks = _deliver(Figure(series, parsed))
         # The remedies name an interpreter, and show() runs in its caller's.

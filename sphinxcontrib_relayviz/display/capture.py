@@ -1,14 +1,17 @@
-"""``relayviz_capture_show``: while a gallery runs, TVM's own ``show`` methods give diagrams too.
+"""``relayviz_capture_show``: while a gallery runs, TVM's own ``show`` gives diagrams too.
 
-It imports no TVM. A tutorial may have to set variables or import something else first.
+So does a tutorial's ``print`` of a program. This module imports no TVM, since a tutorial may have
+to set variables or import something else first.
 """
 
+import linecache
+import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from ..errors import RelayvizError
@@ -16,12 +19,19 @@ from ..readers.series import read_series
 from . import scraper
 from .figure import Figure
 
-#: The classes that define a ``show``, by their modules in TVM 0.19 to 0.27.
+#: The methods that give a program's text, and so may be what a ``print`` prints.
+_TEXT_METHODS = ("__str__", "script", "astext")
+#: By module in TVM 0.19 to 0.27, a class and those of its methods that are wrapped.
 _CLASSES = {
-    "tvm.runtime.script_printer": "Scriptable",
-    "tvm.tir.schedule.schedule": "Schedule",
-    "tvm.s_tir.schedule.schedule": "Schedule",
-    "tvm.relax.base_py_module": "BasePyModule",
+    "tvm.runtime.script_printer": ("Scriptable", ("show",)),
+    "tvm.tir.schedule.schedule": ("Schedule", ("show",)),
+    "tvm.s_tir.schedule.schedule": ("Schedule", ("show",)),
+    "tvm.relax.base_py_module": ("BasePyModule", ("show",)),
+    "tvm.ir.module": ("IRModule", _TEXT_METHODS),
+    "tvm.relay.function": ("Function", _TEXT_METHODS),
+    "tvm.relax.expr": ("Function", _TEXT_METHODS),
+    "tvm.tir.function": ("PrimFunc", _TEXT_METHODS),
+    "tvm.tirx.function": ("PrimFunc", _TEXT_METHODS),
 }
 
 
@@ -29,7 +39,8 @@ class _Capture(MetaPathFinder):
     """Wraps each of those methods, as soon as its module has been imported."""
 
     def __init__(self) -> None:
-        self.originals: dict[Any, Callable[..., Any]] = {}
+        #: By class and name, each method that is wrapped. None for one that was inherited.
+        self.originals: dict[tuple[Any, str], Callable[..., Any] | None] = {}
         self._is_showing = False
 
     def find_spec(
@@ -50,24 +61,34 @@ class _Capture(MetaPathFinder):
         return spec
 
     def wrap(self, module: ModuleType) -> None:
-        owner: Any = getattr(module, _CLASSES.get(module.__name__, ""), None)
-        if owner is None or owner in self.originals:
-            return
-        original = self.originals[owner] = owner.show
+        class_name, methods = _CLASSES[module.__name__]
+        owner = getattr(module, class_name, None)
+        for name in methods if owner else ():
+            if hasattr(owner, name) and (owner, name) not in self.originals:
+                self.originals[owner, name] = vars(owner).get(name)
+                setattr(owner, name, self._capturing(getattr(owner, name), name == "show"))
 
+    def _capturing(self, original: Callable[..., Any], is_show: bool) -> Callable[..., Any]:
         @wraps(original)
-        def show(value: Any, *arguments: Any, **options: Any) -> Any:
-            # A schedule's method calls that of its module.
+        def method(value: Any, *arguments: Any, **options: Any) -> Any:
+            # These methods call each other, and so does our reader.
             is_inner, self._is_showing = self._is_showing, True
             try:
                 result = original(value, *arguments, **options)
-                if not is_inner:
+                if not is_inner and (is_show or _is_printing(sys._getframe(1))):
                     _hold(value)
                 return result
             finally:
                 self._is_showing = is_inner
 
-        owner.show = show
+        return method
+
+
+def _is_printing(caller: FrameType) -> bool:
+    """Whether the tutorial's own code is at a line that prints."""
+    is_tutorial = caller.f_globals is vars(sys.modules["__main__"])
+    line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
+    return is_tutorial and bool(re.search(r"\bprint\(", line))
 
 
 _capture = _Capture()
@@ -85,8 +106,11 @@ def end() -> None:
     if _capture in sys.meta_path:
         sys.meta_path.remove(_capture)
     while _capture.originals:
-        owner, original = _capture.originals.popitem()
-        owner.show = original
+        (owner, name), original = _capture.originals.popitem()
+        if original is None:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, original)
 
 
 def _hold(value: Any) -> None:

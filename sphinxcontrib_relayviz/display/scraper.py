@@ -18,19 +18,19 @@ from typing import Any, NamedTuple
 from .. import saved
 from ..cache.atomic import write_atomically
 from ..errors import RelayvizError
-from ..graph import Graph
 from ..options import READ_OPTIONS, VIEW_OPTIONS
 from ..render.layout.engine import Engine
 from ..render.text.terminal import printable_lines
 from .figure import Figure
 from .run import GalleryRun, current_run
+from .sequence import Shown, content
 
 #: The comment above each directive, from which warnings get the line of the call.
 CALL = re.compile(r"\.\. DRAWN BY (?:TVM's )?show\(\) AT LINE (\d+)")
 #: The same for a call of TVM's own ``show``, with its directive.
 CAPTURED = re.compile(r"^\.\. DRAWN BY TVM's show\(\) .*\n\n.*\n(?: +:.*\n)*", re.MULTILINE)
 #: In the page of each tutorial that ran while those were captured.
-CAPTURING = ".. RAN WITH relayviz_capture_show"
+CAPTURING = ".. RAN WITH relayviz_capture_show, FOR show() AND print()"
 #: They have done their work once the graph is saved, and a directive on that would refuse them.
 OPTIONS_FOR_CODE = READ_OPTIONS.keys() - VIEW_OPTIONS.keys()
 
@@ -73,11 +73,7 @@ def scrape(
     _held.clear()
     parts = [f"\n{CAPTURING}\n\n"] * run.captures
     for figure, is_captured, line in _figures(ours, block_vars["src_file"], block[2]):
-        before, block_vars["relayviz_last"] = block_vars.get("relayviz_last"), figure
-        if "view" not in {**run.defaults, **figure.options} and _is_of_loops(
-            figure, before, is_captured
-        ):
-            figure = figure._replace(options={**figure.options, "view": "schedule"})
+        figure = _in_sequence(figure, is_captured, block_vars, run)
         graph = (_name_captured if is_captured else _name)(figure, block_vars, run)
         write_atomically(graph, saved.dumps(figure.series).encode())
         path = Path(os.path.relpath(graph, gallery_conf["src_dir"])).as_posix()
@@ -91,7 +87,7 @@ def scrape(
 def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figure, bool, int]]:
     """Each with whether it was captured, and its line. ``start`` is the cell's."""
     asked = [e.figure for e in held if isinstance(e.figure, Figure) and not e.is_captured]
-    drawn = [_content(step.graph) for figure in asked for step in figure.series]
+    drawn = [content(step.graph) for figure in asked for step in figure.series]
     for figure, is_captured, _, line in held:
         line = line or start
         if isinstance(figure, RelayvizError):
@@ -100,7 +96,7 @@ def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figur
             _logger.warning("%s", message, extra=about)
         elif not is_captured:
             yield figure, False, line
-        elif _content(figure.series[0].graph) not in drawn:
+        elif content(figure.series[0].graph) not in drawn:
             # The cell has printed the text. Its diagrams stand together, and need telling apart.
             call = linecache.getline(os.fspath(script), line).partition("#")[0].strip()
             is_named = len(held) > 1 and call and "`" not in call
@@ -108,23 +104,15 @@ def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figur
             yield figure._replace(options=options), True, line
 
 
-def _is_of_loops(figure: Figure, before: Figure | None, is_captured: bool) -> bool:
-    """Whether its loops are the point: TVM has printed them, or only they differ from before."""
-    graph, *later = (step.graph for step in figure.series)
-    if later or graph.ir not in ("te", "tir") or "schedule" not in graph.views:
-        return False
-    if is_captured or before is None:
-        return is_captured
-    (work, *loops), (earlier_work, *earlier_loops) = map(_content, (graph, before.series[-1].graph))
-    return work == earlier_work and loops != earlier_loops
-
-
-def _content(graph: Graph) -> list[list[tuple[object, ...]]]:
-    """Its nodes, then those of each view, without what depends on ``params`` and ``ir``."""
-    return [
-        [(n.op, n.name, n.label, n.inputs, n.type, n.attrs, n.value, n.notes) for n in each.nodes]
-        for each in (graph, *graph.views.values())
-    ]
+def _in_sequence(
+    figure: Figure, is_captured: bool, block_vars: MutableMapping[str, Any], run: GalleryRun
+) -> Figure:
+    """The figure as it should be drawn after those that the tutorial has shown so far."""
+    shown: Shown = block_vars.setdefault("relayviz_shown", Shown())
+    figure, suggested = shown.add(figure, is_captured)
+    if "view" in {**run.defaults, **figure.options}:
+        return figure
+    return figure._replace(options={**suggested, **figure.options})
 
 
 def _name(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:

@@ -15,12 +15,13 @@ from .common.weights import mark_weights
 from .grids import reader as grids
 from .importers import ImportSettings, import_model, is_importable
 from .omitted import with_omitted_constants
+from .patterns import reader as patterns
 from .relax import reader as relax
 from .relay import reader as relay
 from .te import reader as te
 from .tir import reader as tir
 
-__all__ = ["ImportSettings", "imported", "is_drawable", "read", "register_reader"]
+__all__ = ["ImportSettings", "imported", "is_accessory", "is_drawable", "read", "register_reader"]
 
 Reader = Callable[[Any], Any]
 
@@ -43,6 +44,11 @@ def is_drawable(value: Any) -> bool:
         value = value[0]
     is_known = isinstance(value, Graph) or is_importable(value)
     return bool(is_known or _registered_reader(value) or _own_reader(value))
+
+
+def is_accessory(value: Any) -> bool:
+    """Whether it can be drawn, but usually serves a program: a layout, a pattern, a model file."""
+    return is_importable(value) or grids.accepts(value) or patterns.accepts(value)
 
 
 def imported(value: Any, settings: ImportSettings) -> Any:
@@ -104,6 +110,8 @@ def _own_reader(value: Any) -> Reader | None:
         return te.read
     if grids.accepts(value):
         return grids.read
+    if patterns.accepts(value):
+        return patterns.read
     if ir := graph_ir(value):
         return relay.read if ir == "relay" else relax.read
     return tir.read if tir.accepts(value) else None
@@ -136,6 +144,6 @@ def _refusal(value: Any) -> str:
     return (
         f"cannot draw a value of type {class_name(value)}. Give an IRModule, a (mod, params) pair, "
         "a Relay or Relax function or expression, a TE tensor or schedule, "
-        "a TIR function or schedule, a layout or an IndexMap, a torch ExportedProgram "
-        "or an ONNX ModelProto"
+        "a TIR function or schedule, a layout or an IndexMap, a dataflow pattern, "
+        "a torch ExportedProgram or an ONNX ModelProto"
     )

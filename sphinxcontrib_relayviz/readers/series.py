@@ -12,10 +12,20 @@ from .common.constants import compared_constants
 from .common.faults import PassError
 from .common.weights import share_weights
 from .grids.reader import with_indexing
+from .patterns.matches import named_patterns, with_matches
 from .steps.codegen import CodegenError, find_target, generate, keeping_history
-from .steps.passes import LabelledPass, apply_pass, label_passes, prepared, resolve_passes
+from .steps.passes import (
+    LabelledPass,
+    apply_pass,
+    label_passes,
+    prepared,
+    resolve_passes,
+    starting_point,
+)
 from .steps.pipelines import inner_steps
 from .steps.text import with_text
+from .steps.traces import is_trace, replay
+from .tir import reader as tir
 from .tir.kernel import forget_kernels
 
 __all__ = [
@@ -23,8 +33,10 @@ __all__ = [
     "LabelledPass",
     "PassError",
     "label_passes",
+    "named_patterns",
     "read_series",
     "resolve_passes",
+    "starting_point",
 ]
 
 
@@ -33,6 +45,7 @@ class _Reading(NamedTuple):
 
     ir: bool
     indexing: bool
+    patterns: Mapping[str, Any]
 
 
 def read_series(
@@ -45,20 +58,22 @@ def read_series(
     inner_passes: bool = False,
     codegen: str = "",
     indexing: bool = False,
+    match: Mapping[str, Any] | None = None,
 ) -> Series:
     """One step; with ``compare``, that value and then this; with ``passes``, one more for each.
 
     ``passes`` comes from `resolve_passes` or `label_passes`. With ``inner_passes``, each pass
     that one of them runs is a step. ``ir`` adds TVM's text to each graph, and ``codegen``, a
     target, adds a last step with the generated source, unless this TVM was built without it.
-    ``indexing`` adds the layouts and accesses of each step's kernels.
+    ``indexing`` adds the layouts and accesses of each step's kernels. ``match`` comes from
+    `named_patterns`, and adds where each step matches those.
     """
     if passes and compare is not None:
         raise RelayvizError("give either passes or compare, not both")
     program, names = unwrap(value, params)
     if codegen and isinstance(program, Graph):
         raise CodegenError("code is generated from a TVM program, and this is only its graph")
-    reading = _Reading(ir, indexing)
+    reading = _Reading(ir, indexing, match or {})
     target = find_target(codegen) if codegen else None
     with keeping_history() if target else nullcontext():
         try:
@@ -82,6 +97,7 @@ def read_series(
 def _read(program: Any, weights: frozenset[str], reading: _Reading) -> Graph:
     graph = read(program, dict.fromkeys(weights))
     graph = with_indexing(graph, program) if reading.indexing else graph
+    graph = with_matches(graph, program, reading.patterns) if reading.patterns else graph
     return with_text(graph, program) if reading.ir else graph
 
 
@@ -107,6 +123,13 @@ def _after_passes(
     """The steps, and the last module."""
     steps = [Step(_read(module, weights, reading))]
     for each in passes:
+        if is_trace(each.run):
+            for line, schedule in replay(each.run, module, inner):
+                is_same, module = ffi().equal(module, schedule.mod), schedule.mod
+                # A schedule tells how each loop came about, but is read as its kernels alone.
+                graph = _read(schedule if tir.accepts(module) else module, weights, reading)
+                steps.append(Step(graph, line or each.label, is_same, scheduled=True))
+            continue
         made = inner_steps(each, module) if inner else [(each.label, apply_pass(each, module))]
         waiting: list[str] = []
         for position, (name, after) in enumerate(made, 1):

@@ -82,3 +82,53 @@ def test_parallel_workers_capture_and_plots_keep_their_numbers(gallery):
     assert built.ops("auto/a.html") == [["exp"]]
     assert built.soup("auto/a.html").select_one("img[src$='sphx_glr_a_001.png']")
     assert [each.suffix for each in thumbnails(built)] == [".png"]
+
+
+SEQUENCE = """
+    import tvm
+    from tvm import relax, te
+
+    A = te.placeholder((24,), name="A")
+    sch = tvm.s_tir.Schedule(te.create_prim_func([A, te.compute((24,), lambda i: A[i], name="Y")]))
+    sch.mod.show()
+
+    # %%
+    outer, inner = sch.split(sch.get_loops(sch.get_sblock("Y"))[0], [None, 4])
+    sch.show()
+
+    # %%
+    other = te.create_prim_func([A, te.compute((24,), lambda i: -A[i], name="Z")])
+    text = str(other) + other.script()
+    print(other.script())
+
+    # %%
+    sch.vectorize(inner)
+    print("Now:", sch.mod)
+
+    # %%
+    x = relax.Var("x", relax.TensorType((64,), "float32"))
+    builder = relax.BlockBuilder()
+    with builder.function("main", [x]):
+        builder.emit_func_output(relax.op.exp(x))
+    model = relax.transform.LegalizeOps()(builder.get())
+    model.show()
+
+    # %%
+    from tvm.s_tir import dlight
+    with tvm.target.Target("nvidia/tesla-p100"):
+        dlight.ApplyDefaultSchedule(dlight.gpu.Fallback())(model).show()
+    """
+
+
+def test_each_diagram_marks_what_changed_since_its_program_was_last_shown(gallery):
+    gallery.settle(CAPTURE)
+    gallery.tutorial("a", SEQUENCE)
+    page = gallery.clean_build(python=RELAX).soup("auto/a.html")
+    pictures = [figure.svg for figure in page.select("figure.relay-graph")]
+    marks = [
+        [len(each.select(f".rv-card.rv-{mark}")) for mark in ("added", "removed")]
+        for each in pictures
+    ]
+    assert marks[:5] == [[0, 0], [2, 1], [0, 0], [0, 0], [0, 0]]
+    assert "vectorized" in pictures[3].select_one(".rv-card.rv-changed").text
+    assert len(pictures) == 6 and "threadIdx.x" in pictures[5].text

@@ -54,7 +54,8 @@ def _outdate_tutorials(app: Sphinx) -> None:
             # One that will not be run now would lose the output that it has.
             if script and re.search(gallery["filename_pattern"], script):
                 text = page.read_text("utf-8", "replace")
-                if re.search(r"(?<!\bplt)\.show\(", text) and CAPTURING not in text:
+                may_draw = re.search(r"(?<!\bplt)\.show\(|\btvm\b[\s\S]*\bprint\(", text)
+                if may_draw and CAPTURING not in text:
                     checksum.unlink()
 
 

@@ -19,6 +19,15 @@ def indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
+def walked_ids(graph: Graph, walked: Sequence[Node]) -> list[int] | None:
+    """The id in the graph of each node of a second walk, which left out the kernels.
+
+    None if the two walks do not agree.
+    """
+    ids = [i for i, node in enumerate(graph.nodes) if graph.functions[node.function].kind != "tir"]
+    return ids if [graph.nodes[each].op for each in ids] == [each.op for each in walked] else None
+
+
 def with_lines(
     graph: Graph,
     text: str,
@@ -28,8 +37,7 @@ def with_lines(
 ) -> Graph:
     """The lines are by position in ``walked``: the graph's nodes read anew, without kernels'."""
     graph = replace(graph, text=_ADDRESS.sub("", text))
-    ids = [i for i, node in enumerate(graph.nodes) if graph.functions[node.function].kind != "tir"]
-    if [graph.nodes[each].op for each in ids] != [each.op for each in walked]:
+    if (ids := walked_ids(graph, walked)) is None:
         return graph  # No lines are better than wrong ones.
     placed, defined = list(graph.nodes), list(graph.functions)
     for position, lines in nodes.items():

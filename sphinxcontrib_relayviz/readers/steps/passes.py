@@ -5,7 +5,7 @@ import builtins
 import difflib
 import importlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -16,20 +16,24 @@ from ..common.objects import class_name, text
 from ..common.quiet import captured_stderr
 from ..relay.inference import as_module, try_to_infer_types
 from ..tir import reader as tir
+from .traces import before_its_trace, is_trace
 
 #: A Sequential skips the passes above the context's level. This is the highest that TVM's have.
 _OPT_LEVEL = 4
+#: Characters. A step's label is a button in the viewer, and several must fit on a line.
+_LONGEST_LABEL = 32
 _TIR_HOMES = ("tvm.s_tir.transform", "tvm.tirx.transform", "tvm.tir.transform")
 
 
 class LabelledPass(NamedTuple):
     label: str
-    #: A TVM pass, or any function from module to module.
-    run: Callable[[Any], Any]
+    #: A TVM pass, any function from module to module, or a schedule's trace.
+    run: Any
 
 
 def resolve_passes(text: str, namespace: Mapping[str, Any], value: Any) -> list[LabelledPass]:
-    """The passes in a text such as ``FoldConstant, FuseOps(2)``, each labelled as it is written.
+    """The passes in a text such as ``FoldConstant, FuseOps(2)``, each labelled as it is written, or
+    by its name alone if that is long.
 
     Names come from ``namespace``, else from the ``transform`` module of ``value``'s IR.
     """
@@ -48,11 +52,30 @@ def resolve_passes(text: str, namespace: Mapping[str, Any], value: Any) -> list[
     scope = {**stock_names(_as_module(unwrap(value)[0])), **namespace}
     passes: list[LabelledPass] = []
     for item in listed.elts:
-        label = " ".join((ast.get_source_segment(source, item) or "").split())
+        label = _short_label(" ".join((ast.get_source_segment(source, item) or "").split()), item)
         found = _evaluate(item, label, scope)
         is_several = isinstance(found, list | tuple)
         passes += label_passes(found) if is_several else [LabelledPass(label, _made(found, label))]
     return passes
+
+
+def _short_label(written: str, item: ast.expr) -> str:
+    """``FuseOpsByPattern(…)`` for ``relax.transform.FuseOpsByPattern(patterns, annotate=True)``."""
+    if len(written) <= _LONGEST_LABEL:
+        return written
+    call = item.body if isinstance(item, ast.Lambda) else item
+    # In `Pass(2)(mod)`, the inner call names the pass.
+    while isinstance(call, ast.Call) and isinstance(call.func, ast.Call):
+        call = call.func
+    named = call.func if isinstance(call, ast.Call) else call
+    name = getattr(named, "attr", None) or getattr(named, "id", None)
+    if name is None:
+        return f"{written[: _LONGEST_LABEL - 1]}…"
+    if not isinstance(call, ast.Call):
+        return str(name)
+    arguments = ", ".join(map(ast.unparse, [*call.args, *call.keywords]))
+    fits = not arguments or len(name) + len(arguments) + 2 <= _LONGEST_LABEL
+    return f"{name}({arguments if fits else '…'})"
 
 
 def label_passes(passes: Any) -> list[LabelledPass]:
@@ -66,6 +89,13 @@ def label_passes(passes: Any) -> list[LabelledPass]:
     return labelled
 
 
+def starting_point(value: Any, passes: Sequence[LabelledPass], namespace: Mapping[str, Any]) -> Any:
+    """What the passes are run on. For a schedule with its own trace, that is its original."""
+    if passes and is_trace(passes[0].run):
+        return before_its_trace(value, passes[0].run, namespace)
+    return value
+
+
 def prepared(program: Any) -> Any:
     """The program as a module. Relay's is typed, as most of its passes take that for granted."""
     module = _as_module(program)
@@ -77,7 +107,7 @@ def apply_pass(labelled: LabelledPass, module: Any) -> Any:
     """The module after the pass. The one given stays as it is."""
     from tvm import transform
 
-    run: Any = labelled.run
+    run = labelled.run
     level = _OPT_LEVEL
     if isinstance(run, transform.Pass):
         # A Sequential first runs the passes that this one requires.
@@ -166,7 +196,7 @@ def _made(found: Any, label: str) -> Any:
             raise PassError(f"the pass {label} needs arguments: {error}") from None
         except Exception as error:
             raise PassError(f"cannot make the pass {label}: {cause(error)}") from error
-    if not callable(found):
+    if not callable(found) and not is_trace(found):
         raise PassError(f"{label} is not a pass: its type is {class_name(found)}")
     return found
 
@@ -187,4 +217,6 @@ def _name(each: Any) -> str:
 
     if isinstance(each, transform.Pass):
         return text(each.info.name)
+    if is_trace(each):
+        return "trace"
     return repr(each) if isinstance(each, str) else getattr(each, "__name__", class_name(each))

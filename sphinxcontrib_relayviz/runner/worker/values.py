@@ -10,9 +10,8 @@ from ...errors import RelayvizError
 from ...limits import refuse_if_huge
 from ...readers.common.modules import graph_ir
 from ...readers.files.tvmscript_stand_ins import OmittedMetadata
-from ...readers.importers import is_importable
 from ...readers.relay.reader import count_operators
-from ...readers.series import PassError, read_series, resolve_passes
+from ...readers.series import PassError, read_series, resolve_passes, starting_point
 from ..jobs import Snippet
 
 _MAX_CANDIDATES = 10
@@ -56,6 +55,7 @@ def draw(
         _refuse_omitted_constants(value, namespace, "passes" if snippet.passes else "codegen")
     with _blaming("passes"):
         passes = resolve_passes(snippet.passes, namespace, value) if snippet.passes else ()
+        value = starting_point(value, passes, namespace)
     params = _params(value, namespace)
     with _blaming("passes", PassError), collecting_seldom():
         series = read_series(
@@ -104,8 +104,8 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
         )
     # What a snippet ends in was meant to be drawn, and its inputs are no stand-in for that.
     names = [] if callable(last) or isinstance(last, dict) else _drawable_names(namespace, before)
-    # Code that imports a model itself means what it made of it.
-    names = [name for name in names if not is_importable(namespace[name])] or names
+    # Code that imports a model, or uses a pattern or a layout, means the program that it made.
+    names = [name for name in names if not readers.is_accessory(namespace[name])] or names
     if len({id(namespace[name]) for name in names}) == 1:
         return namespace[names[0]]
     if names:

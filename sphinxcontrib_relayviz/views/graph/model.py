@@ -87,6 +87,8 @@ class Vertex:
     lost: tuple[Vertex, ...] = field(default=(), repr=False)
     highlighted: bool = False
     focused: bool = False
+    #: True if it is part of a match of the option ``match``.
+    matched: bool = False
     #: The states of the vertices in the function that it opens, where those are out of sight.
     holds: tuple[str, ...] = ()
     #: Its node's id in the graph. None for an output, a stub, a constant result, a removed one.

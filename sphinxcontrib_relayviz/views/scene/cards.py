@@ -137,9 +137,10 @@ def _backend(vertex: Vertex) -> str:
 
 
 def states_of(vertex: Vertex) -> tuple[str, ...]:
-    if not (vertex.mark or vertex.highlighted or vertex.focused or vertex.holds):
+    if not (vertex.mark or vertex.highlighted or vertex.focused or vertex.matched or vertex.holds):
         return ()
-    own = (vertex.mark, "highlight" * vertex.highlighted, "focus" * vertex.focused)
+    flags = {"highlight": vertex.highlighted, "focus": vertex.focused, "match": vertex.matched}
+    own = (vertex.mark, *(state for state, is_set in flags.items() if is_set))
     held = (state for state in vertex.holds if state != "differs" or not vertex.mark)
     return tuple(dict.fromkeys(filter(None, (*own, *held))))
 

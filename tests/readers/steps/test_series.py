@@ -72,7 +72,7 @@ def test_commas_within_arguments():
     value = testing.resnet.get_workload(num_layers=8, image_shape=(3, 28, 28))
     text = 'ConvertLayout({"nn.conv2d": ["NHWC", "default"]})'
     _, last = run(text, value)
-    assert last.label == text and "layout_transform" in operators(last.graph)
+    assert last.label == "ConvertLayout(…)" and "layout_transform" in operators(last.graph)
 
 
 def test_weights_stay_weights_when_their_use_is_hidden():

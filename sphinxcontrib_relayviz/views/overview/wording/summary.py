@@ -195,7 +195,7 @@ def backend_of(vertex: Vertex) -> str:
 
 
 def states_within(vertices: Iterable[Vertex]) -> tuple[str, ...]:
-    marked = (v for v in vertices if v.mark or v.highlighted or v.focused or v.holds)
+    marked = (v for v in vertices if v.mark or v.highlighted or v.focused or v.matched or v.holds)
     found = {state for vertex in marked for state in states_of(vertex)}
     return tuple(sorted({"differs" if state in MARK_SIGNS else state for state in found}))
 
