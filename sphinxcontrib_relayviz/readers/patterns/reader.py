@@ -80,6 +80,8 @@ class _Cards:
         kind = class_name(pattern)
         if kind in _CONSTRAINTS:
             return self._add_constraint(pattern)
+        if self._is_optional(pattern):
+            return self._add_notes(self.add(pattern.right), ("optional",))
         if kind == "CallPattern":
             self.nodes.append(self._call(pattern))
         elif kind in _CHOICES:
@@ -96,15 +98,29 @@ class _Cards:
         if self._uses[ffi().identity(pattern.pattern)] > 1:
             self.nodes.append(_connective("only if", (inner,), notes=notes))
             return len(self.nodes) - 1
-        self.nodes[inner] = replace(self.nodes[inner], notes=self.nodes[inner].notes + notes)
-        return inner
+        return self._add_notes(inner, notes)
+
+    def _add_notes(self, card: int, notes: tuple[str, ...]) -> int:
+        self.nodes[card] = replace(self.nodes[card], notes=self.nodes[card].notes + notes)
+        return card
+
+    def _is_optional(self, pattern: Any) -> bool:
+        """Whether it is ``x | f(x, ...)``, which is what ``x.optional(f)`` makes."""
+        if (
+            class_name(pattern) not in _CHOICES
+            or class_name(call := pattern.right) != "CallPattern"
+        ):
+            return False
+        is_first_argument = bool(call.args) and call.args[0].same_as(pattern.left)
+        return is_first_argument and self._uses[ffi().identity(call)] == 1
 
     def _choice(self, pattern: Any) -> Node:
         """``a | b | c`` is one card."""
         alternatives, pending = [], [pattern.right, pattern.left]
         while pending:
             each = pending.pop()
-            if class_name(each) in _CHOICES and self._uses[ffi().identity(each)] == 1:
+            is_inner = class_name(each) in _CHOICES and self._uses[ffi().identity(each)] == 1
+            if is_inner and not self._is_optional(each):
                 pending += (each.right, each.left)
             else:
                 alternatives.append(self.add(each))

@@ -61,7 +61,7 @@ def _operand(edge: Edge, source: str) -> str:
 
 
 def _sign(card: Card) -> str:
-    signs = MARK_SIGNS | {"differs": "~", "highlight": "*", "focus": "*"}
+    signs = MARK_SIGNS | {"differs": "~", "highlight": "*", "focus": "*", "match": "*"}
     return next((signs[state] for state in card.states if state in signs), "")
 
 

@@ -23,6 +23,7 @@ from .model import Region, Vertex, ViewGraph
 from .selection.crop import crop
 from .selection.focus import Focus
 from .selection.hints import unmatched
+from .selection.matches import frame_matches
 from .selection.select import select
 from .shown_steps import ShownStep, is_comparison, shown_steps
 from .tabs import Subject, subjects
@@ -118,17 +119,21 @@ def _program_steps(
         list(_Track(subject, options, is_comparison(series)).tabs(drawn, modules))
         for subject in subjects(modules, options)
     ]
-    tracks = _in_order([track for track in tracks if any(tab.focused for tab in track)] or tracks)
+    focused = [track for track in tracks if any(tab.focused for tab in track)]
+    tracks = _in_order(focused or tracks, any(step.scheduled for step in series))
     return dict(zip(numbers, map(_view_step, drawn, zip(*tracks, strict=True)), strict=True))
 
 
-def _in_order(tracks: list[list[ViewTab]]) -> list[list[ViewTab]]:
-    """The largest function first, of those that change. Loops lead if they alone ever differ."""
+def _in_order(tracks: list[list[ViewTab]], is_schedule: bool) -> list[list[ViewTab]]:
+    """The largest function first, of those that change.
+
+    Loops come before functions in the steps of a schedule, and wherever they alone differ.
+    """
     loops = [track for track in tracks if track[0].subject.view == "schedule"]
     functions = [track for track in tracks if track[0].subject.view != "schedule"]
     functions.sort(key=lambda tabs: (not any(tab.changes for tab in tabs), -len(tabs[0].serials)))
     for tabs in zip(*loops, *functions, strict=True):
-        if tabs[0].changes and not any(tab.changes for tab in tabs[1:]):
+        if is_schedule or (tabs[0].changes and not any(tab.changes for tab in tabs[1:])):
             return loops + functions
     return functions + loops
 
@@ -192,7 +197,8 @@ class _Track:
         tab.loops = kernel_loops(view_graph, module, None if unchanged else earlier_module)
         tab.changes = changes_in(view_graph) if earlier_module else None
         tab.serials = self._number(view_graph, own, earlier)
-        tab.unmatched = dict(unmatched(view_graph, options))
+        unframed = dict(frame_matches(view_graph, module)) if subject.view == "dataflow" else {}
+        tab.unmatched = unframed | dict(unmatched(view_graph, options))
         for selector in parse_selectors(options.highlight) if options.highlight else ():
             for vertex in select(selector, view_graph.vertices):
                 vertex.highlighted = True

@@ -38,13 +38,13 @@ def case_a_pattern_has_its_wildcards_choices_and_constraints():
     x = wildcard().has_dtype("float16").has_shape([4, 8])
     product = is_op("relax.matmul")(x, is_const()).has_attr({"out_dtype": "float32"})
     activated = (is_op("relax.nn.relu") | is_op("relax.tanh"))(product)
-    assert cards(product | activated | ~x) == [
+    assert cards(activated | product | ~x) == [
         ("wildcard", (), "dtype = float16", "shape = 4×8"),
         ("any constant", ()),
         ("relax.matmul", (0, 1), "out_dtype = float32"),
         ("relu or tanh", (2,)),
         ("anything but", (0,)),
-        ("one of", (2, 3, 4)),
+        ("one of", (3, 2, 4)),
     ]
 
 

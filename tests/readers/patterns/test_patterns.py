@@ -21,8 +21,7 @@ def test_a_relay_pattern_is_drawn():
         ("nn.dense", (), "with any arguments"),
         ("1f", ()),
         ("add", (0, 1)),
-        ("nn.relu", (2,)),
-        ("one of", (2, 3)),
+        ("nn.relu", (2,), "optional"),
     ]
     assert cards(ELEMENTWISE)[-1] == ("any operator", (0,), "TOpPattern = 0")
     last = read(dominates(DENSE, ELEMENTWISE, is_op("add")(wildcard(), wildcard()))).nodes[-1]
