@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+_PUBLIC_CAUSES = {"option": "its options do not fit it", "layout": "it could not be laid out"}
+
 
 class Diagnostic(NamedTuple):
     """One fault, on its way from wherever it was found to a warning or the terminal."""
@@ -18,6 +20,16 @@ class Diagnostic(NamedTuple):
     option: str = ""
     #: The line of the author's code or file, from 1, where that is known.
     line: int | None = None
+    #: The cause in fixed words of our own and an exception's type, where there are such words.
+    public: str = ""
+
+    def published(self) -> str:
+        """What a page or a manifest may say. The message may hold a secret: it is for the log."""
+        if self.public:
+            return self.public
+        if self.option:
+            return f"its option {self.option} failed"
+        return _PUBLIC_CAUSES.get(self.subtype, "its code or its file gave no graph")
 
     def text(self, *, command_line: bool = False) -> str:
         differs = command_line and self.command_remedy is not None
@@ -41,6 +53,13 @@ class RelayvizError(Exception):
     ) -> None:
         self.diagnostic = Diagnostic(self.subtype, message, remedy, command_remedy, option, line)
         super().__init__(self.diagnostic.text())
+
+
+def type_behind(error: BaseException | None) -> str:
+    """The name of the exception's type or, for one of ours, of that which caused it, if any did."""
+    while isinstance(error, RelayvizError):
+        error = error.__cause__ or error.__context__
+    return "" if error is None else type(error).__name__
 
 
 class OptionError(RelayvizError):

@@ -5,6 +5,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def local_cache(tmp_path_factory):
+    """Builds keep some records in the user's cache folder, and tests must leave none there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RELAYVIZ_LOCAL_CACHE", str(tmp_path_factory.mktemp("local-cache")))
+        yield
+
+
 def pytest_addoption(parser):
     parser.addoption("--forbid-skips", action="store_true", help="fail a test that would skip")
 

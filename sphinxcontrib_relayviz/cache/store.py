@@ -9,7 +9,7 @@ import hashlib
 import re
 import threading
 import time
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -82,6 +82,13 @@ class Store:
             else:
                 removed.append(path)
         return removed
+
+    def remove_older(self, kinds: Iterable[str], seconds: float) -> None:
+        """Remove our entries of these kinds that were written longer ago."""
+        for path in (path for kind in kinds for path in (self.root / kind).glob("*")):
+            with suppress(OSError):
+                if time.time() - path.stat().st_mtime > seconds and _is_ours(path):
+                    path.unlink()
 
     def _unused(self, keep: Set[tuple[str, str]]) -> Iterator[Path]:
         for kind in KINDS:

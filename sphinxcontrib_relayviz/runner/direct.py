@@ -15,7 +15,8 @@ def answer_directly(snippet: Snippet, *, alone: bool) -> Outcome | None:
     name = os.path.basename(snippet.path)
     if snippet.path and alone and not os.path.isfile(snippet.path):
         remedy = "A file's name is relative to its page or, with a leading /, to the source folder."
-        return Diagnostic("exec", f"there is no file {snippet.path}", remedy)
+        message = f"there is no file {snippet.path}"
+        return Diagnostic("exec", message, remedy, public="its file is missing")
     try:
         text = _saved_text(snippet.path)
     except (ValueError, RecursionError) as error:  # It takes no TVM to say so.

@@ -24,9 +24,8 @@ def results(job: Job, reply: dict[str, Any]) -> list[Diagnostic | dict[str, Any]
     ]
     if not reply["finished"] and len(answers) < len(job.snippets):
         answers.append(_death(job.snippets[len(answers)], reply, _output(reply, len(answers))))
-    skipped = Diagnostic(
-        "exec", "not run, because an earlier :context: block on this page failed", "Mend that."
-    )
+    earlier = "an earlier :context: block on this page failed"
+    skipped = Diagnostic("exec", f"not run, because {earlier}", "Mend that.", public=earlier)
     return answers + [skipped] * (len(job.snippets) - len(answers))
 
 
@@ -37,6 +36,7 @@ def cannot_start(job: Job, cause: str) -> Diagnostic:
         f"cannot start {job.python} and import TVM in it: {cause}",
         f"Check that relayviz_environments[{job.environment!r}] {works}",
         f"Check that --python {works}",
+        public="its interpreter could not be started",
     )
 
 
@@ -93,10 +93,11 @@ def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Diagnostic:
     else:
         message = f"the code crashed Python ({_signal_name(status)})."
         remedy = "That is a fault in TVM or other native code: run it as a script to look into it."
+    public = message.rstrip(".")
     # Native code often says why it gives up.
     if (not _was_killed(status) or status == -signal.SIGABRT) and (said := _last_line(output)):
         message += f" It last printed: {said}"
-    return Diagnostic("exec", message, remedy, command_remedy, line=line)
+    return Diagnostic("exec", message, remedy, command_remedy, line=line, public=public)
 
 
 def _output(reply: dict[str, Any], index: int) -> str:

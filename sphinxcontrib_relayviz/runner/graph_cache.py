@@ -1,6 +1,7 @@
 """The graph cache: its keys, its entries, and when they are stale.
 
-An entry is a line of JSON with all that the graph depends on, then the saved graph.
+An entry is a line of JSON with all that the graph depends on, then the saved graph. Inputs that
+must stay on this machine are in ``local_inputs`` instead.
 """
 
 import json
@@ -8,15 +9,19 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from ..cache.keys import key_of
 from ..cache.store import Store, Unusable
 from . import installs, states
 from .jobs import Job, Miss, Snippet, Success
+from .local_inputs import LocalInputs
 
 KIND = "graphs"
-_LATER_OPTIONS = ("shapes", "ir", "inner_passes", "codegen", "indexing")
+_LATER_OPTIONS = ("shapes", "ir", "inner_passes", "codegen", "indexing", "output")
+#: These differ from host to host when the project is the same.
+_SECTIONS_OF_HOST = ("times", "carried")
 #: Making this many random weights takes about as long as one character of a saved graph.
 _WEIGHTS_PER_CHARACTER = 100
 
@@ -33,10 +38,12 @@ class GraphCache:
         self._store = store
         self._root = root
         self._sys_path = sys_path
-        self._observers = {name: cache(observe) for name, observe in states.OBSERVERS.items()}
+        self._local = LocalInputs(root, sys_path)
+        observers = states.OBSERVERS | {"files": self._local.content}
+        self._observers = {name: cache(observe) for name, observe in observers.items()}
         self._readers = cache(installs.readers_stamp)
         self._imports = cache(lambda find, python: find(python, sys_path))
-        self._tvm, self._installed = cache(installs.tvm_stamp), cache(installs.installed_in)
+        self._tvm, self._packages = cache(installs.tvm_stamp), installs.Packages()
 
     def keys(self, job: Job) -> tuple[str, ...]:
         key = key_of(job.environment, states.relative(job.folder, self._root), plain(job.setup))
@@ -53,26 +60,44 @@ class GraphCache:
             keys.append(key)
         return tuple(keys)
 
-    def put(self, key: str, inputs: Mapping[str, Any], saved: str) -> None:
+    def put(self, key: str, snippet: Snippet, report: Mapping[str, Any]) -> Success:
+        """Keep a worker's report on a snippet."""
+        inputs, local = self._local.split(report["inputs"])
+        # The page names this file, so its hash can stand in the entry with no name.
+        if source := local.get("files", {}).pop(
+            states.name_of(snippet.path or ".", self._root), ""
+        ):
+            inputs["source"] = source
+        if any(local.values()):
+            inputs["local"] = True
         if self._store:
             header = json.dumps({**inputs, "readers": self._readers()}, sort_keys=True)
-            self._store.put(KIND, key, f"{header}\n{saved}")
+            entry = f"{header}\n{report['saved']}"
+            self._store.put(KIND, key, entry)
+            if "local" in inputs:
+                self._local.put(key, entry, local)
+        return _success(key, inputs, report["saved"])
 
-    def get(self, key: str, job: Job, snippet: Snippet, *, any_version: bool) -> Success | Miss:
-        """With ``any_version``, it does not matter which TVM, packages and readers made it."""
+    def get(self, key: str, job: Job, snippet: Snippet, *, any_host: bool) -> Success | Miss:
+        """With ``any_host``, it does not matter which TVM, packages and variables made it."""
         if not self._store:
             return Miss("is not in the cache")
         try:
-            header, _, saved = self._store.read(KIND, key).partition("\n")
+            entry = self._store.read(KIND, key)
+            header, _, saved = entry.partition("\n")
             inputs = json.loads(header)
-            change = next(self._changes(inputs, job, snippet, any_version), None)
+            local = self._local.get(key, entry) if inputs.get("local") else {}
+            changes = chain(
+                self._changed_files(inputs, job, snippet, any_host),
+                self._changed_files(local or {}, job, snippet, any_host),
+                () if any_host else self._changes_of_host(inputs, local, job),
+            )
+            change = next(changes, None)
         except Unusable as error:
             return Miss(str(error))
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             return Miss("has a garbled cache entry")
-        return (
-            Miss(f"is stale: {change}") if change else Success(key, saved, origin_of(key, inputs))
-        )
+        return Miss(f"is stale: {change}") if change else _success(key, inputs, saved)
 
     def effort(self, key: str) -> int:
         """How much work the entry was, even if it is stale, in characters of its graph."""
@@ -85,19 +110,35 @@ class GraphCache:
             weights = 0
         return len(entry) + weights // _WEIGHTS_PER_CHARACTER
 
-    def _changes(self, inputs: Any, job: Job, snippet: Snippet, any_version: bool) -> Iterator[str]:
+    def _changed_files(
+        self, inputs: Any, job: Job, snippet: Snippet, any_host: bool
+    ) -> Iterator[str]:
+        if "source" in inputs and inputs["source"] != self._observers["files"](snippet.path):
+            yield f"{os.path.basename(snippet.path)} has changed"
         for section, observe in self._observers.items():
+            if any_host and section in _SECTIONS_OF_HOST:
+                continue
             for name, before in inputs.get(section, {}).items():
                 now = observe(states.path_of(name, self._root))
-                if now != before and not (any_version and self._is_on_another_machine(name)):
+                if now != before and not (any_host and self._is_on_another_machine(name)):
                     yield f"{name} {_change(before, now)}"
         search = states.search_path(snippet.path, job.folder, self._sys_path)
         for module, before in inputs.get("modules", {}).items():
             now = states.locate(module, search, self._root)
-            if now != before and not (any_version and self._is_on_another_machine(before)):
+            if now != before and not (any_host and self._is_on_another_machine(before)):
                 yield f"'import {module}' finds another file"
-        if any_version:
+
+    def _changes_of_host(self, inputs: Any, local: Any, job: Job) -> Iterator[str]:
+        """The changes that matter only where the snippet can run again."""
+        if "unseen" in inputs:
+            yield inputs["unseen"]
+        if local is None:
+            yield "it read variables or files of another machine"
             return
+        variables = dict.fromkeys(inputs.get("unset", ()), "") | local.get("variables", {})
+        for name, before in variables.items():
+            if self._local.variable(name) != before:
+                yield f"the variable {name} has changed"
         if inputs["readers"] != self._readers():
             yield "sphinxcontrib-relayviz has changed"
         # Only a guess that finds a change is worth starting the interpreter for.
@@ -111,7 +152,7 @@ class GraphCache:
         if self._tvm(imports.tvm) != inputs["tvm"]["stamp"]:
             return "TVM"
         for module, before in inputs.get("packages", {}).items():
-            if installs.package_stamp(module, imports.folders, self._installed) != before:
+            if self._packages.stamp(module, imports.folders) != before:
                 return str(module)
         return ""
 
@@ -123,8 +164,10 @@ class GraphCache:
         return name.startswith("../") and not os.path.isdir(os.path.dirname(path))
 
 
-def origin_of(key: str, inputs: Mapping[str, Any]) -> str:
-    return key_of(key, json.dumps({**inputs, "readers": ""}, sort_keys=True))
+def _success(key: str, inputs: Mapping[str, Any], saved: str) -> Success:
+    is_known = "local" not in inputs and "unseen" not in inputs
+    origin = key_of(key, json.dumps({**inputs, "readers": ""}, sort_keys=True)) if is_known else ""
+    return Success(key, saved, origin, inputs.get("unseen", ""))
 
 
 def _change(before: str, now: str) -> str:

@@ -2,16 +2,17 @@
 
 import json
 import os
+import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ..cache.keys import key_of
 from ..cache.stamps import source_stamp
-from .states import content, is_installed
+from .states import content, is_installed, tree
 
 _VERSION_FILES = ("__init__.py", "_version.py", "libinfo.py", "_ffi/libinfo.py")
 _FIND_IMPORTS = """
@@ -32,9 +33,9 @@ class Imports(NamedTuple):
 
 
 def readers_stamp() -> str:
-    """Changes with any of our code that has a say in what a saved graph holds."""
+    """Changes with any of our code that has a say in what an entry of the graph cache holds."""
     data = "graph.py", "indexing.py", "saved.py"
-    return source_stamp(*data, "readers", "private/tvm.py", "runner/worker/values.py")
+    return source_stamp(*data, "operators", "readers", "private/tvm.py", "runner/worker")
 
 
 def tvm_stamp(origin: str) -> str:
@@ -50,39 +51,52 @@ def _wheels(site: Path) -> Iterator[str]:
     """What is installed as TVM and its FFI, in terms that are the same on each platform."""
     for info in sorted(site.glob("*[tT][vV][mM]*.dist-info")):
         yield info.name
-        yield "".join(_python_files(_record(info)))
+        yield _python_files(record(info))
 
 
-def _record(info: Path) -> list[str]:
+def record(info: Path) -> str:
     """A line for each file of an installed distribution, or else for each top-level module."""
     try:
         file = info / ("RECORD" if info.suffix == ".dist-info" else "top_level.txt")
-        return file.read_text("utf-8", "replace").splitlines()
+        return file.read_text("utf-8", "replace")
     except OSError:
-        return []
+        return ""
 
 
-def _python_files(record: list[str]) -> list[str]:
-    return [line for line in record if ".py,sha" in line and line[0] != "."]
+def _python_files(files: str) -> str:
+    return "".join(line for line in files.splitlines() if ".py,sha" in line and line[0] != ".")
 
 
-def installed_in(folder: str) -> dict[str, list[str]]:
-    """For each top-level module there, the name, version and hash of its distributions."""
-    found = defaultdict(list)
-    for info in sorted(Path(folder).glob("*.*-info")):
-        record = _record(info)
-        stamp = f"{info.stem} {key_of(*_python_files(record))[:8]}"
-        for module in {line.partition("/")[0].partition(".")[0] for line in record}:
-            found[module].append(stamp)
-    return found
+class Packages:
+    """Tells the versions of installed packages apart. It reads each folder and record once."""
+
+    def __init__(self) -> None:
+        self._names, self._record = cache(_names_in), cache(record)
+        self._stamp_in = cache(self._read_stamp)
+
+    def stamp(self, module: str, folders: Iterable[str]) -> str:
+        """The name, version and hash of what provides this top-level module. Empty if none does."""
+        stamps = (self._stamp_in(module, folder) for folder in folders)
+        return next(filter(None, stamps), "")
+
+    def _read_stamp(self, module: str, folder: str) -> str:
+        names = self._names(folder)
+        if not any(name.partition(".")[0] == module for name in names):
+            return ""
+        infos = [Path(folder, name) for name in names if name.endswith("-info")]
+        lists_it = re.compile(rf"\n{re.escape(module)}[/.\n]")
+        # Most are named after their module, and then the other records need not be read.
+        for tried in ([each for each in infos if module.lower() in each.name.lower()], infos):
+            if found := [each for each in tried if lists_it.search(f"\n{self._record(each)}\n")]:
+                hashes = (key_of(_python_files(self._record(each)))[:8] for each in found)
+                return ", ".join(f"{i.stem} {h}" for i, h in zip(found, hashes, strict=True))
+        stem = os.path.join(folder, module)  # It was copied there by hand.
+        return key_of(content(f"{stem}.py"), tree(stem))
 
 
-def package_stamp(
-    module: str, folders: Iterable[str], installed: Callable[[str], dict[str, list[str]]]
-) -> str:
-    """Empty if no distribution has it. ``installed`` is ``installed_in``, with a cache."""
-    found = (installed(folder).get(module) for folder in folders if is_installed(folder))
-    return ", ".join(next(filter(None, found), ()))
+def _names_in(folder: str) -> list[str]:
+    """Empty unless packages are installed there."""
+    return sorted(os.listdir(folder)) if is_installed(folder) and os.path.isdir(folder) else []
 
 
 def _checkout(package: Path) -> Iterator[str]:

@@ -26,6 +26,7 @@ class Snippet:
     codegen: str = ""
     #: True if the layouts and accesses of its kernels are to be read too.
     indexing: bool = False
+    output: bool = False
     #: False for ``no-graph``.
     draw: bool = True
     #: Seconds allowed. No part of the cache key.
@@ -45,6 +46,8 @@ class Job:
     python: str
     environment: str = "default"
     setup: str = ""
+    #: For a job of one snippet: others that differ only in what they take from its run.
+    variants: tuple[Snippet, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ class Success:
     saved: str
     #: A hash of all that it was made from, our own readers aside. Empty if that is not known.
     origin: str = ""
+    #: Why its inputs cannot all be known, if they cannot: "it starts a child process".
+    unseen: str = ""
+    #: What the snippet printed, if it asked for ``output``.
+    output: str = ""
 
 
 @dataclass(frozen=True)

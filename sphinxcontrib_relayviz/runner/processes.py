@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -45,18 +45,18 @@ def die_with_parent() -> None:
         _libc().prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
 
 
-def kill_children() -> None:
+def kill_children(but: Collection[int] = ()) -> None:
     """Kill and reap this process's children, then those that it inherits from them."""
     if sys.platform != "linux":
         return
     with suppress(ChildProcessError, PermissionError):
         while True:
-            if os.waitpid(-1, os.WNOHANG)[0]:
-                continue
-            children = [each.pid for each in _processes() if each.parent == os.getpid()]
-            if not children:
+            # This raises if there is no child at all, and spares the search.
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            children = {each.pid for each in _processes() if each.parent == os.getpid()}
+            if not children.difference(but):
                 return
-            for child in children:
+            for child in children.difference(but):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
 

@@ -13,7 +13,7 @@ from ..cache.store import Store
 from ..errors import Diagnostic
 from .cpus import available_cpus
 from .direct import answer_directly
-from .graph_cache import GraphCache, origin_of, plain
+from .graph_cache import GraphCache, plain
 from .jobs import Job, Outcome, Snippet, Success
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Runner:
 
         def finish(results: list[Diagnostic | dict[str, Any]]) -> None:
             try:
-                resolve(list(map(self._keep, keys, results)))
+                resolve(list(map(self._keep, keys, chain.snippets, results)))
             except Exception as error:
                 future.set_exception(error)
 
@@ -99,16 +99,13 @@ class Runner:
             return None
         outcomes: list[Outcome] = []
         for key, snippet in zip(keys, job.snippets, strict=True):
-            outcomes.append(self._cache.get(key, job, snippet, any_version=not self._may_run))
+            outcomes.append(self._cache.get(key, job, snippet, any_host=not self._may_run))
             if self._may_run and not isinstance(outcomes[-1], Success):
                 return None
         return outcomes
 
-    def _keep(self, key: str, result: Diagnostic | dict[str, Any]) -> Outcome:
-        if isinstance(result, Diagnostic):
-            return result
-        self._cache.put(key, result["inputs"], result["saved"])
-        return Success(key, result["saved"], origin_of(key, result["inputs"]))
+    def _keep(self, key: str, snippet: Snippet, result: Diagnostic | dict[str, Any]) -> Outcome:
+        return result if isinstance(result, Diagnostic) else self._cache.put(key, snippet, result)
 
     def _effort(self, job: Job, keys: tuple[str, ...]) -> int:
         """A guess at how long the job takes: the size of its sources and its last graphs."""

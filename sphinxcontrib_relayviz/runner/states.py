@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 ABSENT, UNREADABLE = "absent", "unreadable"
+#: Stands among the names of variables for the whole environment. No variable can have this name.
+ALL_VARIABLES = "="
 _CHUNK = 1 << 20
 
 
@@ -93,8 +95,36 @@ def listing(path: str) -> str:
         names = os.listdir(path)
     except (OSError, ValueError):
         return ABSENT
-    kept = sorted(n for n in names if n[0] != "." and n not in ("__pycache__", "_build"))
-    return hashlib.sha256(os.fsencode("/".join(kept))).hexdigest()[:32]
+    return hashlib.sha256(os.fsencode("/".join(_kept(names)))).hexdigest()[:32]
+
+
+def _kept(names: Iterable[str]) -> list[str]:
+    return sorted(n for n in names if n[0] != "." and n not in ("__pycache__", "_build"))
+
+
+def tree(path: str) -> str:
+    """A hash of the names and contents of all the files under a folder."""
+    digest = hashlib.sha256()
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = _kept(subfolders)
+        for file in (os.path.join(folder, name) for name in _kept(names)):
+            digest.update(os.fsencode(f"{relative(file, path)}\0{content(file)}\0"))
+    return digest.hexdigest()[:32] if presence(path) == "folder" else ABSENT
+
+
+def journal(path: str) -> str:
+    """The content of a database's journal. An empty one, which any reader leaves, is as none."""
+    return content(path) if presence(path) == "file" and os.path.getsize(path) else ABSENT
+
+
+def time_of_change(path: str) -> str:
+    return ABSENT if presence(path) == ABSENT else str(os.stat(path).st_mtime_ns)
+
+
+def carried_tvm(origin: str) -> str:
+    from .installs import tvm_stamp
+
+    return tvm_stamp(origin)
 
 
 def size(path: str) -> str:
@@ -114,7 +144,11 @@ OBSERVERS = {
     "files": content,
     "probes": presence,
     "folders": listing,
+    "trees": tree,
+    "journals": journal,
     "sizes": size,
+    "times": time_of_change,
+    "carried": carried_tvm,
     "links": link_target,
     "readable": _access(os.R_OK),
     "writable": _access(os.W_OK),

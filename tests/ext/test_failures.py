@@ -153,3 +153,33 @@ def test_a_huge_graph_is_refused_before_it_is_read(site):
     assert where == "index.rst:4"
     assert "50,001 operators" in message
     assert "focus or function" in message
+
+
+def test_what_went_wrong_is_in_the_log_and_in_no_file_of_the_site(plain):
+    plain.configure(f"""{PLAIN}
+import os
+relayviz_manifest = True
+def relayviz_node_style(node):
+    if node.op == "styled":
+        raise KeyError(os.environ["TOKEN"])
+""")
+    secret, start = "made_up_123", "import os, subprocess, sys\ntoken = os.environ['TOKEN']\n"
+    blocks = {
+        "subprocess.run(['false', token], check=True)": "its code raised CalledProcessError",
+        "open(f'/srv/{token}/m.onnx')": "its code raised FileNotFoundError",
+        "sys.exit(token)": "its code raised SystemExit",
+        "os.write(2, token.encode())\nos.abort()": "the code crashed Python (SIGABRT)",
+        "globals()[token] = chain('a')\nb = chain('b')": "its code or its file gave no graph",
+        "chain('styled')": "drawing it raised KeyError",
+    }
+    option = directive(start, var="int(token)")
+    plain.page("index", *(directive(start + code) for code in blocks), option)
+    for builder in ("text", "html"):
+        built = plain.build(builder, env={"TOKEN": secret})
+    assert [secret in message for _, message in built.warnings] == [True] * (len(blocks) + 1)
+    assert [each.text for each in built.soup().select(".rv-placeholder")] == [
+        f"This diagram could not be drawn: {cause}. The build's log says more."
+        for cause in (*blocks.values(), "its option var raised ValueError")
+    ]
+    files = [path for path in (plain.folder / "out").rglob("*") if path.is_file()]
+    assert [path for path in files if b"made_up" in path.read_bytes()] == []

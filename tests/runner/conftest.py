@@ -1,3 +1,5 @@
+import venv
+
 import pytest
 
 from sphinxcontrib_relayviz.runner import pool
@@ -7,6 +9,13 @@ from tests.runner.project import Project, outcome_of
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "docs")
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The site-packages of a new environment."""
+    venv.create(tmp_path / "env", symlinks=True)
+    return next(tmp_path.glob("env/lib/*/site-packages"))
 
 
 @pytest.fixture(params=["fork", "no-fork"])

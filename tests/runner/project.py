@@ -1,6 +1,7 @@
 """A folder with a cache, and builds of it. Most tests draw a bare Graph, which needs no TVM."""
 
 import os
+import shutil
 import time
 from pathlib import Path
 from typing import ClassVar
@@ -58,8 +59,31 @@ class Project:
         with self.runner(**options) as runner:
             return outcome_of(runner, self.job(job) if isinstance(job, str | Snippet) else job)
 
+    def build_all(self, jobs, **options):
+        """The outcome of each job, all in one build."""
+        with self.runner(**options) as runner:
+            jobs = [self.job(job) if isinstance(job, str | Snippet) else job for job in jobs]
+            for job in jobs:
+                runner.submit(job)
+            return [outcome_of(runner, job) for job in jobs]
+
     def entries(self):
         return {path.name: path.read_bytes() for path in self.store.root.glob("*/*.txt")}
+
+
+def install(site, module, version, source, files=None):
+    """Install or upgrade a made-up distribution: one module, or a package with more `files`."""
+    for old in site.glob(f"{module}_models-*.dist-info"):
+        shutil.rmtree(old)
+    files = {f"{module}/__init__.py" if files else f"{module}.py": source, **(files or {})}
+    files[f"{module}_models-{version}.dist-info/RECORD"] = "".join(f"{f},,\n" for f in files)
+    for file, text in files.items():
+        (site / file).parent.mkdir(parents=True, exist_ok=True)
+        (site / file).write_text(text)
+
+
+def python_of(site):
+    return str(site.parents[2] / "bin/python")
 
 
 def outcome_of(runner, job):

@@ -3,14 +3,13 @@
 import json
 import os
 import subprocess
-import venv
 from pathlib import Path
 
 import pytest
 
 from sphinxcontrib_relayviz.runner.jobs import Miss, Snippet
 from tests.environments import NO_TVM
-from tests.runner.project import name
+from tests.runner.project import install, name
 
 TRY_IMPORT = "try:\n    from {} import N\nexcept ImportError:\n    N = 1\ncard(N)"
 
@@ -121,12 +120,13 @@ def test_a_helpers_bytecode_is_not_trusted(project):
 
 def test_what_a_snippet_wrote_or_the_system_holds_is_no_input(project):
     code = """
-import os, pathlib, tempfile, email.message
+import os, pathlib, platform, tempfile, email.message
 pathlib.Path("out").write_text("1")
 with tempfile.TemporaryDirectory() as folder:
-    os.system(f"mkdir {folder}/sub; echo 2 > {folder}/sub/file")
+    os.mkdir(f"{folder}/sub")
+    pathlib.Path(folder, "sub/file").write_text("2")
     n = open("out").read() + open(f"{folder}/sub/file").read().strip()
-open("/etc/passwd").read()
+platform.system() == "Linux" and platform.freedesktop_os_release()
 card(n)
 """
     outcome = project.build(code)
@@ -203,13 +203,6 @@ def test_a_file_that_is_hidden_in_the_home_folder(project, home, opener):
     assert name(project.build(code, mode="cached")) == "2"
 
 
-@pytest.fixture
-def site(tmp_path):
-    """The site-packages of a new environment."""
-    venv.create(tmp_path / "env", symlinks=True)
-    return next(tmp_path.glob("env/lib/*/site-packages"))
-
-
 def test_an_editable_install_inside_the_environment(project, site, tmp_path):
     (tmp_path / "env/src").mkdir()
     (site / "editable.pth").write_text(str(tmp_path / "env/src"))
@@ -217,15 +210,6 @@ def test_an_editable_install_inside_the_environment(project, site, tmp_path):
     for number in "12":
         (tmp_path / "env/src/zoo.py").write_text(f"N = {number}")
         assert name(project.build(job)) == number
-
-
-def install(site, module, version, source):
-    for old in site.glob(f"{module}_models-*.dist-info"):
-        (old / "RECORD").unlink()
-        old.rmdir()
-    (site / f"{module}.py").write_text(source)
-    (site / f"{module}_models-{version}.dist-info").mkdir()
-    (site / f"{module}_models-{version}.dist-info/RECORD").write_text(f"{module}.py,,\n")
 
 
 def test_installing_or_upgrading_a_library(project, site, tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ from ...cache.keys import key_of
 from ...cache.store import Store
 from ...collector import collecting_seldom
 from ...display.lacking import lacking_code
-from ...errors import Diagnostic, RelayvizError
+from ...errors import Diagnostic, RelayvizError, type_behind
 from ...render.drawing import DrawRequest, Target
 from ...render.text.terminal import printable_lines
 from ...runner import Runner
@@ -74,7 +74,7 @@ class Build:
         )
         self.results: dict[tuple[str, int], Finished | Absent] = {}
         self.outcomes: dict[tuple[str, int], Outcome] = {}
-        #: Why a diagram could not be drawn.
+        #: Why a diagram could not be drawn, in words that may be published.
         self.failures: dict[tuple[str, int], str] = {}
         #: For each page, the URLs of its operators.
         self.links: dict[str, dict[str, str]] = {}
@@ -84,6 +84,8 @@ class Build:
         #: The names of the files beside the pages that this build's large diagrams need.
         self.files: set[str] = set()
         self._warnings: list[tuple[tuple[str, int], str, str, str]] = []
+        #: The place of each block whose inputs cannot all be known, and why.
+        self._reruns: dict[tuple[str, int], tuple[str, str]] = {}
         self._reading_process = os.getpid()
 
     @cached_property
@@ -130,6 +132,9 @@ class Build:
         for _, subtype, location, message in sorted(self._warnings, key=lambda each: each[0]):
             message = printable_lines(message)
             logger.warning("%s", message, location=location, type="relayviz", subtype=subtype)
+        for _, (place, why) in sorted(self._reruns.items()):
+            message = "relayviz: %s runs again on each build: %s, so its inputs cannot be known"
+            logger.info(message, place, why)
         for problem in self.store.problems:
             logger.info("relayviz: %s", problem)
         self.written = Written(Path(app.doctreedir), Path(app.outdir), app.builder.name)
@@ -197,6 +202,8 @@ class Build:
             page = pages(self.app.env)[request.docname]
             self._fail(request, with_sharing_advice(fault, request, page))
         elif not isinstance(outcome, Miss):
+            if outcome.unseen and self.mode == "auto":
+                self._reruns[request.key] = locate(self.app, request), outcome.unseen
             return outcome.saved
         elif self.mode == "skip" or request.options.get("no-graph"):
             self.results[request.key] = Absent("This diagram was left out of this build.")
@@ -206,14 +213,17 @@ class Build:
                 "To refresh it, build where TVM is installed with -D relayviz_execute=auto, then "
                 "commit or save the cache folder."
             )
-            self._fail(request, Diagnostic("exec", message, remedy))
+            public = "the cache has no graph of its present code"
+            self._fail(request, Diagnostic("exec", message, remedy, public=public))
         return ""
 
     def _collect(self, request: DiagramRequest, future: Future[Finished]) -> None:
         try:
             finished = self.results[request.key] = future.result()
         except RelayvizError as error:
-            self._fail(request, error.diagnostic)
+            raised = type_behind(error)
+            public = raised and f"drawing it raised {raised}"
+            self._fail(request, error.diagnostic._replace(public=public))
         else:
             lacking = lacking_code(request.options.get("codegen"), finished.drawing)
             for warning in (*finished.drawing.warnings, *lacking):
@@ -223,9 +233,10 @@ class Build:
                 self._warn(request, fault)
 
     def _fail(self, request: DiagramRequest, fault: Diagnostic) -> None:
-        cause = printable_lines(fault.text().replace(os.path.join(self.app.srcdir, ""), ""))
-        self.failures[request.key] = cause
-        self.results[request.key] = Absent(f"This diagram could not be drawn: {cause}")
+        cause = self.failures[request.key] = printable_lines(fault.published())
+        self.results[request.key] = Absent(
+            f"This diagram could not be drawn: {cause}. The build's log says more."
+        )
         self._warn(request, fault)
 
     def _warn(self, request: DiagramRequest, fault: Diagnostic) -> None:

@@ -20,8 +20,8 @@ from .. import processes, protocol, states
 from ..jobs import Job, Snippet
 from . import values
 from .explain import ErrorContext, explain
-from .preload import Tvm, preload
-from .tracking import Tracker
+from .preload import Preloaded
+from .tracking.rewriting import report_arguments
 
 #: Seconds past a snippet's time at which the server steps in, and allowed for exit handlers.
 _GRACE_SECONDS = 2
@@ -31,16 +31,17 @@ _FOREVER_SECONDS = 1e6
 class _Chain:
     """The snippets of a job, with the namespace that they share."""
 
-    def __init__(self, request: dict[str, Any], tvm: Tvm, channel: int) -> None:
+    def __init__(self, request: dict[str, Any], preloaded: Preloaded, channel: int) -> None:
         snippets = tuple(Snippet(**snippet) for snippet in request["job"]["snippets"])
         self._job = Job(**{**request["job"], "snippets": snippets})
         self._root, self._sys_path = request["root"], request["sys_path"]
         self._prefix = os.path.join(request["scratch"], f"{request['id']}-")
         self._setup_file = f"{self._prefix}setup.py"
-        self._tvm = tvm
+        self._preloaded, self._prelude = preloaded, request["prelude"]
         self._channel = channel
         self._pid = os.getpid()
-        self._tracker = Tracker(self._root, request["scratch"], tvm.folder)
+        self._tracker = preloaded.tracker
+        self._record = preloaded.tracker.record
         self._module = ModuleType("__main__")
         self._broken = False
 
@@ -73,7 +74,7 @@ class _Chain:
         settings = ImportSettings(snippet.shapes, lambda sizes: self._send({"open_sizes": sizes}))
         try:
             self._broken = True
-            self._prepare(snippet)
+            self._prepare(snippet, is_first)
             if is_first and self._job.setup:
                 self._execute(self._setup_file, self._job.setup)
             before = dict(namespace)
@@ -81,24 +82,34 @@ class _Chain:
             self._broken = False  # If only the drawing fails, later snippets lack nothing.
             saved = values.draw(snippet, settings, namespace, before, last) if snippet.draw else ""
         except BaseException as error:
-            context = ErrorContext(
-                file, self._setup_file, self._root, self._tvm, self._tracker.is_authors
-            )
-            with self._tracker.paused():
-                return explain(error, context)
-        tvm = {"version": self._tvm.version, "stamp": self._tvm.stamp}
-        return {"saved": saved, "inputs": {**self._tracker.inputs(), "tvm": tvm}}
+            is_authors, tvm = self._record.callers.is_authors, self._preloaded.tvm
+            with self._record.paused():
+                return explain(
+                    error, ErrorContext(file, self._setup_file, self._root, tvm, is_authors)
+                )
+        versions = {"version": self._preloaded.tvm.version, "stamp": self._preloaded.tvm_stamp}
+        return {"saved": saved, "inputs": {**self._tracker.inputs(), "tvm": versions}}
 
-    def _prepare(self, snippet: Snippet) -> None:
+    def _prepare(self, snippet: Snippet, is_first: bool) -> None:
         os.chdir(self._job.folder)
         search = states.search_path(snippet.path, self._job.folder, self._sys_path)
-        if search != self._tracker.search:
+        if search != self._record.search:
             sys.path[:] = dict.fromkeys([*search, *sys.path])
-            self._tracker.search = search
+            self._record.search = search
+        if is_first:
+            self._import_prelude()
         _seed()
 
+    def _import_prelude(self) -> None:
+        """Import what no server has, so that the job starts the same, forked or not."""
+        with suppress(Exception):  # The snippet meets the error at its own line.
+            for module in self._preloaded.lacking(self._prelude):
+                self._preloaded.add(module)
+        for package in {module.partition(".")[0] for module in self._prelude}:
+            self._tracker.imports.note_search(package)
+
     def _load(self, file: str, settings: ImportSettings) -> Any:
-        self._tracker.depend_on(file)
+        self._record.depend_on(file)
         if file.lower().endswith(".py"):
             return self._evaluate(file, Path(file).read_bytes())
         value = load(file, settings)
@@ -122,7 +133,7 @@ class _Chain:
         """Run it as a script, and give the value of its last line."""
         self._module.__file__ = file
         sys.argv = [file]
-        return run_script(source, file, vars(self._module))
+        return run_script(source, file, vars(self._module), report_arguments)
 
     def _send(self, message: dict[str, Any]) -> None:
         protocol.send(self._channel, message)
@@ -138,6 +149,8 @@ def _seed() -> None:
         numpy_random.seed(0)
         # Where `default_rng()` gets its entropy when it is given no seed.
         numpy_random.bit_generator.randbits = random.Random(0).getrandbits
+    if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+        generator.manual_seed(0)
 
 
 def _flush_files() -> None:
@@ -148,7 +161,7 @@ def _flush_files() -> None:
             file.flush()
 
 
-def work(request: dict[str, Any], tvm: Tvm, channel: int) -> NoReturn:
+def work(request: dict[str, Any], preloaded: Preloaded, channel: int) -> NoReturn:
     """Reports go to ``channel``, and what native code prints to descriptor 2."""
     processes.die_with_parent()
     os.dup2(2, 1)
@@ -157,7 +170,8 @@ def work(request: dict[str, Any], tvm: Tvm, channel: int) -> NoReturn:
     # So what is left is mostly TVM's, which gives the cause of some errors only there.
     sys.stdout, sys.stderr = (os.fdopen(os.dup(nowhere), "w", errors="replace") for _ in range(2))
     faulthandler.enable(channel)
-    _Chain(request, tvm, channel).run()
+    with preloaded.tracker.record.paused(False):
+        _Chain(request, preloaded, channel).run()
     os._exit(0)  # Python would first free each weight in turn.
 
 
@@ -167,4 +181,5 @@ def main() -> None:
     (request,) = protocol.Decoder().feed(sys.stdin.buffer.read())
     channel = os.dup(1)
     os.dup2(2, 1)
-    work(request, preload(request["sys_path"]), channel)
+    places = request["root"], request["sys_path"], request["scratch"]
+    work(request, Preloaded(*places, load_tvm=not request["brings_tvm"]), channel)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...errors import Diagnostic, RelayvizError
+from ...errors import Diagnostic, RelayvizError, type_behind
 from ...limits import OUT_OF_MEMORY
 from ...readers.common import faults
 from ...readers.files.renames import missing_from_tvm
@@ -45,6 +45,9 @@ def explain(error: BaseException, context: ErrorContext) -> dict[str, Any]:
     line = next((line for file, line in reversed(places) if file == context.file), None)
     fault = _diagnose(error, context.tvm, [file for file, _ in places])
     fault = fault._replace(subtype="exec", option=option or fault.option, line=line or fault.line)
+    if raised := type_behind(error):
+        culprit = f"its option {fault.option}" if fault.option else "its code"
+        fault = fault._replace(public=f"{culprit} raised {raised}")
     return {
         "failure": fault,
         "elsewhere": _elsewhere(places, context),

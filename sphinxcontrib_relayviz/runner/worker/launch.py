@@ -8,12 +8,12 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import protocol
 from . import boot, execute
 from .pipes import SelectedPipes, ThreadedPipes
-from .preload import fill_lazy_tables, preload
+from .preload import Preloaded, fill_lazy_tables
 
 
 def can_fork() -> bool:
@@ -27,32 +27,45 @@ Started = tuple[int, Callable[[], int | None]]
 
 
 class Forker:
-    """Imports TVM, then forks for each job."""
+    """Forks for each job, from a process that has imported TVM."""
 
-    def __init__(self, sys_path: list[str]) -> None:
+    def __init__(self, preloaded: Preloaded) -> None:
         self.pipes = SelectedPipes()
-        self._tvm = preload(sys_path)
+        self.preloaded = preloaded
+        #: Besides those of ``pipes``, the descriptors that no fork may hold open.
+        self.own_descriptors: set[int] = set()
 
-    def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
-        job = request["job"]
-        # Relay code has no use for them. A wrong guess costs only time.
-        if not any("relay" in job["setup"] + snippet["code"] for snippet in job["snippets"]):
-            fill_lazy_tables()
+    def fork(self, run: Callable[[], NoReturn]) -> int:
+        """Call ``run`` in a new process, and return that one's id."""
         sys.stdout.flush()
         if (pid := os.fork()) == 0:
             try:
                 os.setpgid(0, 0)
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 self.pipes.close()
-                os.dup2(output, 2)
-                os.close(output)
-                execute.work(request, self._tvm, reports)
+                for descriptor in self.own_descriptors:
+                    os.close(descriptor)
+                run()
             except BaseException:
                 traceback.print_exc()
             finally:
                 os._exit(1)
         with suppress(OSError):  # On both sides, as either may run first.
             os.setpgid(pid, pid)
+        return pid
+
+    def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
+        job = request["job"]
+        # Relay code has no use for them. A wrong guess costs only time.
+        if not any("relay" in job["setup"] + snippet["code"] for snippet in job["snippets"]):
+            fill_lazy_tables()
+
+        def work() -> NoReturn:
+            os.dup2(output, 2)
+            os.close(output)
+            execute.work(request, self.preloaded, reports)
+
+        pid = self.fork(work)
 
         def poll() -> int | None:
             ended, status = os.waitpid(pid, os.WNOHANG)
@@ -64,8 +77,8 @@ class Forker:
 class Spawner:
     """Starts a new interpreter for each job."""
 
-    def __init__(self) -> None:
-        self.pipes = ThreadedPipes()
+    def __init__(self, pipes: SelectedPipes | ThreadedPipes) -> None:
+        self.pipes = pipes
 
     def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
         process = subprocess.Popen(

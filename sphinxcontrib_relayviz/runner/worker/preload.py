@@ -1,4 +1,7 @@
-"""Import TVM, once for all the jobs. Nothing here may start its threads: a fork would hang."""
+"""Import TVM and other large packages, once for many jobs.
+
+Nothing here may start their threads: a fork would hang.
+"""
 
 import gc
 import importlib
@@ -6,53 +9,114 @@ import importlib.util
 import inspect
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
 from ...readers.common.faults import cause
 from ..installs import tvm_stamp
+from .tracking import Tracker
 
-#: The same for every job, so that no snippet depends on which others ran before it.
-_MODULES = ("numpy.random", "tvm.relay", "tvm.relay.testing", "tvm.relax", "tvm.script.relax")
+#: What each of these loads on first use, which is imported along with it. The lists are the same
+#: for every job, so that no snippet depends on which others ran before it.
+_LAZY_PARTS = {
+    "tvm": ("numpy.random", "tvm.relay", "tvm.relay.testing", "tvm.relax", "tvm.script.relax"),
+    "torch.export": (
+        "torch._dynamo",
+        "torch.export._trace",
+        "torch.export.pt2_archive._package",
+        "torch._functorch.partitioners",
+        "tvm.relax.frontend.torch",
+    ),
+    "transformers": (
+        "transformers.modeling_utils",
+        "transformers.modeling_layers",
+        "transformers.generation.utils",
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Tvm:
-    """The TVM of this interpreter."""
+    """The TVM of this process."""
 
     #: Empty if it has none.
-    folder: str
-    version: str
-    stamp: str
+    folder: str = ""
+    version: str = ""
     #: Why it cannot be imported, if it cannot.
-    error: str
+    error: str = ""
 
 
-def preload(sys_path: list[str]) -> Tvm:
-    sys.path[:0] = sys_path
-    spec = importlib.util.find_spec("tvm")
-    origin = (spec and spec.origin) or ""
-    version = error = ""
+class Preloaded:
+    """What this process has imported on behalf of the jobs that it will run or fork."""
+
+    def __init__(self, root: str, sys_path: list[str], scratch: str, *, load_tvm: bool) -> None:
+        """Without ``load_tvm``, the job's own imports will bring a TVM."""
+        sys.path[:0] = sys_path
+        spec = importlib.util.find_spec("tvm")
+        origin = (spec and spec.origin) or ""
+        #: That of the TVM which the interpreter finds by itself, as a build can check it.
+        self.tvm_stamp = tvm_stamp(origin)
+        self._error = ""
+        self._done = {"tvm"}
+        self.tracker = Tracker(root, scratch)
+        before = set(sys.modules)
+        self.has_own_tvm = bool(origin and load_tvm)
+        if self.has_own_tvm:
+            self.tracker.record.callers.tvm_folder = os.path.dirname(origin)
+            try:
+                with _for_good():
+                    _import_with_parts("tvm")
+            except Exception as fault:
+                self._error = f"{type(fault).__name__}: {cause(fault)}"
+        self.tracker.imports.note_loaded([name for name in sys.modules if name not in before])
+        self.tracker.imports.packages()  # Their stamps are kept, so no fork has to make them.
+
+    @property
+    def tvm(self) -> Tvm:
+        version = str(getattr(sys.modules.get("tvm"), "__version__", ""))
+        return Tvm(self.tracker.record.callers.tvm_folder, version, self._error)
+
+    def lacking(self, modules: Iterable[str]) -> Iterator[str]:
+        """Those that are yet to be imported, or whose lazy parts are."""
+        for name in modules:
+            if name not in self._done and (name not in sys.modules or name in _LAZY_PARTS):
+                yield name
+
+    def add(self, name: str) -> None:
+        """Import a module, with the tracker watching. Raises whatever the import does."""
+        self._done.add(name)
+        self.tracker.install()
+        with _for_good(), self.tracker.record.paused(False):
+            _import_with_parts(name)
+        self.tracker.imports.packages()
+        fill_lazy_tables.cache_clear()
+
+
+def _import_with_parts(name: str) -> None:
+    importlib.import_module(name)
+    for part in _LAZY_PARTS.get(name, ()):
+        with suppress(Exception):  # A snippet that needs the module meets the error itself.
+            importlib.import_module(part)
+
+
+@contextmanager
+def _for_good() -> Iterator[None]:
+    """A collection that visited the objects made here would have each fork copy their pages."""
     gc.disable()
     try:
-        version = str(getattr(importlib.import_module("tvm"), "__version__", ""))
-    except Exception as fault:
-        error = f"{type(fault).__name__}: {cause(fault)}"
-    for name in () if error else _MODULES:
-        with suppress(Exception):  # A snippet that needs the module meets the error itself.
-            importlib.import_module(name)
-    # A collection that visited these objects would make each fork copy their pages.
-    gc.freeze()
-    gc.enable()
-    return Tvm(os.path.dirname(origin), version, tvm_stamp(origin), error)
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @cache
 def fill_lazy_tables() -> None:
     """Each takes a tenth of a second or more, which every fork would otherwise spend again."""
     # The file of each module, which TVMScript needs.
-    inspect.getmodule(preload.__code__)
+    inspect.getmodule(_import_with_parts.__code__)
     # The native symbols, which TVM loads for its first error, even one that is caught.
     with suppress(Exception):
         sys.modules["tvm"].IRModule()["absent"]

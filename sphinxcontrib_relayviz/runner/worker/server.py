@@ -10,14 +10,21 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 from .. import processes, protocol
+from .branches import Branch, import_for_forks
 from .launch import Forker, Spawner, can_fork
+from .pipes import ThreadedPipes
+from .preload import Preloaded
+from .prelude import prelude_of
 
 _TICK_SECONDS = 0.05
 #: How long to wait for the last output of a dead worker, whose children may hold its pipes.
 _DRAIN_SECONDS = 0.5
+#: More idle branches would hold memory for imports that few jobs are likely to need again.
+_MOST_IDLE_BRANCHES = 4
 
 
 class _Worker:
@@ -100,34 +107,73 @@ class _Server:
         self._requests = protocol.Decoder()
         self._waiting: list[dict[str, Any]] = []
         self._workers: list[_Worker] = []
+        #: By the module that each has imported, the most lately used last.
+        self._branches: dict[str, Branch] = {}
+        #: Modules that each job has to import for itself.
+        self._unshared: set[str] = set()
         self._stopping = False
 
-    def serve(self) -> None:
+    def serve(self, requests: int, replies: int) -> None:
         signal.signal(signal.SIGTERM, self._stop)
         processes.adopt_orphans()
-        self._launcher.pipes.watch(os.dup(0), self._on_request)
+        self._launcher.pipes.watch(requests, self._on_request)
         try:
-            protocol.send(1, {"scratch": self._settings["scratch"]})
+            protocol.send(replies, {"scratch": self._settings["scratch"]})
             while not self._stopping and os.getppid() == self._owner:
-                self._turn()
+                for reply in self._turn():
+                    protocol.send(replies, reply)
         finally:
             for worker in self._workers:
                 worker.kill()
+            for branch in self._branches.values():
+                branch.close()
             processes.kill_children()
 
-    def _turn(self) -> None:
+    def _turn(self) -> Iterator[dict[str, Any]]:
+        """Wait a moment, start what has been asked for, and yield the replies that are ready."""
         soon = any(worker.ending and not worker.answered for worker in self._workers)
-        self._launcher.pipes.wait(0.002 if soon else _TICK_SECONDS)
+        self._launcher.pipes.wait(0.002 if soon or self._waiting else _TICK_SECONDS)
         while self._waiting:
-            request = {**self._waiting.pop(0), **self._settings}
-            self._workers.append(_Worker(self._launcher, request))
+            self._start(self._waiting.pop(0))
+        yield from self._check_branches()
         for worker in list(self._workers):
             if reply := worker.check():
-                protocol.send(1, reply)
+                yield reply
             if worker.ended and worker.answered:
                 self._workers.remove(worker)
-                if not self._workers:  # So any child is one that a snippet left behind.
-                    processes.kill_children()
+                if not self._workers:  # So any other child is one that a snippet left behind.
+                    processes.kill_children(but=[each.pid for each in self._branches.values()])
+
+    def _start(self, request: dict[str, Any]) -> None:
+        if "prelude" not in request:
+            prelude = prelude_of(request["job"], self._settings["sys_path"])
+            request |= {"prelude": prelude.modules, "brings_tvm": prelude.brings_tvm}
+            request |= self._settings
+        launcher = self._launcher
+        if isinstance(launcher, Forker):
+            module = next(launcher.preloaded.lacking(request["prelude"]), "")
+            if request["brings_tvm"] and launcher.preloaded.has_own_tvm:
+                launcher = Spawner(launcher.pipes)  # Two TVMs cannot share a process.
+            elif module and module not in self._unshared:
+                serve = partial(_serve_as_branch, launcher.preloaded, module, self._settings)
+                branch = self._branches.pop(module, None) or Branch(launcher, serve)
+                self._branches[module] = branch
+                branch.send(request)
+                return
+        self._workers.append(_Worker(launcher, request))
+
+    def _check_branches(self) -> Iterator[dict[str, Any]]:
+        for module, branch in list(self._branches.items()):
+            branch.check()
+            while branch.replies:
+                yield branch.replies.pop(0)
+            if branch.ended:
+                self._branches.pop(module).close()
+                self._unshared.add(module)
+                self._waiting += branch.unanswered.values()
+        idle = [module for module, branch in self._branches.items() if not branch.unanswered]
+        for module in idle[:-_MOST_IDLE_BRANCHES]:
+            self._branches.pop(module).close()
 
     def _on_request(self, data: bytes) -> None:
         self._waiting += self._requests.feed(data)
@@ -136,6 +182,23 @@ class _Server:
 
     def _stop(self, *signal_and_frame: object) -> None:
         self._stopping = True
+
+
+def _serve_as_branch(
+    preloaded: Preloaded, module: str, settings: dict[str, Any], requests: int, replies: int
+) -> NoReturn:
+    """If it ends with no reply, its server runs the jobs, and each meets the cause for itself."""
+    owner = os.getppid()
+    processes.die_with_parent()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for standard in range(3):
+        os.dup2(nowhere, standard)
+    with preloaded.tracker.record.paused():
+        if import_for_forks(preloaded, module):
+            forker = Forker(preloaded)
+            forker.own_descriptors.add(replies)
+            _Server(forker, settings, owner).serve(requests, replies)
+    os._exit(0)
 
 
 @contextmanager
@@ -152,16 +215,18 @@ def _ending_with_the_build() -> Iterator[None]:
 
 def main(root: str, sys_path: list[str]) -> None:
     owner = os.getppid()
-    launcher: Forker | Spawner = Spawner()
+    # It is made only once TVM is imported, as nothing would remove it if the build ended first.
+    scratch = os.path.join(tempfile.gettempdir(), f"relayviz-{os.urandom(8).hex()}")
+    launcher: Forker | Spawner = Spawner(ThreadedPipes())
     if can_fork():
         with _ending_with_the_build():
-            forker = Forker(sys_path)
+            preloaded = Preloaded(root, sys_path, scratch, load_tvm=True)
         if threading.active_count() == 1:
-            launcher = forker
-    scratch = tempfile.mkdtemp(prefix="relayviz-")
-    status = 0
+            launcher = Forker(preloaded)
+    os.mkdir(scratch, 0o700)
+    settings, status = {"root": root, "sys_path": sys_path, "scratch": scratch}, 0
     try:
-        _Server(launcher, {"root": root, "sys_path": sys_path, "scratch": scratch}, owner).serve()
+        _Server(launcher, settings, owner).serve(os.dup(0), 1)
     except Exception:
         status = 1
         traceback.print_exc()

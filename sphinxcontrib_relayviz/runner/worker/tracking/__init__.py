@@ -1,0 +1,10 @@
+"""Record all that a snippet learns from outside, so that the cache knows when its graph is stale.
+
+``files``, ``imports`` and ``variables`` watch Python's own ways to read. Native code reads unseen,
+so ``arguments`` looks at the paths that the author's code hands to any call. ``unseen`` notices
+child processes and the network, whose inputs cannot be known at all.
+"""
+
+from .tracker import Tracker
+
+__all__ = ["Tracker"]

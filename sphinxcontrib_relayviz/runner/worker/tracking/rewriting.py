@@ -1,0 +1,121 @@
+"""Makes the author's code report its calls' arguments: ``f(a)`` becomes ``f(__handed__(a))``.
+
+Python has no hook that shows the arguments of a native function, and a trace function would slow
+every library down. This costs only the author's own lines, and leaves their frames as they were.
+"""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+
+#: A function that returns its argument. Given ``...``, it learns that an exception was caught.
+HOOK = "__handed__"
+
+#: These read no file but through Python's own functions, which are watched more exactly.
+_WATCHED = re.compile(r"(os|sys|glob|math|re)\..*|(pathlib\.)?(Pure)?Path")
+_BUILTINS = frozenset(vars(builtins)) - {"map", "filter"}
+#: The methods of a string or a path that put another one together, or take it apart.
+_TEXT_METHODS = re.compile(
+    r"format|join(path)?|r?(partition|split)|replace|strip|(starts|ends)with|with_(name|suffix)"
+)
+#: A function with such a decorator is compiled from its source or bytecode, and never runs as is.
+_COMPILERS = re.compile(r"jit$|vectorize$|^(cfunc|stencil|ir_module|prim_func)$")
+_NEVER_PATHS = (ast.Compare, ast.Lambda, ast.UnaryOp, ast.GeneratorExp)
+#: Annotations may be kept as text, for TVMScript to read.
+_ANNOTATIONS = ("annotation", "returns")
+
+
+def report_arguments(tree: ast.Module | ast.Expression) -> None:
+    """Rewrite the tree in place."""
+    for node in list(_running_nodes(tree)):
+        if isinstance(node, ast.Call):
+            _rewrite_call(node)
+        elif isinstance(node, ast.ExceptHandler):
+            node.body.insert(0, _caught(node))
+        for field in ("body", "orelse", "finalbody"):
+            if isinstance(body := getattr(node, field, None), list):
+                body[:] = [each for statement in body for each in _with_catch(statement)]
+    if isinstance(tree, ast.Module):
+        _make_hook_global(tree)
+
+
+def _running_nodes(tree: ast.AST) -> Iterator[ast.AST]:
+    """With no recursion, since generated code may nest deeply."""
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if any(_COMPILERS.search(_name(each)) for each in getattr(node, "decorator_list", ())):
+            continue
+        yield node
+        for field, value in ast.iter_fields(node):
+            if field not in _ANNOTATIONS:
+                children = value if isinstance(value, list) else [value]
+                waiting += (each for each in children if isinstance(each, ast.AST))
+
+
+def _rewrite_call(call: ast.Call) -> None:
+    callee = _dotted(call.func)
+    method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
+    if callee in _BUILTINS or _TEXT_METHODS.fullmatch(method) or _WATCHED.fullmatch(callee):
+        return
+    for index, argument in enumerate(call.args):
+        if isinstance(argument, ast.Starred):
+            argument.value = _reported(argument.value)
+        else:
+            call.args[index] = _reported(argument)
+    for keyword in call.keywords:
+        keyword.value = _reported(keyword.value)
+
+
+def _reported(value: ast.expr) -> ast.expr:
+    members = value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
+    return _hook_call(value, value) if any(map(_may_be_path, members)) else value
+
+
+def _may_be_path(value: ast.expr) -> bool:
+    if isinstance(value, ast.Constant):
+        return isinstance(value.value, str | bytes)
+    return not isinstance(value, _NEVER_PATHS)
+
+
+def _with_catch(statement: ast.stmt) -> list[ast.stmt]:
+    """The statement, followed by a report if it is ``with suppress(...)``."""
+    items = statement.items if isinstance(statement, ast.With) else ()
+    catches = any(_name(each.context_expr) == "suppress" for each in items)
+    return [statement, _caught(statement)] if catches else [statement]
+
+
+def _caught(place: ast.AST) -> ast.stmt:
+    call = _hook_call(ast.copy_location(ast.Constant(...), place), place)
+    return ast.copy_location(ast.Expr(call), place)
+
+
+def _hook_call(argument: ast.expr, place: ast.AST) -> ast.expr:
+    hook = ast.copy_location(ast.Name(HOOK, ast.Load()), place)
+    return ast.copy_location(ast.Call(hook, [argument], []), place)
+
+
+def _make_hook_global(module: ast.Module) -> None:
+    """The hook is a builtin, but cloudpickle sends only globals along with a function."""
+    for index, statement in enumerate(module.body):
+        is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+        if not (is_text or is_future):
+            copy = ast.Assign([ast.Name(HOOK, ast.Store())], ast.Name(HOOK, ast.Load()))
+            module.body.insert(index, ast.fix_missing_locations(ast.copy_location(copy, statement)))
+            return
+
+
+def _dotted(value: ast.expr) -> str:
+    """``os.path.join`` for that expression. Empty for one that is not names and dots."""
+    names = []
+    while isinstance(value, ast.Attribute):
+        names.append(value.attr)
+        value = value.value
+    return ".".join([value.id, *reversed(names)]) if isinstance(value, ast.Name) else ""
+
+
+def _name(value: ast.expr) -> str:
+    """``jit`` for ``numba.jit`` and for ``numba.jit(cache=True)``."""
+    return _dotted(value.func if isinstance(value, ast.Call) else value).rpartition(".")[2]

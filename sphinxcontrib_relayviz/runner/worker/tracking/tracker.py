@@ -1,0 +1,52 @@
+"""Installs every hook, and gives what they have learnt."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .arguments import Arguments
+from .files import Files
+from .imports import Imports
+from .record import Record
+from .unseen import Unseen
+from .variables import Variables
+
+
+class Tracker:
+    """Its hooks stay for the life of the process, and a fork goes on from what they have seen."""
+
+    def __init__(self, root: str, scratch: str) -> None:
+        self.record = record = Record(root)
+        record.made.add(scratch)
+        self.imports = Imports(record, scratch)
+        self._arguments, self._unseen = Arguments(record), Unseen(record)
+        self._variables = Variables(record)
+        self._is_installed = False
+
+    def install(self) -> None:
+        """Does nothing the second time."""
+        if self._is_installed:
+            return
+        self._is_installed = True
+        record, listeners = self.record, dict[str, Callable[..., None]]()
+        files = Files(record, self._arguments, self._unseen)
+        for each in (files, self.imports, self._arguments, self._unseen, self._variables):
+            listeners.update(each.install())
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in listeners and not record.is_paused:
+                listeners[event](*arguments)
+
+        sys.addaudithook(audit)
+
+    def inputs(self) -> dict[str, Any]:
+        """All that the job depends on so far, by the sections of a cache entry."""
+        self._arguments.settle()
+        with self.record.paused():
+            inputs = {
+                **{section: dict(seen) for section, seen in self.record.seen.items()},
+                "packages": self.imports.packages(),
+                "variables": self._variables.names(self._arguments.words),
+                "unseen": self._unseen.reason,
+            }
+        return {section: found for section, found in inputs.items() if found}
