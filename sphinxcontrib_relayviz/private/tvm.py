@@ -1,11 +1,14 @@
-"""TVM's private parts: its two FFIs, the types kept in its nodes, and its importers' state."""
+"""TVM's private parts: its FFIs, the types in its nodes, its importers' state, its PTX table."""
 
 import ctypes
 import sys
 import traceback
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
+
+#: TVM has imported it by the time that a program calls any instruction of it.
+_PTX_TABLE = "tvm.backend.cuda.ptx.table"
 
 
 class Ffi:
@@ -129,6 +132,45 @@ def checked_type(expr: Any) -> Any:
 def struct_info(expr: Any) -> Any:
     """A Relax expression's type up to TVM 0.25, or None where `struct_info` would raise."""
     return getattr(expr, "struct_info_", None)
+
+
+class PtxOperand(NamedTuple):
+    """One operand of a PTX instruction, as the table of TVM 0.27 has it."""
+
+    name: str
+    #: For a register: ``r``, ``w`` or ``rw``.
+    direction: str
+    is_address: bool
+    #: For an address: its state space, where the instruction fixes that.
+    space: str | None
+
+
+def ptx_instruction(name: str) -> list[PtxOperand] | None:
+    """The operands of an instruction such as ``ld_vec``. None if TVM's table has no such entry."""
+    entry = getattr(sys.modules.get(_PTX_TABLE), "TABLE", {}).get(name)
+    return None if entry is None else list(map(_ptx_operand, entry.operands))
+
+
+def ptx_operands(name: str, strings: list[str]) -> list[PtxOperand]:
+    """The operand that each leading argument of a call belongs to, given the call's strings.
+
+    Those end in the instruction's modifiers and a list of flags, in which ``s2`` says that the
+    third register is discarded, and so has no argument.
+    """
+    table = sys.modules[_PTX_TABLE]
+    entry = table.TABLE[name]
+    modifiers, flags = strings[-len(entry.slots) - 1 : -1], strings[-1].split(",")
+    return [
+        operand
+        for slot, first, count in table.operand_layout(entry, table.mods(entry, modifiers))
+        for operand in [_ptx_operand(slot)]
+        for position in range(first, first + count)
+        if f"s{position}" not in flags
+    ]
+
+
+def _ptx_operand(slot: Any) -> PtxOperand:
+    return PtxOperand(slot.name, slot.rw, slot.kind == "addr", slot.space)
 
 
 def _quick(function: Any, second: type[int | str] | None = None) -> Callable[..., Any]:

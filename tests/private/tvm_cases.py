@@ -9,6 +9,8 @@ from sphinxcontrib_relayviz.private.tvm import (
     declared_fields,
     ffi,
     memory_identity,
+    ptx_instruction,
+    ptx_operands,
     struct_info,
 )
 from sphinxcontrib_relayviz.readers.common.modules import has_relay
@@ -65,3 +67,11 @@ def case_a_missing_type_is_none():
         assert checked_type(module["main"].body) is None
         typed = relay.transform.InferType()(module)["main"].body
         assert ffi().equal(checked_type(typed), typed.checked_type)
+
+
+def case_the_ptx_table_tells_registers_from_addresses():
+    assert ptx_instruction("no_such_instruction") is None
+    if tvm.__version__.startswith("0.27"):
+        modifiers = ["", "", "global", "", "", "", "", "", "v2", "u32", ""]
+        found = [(each.direction, each.is_address) for each in ptx_operands("ld_vec", modifiers)]
+        assert found == [("w", False), ("w", False), ("r", True)]

@@ -101,7 +101,7 @@ def of_operations(operations: Sequence[Any]) -> Program:
     outputs = [op for op in listed if ir.kind(op) != "PlaceholderOp"]
     if outputs and hasattr(te, "create_schedule"):
         return of_schedule(te.create_schedule(outputs), inputs)
-    ordered = _producers_first([*inputs, *outputs])
+    ordered = producers_first([*inputs, *outputs])
     program = Program([Stage(op, root_axes(op)) for op in ordered], outputs or inputs)
     for stage in program.stages:
         if ir.kind(stage.op) == "ScanOp":
@@ -200,7 +200,7 @@ def _cause(error: Exception) -> str:
     return textwrap.shorten(re.sub(r"0x[0-9a-f]+", "", message), 200)
 
 
-def _producers_first(operations: Iterable[Any]) -> list[Any]:
+def producers_first(operations: Iterable[Any]) -> list[Any]:
     ordered: dict[Any, None] = {}
     stack = [(op, False) for op in reversed(list(operations))]
     while stack:
@@ -217,7 +217,7 @@ def _enclose_steps(scan: Stage, program: Program) -> None:
     """Put what depends on a scan's state inside its loop, one time step at once."""
     recurrent = {tensor.op for tensor in scan.op.state_placeholder}
     updates = {tensor.op for tensor in scan.op.update}
-    needed = set(_producers_first(updates))
+    needed = set(producers_first(updates))
     for stage in program.stages:
         if stage.op in updates or (
             stage.op in needed and any(each.op in recurrent for each in stage.op.input_tensors)

@@ -6,8 +6,9 @@ from typing import Any
 from ...graph import KernelParameter
 from ...private.tvm import ffi
 from .dataflow.cards import Dataflow, incoming, read_dataflow
+from .dataflow.variables import without_variables
 from .dataflow.wiring import back_edges
-from .dataflow.work import works
+from .dataflow.work import merged, works
 from .lifting.kernels import Lifted
 from .loops.nest import Nest
 from .loops.statements import read_nest
@@ -25,7 +26,8 @@ class Kernel:
         # Holding it keeps TVM from changing it in place, and from using its address again.
         self.function = function
         self.buffers = Buffers(ir.parameters(function), function.body)
-        self._works, self._homes = works(function, self.buffers)
+        every, self._homes = works(function, self.buffers)
+        self._works = merged(without_variables(every, self.buffers, self._homes))
         self._incoming = incoming(self._works, self.buffers)
         self.lifted = Lifted(function, self.buffers, bool(back_edges(self._works, self._homes)))
         #: Where its statements are in its print, once that is asked for.
@@ -60,7 +62,7 @@ _kernels: dict[tuple[int, ...], Kernel] = {}
 
 
 def kernel(function: Any) -> Kernel:
-    """A pass that leaves a function alone, or changes only its attributes, keeps its parts."""
+    """What is known of a function. One that a pass left alone, attributes aside, is not reread."""
     key = tuple(map(ffi().identity, (function.body, *ir.parameters(function))))
     if key not in _kernels:
         if len(_kernels) >= _CAPACITY:

@@ -10,7 +10,7 @@ from ...graph import Graph, Node
 from ..common.quiet import captured_stderr
 from ..common.text import MARK, MARKS, Lines, indent
 from .kernel import Kernel, kernel
-from .memory import calls
+from .memory.tiles import primitive_name
 from .reader import module_of, named_functions
 from .syntax import ir
 
@@ -137,7 +137,7 @@ def _lines_from_end(function: Any) -> dict[Any, list[int]]:
         for mark in MARKS.finditer(line):
             starts[statements[int(mark[1])]].append(count)
         # TVM puts no mark on a tile primitive, but prints them in order.
-        if tiles and re.match(rf" *\w+\.\w+\.{calls.tile_name(tiles[0])}\(", line):
+        if tiles and re.match(rf" *\w+\.\w+\.{primitive_name(tiles[0])}\(", line):
             starts[tiles.pop(0)].append(count)
         # The mark of a statement with a body is a line of its own, above it.
         count += MARKS.sub("", line).strip() != "#"

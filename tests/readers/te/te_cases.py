@@ -4,6 +4,7 @@ import random
 
 from tvm import te
 
+from sphinxcontrib_relayviz.readers.series import read_series
 from sphinxcontrib_relayviz.readers.te import reader
 from sphinxcontrib_relayviz.readers.tir.syntax import formula
 from tests.readers.cases import named, only, operands
@@ -149,3 +150,21 @@ def _expression(rng, leaves, depth):
             lambda: tir.if_then_else(left <= right, right, leaves["b"]),
         ]
     )()
+
+
+def case_stages_of_one_name_light_their_own_lines():
+    X = te.placeholder((8,))
+    left = te.compute((8,), lambda i: te.exp(X[i]))
+    right = te.compute((8,), lambda i: te.sin(X[i]))
+    logs = te.compute((8,), lambda i: te.log(left[i]))
+    last = te.compute((8,), lambda i: te.tanh(right[i] + logs[i]))
+    schedules = [te.create_schedule(last.op)] if hasattr(te, "create_schedule") else []
+    functions = "exp", "sin", "log", "tanh"
+    for value in (last, *schedules):
+        graph = read_series(value, ir=True)[0].graph
+        stages = [node for node in graph.nodes if node.kind == "stage"]
+        assert len(stages) == 4
+        for node in stages:
+            lit = "".join(graph.text.split("\n")[node.lines[0] - 1 : node.lines[1]])
+            own = [each for each in functions if f"{each}(" in node.notes[0]]
+            assert [each for each in functions if f"T.{each}(" in lit] == own, graph.text

@@ -164,7 +164,7 @@ def case_a_kernel_from_ir_builder():
     nest, lowered = graph.views["schedule"], tvm.lower(s, [X, Y])
     assert _drawn_loops(nest, "statement") == _tvm_loops(lowered)
     assert _drawn_allocations(nest) == _tvm_allocations(lowered)
-    assert edges(read(lowered)) == {("X", "total"), ("total", "Y")}
+    assert edges(read(lowered)) == {("X", "Y")}
     assert only(read(te.create_prim_func([X, Y])), kind="block").attrs["writes"] == ("Y",)
 
 

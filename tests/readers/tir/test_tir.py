@@ -5,6 +5,7 @@ OLDEST_AND_NEWEST = ["relay", "relax"]
 
 test_tir = cases.tests("readers.tir.tir_cases")
 test_effects = cases.tests("readers.tir.effect_cases")
+test_intrinsics = cases.tests("readers.tir.intrinsic_cases")
 test_operators = cases.tests("readers.tir.operator_cases")
 test_costs = cases.tests("readers.tir.cost_cases", OLDEST_AND_NEWEST)
 test_runs = cases.tests("readers.tir.run_cases", OLDEST_AND_NEWEST)

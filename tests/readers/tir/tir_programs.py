@@ -54,12 +54,12 @@ def script(body, **shapes):
     return tvm.script.from_source(f"{decorator}\ndef main({params}):\n{body}", {"T": T})
 
 
-def tirx(body, **shapes):
+def tirx(body, names=None, **shapes):
     """The same for a TIRx kernel, in which ``Tx`` has the tile primitives."""
     params = ", ".join(f'{name}: T.Buffer({shape}, "float32")' for name, shape in shapes.items())
     body = textwrap.indent("T.device_entry()" + textwrap.dedent(body), "    ")
     return tvm.script.from_source(
-        f"@T.prim_func\ndef main({params}):\n{body}", {"T": T, "Tx": T.tile}
+        f"@T.prim_func\ndef main({params}):\n{body}", {"T": T, "Tx": T.tile, **(names or {})}
     )
 
 

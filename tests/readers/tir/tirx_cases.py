@@ -1,6 +1,7 @@
 """TIRx: tile primitives, views and execution scopes."""
 
 import tvm
+from tvm.tirx import layout
 
 from sphinxcontrib_relayviz.readers import read
 from sphinxcontrib_relayviz.readers.series import read_series
@@ -103,9 +104,9 @@ def case_tensor_memory_is_not_the_cell_that_holds_its_address():
     assert edges(read(tirx(body, A=(128, 8), B=(128, 8)))) == {("A", "sums"), ("sums", "B")}
 
 
-def case_tile_primitives_and_scalars_have_their_lines():
+def case_tile_primitives_and_stores_have_their_lines():
     scalar = "\nT.cta_id([1])\nT.thread_id([1])\nat: T.int32 = 2\nY[0] = X[at]"
-    expected = [(column_maxima(), "best", ".max("), (tirx(scalar, X=(4,), Y=(4,)), "at", "= 2")]
+    expected = [(column_maxima(), "best", ".max("), (tirx(scalar, X=(4,), Y=(4,)), "Y", "X[at]")]
     for function, name, piece in expected:
         graph = read_series(function, ir=True)[0].graph
         first, last = only(graph, name=name).lines
@@ -119,3 +120,54 @@ def case_code_is_generated_by_the_tirx_pipeline():
     assert (
         "threadIdx.x" in read_series(function, codegen="nvidia/nvidia-a100")[-1].generated[0].text
     )
+
+
+def after_lowering(function):
+    target = tvm.target.Target({"kind": "cuda", "arch": "sm_100a"}).with_host("llvm")
+    transforms = tvm.tirx.transform
+    with target:
+        bound = transforms.BindTarget(target)(tvm.IRModule({"main": function}))
+        return read(transforms.LowerTIRx()(bound))
+
+
+def case_lowered_copies_run_from_source_to_destination():
+    body = """
+        T.cta_id([1])
+        T.thread_id([32])
+        stage = T.alloc_buffer((8, 32), "float32", scope="shared")
+        Tx.cta.{}(stage, X)
+        T.cuda.cta_sync()
+        Tx.cta.copy(Y, stage)
+    """
+    for copy in ("copy", "copy_async"):
+        graph = after_lowering(tirx(body.format(copy), X=(8, 32), Y=(8, 32)))
+        assert edges(graph) == {("X", "stage"), ("stage", "Y")}, edges(graph)
+        assert (uses(graph), uncounted(graph)) == ({"X": "read", "Y": "write"}, set())
+
+
+def case_an_address_is_followed_through_a_number():
+    body = """
+        T.cta_id([1])
+        thread = T.thread_id([4])
+        S = T.alloc_buffer((4,), "float32", scope="shared")
+        at: T.uint32 = T.cuda.cvta_generic_to_shared(T.address_of(S[0]))
+        at = at + T.uint32(4)
+        T.cuda.atomic_add(T.reinterpret("handle", T.Cast("uint64", at)), X[thread])
+        Y[thread] = S[thread]
+    """
+    assert edges(read(tirx(body, X=(4,), Y=(4,)))) == {("X", "S"), ("S", "Y")}
+
+
+def case_a_fragment_says_how_it_is_shared_and_a_scalar_is_one_line():
+    body = """
+        T.cta_id([1])
+        lane = T.lane_id([32])
+        frag = T.alloc_buffer((8, 16), "float32", scope="local", layout=SPREAD)
+        row = lane // 4
+        Y[row] = X[row]
+    """
+    spread = layout.TileLayout(layout.S[(8, 4, 4) : (4 @ layout.laneid, 1 @ layout.laneid, 1)])
+    nest = read(tirx(body, {"SPREAD": spread}, X=(8,), Y=(8,))).views["schedule"]
+    assert "8×16 over 32 lanes, 4 each" in only(nest, name="frag").notes
+    assert (only(nest, name="row").label, only(nest, name="row").notes) == ("row = lane // 4", ())
+    assert only(nest, name="Y").notes == ("Y[row] = X[row]",)

@@ -110,7 +110,7 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
     )
     attrs: dict[str, Value] = {"reads": read, "writes": written}
     if work.realize is None:
-        kind, name = "statement", ", ".join(written) or _called(work.statements[0].stmt)
+        kind, name = "statement", ", ".join(written) or captions.callee(work.statements[-1].stmt)
         notes = captions.summary(work.statements) or [captions.statement(work.statements[0])]
         family = captions.family([each.stmt for each in work.statements])
         within = [each.stmt for each in work.statements]
@@ -140,12 +140,6 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
         notes=formula.wrap((*notes, *captions.scope_notes(scopes))),
         family=family,
     )
-
-
-def _called(stmt: Any) -> str:
-    found = (each for each in ir.expressions(*ir.operands(stmt)) if ir.kind(each) == "Call")
-    call = stmt if ir.kind(stmt) == "TilePrimitiveCall" else next(found, None)
-    return "call" if call is None else captions.callee(call)
 
 
 def _block_notes(block: Any, outer: NameTable) -> list[str]:

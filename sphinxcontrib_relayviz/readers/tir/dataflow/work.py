@@ -1,9 +1,10 @@
 """Cuts a TIR function into the pieces of work that its dataflow has a card for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..memory import calls
 from ..memory.access import Access, block_access, statement_access
 from ..memory.buffers import Buffers
 from ..syntax import captions, ir
@@ -29,9 +30,9 @@ class _Context(NamedTuple):
 
 
 def works(function: Any, buffers: Buffers) -> tuple[list[Work], dict[Any, tuple[Any, ...]]]:
-    """The work in program order, and the loops within which each local storage is allocated."""
+    """Each statement or block that moves data, and the loops around each allocation."""
     homes: dict[Any, tuple[Any, ...]] = {}
-    return _merged(_each_work(function, buffers, homes)), homes
+    return list(_each_work(function, buffers, homes)), homes
 
 
 def _each_work(function: Any, buffers: Buffers, homes: dict[Any, Any]) -> Iterator[Work]:
@@ -40,7 +41,7 @@ def _each_work(function: Any, buffers: Buffers, homes: dict[Any, Any]) -> Iterat
     while stack:
         placed, (control, loops) = stack.pop()
         stmt = placed.stmt
-        if ir.is_innermost_block(stmt):
+        if ir.is_innermost_block(stmt) and not _holds_tiles(stmt):
             access = block_access(stmt, buffers)
             access.reads = control | access.reads
             yield Work([], access, loops, stmt)
@@ -48,7 +49,7 @@ def _each_work(function: Any, buffers: Buffers, homes: dict[Any, Any]) -> Iterat
         homes.update((buffers.storage(each), loops) for each in ir.allocated(stmt))
         access = statement_access(stmt, buffers)
         # A barrier or a return moves no data. A call in a `let` or a test may.
-        if access.changed() or (access and captions.is_action(stmt)):
+        if access.changed() or (access and captions.is_action(stmt)) or _calls_other_code(stmt):
             yield Work(
                 [placed], Access(control | access.reads, access.writes, access.unknown), loops
             )
@@ -69,14 +70,24 @@ def _exits(body: PlacedStatement, buffers: Buffers) -> dict[Any, None]:
 
 
 def _is_tile(work: Work) -> bool:
-    return ir.kind(work.statements[0].stmt) == "TilePrimitiveCall"
+    return calls.tile_of(work.statements[-1].stmt) is not None
 
 
-def _merged(found: Iterator[Work]) -> list[Work]:
+def _holds_tiles(realize: Any) -> bool:
+    """True for a block with no axes that only wraps a kernel of tile operators."""
+    return not len(realize.block.iter_vars) and any(map(calls.tile_of, ir.statements(realize)))
+
+
+def _calls_other_code(stmt: Any) -> bool:
+    """True for a statement that needs a card for its caveat on the total, whatever it touches."""
+    return ir.kind(stmt) not in {"SeqStmt", "For"} and bool(calls.hidden_work(stmt))
+
+
+def merged(found: Iterable[Work]) -> list[Work]:
     """Join neighbouring statements that write the same buffers, such as an unrolled loop's."""
-    merged: list[Work] = []
+    joined: list[Work] = []
     for work in found:
-        last = merged[-1] if merged else work
+        last = joined[-1] if joined else work
         is_loose = last is not work and last.realize is None and work.realize is None
         alike = (
             last.access.writes == work.access.writes and last.access.unknown == work.access.unknown
@@ -86,5 +97,5 @@ def _merged(found: Iterator[Work]) -> list[Work]:
             last.access.reads |= {k: None for k in work.access.reads if k not in last.access.writes}
             last.loops = tuple(dict.fromkeys((*last.loops, *work.loops)))
         else:
-            merged.append(work)
-    return merged
+            joined.append(work)
+    return joined

@@ -10,7 +10,8 @@ from typing import Any
 from ..memory import calls
 from ..memory.access import statement_access
 from ..memory.buffers import Buffers
-from ..syntax import captions, formula, ir, threads
+from ..memory.intrinsics import named
+from ..syntax import captions, ir, threads
 from .terms import Term, TermTable, extent_of, flattened, parts
 from .tiles import region_load, tile_value
 from .values import ELEMENTWISE
@@ -178,7 +179,7 @@ class AssignmentFinder:
                 # An instruction such as a dot product takes two values, and adds to a third.
                 combines = any(sum(each.has_load for each in term.args) > 1 for term in unusual)
                 if combines and target in parts(value):
-                    hidden = _multiplier(_calls_in(stmt))
+                    hidden = calls.hidden_work(stmt)
             yield Assignment(stmt, target, value, self._per(space, "thread"), opaque=hidden)
         elif ir.kind(stmt) == "TilePrimitiveCall" and (tile := tile_value(stmt, table)):
             yield Assignment(stmt, *tile, self._per(space, threads.executor(stmt)), is_tiled=True)
@@ -199,13 +200,11 @@ class AssignmentFinder:
 
     def _opaque(self, stmt: Any, space: Space) -> Iterator[Assignment]:
         """For each buffer that a call may write, an assignment of no known kind."""
-        called = _calls_in(stmt)
+        called = calls.calls_in(stmt)
         if not called and ir.kind(stmt) != "TilePrimitiveCall":
             return
         access, table = statement_access(stmt, self.buffers), self.table
-        name = _multiplier(called)
-        if ir.kind(stmt) == "TilePrimitiveCall" and calls.tile_operands(stmt) is None:
-            name = captions.callee(stmt)
+        name = calls.hidden_work(stmt)
         value = table.make("opaque", *self._loads(access.reads | access.unknown))
         for target in self._loads(access.changed()):
             if ir.kind(stmt) != "Store" or access.unknown or len(access.writes) > 1:
@@ -223,7 +222,7 @@ class AssignmentFinder:
             return None
         roots = [each for stmt in ir.statements(block.body) for each in ir.operands(stmt)]
         names = {ir.called(each) for each in ir.expressions(*roots) if ir.kind(each) == "Call"}
-        works = {calls.INTRINSICS[name].work for name in names if name in calls.INTRINSICS}
+        works = {found.work for name in names if (found := named(f"tir.{name}"))} - {""}
         target, result = region_load(block.writes[0], table)
         regions = [region_load(each, table) for each in block.reads]
         sources = [each for each in regions if each[0].leaf.key != target.leaf.key]
@@ -247,21 +246,3 @@ class AssignmentFinder:
 def _is_microkernel(block: Any, called: set[str]) -> bool:
     """True for what ``tensorize`` makes of a reduction, with code that TVM cannot see into."""
     return bool(captions.reduced_axes(block) and called - _PLAIN - {"if_then_else"})
-
-
-def _calls_in(stmt: Any) -> list[Any]:
-    return [each for each in ir.expressions(*ir.operands(stmt)) if ir.kind(each) == "Call"]
-
-
-def _multiplier(called: list[Any]) -> str:
-    """The name of the first of these calls that may multiply, if one may."""
-    return next((captions.callee(each) for each in called if _may_multiply(each)), "")
-
-
-def _may_multiply(call: Any) -> bool:
-    """True for a call of code that we cannot see, or of an instruction for a matrix product."""
-    name = ir.called(call)
-    if name in calls.INTRINSICS:
-        return calls.INTRINSICS[name].work == "product"
-    is_foreign = name in formula.NAMED_BY_ARGUMENT or ir.kind(call.op) == "GlobalVar"
-    return is_foreign or any(word in name for word in ("mma", "matmul", "dp4a", "llvm", "ffi"))

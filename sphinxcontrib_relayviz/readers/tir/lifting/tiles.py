@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ..memory import calls
+from ..memory.tiles import Tile
 from ..syntax import ir
 from .terms import Term, TermTable
 
@@ -21,8 +22,9 @@ _ELEMENTWISE = {
 
 def region_load(region: Any, table: TermTable) -> tuple[Term, list[Term]]:
     """A load of a region's last element, and the region's extents."""
-    extents = [table.term(each.extent) for each in region.region]
-    starts = (table.term(each.min) for each in region.region)
+    region = ir.region(region)
+    extents = [table.term(each) for each in region.extents]
+    starts = (table.term(each) for each in region.starts)
     ends = (table.make("Add", *pair) for pair in zip(starts, extents, strict=True))
     indices = (table.make("Sub", end, table.number(1)) for end in ends)
     return table.load(ir.target(region), *indices), extents
@@ -30,9 +32,10 @@ def region_load(region: Any, table: TermTable) -> tuple[Term, list[Term]]:
 
 def tile_value(stmt: Any, table: TermTable) -> tuple[Term, Term] | None:
     """A primitive's result, and the value that it gives it. None unless it has one result."""
-    tile, name = calls.tile_operands(stmt), calls.tile_name(stmt)
+    tile = calls.tile_of(stmt)
     if tile is None or len(tile.results) != 1:
         return None
+    name = tile.name
     target, extents = region_load(tile.results[0], table)
     args = [_operand(each, table) for each in tile.operands if each is not None]
     if name in {"gemm", "gemm_async"}:
@@ -59,19 +62,14 @@ def _operand(arg: Any, table: TermTable) -> Term:
     return table.term(arg) if ir.is_object(arg) else table.make("opaque")
 
 
-def _product(
-    stmt: Any, tile: calls.TileOperands, target: Term, extents: list[Term], table: TermTable
-) -> Term:
+def _product(stmt: Any, tile: Tile, target: Term, extents: list[Term], table: TermTable) -> Term:
     (left, sizes), (right, _) = (region_load(each, table) for each in tile.operands[:2])
-    call = type(stmt).downcast(stmt)
-    is_upright = calls.is_zero(getattr(call, "transpose_A", None)) or calls.is_zero(
-        getattr(call, "transA", None)
-    )
+    is_upright = not tile.transposed[0]
     # A tile of a larger buffer, such as one stage of a pipeline, has leading extents of one.
     depth = sizes[-1] if is_upright or len(sizes) < 2 else sizes[-2]
     known = [each.leaf for each in (*extents, depth) if each.op == "number"]
     symbolic = (each for each in (*extents, depth) if each.op != "number")
     product = table.make("product", left, right, table.number(math.prod(known)), *symbolic)
-    if calls.tile_name(stmt) == "gemm" and tile.operands[2] is not None:
+    if tile.name == "gemm" and len(tile.operands) > 2:
         return table.make("Add", _operand(tile.operands[2], table), product)
     return table.make("Add", target, product) if tile.accumulates else product

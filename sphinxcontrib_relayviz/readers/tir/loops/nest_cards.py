@@ -1,10 +1,13 @@
 """The card of each kind of TIR statement in a loop nest. Attributes hold what notes leave out."""
 
+import math
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from ....graph import Node, Type, Value
 from ...common.objects import plain
+from ..memory import calls
 from ..memory.buffers import Buffers
 from ..syntax import captions, formula, ir, threads
 from ..syntax.captions import PlacedStatement
@@ -15,6 +18,13 @@ from .nest import Loop, allocation_card, pragma
 #: By ``IterVar.iter_type``.
 _AXIS_KINDS = {0: "spatial", 2: "reduce", 3: "scan", 4: "opaque"}
 _PLURALS = {"cta": "CTAs"}
+#: What the axes of a layout count, other than threads.
+_HOLDERS = {
+    "laneid": "lanes",
+    "wgid": "warpgroups",
+    **dict.fromkeys(("warpid", "wid_in_wg"), "warps"),
+    **dict.fromkeys(("bx", "by", "bz", "cbx", "cby", "cbz"), "CTAs"),
+}
 
 
 def control_card(word: str, *notes: str) -> Node:
@@ -22,7 +32,7 @@ def control_card(word: str, *notes: str) -> Node:
 
 
 def condition_card(word: str, stmt: Any, names: NameTable) -> Node:
-    """An ``if`` or a ``while``."""
+    """The card of an ``if`` or a ``while``."""
     card = control_card(word, formula.text(stmt.condition, names))
     if "…" not in card.notes[0]:
         return card
@@ -40,7 +50,7 @@ def attribute_card(stmt: Any, names: NameTable) -> Node:
 
 
 def scope_ids_card(ids: threads.ScopeIds, names: NameTable) -> Node:
-    """``bx = cta_id([4])``, which is to TIRx what a loop bound to ``blockIdx.x`` is to TIR."""
+    """The card of TIRx's ``bx = cta_id([4])``, drawn like a loop bound to ``blockIdx.x``."""
     name = ", ".join(names[each] for each in ids.variables)
     sizes = tuple(map(formula.dim, ids.extents))
     count = " × ".join(map(str, sizes)) or "all"
@@ -73,15 +83,27 @@ def simple_card(stmt: Any, names: NameTable, buffers: Buffers | None) -> Node | 
             name, value = names[stmt.var], formula.text(stmt.value, names)
             card = Node("statement", name=name, label=f"let {name}", notes=(f"= {value}",))
             return replace(card, attrs=_in_full(stmt, value, names), family="compute")
-    if not captions.is_action(stmt):
-        return None
+    return _action_card(stmt, names) if captions.is_action(stmt) else None
+
+
+def scalar_card(store: Any, names: NameTable) -> Node:
+    """A scalar's declaration and its first value, on one line: ``row = lane // 4``."""
+    card = _action_card(store, names)
+    if len(card.notes[0]) > formula.WIDTH:
+        return card
+    return replace(card, label=card.notes[0], notes=(), attrs={"value": card.notes[0]})
+
+
+def _action_card(stmt: Any, names: NameTable) -> Node:
     line = captions.statement(PlacedStatement(stmt, names))
     attrs, notes = _in_full(stmt, line, names), [line]
     if ir.kind(stmt) == "TilePrimitiveCall":
         name, attrs["scope"] = captions.callee(stmt), threads.executor(stmt)
         notes += _tile_settings(stmt, names)
+    elif ir.kind(stmt) == "Store":
+        name = names[ir.target(stmt)]
     else:
-        name = names[ir.target(stmt)] if ir.kind(stmt) == "Store" else line.partition("(")[0]
+        name = captions.callee(stmt) if calls.tile_of(stmt) else line.partition("(")[0]
     family = captions.family([stmt])
     if line == f"{name}()":
         notes.remove(line)
@@ -90,12 +112,12 @@ def simple_card(stmt: Any, names: NameTable, buffers: Buffers | None) -> Node | 
 
 def allocation(buffer: Any, names: NameTable, *remarks: str) -> Node:
     type, scope = formula.tensor_type(buffer), captions.scope(buffer)
-    card = allocation_card(names[buffer], type, scope, remarks)
+    card = allocation_card(names[buffer], type, scope, (*_distribution(buffer), *remarks))
     return replace(card, attrs={**card.attrs, **_arrangement(buffer, names)})
 
 
 def block_attrs(block: Any, names: NameTable) -> dict[str, Value]:
-    """What a block declares of itself."""
+    """The axes and the regions that a block declares."""
     axes = tuple(
         f"{names[axis.var]}: {_AXIS_KINDS.get(int(axis.iter_type), 'other')}, "
         + formula.domains([axis], names).removeprefix("over ")
@@ -128,7 +150,7 @@ def _tile_settings(stmt: Any, names: NameTable) -> list[str]:
 
 
 def _view_card(buffer: Any, names: NameTable, buffers: Buffers | None) -> Node | None:
-    """A declaration has a card where it gives storage another name, or is storage itself."""
+    """The card of a declaration that renames storage, or is storage itself. Else None."""
     name = names[buffer]
     if len(getattr(buffer, "allocated_addr", None) or ()):
         return allocation(buffer, names, f"at {formula.text(buffer.allocated_addr[0], names)}")
@@ -139,7 +161,34 @@ def _view_card(buffer: Any, names: NameTable, buffers: Buffers | None) -> Node |
         pool = buffers.pool_of.get(key) if buffer.same_as(buffers.declared[key]) else None
         return None if pool is None else allocation(buffer, names, f"from {names[pool]}")
     card = Node("view", name=name, label=f"view {name}", notes=(f"of {whole}",), family="memory")
+    card = replace(card, notes=(*card.notes, *_distribution(buffer)))
     return replace(card, type=formula.tensor_type(buffer), attrs=_arrangement(buffer, names))
+
+
+def _distribution(buffer: Any) -> list[str]:
+    """For a fragment, how threads share it: ``8×16 over 32 lanes, 4 each``. Else nothing."""
+    layout = _layout(buffer)
+    if ir.kind(layout) != "TileLayout":
+        return []
+    counts: dict[str, int] = defaultdict(lambda: 1)
+    for group in (layout.shard, layout.replica):
+        for each in (each for each in group if each.axis.is_thread()):
+            if (extent := ir.integer(each.extent)) is None:
+                return []
+            counts[_HOLDERS.get(str(each.axis.name), "threads")] *= extent
+    copies = math.prod(ir.integer(e.extent) or 1 for e in layout.replica if e.axis.is_thread())
+    holders = " × ".join(f"{count} {noun}" for noun, count in counts.items() if count > 1)
+    if not holders:
+        return []
+    shape = "×".join(str(formula.dim(size)) for size in buffer.shape)
+    each = formula.dim(layout.storage().size())
+    return [
+        f"{shape} over {holders}, {each} each" + (f", in {copies} copies" if copies > 1 else "")
+    ]
+
+
+def _layout(buffer: Any) -> Any:
+    return buffer.layout if hasattr(type(buffer), "layout") else None
 
 
 def _arrangement(buffer: Any, names: NameTable) -> dict[str, Value]:
@@ -149,7 +198,7 @@ def _arrangement(buffer: Any, names: NameTable) -> dict[str, Value]:
         found["strides"] = tuple(map(formula.dim, buffer.strides))
     if buffer.elem_offset is not None and ir.integer(buffer.elem_offset) != 0:
         found["offset"] = formula.text(buffer.elem_offset, names)
-    layout = getattr(buffer, "layout", None) if hasattr(type(buffer), "layout") else None
+    layout = _layout(buffer)
     if layout is not None and not (ir.kind(layout) == "TileLayout" and layout.is_trivial()):
         found["layout"] = plain(layout)
     return found

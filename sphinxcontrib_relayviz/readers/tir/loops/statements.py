@@ -60,6 +60,8 @@ class _StatementNester:
         self.origins = origins | trace.origins
         #: The execution scope that each card of thread ids stands for.
         self.scopes: dict[int | None, str] = {}
+        #: The stores that give a scalar its first value.
+        self._declaring: set[Any] = set()
 
     def add(self, stmt: Any, parent: int | None, names: NameTable) -> list[_Pending]:
         """Add one statement's card, and return what is still to add within it."""
@@ -71,32 +73,49 @@ class _StatementNester:
         names = captions.declare(stmt, names)
         match ir.kind(stmt):
             case "SeqStmt":
-                return self._add_sequence(ir.substatements(stmt), parent, names)
-            case "For":
-                parent = self.nest.add(self._loop(stmt, names).card(names), parent, stmt)
+                return self._add_sequence(self._joined(ir.substatements(stmt)), parent, names)
             case "BlockRealize":
                 return self._add_block(stmt, parent, NameTable(names))
             case "IfThenElse":
                 then = self.nest.add(nest_cards.condition_card("if", stmt, names), parent, stmt)
                 rest = [(control_card("else"), each) for each in ir.substatements(stmt)[1:]]
                 return [(stmt.then_case, then, names), *((each, parent, names) for each in rest)]
-            case "While":
-                parent = self.nest.add(
-                    nest_cards.condition_card("while", stmt, names), parent, stmt
-                )
-            case "AttrStmt":
-                parent = self.nest.add(nest_cards.attribute_card(stmt, names), parent, stmt)
+            case "For" | "While" | "AttrStmt":
+                parent = self.nest.add(self._enclosing_card(stmt, names), parent, stmt)
             case "AssertStmt":
                 self._add_assertion(stmt, parent, names)
             case _:
-                if simple := nest_cards.simple_card(stmt, names, self.buffers):
-                    self.nest.add(simple, parent, stmt)
+                self._add_simple(stmt, parent, names)
         return [(each, parent, names) for each in ir.substatements(stmt)]
+
+    def _enclosing_card(self, stmt: Any, names: NameTable) -> Node:
+        if ir.kind(stmt) == "For":
+            return self._loop(stmt, names).card(names)
+        if ir.kind(stmt) == "While":
+            return nest_cards.condition_card("while", stmt, names)
+        return nest_cards.attribute_card(stmt, names)
+
+    def _add_simple(self, stmt: Any, parent: int | None, names: NameTable) -> None:
+        if stmt in self._declaring:
+            self.nest.add(nest_cards.scalar_card(stmt, names), parent, stmt)
+        elif card := nest_cards.simple_card(stmt, names, self.buffers):
+            self.nest.add(card, parent, stmt)
+
+    def _joined(self, stmts: list[Any]) -> list[Any]:
+        """The statements without the allocation of each scalar that the next one sets."""
+        kept = []
+        for stmt, following in zip(stmts, [*stmts[1:], None], strict=True):
+            is_pair = (ir.kind(stmt), ir.kind(following)) == ("AllocBuffer", "Store")
+            if is_pair and ir.is_scalar(stmt.buffer) and ir.target(following).same_as(stmt.buffer):
+                self._declaring.add(following)
+            else:
+                kept.append(stmt)
+        return kept
 
     def _add_sequence(
         self, stmts: list[Any], parent: int | None, names: NameTable
     ) -> list[_Pending]:
-        """The rest of a sequence is to TIRx's thread ids what its body is to a loop."""
+        """Add statements in order. TIRx's thread ids enclose all that follow them, as loops do."""
         found = (at for at, stmt in enumerate(stmts) if ir.kind(stmt) == "ScopeIdDefStmt")
         if (at := next(found, None)) is None:
             return [(each, parent, names) for each in stmts]
@@ -114,7 +133,7 @@ class _StatementNester:
         return [(stmts[1:], parent, names)]
 
     def _add_assertion(self, stmt: Any, parent: int | None, names: NameTable) -> None:
-        """Assertions in a row share a card: a packed function starts with dozens."""
+        """Add an assertion. Those in a row share a card: a packed function starts with dozens."""
         nodes, test = self.nest.nodes, formula.text(stmt.condition, names)
         inputs = () if parent is None else (parent,)
         if not nodes or (nodes[-1].name, nodes[-1].inputs) != ("assert", inputs):

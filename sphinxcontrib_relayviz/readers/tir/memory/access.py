@@ -7,7 +7,10 @@ from typing import Any
 from ..syntax import ir
 from . import calls
 from .buffers import Buffers
-from .calls import READ, UNKNOWN, WRITE
+from .intrinsics import ELEMENT, NOTHING, READ, TENSOR_MEMORY, UNKNOWN, UPDATE, WRITE
+
+#: An expression, and what is done to the memory that it names or points to.
+_Use = tuple[Any, int]
 
 
 @dataclass
@@ -32,23 +35,24 @@ class Access:
             keys.pop(key, None)
 
     def changed(self) -> dict[Any, None]:
-        """What it writes or may write."""
+        """The storage that the code writes or may write."""
         return self.writes | self.unknown
 
 
 def statement_access(stmt: Any, buffers: Buffers) -> Access:
     """What a statement touches, without the statements within it."""
-    access = Access()
-    _add_statement(stmt, buffers, access)
-    return access
+    scanner = _Scanner(buffers)
+    scanner.add_statement(stmt)
+    return scanner.access
 
 
 def block_access(realize: Any, buffers: Buffers) -> Access:
     """What a block touches, apart from the storage that it allocates for itself."""
-    block, found, access = realize.block, Access(), Access()
+    block, scanner, access = realize.block, _Scanner(buffers), Access()
     within = list(ir.statements(realize))
     for stmt in within:
-        _add_statement(stmt, buffers, found)
+        scanner.add_statement(stmt)
+    found = scanner.access
     for regions, use in ((block.reads, READ), (block.writes, WRITE)):
         for region in ir.members(regions):
             access.add(buffers.key(ir.target(region)), use)
@@ -65,48 +69,82 @@ def block_access(realize: Any, buffers: Buffers) -> Access:
     return access
 
 
-def _add_statement(stmt: Any, buffers: Buffers, access: Access) -> None:
-    uses = [(expr, UNKNOWN if ir.kind(expr) != "Load" else READ) for expr in ir.operands(stmt)]
-    match ir.kind(stmt):
-        case "Store":
-            access.writes[buffers.key(ir.target(stmt))] = None
-        case "LetStmt" if stmt.var not in buffers.bound:
-            uses = []
-        case "TilePrimitiveCall":
-            if tile := calls.tile_operands(stmt):
-                written = WRITE | (READ if tile.accumulates else 0)
-                uses = [(each, READ) for each in tile.operands]
-                uses += ((each, written) for each in tile.results)
-            # Such as the barrier that an asynchronous copy signals.
-            uses += ((each, UNKNOWN) for each in stmt.config.values() if ir.kind(each) != "Load")
-    _scan(uses, buffers, access)
+class _Scanner:
+    """Collects what statements touch."""
 
+    def __init__(self, buffers: Buffers) -> None:
+        self.buffers, self.access = buffers, Access()
 
-def _scan(uses: Iterable[tuple[Any, int]], buffers: Buffers, access: Access) -> None:
-    """Each expression comes with what is done to the memory that it names or points to."""
-    seen = set()
-    stack = list(uses)[::-1]
-    while stack:
-        expr, use = item = stack.pop()
-        if not ir.is_object(expr) or item in seen:
-            continue
-        seen.add(item)
-        match ir.kind(expr):
-            case "Var" | "Buffer":
-                if (key := buffers.storage(expr)) in buffers.declared:
-                    access.add(key, use if ir.is_pointer(buffers.declared[key]) else READ)
-                    for piece in (
-                        each for each, pool in buffers.pool_of.items() if pool.same_as(key)
-                    ):
-                        access.add(buffers.storage(piece), use)
-                elif expr in buffers.bound:
-                    stack.append((buffers.bound[expr], READ))
+    def add_statement(self, stmt: Any) -> None:
+        name, operands = ir.kind(stmt), ir.operands(stmt)
+        if (holders := self.buffers.addresses.computed_by.get(stmt)) is not None:
+            self._scan([(each, NOTHING) for each in operands], only_reads=True)
+            self.access.writes |= dict.fromkeys(holders)
+        elif name == "Store":
+            self.access.writes[self.buffers.key(ir.target(stmt))] = None
+            # An address that is stored for others to find may be used in any way.
+            self._scan([(operands[0], UNKNOWN), *((each, NOTHING) for each in operands[1:])])
+        elif name == "Evaluate" and calls.moves_no_data(operands[0]):
+            return
+        elif tile := calls.tile_of(stmt):
+            written = UPDATE if tile.accumulates else WRITE
+            self._scan([(each, READ) for each in tile.operands])
+            self._scan([(each, written) for each in tile.results])
+        else:
+            use = UNKNOWN if name == "TilePrimitiveCall" else NOTHING
+            self._scan([(each, use) for each in operands])
+
+    def _scan(self, uses: Iterable[_Use], only_reads: bool = False) -> None:
+        """With ``only_reads``, the calls within count for what they read, and for no write."""
+        seen = set()
+        stack = [(*each, only_reads) for each in uses][::-1]
+        while stack:
+            expr, use, only_reads = item = stack.pop()
+            if not ir.is_object(expr) or item in seen:
                 continue
-            case "Load" | "Region":
-                access.add(buffers.key(ir.target(expr)), use)
-                inner = [(each, READ) for each in ir.operands(expr)]
-            case "Call":
-                inner = calls.arguments(expr, ir.called(expr), use)
-            case _:
-                inner = [(e, READ if ir.kind(e) == "Load" else use) for e in ir.operands(expr)]
-        stack += reversed(inner)
+            seen.add(item)
+            if use & TENSOR_MEMORY:
+                self.access.add(self.buffers.tensor_memory, use)
+                continue
+            if ir.kind(expr) == "Call":
+                inner = calls.arguments(expr, use)
+                if only_reads:
+                    inner = [(each, _as_read(used, use)) for each, used in inner]
+            elif expr in self.buffers.bound:
+                # The `let` has had its effects. What is left is where its value came from.
+                inner, only_reads = [(self.buffers.bound[expr], use)], True
+            else:
+                inner = self._touch(expr, use)
+            stack += ((*each, only_reads) for each in reversed(inner))
+
+    def _touch(self, expr: Any, use: int) -> list[_Use]:
+        """Note what an expression that is no call touches itself, and return those within it."""
+        name, buffers = ir.kind(expr), self.buffers
+        if name in {"Var", "Buffer"}:
+            if (key := buffers.storage(expr)) in buffers.declared:
+                self._add(key, use if ir.is_pointer(buffers.declared[key]) else READ)
+            return []
+        if name not in {"Load", "Region"}:
+            return [(each, use) for each in ir.operands(expr)]
+        key = buffers.key(ir.target(expr))
+        if name == "Region" or use & ELEMENT:
+            self.access.add(key, use)
+        else:
+            self.access.add(key, READ)
+            for pointee in buffers.addresses.held_in(expr):
+                self._add(pointee, use)
+        return [(each, NOTHING) for each in ir.operands(expr)]
+
+    def _add(self, key: Any, use: int) -> None:
+        """A pointer to a pool leads to each of its pieces."""
+        self.access.add(key, use)
+        for piece, pool in self.buffers.pool_of.items():
+            if pool.same_as(key):
+                self.access.add(self.buffers.storage(piece), use)
+
+
+def _as_read(use: int, passed_on: int) -> int:
+    """An argument's use without the call's own writes. The use of the call's value stays."""
+    if use & ~ELEMENT == passed_on & ~ELEMENT:
+        return use
+    return use & ~(WRITE | UNKNOWN) | (READ if use & UNKNOWN else NOTHING)

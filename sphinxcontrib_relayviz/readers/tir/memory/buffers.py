@@ -6,10 +6,14 @@ from typing import Any
 
 from ..syntax import ir
 from ..syntax.names import NameTable
-from .calls import points_to
+from . import calls
+from .addresses import Addresses
+from .intrinsics import NOTHING, TENSOR_MEMORY
 
 #: The bits in one cell of a GPU's tensor memory, which is addressed by column.
 _COLUMN_BITS = 32
+#: Its lanes and columns.
+_TENSOR_MEMORY_SHAPE = (128, 512)
 _ANYWHERE = range(1 << 62)
 
 
@@ -29,14 +33,28 @@ class Buffers:
         self.pool_of: dict[Any, Any] = {}
         self._spans: dict[Any, list[tuple[Any, range]]] = {}
         self._renamed: dict[Any, str] = {}
+        self._pointers: dict[Any, Any] = {}
+        self.addresses = Addresses(self)
+        #: All of a GPU's tensor memory, if an instruction addresses it by number.
+        self.tensor_memory: Any = None
         #: The storage of each parameter.
         self.parameters = [self.key(param) for param in parameters]
         for stmt in ir.statements(body):
             self._learn(stmt)
 
     def storage(self, holder: Any) -> Any:
-        key = ir.storage(holder)
+        """What identifies the memory of a buffer or a pointer, the same for all its views."""
+        return self.resolved(ir.storage(holder))
+
+    def resolved(self, key: Any) -> Any:
+        """The storage that a key has become a part of, or else that key."""
         return self._viewed.get(key, key)
+
+    def add_pointer(self, variable: Any, key: Any) -> None:
+        """Note that a variable points into this storage."""
+        self._viewed[variable] = key
+        self._pointers[variable] = key
+        self.bound.pop(variable, None)
 
     def key(self, holder: Any) -> Any:
         """The storage of a buffer, which is declared if it is new."""
@@ -49,12 +67,18 @@ class Buffers:
         return key
 
     def view_notes(self, statements: Iterable[Any]) -> list[str]:
-        """Says what each view in the statements is a view of."""
-        if not self._renamed:
+        """A note for each view and pointer in the statements, which names its buffer."""
+        if not self._renamed and not self._pointers:
             return []
         roots = [e for stmt in statements for e in (stmt, *ir.expressions(*ir.operands(stmt)))]
         used = (ir.target(e) if ir.kind(e) in {"Store", "Load", "Region"} else e for e in roots)
-        return list(dict.fromkeys(self._renamed[each] for each in used if each in self._renamed))
+        return list(dict.fromkeys(filter(None, map(self._view_note, used))))
+
+    def _view_note(self, holder: Any) -> str:
+        if holder not in self._pointers:
+            return self._renamed.get(holder, "")
+        whole = self.names[self.declared[self.resolved(self._pointers[holder])]]
+        return f"{holder.name} points into {whole}" if holder.name not in {"", whole} else ""
 
     def _learn(self, stmt: Any) -> None:
         for holder in ir.allocated(stmt):
@@ -67,11 +91,23 @@ class Buffers:
                 self._declare(stmt.buffer, getattr(stmt, "data", None))
             case "LetStmt":
                 if ir.is_pointer(stmt.var) and (key := self._pointee(stmt.value)) is not None:
-                    self._viewed[stmt.var] = key
+                    self.add_pointer(stmt.var, key)
                 else:
                     self.bound[stmt.var] = stmt.value
             case "Store":
-                self.key(ir.target(stmt))
+                self.addresses.learn_store(stmt)
+            case "Evaluate" if ir.kind(stmt.value) == "Call":
+                self.addresses.learn_call(stmt)
+                uses = (use for _, use in calls.arguments(stmt.value, NOTHING))
+                if self.tensor_memory is None and any(use & TENSOR_MEMORY for use in uses):
+                    self._join_tensor_memory()
+
+    def _join_tensor_memory(self) -> None:
+        """An address in tensor memory is only a number, so its buffers become one storage."""
+        pieces = [buffer for buffer, _ in self._spans.get("tmem", ())]
+        whole = pieces[0] if pieces else _whole_tensor_memory()
+        self._overlapped(whole, "tmem", _ANYWHERE)
+        self.tensor_memory = self.key(whole)
 
     def _declare(self, buffer: Any, data: Any) -> None:
         viewed = self._pointee(buffer if data is None else data)
@@ -99,12 +135,9 @@ class Buffers:
         self.names.declare_view(buffer, self.declared[key])
 
     def _pointee(self, pointer: Any) -> Any:
-        """The storage that a pointer leads to; None if it is not known."""
-        while (inner := points_to(pointer)) is not None:
-            if ir.kind(pointer := inner) == "Load":
-                return self.key(ir.target(pointer))
-        is_known = ir.kind(pointer) in {"Var", "Buffer"} and self.storage(pointer) in self.declared
-        return self.storage(pointer) if is_known else None
+        """The storage that a pointer leads to. None if that is unknown, or one of several."""
+        found = self.addresses.pointees(pointer)
+        return found[0] if len(found) == 1 else None
 
     def _overlapped(self, buffer: Any, arena: Any, span: range) -> Any:
         """The storage of earlier buffers in a pool, or in tensor memory, that share its span."""
@@ -124,13 +157,20 @@ class Buffers:
         return keys[0]
 
 
+def _whole_tensor_memory() -> Any:
+    """A buffer that stands for tensor memory, in a kernel that declares none."""
+    from tvm import tirx
+
+    return tirx.decl_buffer(_TENSOR_MEMORY_SHAPE, "uint32", "tmem", scope="tmem")
+
+
 def _is_pool(holder: Any) -> bool:
     """TIRx carves buffers out of dynamic shared memory, which it declares with no size."""
     return ir.is_buffer(holder) and [ir.integer(size) for size in holder.shape] == [0]
 
 
 def _bits(buffer: Any) -> range:
-    """Where a buffer lies in its pool."""
+    """The bits that a buffer takes up in its pool."""
     start, sizes = ir.integer(buffer.elem_offset), [ir.integer(size) for size in buffer.shape]
     if start is None or None in sizes or len(buffer.strides):
         return _ANYWHERE
@@ -139,7 +179,7 @@ def _bits(buffer: Any) -> range:
 
 
 def _columns(buffer: Any) -> range:
-    """Where a buffer lies in a GPU's tensor memory."""
+    """The columns that a buffer takes up in a GPU's tensor memory."""
     start = ir.integer(buffer.allocated_addr[0])
     width = ir.integer(buffer.shape[-1]) if len(buffer.shape) == 2 else None
     if start is None or width is None:

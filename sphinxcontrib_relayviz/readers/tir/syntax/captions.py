@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..memory import calls
+from ..memory.tiles import Tile, primitive_name
 from . import formula, ir, threads
 from .formula import AND, ATOM, LOOSE, PRODUCT, Part
 from .names import NameTable
@@ -65,7 +66,7 @@ def is_action(stmt: Any) -> bool:
 
 
 def statement(placed: PlacedStatement) -> str:
-    """An action or a ``let``."""
+    """The text of an action or a ``let``, after the conditions under which it runs."""
     return formula.line(_statement_parts(placed), placed.names).rstrip()
 
 
@@ -77,21 +78,27 @@ def in_full(stmts: Iterable[PlacedStatement]) -> tuple[str, ...]:
     return lines if is_cut else ()
 
 
-def callee(call: Any) -> str:
-    """The name of the function, intrinsic or tile primitive that is called."""
-    if ir.kind(call) == "TilePrimitiveCall":
-        scope = threads.executor(call)
-        return calls.tile_name(call) if scope == "thread" else f"{scope}.{calls.tile_name(call)}"
-    name = ir.called(call)
-    return str(getattr(call.args[0], "value", name)) if name in formula.NAMED_BY_ARGUMENT else name
+def callee(stmt: Any) -> str:
+    """The name of the tile operator, intrinsic or function that a statement calls first."""
+    if tile := calls.tile_of(stmt):
+        return _tile_title(tile.name, tile.scope)
+    if ir.kind(stmt) == "TilePrimitiveCall":
+        return _tile_title(primitive_name(stmt), threads.executor(stmt))
+    return next(map(ir.callee_name, calls.calls_in(stmt)), "call")
 
 
-def _tile_parts(stmt: Any) -> list[Part]:
-    """TVM writes a tile primitive's result first. Here it goes before an equals sign."""
-    tile, args = calls.tile_operands(stmt), list(stmt.args)
+def _tile_title(name: str, scope: str) -> str:
+    return name if scope == "thread" else f"{scope}.{name}"
+
+
+def _tile_parts(stmt: Any, tile: Tile | None) -> list[Part]:
+    """A tile operator as an assignment. TVM writes its result as its first argument."""
     if tile is None:
-        return [callee(stmt), "(", *formula.listed(args), ")"]
-    operands = args[len(tile.results) :] if tile.operands else []
+        return [callee(stmt), "(", *formula.listed(stmt.args), ")"]
+    operands = list(tile.operands)
+    if operands and ir.kind(stmt) == "TilePrimitiveCall":
+        # Its flags and axes are shown too, as they were written.
+        operands = list(stmt.args)[len(tile.results) :]
     while operands and operands[-1] is None:
         operands.pop()
     return [*formula.listed(tile.results), f" = {callee(stmt)}(", *formula.listed(operands), ")"]
@@ -104,13 +111,13 @@ def _statement_parts(placed: PlacedStatement) -> list[Part]:
         case "Store":
             added = _accumulated(stmt) if ir.kind(stmt.value) == "Add" else None
             sign, value = (" = ", stmt.value) if added is None else (" += ", added)
-            parts = [*_destination(stmt, names), sign, (value, LOOSE)]
+            parts = [*formula.accessed(stmt, names), sign, (value, LOOSE)]
         case "LetStmt":
             parts = [f"let {names[stmt.var]} = ", (stmt.value, LOOSE)]
-        case "Evaluate":
-            parts = [(stmt.value, LOOSE)]
-        case "TilePrimitiveCall":
-            parts = _tile_parts(stmt)
+        case "Evaluate" | "TilePrimitiveCall":
+            tile = calls.tile_of(stmt)
+            is_plain_call = name == "Evaluate" and tile is None
+            parts = [(stmt.value, LOOSE)] if is_plain_call else _tile_parts(stmt, tile)
         case "IfThenElse" | "While" | "AssertStmt":
             parts = [(stmt.condition, LOOSE)]
         case _:
@@ -152,7 +159,7 @@ def block_formula(block: Any, names: NameTable) -> list[str]:
     init, update, axes = block.init, block.body, reduced_axes(block)
     if axes and ir.kind(init) == ir.kind(update) == "Store" and _starts_from_nothing(init, update):
         sign = formula.reduction(formula.REDUCERS[ir.kind(update.value)], axes, names)
-        parts = [*_destination(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
+        parts = [*formula.accessed(update, names), " = ", sign, (_accumulated(update), PRODUCT)]
         return [formula.line(parts, names)]
     return [
         *(f"init: {line}" for line in summary(PlacedStatement(init, NameTable(names)).walk())),
@@ -184,14 +191,20 @@ def block_family(block: Any) -> str:
 
 
 def family(actions: Sequence[Any]) -> str:
-    """``memory`` for a copy to or from a cache, ``extern`` where calls do all the work."""
-    tiles = {calls.tile_name(stmt) for stmt in actions if ir.kind(stmt) == "TilePrimitiveCall"}
+    """The colour of a card: ``memory`` for copies, ``extern`` if opaque calls do all the work."""
+    tiles = {tile.name for tile in map(calls.tile_of, actions) if tile}
     if tiles & {"gemm", "gemm_async", "sum", "max", "min"}:
         return "reduce"
     if tiles:
         return "memory" if tiles <= {"copy", "copy_async", "permute_layout"} else "compute"
     stores = [stmt for stmt in actions if ir.kind(stmt) == "Store"]
-    return "extern" if not stores else "memory" if all(map(_is_caching, stores)) else "compute"
+    if stores:
+        return "memory" if all(map(_is_caching, stores)) else "compute"
+    effects = [calls.effect_of(call) for stmt in actions for call in calls.calls_in(stmt)]
+    if not effects or any(each.is_opaque for each in effects):
+        return "extern"
+    works = {each.work for each in effects}
+    return "reduce" if "product" in works else "memory" if "copy" in works else "compute"
 
 
 def scope(holder: Any) -> str:
@@ -210,10 +223,6 @@ def _is_caching(store: Any) -> bool:
     if ir.kind(store.value) != "Load":
         return False
     return bool(scope(ir.target(store)) or scope(ir.target(store.value)))
-
-
-def _destination(store: Any, names: NameTable) -> list[Part]:
-    return formula.element(names[ir.target(store)], ir.indices(store))
 
 
 def _accumulated(store: Any) -> Any:

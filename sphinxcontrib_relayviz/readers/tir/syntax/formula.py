@@ -18,6 +18,8 @@ WIDTH = 48
 
 #: Text, or an expression with the weakest precedence that it may have without parentheses.
 Part: TypeAlias = str | tuple[Any, int]
+#: The precedence of an expression, and its parts.
+Spelling: TypeAlias = tuple[int, list[Part]]
 
 LOOSE, OR, AND, NOT, COMPARE, BITS, SUM, PRODUCT, SIGN, ATOM = range(10)
 
@@ -46,10 +48,6 @@ _INFIX = {
 _FUNCTIONS = {"Mod": "truncmod", "Ramp": "ramp", "Broadcast": "broadcast"}
 #: Calls that mean, to a reader, no more than their first argument.
 _WRAPPERS = {"likely", "buffer_data", "tvm_stack_make_array"}
-NAMED_BY_ARGUMENT = {
-    *("call_extern", "call_pure_extern", "tvm_call_packed", "tvm_call_cpacked", "cuda.func_call"),
-    *("tvm_call_packed_lowered", "tvm_call_cpacked_lowered"),
-}
 #: How awkward it is to start a line with each.
 _BREAK_BEFORE = {
     "if": -8,
@@ -95,7 +93,7 @@ def wrap(notes: Iterable[str]) -> tuple[str, ...]:
 
 
 def _best_break(note: str) -> int:
-    """A space within few brackets and near the margin, else the first beyond it; 0 if none."""
+    """Where to break a note: a space in few brackets and near the margin. 0 if it has none."""
     costs: dict[int, int] = {}
     depth = 0
     for at, character in enumerate(note):
@@ -124,7 +122,7 @@ def tensor_type(holder: Any) -> Type:
 
 
 def joint_type(types: Sequence[Type]) -> Type | None:
-    """The type of what makes all these values."""
+    """The type of a card with these results: a tuple of several, and None for none."""
     if len(types) > 1:
         return Type("tuple", fields=tuple(types))
     return types[0] if types else None
@@ -134,18 +132,24 @@ def element(name: str, indices: Sequence[Any]) -> list[Part]:
     return [name, "[", *listed(indices), "]"] if len(indices) else [name]
 
 
+def accessed(access: Any, names: NameTable) -> list[Part]:
+    """The element of a load or a store: ``A[i, j]``, or just ``row`` for a scalar."""
+    buffer = ir.target(access)
+    return element(names[buffer], () if ir.is_scalar(buffer) else ir.indices(access))
+
+
 def listed(exprs: Iterable[Any]) -> list[Part]:
     return [part for expr in exprs for part in (", ", (expr, LOOSE))][1:]
 
 
 def reduction(reducer: str, axes: Sequence[Any], names: NameTable) -> str:
-    """``Σ_k ``, ``max_{y,x} ``."""
+    """The sign of a reduction, with its axes: ``Σ_k ``, ``max_{y,x} ``."""
     over = ",".join(names[axis.var] for axis in axes)
     return f"{reducer}_{over} " if over.isalnum() else f"{reducer}_{{{over}}} "
 
 
 def domains(axes: Sequence[Any], names: NameTable) -> str:
-    """``over k < 64, 1 ≤ r < 4``."""
+    """The ranges of some axes: ``over k < 64, 1 ≤ r < 4``."""
     ranges = []
     for axis in axes:
         name, start, extent = names[axis.var], axis.dom.min, axis.dom.extent
@@ -157,7 +161,7 @@ def domains(axes: Sequence[Any], names: NameTable) -> str:
 
 
 def _write(parts: Sequence[Part], names: NameTable, brief: bool, limit: int = LIMIT) -> str:
-    """Stops just past the limit: shared operands can make the whole text exponentially long."""
+    """The parts as text, cut just past the limit: shared operands can make it grow hugely."""
     written = ""
     stack = list(reversed(parts))
     while stack and len(written) <= limit:
@@ -170,28 +174,48 @@ def _write(parts: Sequence[Part], names: NameTable, brief: bool, limit: int = LI
     return written
 
 
-def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
-    """An expression's precedence, and its parts."""
+def _spell(expr: Any, names: NameTable, brief: bool) -> Spelling:
+    """An expression's precedence, and its parts. ``brief`` leaves index arithmetic out."""
     if isinstance(expr, str):
         return ATOM, [_quoted(expr, brief)]
-    if expr is None or isinstance(expr, int | float):
+    if not ir.is_object(expr):
         return ATOM, [str(expr)]
     name, operands = ir.kind(expr), ir.operands(expr)
-    if name == "Call":
+    if is_call := name == "Call":
         name = ir.called(expr)
-    if name in _INFIX:
-        symbol, precedence = _INFIX[name]
-        left, right = precedence, precedence + 1
-        if precedence == COMPARE:
-            left = right
-        elif precedence == BITS:
-            # Few readers know how these rank, and C and Python disagree.
-            left = right = SIGN
-        return precedence, [(operands[0], left), f" {symbol} ", (operands[1], right)]
-    if name in _WRAPPERS:
+    if name in _WRAPPERS or (name == "Cast" and _is_index_cast(expr)):
         return _spell(operands[0], names, brief)
-    if name in NAMED_BY_ARGUMENT:
-        return ATOM, [str(getattr(operands[0], "value", name)), "(", *listed(operands[1:]), ")"]
+    if name in _INFIX:
+        return _spell_infix(name, operands)
+    found = (
+        _spell_leaf(name, expr, names, brief)
+        or _spell_access(name, expr, names, brief)
+        or _spell_operation(name, expr, operands, names)
+    )
+    if found:
+        return found
+    if is_call:
+        return ATOM, _call(expr, operands)
+    function = _FUNCTIONS.get(name, name.lower())
+    return ATOM, [function, "(", *listed(operands), ")"] if operands else ["…"]
+
+
+def _is_index_cast(cast: Any) -> bool:
+    return {ir.dtype(cast), ir.dtype(cast.value)} <= {"int32", "int64"}
+
+
+def _spell_infix(name: str, operands: list[Any]) -> Spelling:
+    symbol, precedence = _INFIX[name]
+    left, right = precedence, precedence + 1
+    if precedence == COMPARE:
+        left = right
+    elif precedence == BITS:
+        # Few readers know how these rank, and C and Python disagree.
+        left = right = SIGN
+    return precedence, [(operands[0], left), f" {symbol} ", (operands[1], right)]
+
+
+def _spell_leaf(name: str, expr: Any, names: NameTable, brief: bool) -> Spelling | None:
     match name:
         case "Var" | "Buffer" | "Tensor":
             return ATOM, [names[expr]]
@@ -209,16 +233,27 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
         case "Map":
             pairs = sorted(f"{text(key)}: {text(each, names)}" for key, each in expr.items())
             return ATOM, ["{", ", ".join(pairs), "}"]
-        case "Load":
-            if brief and any(map(ir.operands, operands)):
-                return ATOM, [names[ir.target(expr)], "[…]"]
-            return ATOM, element(names[ir.target(expr)], operands)
-        case "Region":
-            ranges = [part for each in expr.region for part in (", ", *_range(each))][1:]
-            return ATOM, [names[ir.target(expr)], "[", *(["…"] if brief else ranges), "]"]
+    return None
+
+
+def _spell_access(name: str, expr: Any, names: NameTable, brief: bool) -> Spelling | None:
+    if name == "Load":
+        if brief and any(map(ir.operands, ir.indices(expr))):
+            return ATOM, [names[ir.target(expr)], "[…]"]
+        return ATOM, accessed(expr, names)
+    if name == "Region":
+        buffer, starts, extents = ir.region(expr)
+        spans = zip(starts, extents, strict=True)
+        ranges = [part for span in spans for part in (", ", *_range(*span))][1:]
+        return ATOM, [names[buffer], "[", *(["…"] if brief else ranges), "]"]
+    return None
+
+
+def _spell_operation(
+    name: str, expr: Any, operands: list[Any], names: NameTable
+) -> Spelling | None:
+    match name:
         case "Cast":
-            if {ir.dtype(expr), ir.dtype(expr.value)} <= {"int32", "int64"}:
-                return _spell(expr.value, names, brief)
             return ATOM, [ir.dtype(expr), "(", *listed(operands), ")"]
         case "Not":
             return NOT, ["not ", (operands[0], SIGN)]
@@ -235,26 +270,33 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> tuple[int, list[Part]]:
             return SIGN, ["&", (operands[1], ATOM), *element("", start)]
         case "address_of":
             return SIGN, ["&", (operands[0], ATOM)]
-    if not operands and ir.kind(expr) != "Call":
-        return ATOM, ["…"]
-    function = _FUNCTIONS.get(name, name if ir.kind(expr) == "Call" else name.lower())
-    return ATOM, [function, "(", *listed(operands), ")"]
+    return None
+
+
+def _call(call: Any, args: list[Any]) -> list[Part]:
+    """A call, without the source of a device function, or the modifiers that PTX leaves empty."""
+    name = ir.called(call)
+    if name in ir.CALLS_BY_NAME:
+        args = args[1:-1] if name.endswith("func_call") else args[1:]
+    elif name.startswith("ptx"):
+        args = [each for each in args if ir.kind(each) != "StringImm" or each.value]
+    return [ir.callee_name(call), "(", *listed(args), ")"]
 
 
 def _quoted(string: str, brief: bool) -> str:
-    """On one line. It may be the whole source of a function."""
+    """A string in quotes, on one line. With ``brief``, a long one is left out."""
     return '"…"' if brief and len(string) > WIDTH else f'"{" ".join(string.split())}"'
 
 
-def _range(span: Any) -> list[Part]:
-    """``0:16``, ``i * 16:i * 16 + 16``, or a single index."""
-    start, extent = ir.integer(span.min), ir.integer(span.extent)
+def _range(first: Any, length: Any) -> list[Part]:
+    """A range as a slice: ``0:16``, ``i * 16:i * 16 + 16``, or a single index."""
+    start, extent = ir.integer(first), ir.integer(length)
     if extent == 1:
-        return [(span.min, LOOSE)]
+        return [(first, LOOSE)]
     if start is not None and extent is not None:
         return [f"{start}:{start + extent}"]
-    offset: list[Part] = [] if start == 0 else [(span.min, SUM), " + "]
-    return [(span.min, OR), ":", *offset, (span.extent, SUM)]
+    offset: list[Part] = [] if start == 0 else [(first, SUM), " + "]
+    return [(first, OR), ":", *offset, (length, SUM)]
 
 
 def _number(constant: Any) -> str:

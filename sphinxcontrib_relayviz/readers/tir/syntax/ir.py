@@ -6,12 +6,18 @@ Walks use a stack: generated programs are deeper than Python's recursion limit.
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....private.tvm import ffi
 
 #: ``IterVar.iter_type`` of an axis that is reduced over.
 REDUCTION = 2
+
+#: The intrinsics whose first argument names the function that they call.
+CALLS_BY_NAME = {
+    *("call_extern", "call_pure_extern", "cuda.func_call", "cuda_func_call"),
+    *("tvm_call_packed", "tvm_call_cpacked", "tvm_call_packed_lowered", "tvm_call_cpacked_lowered"),
+}
 
 _RENAMED = {
     "SBlock": "Block",
@@ -46,6 +52,23 @@ _WITH_BODY = {
 }
 
 
+class Region(NamedTuple):
+    """A box of a buffer's elements. The functions here take it as they do TVM's own regions."""
+
+    buffer: Any
+    starts: tuple[Any, ...]
+    extents: tuple[Any, ...]
+
+
+def region(given: Any) -> Region:
+    """One of TVM's regions, or of ours, as ours."""
+    if isinstance(given, Region):
+        return given
+    spans = members(given.region)
+    starts, extents = (tuple(field(each, end) for each in spans) for end in ("min", "extent"))
+    return Region(target(given), starts, extents)
+
+
 def kind(node: Any) -> str:
     """The name of a node's class. Where releases differ, it is one name for them all."""
     name = type(node).__name__
@@ -60,7 +83,7 @@ def is_object(value: Any) -> bool:
 
 
 def field(node: Any, name: str) -> Any:
-    """The same as ``getattr``, and on TVM 0.19 three times as quick."""
+    """A field of one of TVM's objects. On TVM 0.19 it is three times as quick as ``getattr``."""
     return ffi().field(node, name)
 
 
@@ -74,6 +97,12 @@ def called(call: Any) -> str:
     if type(op).__name__ == "GlobalVar":
         return str(op.name_hint)
     return str(field(op, "name")).split(".", 1)[-1] if type(op).__name__ == "Op" else "call"
+
+
+def callee_name(call: Any) -> str:
+    """The same as ``called``, but for ``call_extern("f", x)`` and its kin it is ``f``."""
+    name = called(call)
+    return str(getattr(call.args[0], "value", name)) if name in CALLS_BY_NAME else name
 
 
 def dtype(expr: Any) -> str:
@@ -92,6 +121,8 @@ def target(access: Any) -> Any:
     name = type(access).__name__
     if name == "Call":
         return access.args[0]
+    if name == "Region":
+        return access.buffer
     if name.startswith("Producer"):
         return access.producer
     return field(access, "source" if name.startswith("Tensor") else "buffer")
@@ -114,11 +145,19 @@ def storage(holder: Any) -> Any:
 
 
 def is_buffer(value: Any) -> bool:
-    """From 0.26 a buffer is a variable, told from others by its type."""
+    """True for a buffer. From 0.26 that is a variable, told from others by its type."""
     # Asked of the class: on TVM 0.19, a missing field is a slow native error.
     return kind(value) == "Buffer" or (
         hasattr(type(value), "ty") and kind(value.ty) == "BufferType"
     )
+
+
+def is_scalar(holder: Any) -> bool:
+    """True for a local buffer of one element in TIRx, which makes one of ``row: T.int32``."""
+    if not hasattr(type(holder), "layout") or not is_buffer(holder):
+        return False
+    sizes = [integer(size) for size in holder.shape]
+    return sizes == [1] and holder.scope() == "local"
 
 
 def is_pointer(value: Any) -> bool:
@@ -134,7 +173,8 @@ def operands(node: Any) -> list[Any]:
         case "Store":
             return [field(node, "value"), *indices(node)]
         case "Region":
-            return [field(each, end) for each in members(node.region) for end in ("min", "extent")]
+            box = region(node)
+            return [*box.starts, *box.extents]
         case "Call" | "TilePrimitiveCall":
             return members(field(node, "args"))
         case "Shuffle":
@@ -249,7 +289,7 @@ def is_jump(stmt: Any) -> bool:
 
 
 def loop_step(loop: Any) -> Any:
-    """None for a step of one, the only one that TVM 0.19 has."""
+    """A loop's step. None stands for one, the only step that TVM 0.19 has."""
     return loop.step if hasattr(type(loop), "step") else None
 
 

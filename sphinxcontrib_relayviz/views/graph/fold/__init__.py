@@ -167,7 +167,9 @@ class _Folder:
         names = output_names(region.function)
         name = names[0] if len(names) == 1 else ""
         # Relay has a closing brace after its result, where TVMScript ends on `return`.
-        lines = tuple(last - (self.graph.ir == "relay") for last in region.function.lines[1:]) * 2
+        # A kernel returns nothing: its last line belongs to the card that computes it.
+        ends = () if region.function.kind == "tir" else region.function.lines[1:]
+        lines = tuple(last - (self.graph.ir == "relay") for last in ends) * 2
         node = Node("output", name=name, label="output" if region.root else "return", lines=lines)
         self.order.append(Vertex(node, region, self.nodes[result].type))
         return self.order[-1]

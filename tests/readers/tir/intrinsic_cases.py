@@ -1,0 +1,71 @@
+"""The direction of TVM's intrinsics, and addresses that are followed to their buffers."""
+
+import tvm
+
+from sphinxcontrib_relayviz.readers import read
+from sphinxcontrib_relayviz.readers.tir.memory import intrinsics
+from tests.readers.cases import only
+from tests.readers.te.te_programs import HAS_TE_SCHEDULES, edges, words
+from tests.readers.tir.tir_programs import script, uncounted, uses
+
+transforms = tvm.tir.transform if HAS_TE_SCHEDULES else tvm.s_tir.transform
+
+
+def case_every_intrinsic_is_classed():
+    names = [str(each) for each in tvm.ir.Op.list_op_names()]
+    # TVM itself says what each tile primitive writes.
+    own = [each for each in names if each.startswith(("tir.", "tirx.")) and ".tile." not in each]
+    own = [each for each in own if ".acme." not in each]
+    assert len(own) > 100
+    assert [each for each in own if intrinsics.named(each) is None] == []
+    assert intrinsics.named("tirx.ptx.no_such_instruction") is None
+
+
+def case_an_asynchronous_copy_reads_its_source():
+    body = """
+        tx = T.launch_thread("threadIdx.x", 32)
+        S = T.decl_buffer((32,), "float32", scope="shared")
+        with T.attr("default", "async_scope", 1):
+            S[tx] = A[tx]
+        B[tx] = S[tx] * T.float32(2)
+    """
+    module = transforms.InjectPTXAsyncCopy()(tvm.IRModule({"main": script(body, A=(32,), B=(32,))}))
+    graph = read(module)
+    assert "cp_async" in words(only(graph, name="S"))[0]
+    assert edges(graph) == {("A", "S"), ("S", "B")}
+    assert (uses(graph), uncounted(graph)) == ({"A": "read", "B": "write"}, set())
+
+
+def with_scalar(body, dtype="float32"):
+    declared = f't = T.decl_buffer((1,), "{dtype}", scope="local")\nfor i in range(4):\n    '
+    return read(script(declared + body.replace("\n", "\n    "), **dict.fromkeys("ABCD", (4,))))
+
+
+def case_a_scalar_is_part_of_the_card_that_uses_it():
+    graph = with_scalar("t[0] = A[i]\nB[i] = t[0] * t[0]\nt[0] = C[i]\nD[i] = t[0]")
+    assert edges(graph) == {("A", "B"), ("C", "D")}
+    assert [line.endswith("= A[i]") for line in words(only(graph, name="B"))] == [True, False]
+    index = with_scalar("t[0] = 3 - i\nB[i] = A[t[0]]", "int32")
+    assert edges(index) == {("A", "B")} and len(words(only(index, name="B"))) == 1
+
+
+def case_a_scalar_loses_no_edge():
+    guarded = with_scalar("t[0] = A[i]\nif i < 2:\n    t[0] = C[i]\nB[i] = t[0]")
+    carried = with_scalar("B[i] = t[0] + A[i]\nt[0] = C[i]")
+    assert edges(guarded) == edges(carried) == {("A", "B"), ("C", "B")}
+    swapped = with_scalar("t[0] = A[i]\nA[i] = B[i]\nB[i] = t[0]")
+    assert ("t", "B") in edges(swapped)
+
+
+def case_a_vendor_adds_an_intrinsic():
+    name = "tir.acme.dma" if HAS_TE_SCHEDULES else "tirx.acme.dma"
+    tvm.ir.register_op_attr(name, "TCallEffectKind", 3)
+    call = f'T.evaluate(T.call_intrin("int32", "{name}", T.address_of(B[0]), T.address_of(A[0])))'
+    before = read(script(call, A=(4,), B=(4,)))
+    assert (uses(before), uncounted(before)) == (
+        {"A": "unknown", "B": "unknown"},
+        {"a call to acme.dma"},
+    )
+    intrinsics.register("acme.dma", intrinsics.Intrinsic({0: intrinsics.WRITE}, "copy"))
+    after = read(script(call, A=(4,), B=(4,)))
+    assert (uses(after), uncounted(after)) == ({"A": "read", "B": "write"}, set())
