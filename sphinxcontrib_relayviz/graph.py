@@ -124,6 +124,10 @@ class Node:
     branches: tuple[int, ...] = ()
     #: For a large constant in a series: a number that it shares with all that have equal data.
     content: int = 0
+    #: For a parameter: True if nothing declares whether it is a weight, and its use leaves doubt.
+    guessed: bool = False
+    #: For a node of an ONNX model or a torch program that TVM does not import: the reason.
+    not_imported: str = ""
 
     @property
     def is_bookkeeping(self) -> bool:
@@ -204,6 +208,8 @@ class Graph:
     text: str = ""
     #: The layouts and accesses of its kernels, where those were asked for. A layout has only this.
     indexing: tuple[Indexing, ...] = ()
+    #: The TVM that does not import some of its nodes, such as ``TVM 0.27``.
+    importer: str = ""
     #: For each pattern of the option ``match``, by its name, the ids of the nodes of each match.
     matches: Mapping[str, tuple[tuple[int, ...], ...]] = field(default_factory=dict)
 

@@ -18,6 +18,7 @@ from .records import Convert, Decoder, Mismatch, as_data
 
 FORMAT = 3
 MARKER = "relayviz_graph"
+_LARGEST_SIZE = 2**63 - 1
 
 
 def dumps(series: Series) -> str:
@@ -79,9 +80,15 @@ def _shared_types(decode: Convert) -> Convert:
             data = _without_deep_members(data, DEEPEST_TYPE)
         if (key := repr(data)) not in known:
             known[key] = decode(data)
+            _check_sizes(known[key])
         return known[key]
 
     return type_of
+
+
+def _check_sizes(type: Type) -> None:
+    if any(isinstance(size, int) and abs(size) > _LARGEST_SIZE for size in type.shape or ()):
+        raise Mismatch("a size is beyond the 64 bits that TVM has for one", ".shape")
 
 
 def _without_deep_members(data: Any, depth: int) -> Any:

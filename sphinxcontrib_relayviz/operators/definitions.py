@@ -1,7 +1,7 @@
 """The one table of definitions: each activation, norm and softmax, written as its equation.
 
 To teach us an activation, add a line to ``ACTIVATIONS``. It is then recognised however it is
-spelled, in operators, in fused functions and in kernels. Products are in ``products``.
+spelled, in operators, in fused functions and in kernels.
 """
 
 import math

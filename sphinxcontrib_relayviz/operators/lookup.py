@@ -17,15 +17,20 @@ _BY_SPELLING = {
     for spelling in row.spellings.split()
     for rank in "123"
 }
+_ONNX_DOMAINS = ("", "onnx", "com.microsoft")
 #: An operator of torch, such as ``aten.add_.Tensor``: in place or not, with any overload.
 _TORCH_NAME = re.compile(r"(?:aten|prims|torchvision)(?:\.|::)_*(\w+?)_*(?:\.\w+)?")
 
 
 def bare_name(op: str) -> str:
-    """An operator's name without its namespace: ``relax.nn.conv2d`` gives ``conv2d``."""
+    """An operator's name without its namespace: ``relax.nn.conv2d`` gives ``conv2d``.
+
+    One of ONNX's in a domain of the author's own stays whole, since ``my.Relu`` may do anything.
+    """
     if match := _TORCH_NAME.fullmatch(op):
         return match[1]
-    return op.rpartition(".")[2]
+    domain, _, name = op.removesuffix(".default").rpartition(".")
+    return op if name[:1].isupper() and domain not in _ONNX_DOMAINS else name
 
 
 @cache

@@ -1,12 +1,8 @@
 """A lowered program seen as operators again, to tell how its parameters are used."""
 
-import re
 from dataclasses import replace
 
 from ...graph import Graph, Node
-
-#: Those whose operands after the first are weights.
-_LAYERS = re.compile(r"conv\dd(_transpose)?|\w+_norm")
 
 
 def with_kernels_opened(graph: Graph) -> Graph:
@@ -27,14 +23,7 @@ def with_kernels_opened(graph: Graph) -> Graph:
         ids = given[: len(kernel.signature)]
         for operator in kernel.operators:
             ids.append(len(nodes))
-            nodes.append(_as_relax(operator, tuple(ids[each] for each in operator.inputs)))
+            nodes.append(replace(operator, inputs=tuple(ids[each] for each in operator.inputs)))
         nodes[index] = Node("var", call.function, inputs=(ids[-1],), type=call.type)
         makers |= dict.fromkeys([index, *(call.inputs[at] for at in call.writes)], ids[-1])
     return replace(graph, nodes=tuple(nodes))
-
-
-def _as_relax(operator: Node, inputs: tuple[int, ...]) -> Node:
-    if _LAYERS.fullmatch(operator.op):
-        roles = ("data",) + ("weight",) * (len(inputs) - 1)
-        return replace(operator, op=f"relax.nn.{operator.op}", inputs=inputs, roles=roles)
-    return replace(operator, op=f"relax.{operator.op}", inputs=inputs)

@@ -7,18 +7,26 @@ from typing import NamedTuple
 from ...graph import ANY
 from .formula import Formula, Size, larger, smaller, sum_of, symbols_in, without_unknowns
 
+#: The cause of doubt in a count of parameters where some of the weights were guessed.
+GUESSED = "which parameters are weights"
+
 
 class Amount(NamedTuple):
     least: Size
     #: None if it has no known limit.
     most: Size | None
-    #: Why the two may differ.
+    #: Why the two may differ, or ``GUESSED``.
     causes: tuple[str, ...] = ()
 
     @property
     def number(self) -> int | None:
         """Its value, if that is exact and has no symbol in it."""
-        return self.least if self.least == self.most and isinstance(self.least, int) else None
+        is_exact = self.least == self.most and not self.is_guessed
+        return self.least if is_exact and isinstance(self.least, int) else None
+
+    @property
+    def is_guessed(self) -> bool:
+        return GUESSED in self.causes
 
 
 ZERO = Amount(0, 0)

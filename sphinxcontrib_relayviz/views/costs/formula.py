@@ -10,7 +10,12 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from typing import TypeAlias
 
+from ...errors import RelayvizError
 from ...graph import ANY
+
+#: Limits that no model comes near. Without them, a short file could overflow a float, or take
+#: gigabytes: a product of sixteen sums has 65,536 terms.
+_LARGEST_NUMBER, _MOST_TERMS, _MOST_FACTORS, _LONGEST_FACTOR = 10**60, 1024, 64, 100_000
 
 Coefficient: TypeAlias = int | Fraction
 #: The factors of a term, sorted. Each is a symbol, or the text of what is no polynomial.
@@ -34,6 +39,9 @@ class Formula:
         return sum_of((self, other))
 
     def __mul__(self, other: Size | Fraction) -> Size:
+        counts = len(self.terms), len(terms_of(other))
+        if min(counts) > 1 and counts[0] * counts[1] > _MOST_TERMS:
+            raise _refusal(f"a product of its symbolic sizes has more than {_MOST_TERMS:,} terms")
         terms: dict[Factors, Coefficient] = {}
         for left, a in self.terms:
             for right, b in terms_of(other):
@@ -44,7 +52,7 @@ class Formula:
     __radd__, __rmul__ = __add__, __mul__
 
     def __str__(self) -> str:
-        """As Python would write it."""
+        """The formula as a Python expression."""
         terms = (" * ".join([str(c)] * (c != 1 or not f) + list(f)) for f, c in self.terms)
         return " + ".join(terms).replace("+ -", "- ")
 
@@ -53,7 +61,23 @@ Size: TypeAlias = int | Formula
 
 
 def symbol(name: str) -> Formula:
+    if len(name) > _LONGEST_FACTOR:
+        raise _refusal(f"one of its symbolic sizes is longer than {_LONGEST_FACTOR:,} characters")
     return Formula((((name,), 1),))
+
+
+def checked(size: Size) -> Size:
+    """The size itself. Raises RelayvizError if it is too large to be a real one."""
+    for factors, coefficient in terms_of(size):
+        if abs(coefficient) > _LARGEST_NUMBER:
+            raise _refusal(f"its sizes come to more than {_LARGEST_NUMBER:.0e}")
+        if len(factors) > _MOST_FACTORS:
+            raise _refusal(f"one of its sizes multiplies more than {_MOST_FACTORS} symbols")
+    return size
+
+
+def _refusal(cause: str) -> RelayvizError:
+    return RelayvizError(f"this graph is too large to count: {cause}")
 
 
 def terms_of(size: Size | Fraction) -> tuple[tuple[Factors, Coefficient], ...]:
@@ -90,8 +114,8 @@ def evaluate(text: str, values: Mapping[str, Size]) -> Size:
     if text in values:
         return values[text]
     try:
-        return _evaluate(_parsed(text), values)
-    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError):
+        return checked(_evaluate(_parsed(text), values))
+    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError, MemoryError):
         return symbol(text)  # Such as an importer's name, with a space in it.
 
 
@@ -150,7 +174,7 @@ def _operand(size: Size) -> str:
 
 def _size(terms: Mapping[Factors, Coefficient]) -> Size:
     kept = sorted(((f, c) for f, c in terms.items() if c), key=lambda t: (-len(t[0]), t[0]))
-    return Formula(tuple(kept)) if kept and kept[0][0] else int(terms.get((), 0))
+    return checked(Formula(tuple(kept)) if kept and kept[0][0] else int(terms.get((), 0)))
 
 
 def without_unknowns(size: Size) -> Size:

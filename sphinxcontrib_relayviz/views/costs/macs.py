@@ -77,7 +77,7 @@ class MacCounter:
                 return at_least(0, f"the external call {callee.name}")
             self._call_site[node.callee] = -1 if node.callee in self._call_site else index
             return self.function(node.callee, symbols.for_callee(graph, node))
-        if node.kind == "op":
+        if node.kind == "op" and not node.macs:
             return operator_macs(graph, node, symbols)
         if node.kind == "call" and not node.is_bookkeeping and node.effect != "view":
             name = f"the external call {node.label}" if node.label else ""

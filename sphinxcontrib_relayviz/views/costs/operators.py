@@ -1,101 +1,120 @@
-"""The multiply-adds of one call to a graph operator."""
+"""The multiply-adds of one call to a graph operator, by the rule that the table names for it."""
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from ...graph import Dim, Graph, Node
+from ...operators import operator
+from ...operators.einsum import einsum_indices
 from .amount import ZERO, Amount, at_least, exactly
+from .formula import sum_of
 from .symbols import UNTYPED, Symbols, tensors_in
 
 Shape = tuple[Dim, ...]
-#: From a call, its operands' shapes and its result's, to the products that it sums to.
+#: From a call, its operands' shapes and its result's, to the products of sizes that it sums to.
 Rule = Callable[[Node, Sequence[Shape], Shape], list[Shape]]
 
-#: What multiplies matrices in a way that shapes do not tell, or runs code that we cannot see.
-_UNCOUNTED = re.compile(r"conv\dd|dense|matmul|gemm|attention|correlation|lstm|gru\b")
-_NO_ARITHMETIC = re.compile(r"(?<!without)_weight_transform$|sparse_to_dense$")
-_EXTERNAL = re.compile(r"call_\w*packed|call_builtin|call_py_func|call_tir|invoke_|call_lowered")
+#: In place of a shape that is not known. A rule that uses one finds out, and one that only passes
+#: it over, as it does a bias, need not care.
+_NO_SHAPE: Shape = ("no shape",)
 
 
 def operator_macs(graph: Graph, node: Node, symbols: Symbols) -> Amount:
-    rule = _rule(node.op)
-    if rule is None:
+    """Nothing for an operator that is known to have none, and "at least 0" for an unknown one."""
+    count = operator(node.op).count
+    if not count or node.is_bookkeeping or node.effect == "view":
         return ZERO
-    if isinstance(rule, str):
-        is_plain = node.is_bookkeeping or node.effect == "view"
-        return ZERO if is_plain else at_least(0, f"{rule} {node.label or node.op}")
+    if count not in _RULES:
+        noun = "the external call" if count == "external" else "the operator"
+        return at_least(0, f"{noun} {node.label or node.op}")
     operands = (tensor for each in node.inputs for tensor in tensors_in(graph.nodes[each].type))
-    shapes, result = [each.shape for each in operands], next(tensors_in(node.type), None)
-    if not result or result.shape is None or None in shapes[:3]:
-        return at_least(0, UNTYPED)
+    shapes = [_NO_SHAPE if each.shape is None else each.shape for each in operands]
+    result = next(tensors_in(node.type), None)
     try:
-        products = rule(node, [each or () for each in shapes], result.shape)
-    except (LookupError, ValueError):  # Not TVM's operator of that name, or a sketch of it.
-        return at_least(0, f"the operator {node.op}")
-    return exactly(sum(map(symbols.product, products), 0))
+        products = _RULES[count](
+            node, shapes, _NO_SHAPE if not result or result.shape is None else result.shape
+        )
+    except (LookupError, ValueError):  # A sketch, or another operator with that name.
+        return at_least(0, UNTYPED if _NO_SHAPE in shapes else f"the operator {node.op}")
+    if any(_NO_SHAPE[0] in each for each in products):
+        return at_least(0, UNTYPED)
+    return exactly(sum_of(map(symbols.product, products)))
 
 
 def _convolution(node: Node, shapes: Sequence[Shape], result: Shape) -> list[Shape]:
     """Each weight is used once at each position of the result, whatever the groups."""
+    if node.attrs.get("transposed"):
+        return _transposed_convolution(node, shapes, result)
+    weight = shapes[operator(node.op).weight_position]
     layout = node.attrs.get("out_layout") or node.attrs.get("data_layout")
-    weight = shapes[2 if "deformable" in node.op else 1]
-    return [_positions(result, layout) + weight]
+    return [_positions(result, layout, weight) + weight]
 
 
 def _transposed_convolution(node: Node, shapes: Sequence[Shape], result: Shape) -> list[Shape]:
-    # TVM's own count for Relay takes in the zeros that a stride puts between the inputs.
-    if not node.op.startswith("relax."):
-        return _convolution(node, shapes, result)
-    return [_positions(shapes[0], node.attrs.get("data_layout")) + shapes[1]]
+    """Each weight is used once at each position of the input, as torch counts it."""
+    data, weight = shapes[:2]
+    return [_positions(data, node.attrs.get("data_layout"), weight) + weight]
 
 
-def _positions(shape: Shape, layout: object) -> Shape:
-    """Without the channels."""
-    axes = re.findall("[A-Za-z]", str(layout)) if layout else "NC".ljust(len(shape), "X")
+def _positions(shape: Shape, layout: object, weight: Shape) -> Shape:
+    """The sizes of a convolution's input or result, less its channels."""
+    if _NO_SHAPE in (shape, weight):
+        return _NO_SHAPE
+    # torch also takes an image with no batch.
+    usual = "C" if len(shape) == len(weight) - 1 else "NC"
+    axes = re.findall("[A-Za-z]", str(layout)) if layout else usual.ljust(len(shape), "X")
     return tuple(dim for dim, axis in zip(shape, axes, strict=True) if axis not in "Cc")
 
 
 def _matmul(node: Node, shapes: Sequence[Shape], result: Shape) -> list[Shape]:
-    is_transposed = node.attrs.get("transpose_a") and len(shapes[0]) > 1
-    return [(*result, shapes[0][-2 if is_transposed else -1])]
+    """Each element of the result sums over the last axis of the first matrix."""
+    first = shapes[operator(node.op).roles.index("data")]
+    is_transposed = node.attrs.get("transpose_a") or node.attrs.get("transA")
+    return [(*result, first[-2 if is_transposed and len(first) > 1 else -1])]
 
 
-def _attention(node: Node, shapes: Sequence[Shape], result: Shape) -> list[Shape]:
-    query, (_, keys, *_) = shapes[:2]
-    return [(*query, keys), (*result, keys)]
+def _attention(keys_axis: int) -> Rule:
+    """Each element of the query, and of the result, meets every key."""
+    return lambda node, shapes, result: [
+        (*each, shapes[1][keys_axis]) for each in (shapes[0], result)
+    ]
+
+
+def _recurrent(node: Node, shapes: Sequence[Shape], result: Shape) -> list[Shape]:
+    """Each weight matrix is used once for each item of each sequence."""
+    if _NO_SHAPE in (shapes if node.op.startswith("aten") else shapes[:3]):
+        return [_NO_SHAPE]
+    # ONNX stacks the matrices in two operands. torch lists them among its states and biases.
+    listed = [each for each in shapes[1:] if len(each) == 2]
+    matrices = listed if node.op.startswith("aten") else shapes[1:3]
+    if not matrices:
+        raise ValueError("it has no weights")
+    return [shapes[0][:-1] + each for each in matrices]
 
 
 def _einsum(node: Node, shapes: Sequence[Shape], result: Shape) -> list[Shape]:
-    equation = str(node.attrs.get("subscripts") or node.attrs["equation"]).replace(" ", "")
-    operands, arrow, kept = equation.partition("->")
-    summed: dict[str, Dim] = {}
-    for letters, shape in zip(operands.split(","), shapes, strict=True):
-        before, _, after = letters.partition("...")
-        ends = (*zip(before, shape, strict=False), *zip(after[::-1], shape[::-1], strict=False))
-        for letter, dim in ends:
-            is_summed = letter not in kept if arrow else operands.count(letter) > 1
-            if is_summed and summed.get(letter, 1) == 1:  # A size of 1 is broadcast.
-                summed[letter] = dim
+    """One for each point of its index space, if it sums a product."""
+    if _NO_SHAPE in shapes:
+        return [_NO_SHAPE]
+    operands, kept = einsum_indices(str(node.attrs.get("subscripts") or node.attrs["equation"]))
+    summed: dict[object, Dim] = {}
+    for letters, shape in zip(operands, shapes, strict=True):
+        before, dots, after = letters.partition(".")
+        # The axes of an ellipsis are broadcast, so they are numbered from the last.
+        elided = range(len(shape) - len(before) - len(after) if dots else 0, 0, -1)
+        for index, dim in zip((*before, *elided, *after), shape, strict=True):
+            is_summed = (index if isinstance(index, str) else ".") not in kept
+            if is_summed and summed.get(index, 1) == 1:  # A size of 1 is broadcast.
+                summed[index] = dim
     return [(*result, *summed.values())] if summed and len(shapes) > 1 else []
 
 
 _RULES: dict[str, Rule] = {
-    r"(deformable_|contrib_(depthwise_)?)?conv\dd(_NCHWc)?": _convolution,
-    r"conv\dd_transpose": _transposed_convolution,
-    r"(batch_)?matmul|dense|contrib_dense_pack": _matmul,
-    r"attention(_bias)?": _attention,
-    r"einsum": _einsum,
+    "conv": _convolution,
+    "transposed conv": _transposed_convolution,
+    "matmul": _matmul,
+    "attention": _attention(keys_axis=1),
+    "attention by head": _attention(keys_axis=-2),
+    "recurrent": _recurrent,
+    "einsum": _einsum,
 }
-
-
-@cache
-def _rule(op: str) -> Rule | str | None:
-    """How to count it, or words for why it cannot be counted, or None if it has nothing to."""
-    name = op.rpartition(".")[2]
-    for pattern, rule in _RULES.items():
-        if re.fullmatch(pattern, name):
-            return rule
-    if _EXTERNAL.match(name):
-        return "the external call"
-    return "the operator" if _UNCOUNTED.search(name) and not _NO_ARITHMETIC.search(name) else None

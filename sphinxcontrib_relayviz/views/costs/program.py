@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...graph import Graph, Node
 from ..graph.fold import fold
 from ..graph.model import Region, Vertex, ViewGraph
-from .amount import ZERO, Amount, total
+from .amount import GUESSED, ZERO, Amount, total
 from .bodies import FunctionBodies
 from .formula import Size
 from .macs import MacCounter
@@ -56,6 +56,9 @@ class ProgramCosts:
     def whole(self) -> Cost:
         vertices = self._view_graph.vertices
         cost = self.of([each for each in vertices if each.region.outermost.root])
+        guessed = (node.function in self._roots for node in self._graph.nodes if node.guessed)
+        if cost.params != ZERO and any(guessed):
+            cost = cost._replace(params=cost.params._replace(causes=(*cost.params.causes, GUESSED)))
         return cost._replace(macs=self._all_macs)
 
     @cached_property

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from math import prod
+from functools import reduce
 
 from ...graph import ANY, Dim, Function, Graph, Node, Type
 from ..graph.effects.memory import dtype_bits
 from .amount import ZERO, Amount, at_least, exactly, total
-from .formula import Size, evaluate, symbol
+from .formula import Size, checked, evaluate, symbol
 
 UNTYPED = "a shape or dtype that is not known"
 _UNKNOWN = symbol(ANY)
@@ -28,12 +28,12 @@ class Symbols:
 
     def size(self, dim: Dim) -> Size:
         if isinstance(dim, int):
-            return dim
+            return checked(dim)
         return _UNKNOWN if dim == ANY else evaluate(dim, self.values)
 
     def product(self, dims: tuple[Dim, ...]) -> Size:
         if dims not in self._products:
-            self._products[dims] = prod(map(self.size, dims), start=1)
+            self._products[dims] = reduce(_times, map(self.size, dims), 1)
         return self._products[dims]
 
     def elements(self, type: Type | None) -> Amount:
@@ -87,12 +87,16 @@ class Symbols:
 
 
 def tensors_in(type: Type | None) -> Iterator[Type]:
-    """A value with no type at all may be a tensor."""
+    """The tensors in a type, through any tuples. A value with no type is taken for one."""
     if type is None or type.kind == "tensor":
         yield type or Type()
     else:
         for member in type.fields:
             yield from tensors_in(member)
+
+
+def _times(left: Size, right: Size) -> Size:
+    return checked(left * right)
 
 
 def _scalar(node: Node) -> Dim:

@@ -7,7 +7,7 @@ from .amount import Amount
 from .cards import CardCosts
 from .program import Cost
 from .rows import TableRow
-from .wording import amount_text, share_terms, share_text
+from .wording import amount_text, guess_note, share_terms, share_text
 
 COLUMNS = ("Block", "Result", "Parameters", "Multiply-adds", "Share")
 
@@ -23,9 +23,9 @@ def shares_note(costs: CardCosts) -> str:
     """A sentence on what the column of shares assumes, if anything."""
     parts = (costs.in_all(card, start=0).macs for card in costs.scene_set.scenes[0].cards)
     terms = share_terms(parts, whole := costs.costs.whole.macs)
-    return f"Shares are of the multiply-adds{terms.replace(' of those', '')}." * bool(
-        terms and whole.least
-    )
+    if not terms or not whole.least:
+        return ""
+    return f"Shares are of the multiply-adds{terms.replace(' of those', '')}."
 
 
 def _rows(costs: CardCosts, scene: Scene, whole: Cost) -> Iterator[TableRow]:
@@ -61,6 +61,7 @@ def _result(card: Card) -> str:
 
 def _cells(title: str, result: str, cost: Cost, whole: Cost) -> list[str]:
     def text(amount: Amount) -> str:
-        return amount_text(amount) if amount.least or amount.most != 0 else ""
+        is_nothing = not amount.least and amount.most == 0
+        return "" if is_nothing else amount_text(amount) + guess_note(amount)
 
     return [title, result, text(cost.params), text(cost.macs), share_text(cost.macs, whole.macs)]

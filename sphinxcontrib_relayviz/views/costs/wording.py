@@ -63,8 +63,13 @@ def amount_text(amount: Amount, unit: Unit = rounded) -> str:
     return f"{least} to {most}" if amount.least else f"up to {most}"
 
 
+def guess_note(*amounts: Amount) -> str:
+    """What follows a number that rests on a guess. Empty if none of these does."""
+    return " (guessed)" if any(each.is_guessed for each in amounts) else ""
+
+
 def brief(cost: Cost) -> str:
-    """For a card. What is nothing, or is not known at all, is left out."""
+    """The line of costs on a card. It leaves out what is zero, or is not known at all."""
     parts = (
         (cost.params, rounded, " params"),
         (cost.macs, rounded, " MACs"),
@@ -81,8 +86,11 @@ def totals(cost: Cost, memory: MemoryUse | None) -> str:
     parts = [f"{amount_text(cost.macs)} multiply-adds"]
     if cost.params != ZERO:
         size = amount_text(cost.param_bytes, rounded_bytes)
-        parts.insert(0, f"{amount_text(cost.params)} parameters ({size})")
+        doubt = ", guessed" if cost.params.is_guessed else ""
+        parts.insert(0, f"{amount_text(cost.params)} parameters ({size}{doubt})")
     sentences = [", ".join(parts)]
+    if cost.params.is_guessed:
+        sentences.append("Neither params nor num_input says which parameters are weights")
     if memory and (memory.peak.least or memory.peak.most):
         peak = amount_text(memory.peak, rounded_bytes)
         sentences.append(f"Peak of live intermediate tensors, in program order: {peak}")
@@ -97,7 +105,7 @@ def totals(cost: Cost, memory: MemoryUse | None) -> str:
 
 
 def moved(old: tuple[Cost, MemoryUse | None], new: tuple[Cost, MemoryUse | None]) -> str:
-    """What one step changed."""
+    """The costs that differ between two steps, each as "before → after"."""
     rows: list[tuple[str, Amount, Amount, Unit]] = [
         ("parameters", old[0].params, new[0].params, rounded),
         ("of parameters", old[0].param_bytes, new[0].param_bytes, rounded_bytes),
@@ -113,8 +121,8 @@ def moved(old: tuple[Cost, MemoryUse | None], new: tuple[Cost, MemoryUse | None]
         if was[:2] != now[:2]:
             if amount_text(was, unit) == amount_text(now, unit):  # Rounding would hide it.
                 unit = exact if unit is rounded else _exact_bytes
-            start = f"{amount_text(was, unit)} → " * (was != ZERO or noun != "allocated")
-            parts.append(f"{start}{amount_text(now, unit)} {noun}")
+            start = "" if was == ZERO and noun == "allocated" else f"{amount_text(was, unit)} → "
+            parts.append(f"{start}{amount_text(now, unit)} {noun}{guess_note(was, now)}")
     return ", ".join(parts) or "No cost moved"
 
 
@@ -128,14 +136,14 @@ def facts(cost: Cost, whole: Cost) -> Iterator[tuple[str, str]]:
     )
     for name, amount, of, unit in rows:
         if amount.least or amount.most or (name == "multiply-adds" and amount.causes):
-            part = share_text(amount, of)
-            part += share_terms([amount], of) * bool(part)
-            text = amount_text(amount, unit) + f" ({part})" * bool(part)
-            yield name, text + f", because of {_listed(amount.causes)}" * bool(amount.causes)
+            text = amount_text(amount, unit)
+            if part := share_text(amount, of):
+                text += f" ({part}{share_terms([amount], of)})"
+            yield name, f"{text}, because of {_listed(amount.causes)}" if amount.causes else text
 
 
 def share(amount: Amount, whole: Amount) -> float:
-    """Of what is counted, with every symbol as 1."""
+    """The fraction that an amount is of all that is counted, with every symbol taken as 1."""
     return at_one(amount.least) / of if (of := at_one(whole.least)) > 0 else 0
 
 
@@ -148,8 +156,8 @@ def share_text(amount: Amount, whole: Amount) -> str:
 def share_terms(amounts: Iterable[Amount], whole: Amount) -> str:
     """What must follow their shares for those to be true: `` of those counted at n = 1``."""
     are_fixed = all(_is_proportional(each.least, whole.least) for each in amounts)
-    counted = " of those counted" * (whole.least != whole.most)
-    return counted + assumed_sizes(whole) * (not are_fixed)
+    counted = " of those counted" if whole.least != whole.most or whole.is_guessed else ""
+    return counted if are_fixed else counted + assumed_sizes(whole)
 
 
 def assumed_sizes(whole: Amount) -> str:

@@ -8,7 +8,7 @@ from ... import operators
 from ...graph import Dim, Node, Type, Value
 from ...operators import names_where, operator
 from ...operators.definitions import ACTIVATION_TITLES, NORM_TITLES
-from ...operators.products import einsum_name
+from ...operators.einsum import is_matmul
 from ..graph.effects import data_operands
 from ..graph.model import Region, Vertex
 from .traces.calls import Call, Tensor, Tracer, is_transparent
@@ -16,6 +16,8 @@ from .traces.spellings import TELLTALES, Spelling, find_spellings
 
 #: The neutral names of the kinds of node that are no operators.
 _BY_KIND = {"getitem": "slice", **dict.fromkeys(("match_cast", "tuple", "let", "var"), "reshape")}
+#: A packed function that computes attention, and does not just keep its cache or make its mask.
+_ATTENTION_CALL = re.compile(r"attention(_with_fused_qkv|_(fwd|forward|prefill|decode)\w*)?[\d_]*$")
 
 PLUMBING = frozenset({"reshape", "slice", "cast"})
 CONVOLUTIONS = frozenset({"conv", "depthwise conv", "transposed conv"})
@@ -44,6 +46,8 @@ class Operation(NamedTuple):
     integer: bool = False
     #: Whether it reads two values of data or more: an add that does is no bias.
     joins: bool = False
+    #: Whether it is a convolution that reads its input at offsets which are given to it.
+    deformable: bool = False
 
 
 class _Operand(NamedTuple):
@@ -151,7 +155,7 @@ def _operation(node: Node, operands: Sequence[_Operand | Tensor], result: Type |
     shape = _shape(result)
     if node.kind == "call":
         return Operation("call")
-    if node.op and "attention" in node.label:
+    if node.op and _ATTENTION_CALL.search(node.label):
         return Operation("attention", (), shape)  # A library's kernel is known by its name alone.
     if node.effect == "view":
         return Operation("reshape")
@@ -164,13 +168,14 @@ def _operation(node: Node, operands: Sequence[_Operand | Tensor], result: Type |
         return _as_layer(operation, node, operands, result)
     if name not in CONVOLUTIONS:
         return operation
-    weights = operands[operator(node.op).weight_position :]
-    window, depthwise = _window(
-        _shape(weights[0].type) if weights else (), given, shape, node.attrs
-    )
-    return operation._replace(
-        name="depthwise conv" if depthwise and name == "conv" else name, window=window
-    )
+    row = operator(node.op)
+    weight = _shape(operands[row.weight_position].type) if operands[row.weight_position :] else ()
+    window, depthwise = _window(weight, given, shape, node.attrs)
+    if node.attrs.get("transposed"):
+        name = "transposed conv"
+    elif depthwise and name == "conv":
+        name = "depthwise conv"
+    return operation._replace(name=name, window=window, deformable=row.op.startswith("deform"))
 
 
 def _as_layer(
@@ -181,11 +186,12 @@ def _as_layer(
     first = operands[-2] if row.role(0) == "bias" and len(operands) > 1 else operands[0]
     has_one_source = sum(value.fed for value in operands) == 1
     if operation.name == "take":
-        if not first.fed and len(_shape(first.type)) == 2 and not is_index(result):
+        by_rows = row.role(0) == "table" and node.attrs.get("axis") in (0, -2, None)
+        if by_rows and not first.fed and len(_shape(first.type)) == 2 and not is_index(result):
             return operation._replace(name="embedding", window=_shape(first.type))
         return operation._replace(name="slice") if first.fed and has_one_source else operation
     equation = node.attrs.get("subscripts") or node.attrs.get("equation")
-    if row.op == "einsum" and einsum_name(str(equation)) != "matmul":
+    if row.op == "einsum" and not is_matmul(str(equation)):
         return operation._replace(name="einsum")
     if not has_one_source:
         return operation
@@ -206,7 +212,9 @@ def _window(
         # A kernel has no layout, but its shapes may show the usual one.
         usual = len(weight) == len(result) > 2 and weight[0] == result[1]
         single = usual and weight[1] == 1 and given[1:2] != (1,)
-        return weight[2:] if usual else (), single
+        stated = attrs.get("kernel_shape")  # ONNX's name for it.
+        window = tuple(stated) if isinstance(stated, tuple) else weight[2:] if usual else ()
+        return tuple(size for size in window if isinstance(size, int | str)), single
     sizes = dict(zip(re.findall(r"[A-Za-z]", layout), weight, strict=False))
     window = tuple(size for axis, size in sizes.items() if axis in "DHW")
     stated = attrs.get("kernel_size")

@@ -138,10 +138,11 @@ def case_packed_weights_count_once():
 
 
 def case_undeclared_weights_count_the_same_after_lowering():
-    def build(x, kernel, bias, gamma, beta, matrix):
-        return op.linear(op.nn.layer_norm(op.nn.conv2d(x, kernel) + bias, gamma, beta, -1), matrix)
+    def build(x, kernel, bias, gamma, beta, matrix, shift):
+        normed = op.nn.layer_norm(op.nn.conv2d(x, kernel) + bias, gamma, beta, -1)
+        return op.linear(normed, matrix, shift)
 
-    module = program(build, (1, 4, 8, 8), (3, 4, 3, 3), (3, 1, 1), (6,), (6,), (5, 6))
+    module = program(build, (1, 4, 8, 8), (3, 4, 3, 3), (3, 1, 1), (6,), (6,), (5, 6), (5,))
     module["main"] = module["main"].without_attr("num_input")
     found = [costs(each).whole.params.number for each in lowerings(module)]
-    assert found == [108 + 3 + 6 + 6 + 30] * len(found), found
+    assert found == [108 + 3 + 6 + 6 + 30 + 5] * len(found), found

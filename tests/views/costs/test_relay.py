@@ -4,9 +4,10 @@ import math
 
 import pytest
 import tvm
-from tvm import relay, te
+from tvm import relay, te, topi
 from tvm.relay import testing
 
+from sphinxcontrib_relayviz.operators import operator
 from tests.graphs import ZOO, zoo
 from tests.views.costs.counting import costs, macs
 
@@ -19,10 +20,25 @@ def var(*shape, name="x", dtype="float32"):
     return relay.var(name, shape=shape, dtype=dtype)
 
 
-@pytest.mark.parametrize("name", ZOO)
+@pytest.mark.parametrize("name", [name for name in ZOO if name != "dcgan"])
 def test_multiply_adds_are_tvms_own_count(name):
     module, graph = zoo(name)
     assert macs(graph) == relay.analysis.get_total_mac_number(module["main"])
+
+
+def test_a_transposed_convolution_leaves_out_the_zeros_that_tvm_counts():
+    data, weight = (1, 16, 8, 8), (16, 8, 4, 4)
+    layer = relay.nn.conv2d_transpose(var(*data), var(*weight, name="w"), (2, 2), (1, 1))
+    operands = te.placeholder(data), te.placeholder(weight)
+    stage = topi.nn.conv2d_transpose_nchw(*operands, (2, 2), (1, 1), "float32", (0, 0))
+    assert macs(typed(layer)) == macs(stage) == 8 * 8 * math.prod(weight)
+
+
+def test_every_operator_of_relay_is_in_the_table():
+    names = [str(each) for each in tvm.ir.Op.list_op_names()]
+    own = [each for each in names if not each.startswith(("tir.", "parser."))]
+    assert len(own) > 300
+    assert [each for each in own if not operator(each).is_known] == []
 
 
 @pytest.mark.parametrize("name", [name for name in ZOO if name != "lstm"])

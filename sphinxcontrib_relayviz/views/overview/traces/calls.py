@@ -117,7 +117,8 @@ class Tracer:
         ]
         for node in function.operators:
             if node.kind == "op":
-                values.append(self._add(node, [values[i] for i in node.inputs], node.type, caller))
+                operands = [_member(values[each]) for each in node.inputs]
+                values.append(self._add(node, operands, node.type, caller))
             else:
                 values.append(Tensor(node.type, False, constant(node)))
         has_one_result = sum("results" in node.attrs for node in function.operators) <= 1
@@ -148,6 +149,11 @@ class Tracer:
         self._open.pop()
         results = list(map(read, data_operands(callee.output)))
         return results[0] if len(results) == 1 else None
+
+
+def _member(value: Tensor) -> Tensor:
+    """A kernel's operator does not say which member of a tuple it reads, so each read is new."""
+    return unknown(value.type, value.fed) if value.type and value.type.kind == "tuple" else value
 
 
 def _body(output: Vertex) -> list[Vertex]:

@@ -10,7 +10,7 @@ from ....operators.expressions import REDUCTIONS, Expression
 
 Args = Sequence[Expression]
 #: Their attributes and scalar operands are not TVM's, so only a call that has none is translated.
-_FOREIGN = ("onnx.", "aten.")
+_FOREIGN = ("onnx.", "com.microsoft.", "aten.")
 
 
 def opaque(type: Type | None) -> Expression:
