@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import RelayvizError
 from ..graph import Graph, Series, Step
@@ -32,12 +32,16 @@ __all__ = [
     "CodegenError",
     "LabelledPass",
     "PassError",
+    "PassResults",
     "label_passes",
     "named_patterns",
     "read_series",
     "resolve_passes",
     "starting_point",
 ]
+
+#: For each pass that has run, by its position: the label and the module of each of its steps.
+PassResults: TypeAlias = dict[int, list[tuple[str, Any]]]
 
 
 class _Reading(NamedTuple):
@@ -59,6 +63,7 @@ def read_series(
     codegen: str = "",
     indexing: bool = False,
     match: Mapping[str, Any] | None = None,
+    pass_results: PassResults | None = None,
 ) -> Series:
     """One step; with ``compare``, that value and then this; with ``passes``, one more for each.
 
@@ -66,7 +71,8 @@ def read_series(
     that one of them runs is a step. ``ir`` adds TVM's text to each graph, and ``codegen``, a
     target, adds a last step with the generated source, unless this TVM was built without it.
     ``indexing`` adds the layouts and accesses of each step's kernels. ``match`` comes from
-    `named_patterns`, and adds where each step matches those.
+    `named_patterns`, and adds where each step matches those. A later call for the same value and
+    passes runs none of them again, if both are given the same ``pass_results``.
     """
     if passes and compare is not None:
         raise RelayvizError("give either passes or compare, not both")
@@ -81,8 +87,9 @@ def read_series(
                 if compare is not None:
                     steps = _comparison(unwrap(compare, params), (program, names), reading)
                 elif passes:
-                    module = prepared(program)
-                    steps, program = _after_passes(module, names, passes, inner_passes, reading)
+                    steps, program = _after_passes(
+                        prepared(program), names, passes, inner_passes, reading, pass_results
+                    )
                 else:
                     steps = (Step(_read(program, names, reading)),)
         finally:
@@ -119,10 +126,11 @@ def _after_passes(
     passes: Sequence[LabelledPass],
     inner: bool,
     reading: _Reading,
+    results: PassResults | None,
 ) -> tuple[Series, Any]:
     """The steps, and the last module."""
     steps = [Step(_read(module, weights, reading))]
-    for each in passes:
+    for index, each in enumerate(passes):
         if is_trace(each.run):
             for line, schedule in replay(each.run, module, inner):
                 is_same, module = ffi().equal(module, schedule.mod), schedule.mod
@@ -130,7 +138,9 @@ def _after_passes(
                 graph = _read(schedule if tir.accepts(module) else module, weights, reading)
                 steps.append(Step(graph, line or each.label, is_same, scheduled=True))
             continue
-        made = inner_steps(each, module) if inner else [(each.label, apply_pass(each, module))]
+        made = (results or {}).get(index) or _run_pass(each, module, inner)
+        if results is not None:
+            results[index] = made
         waiting: list[str] = []
         for position, (name, after) in enumerate(made, 1):
             label = ", ".join([*waiting, name])
@@ -147,6 +157,10 @@ def _after_passes(
                 steps.append(Step(graph, label, is_same))
                 module, waiting = after, []
     return tuple(steps), module
+
+
+def _run_pass(each: LabelledPass, module: Any, inner: bool) -> list[tuple[str, Any]]:
+    return inner_steps(each, module) if inner else [(each.label, apply_pass(each, module))]
 
 
 def _are_equal(earlier: Any, later: Any) -> bool | None:

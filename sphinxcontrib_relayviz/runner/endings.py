@@ -18,12 +18,19 @@ _MOST_LINES, _MOST_CHARACTERS = 6, 800
 
 
 def results(job: Job, reply: dict[str, Any]) -> list[Diagnostic | dict[str, Any]]:
+    """A failure or the worker's report for each snippet, then for each variant.
+
+    Variants that come after one that crashed have no answer, and are left off the end.
+    """
     answers = [
         _failure(report, _output(reply, index)) if "failure" in report else report
         for index, report in enumerate(reply["reports"])
     ]
-    if not reply["finished"] and len(answers) < len(job.snippets):
-        answers.append(_death(job.snippets[len(answers)], reply, _output(reply, len(answers))))
+    snippets = (*job.snippets, *job.variants)
+    if not reply["finished"] and len(answers) < len(snippets):
+        answers.append(_death(snippets[len(answers)], reply, _output(reply, len(answers))))
+    if job.variants:
+        return answers if reply.get("code_ran") else answers[:1] * len(snippets)
     earlier = "an earlier :context: block on this page failed"
     skipped = Diagnostic("exec", f"not run, because {earlier}", "Mend that.", public=earlier)
     return answers + [skipped] * (len(job.snippets) - len(answers))

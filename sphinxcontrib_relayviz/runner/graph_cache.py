@@ -1,7 +1,7 @@
 """The graph cache: its keys, its entries, and when they are stale.
 
-An entry is a line of JSON with all that the graph depends on, then the saved graph. Inputs that
-must stay on this machine are in ``local_inputs`` instead.
+An entry is a line of JSON with all that the graph depends on and any output, then the saved graph.
+Inputs that must stay on this machine are in ``local_inputs`` instead.
 """
 
 import json
@@ -68,6 +68,8 @@ class GraphCache:
             states.name_of(snippet.path or ".", self._root), ""
         ):
             inputs["source"] = source
+        if report["output"]:
+            inputs["output"] = report["output"]
         if any(local.values()):
             inputs["local"] = True
         if self._store:
@@ -167,7 +169,7 @@ class GraphCache:
 def _success(key: str, inputs: Mapping[str, Any], saved: str) -> Success:
     is_known = "local" not in inputs and "unseen" not in inputs
     origin = key_of(key, json.dumps({**inputs, "readers": ""}, sort_keys=True)) if is_known else ""
-    return Success(key, saved, origin, inputs.get("unseen", ""))
+    return Success(key, saved, origin, inputs.get("unseen", ""), str(inputs.get("output", "")))
 
 
 def _change(before: str, now: str) -> str:

@@ -1,6 +1,6 @@
 """What the runner is asked to do, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import TypeAlias
 
 from ..errors import Diagnostic
@@ -26,6 +26,7 @@ class Snippet:
     codegen: str = ""
     #: True if the layouts and accesses of its kernels are to be read too.
     indexing: bool = False
+    #: True if what the code prints is to be kept.
     output: bool = False
     #: False for ``no-graph``.
     draw: bool = True
@@ -33,6 +34,15 @@ class Snippet:
     timeout: float = BLOCK_SECONDS
     #: True if all of it will be drawn, so that one too large need not be read. No part of the key.
     whole: bool = False
+
+    def shared_part(self) -> "Snippet":
+        """Equal for snippets that can all be answered by one run of their code and passes."""
+        own = (each for each in fields(self) if each.name in _READ_AFTER_THE_RUN)
+        return replace(self, **{each.name: each.default for each in own})  # type: ignore[arg-type]
+
+
+#: The fields of a snippet that change neither what its code does nor what its passes give.
+_READ_AFTER_THE_RUN = ("ir", "codegen", "indexing", "output", "draw", "timeout", "whole")
 
 
 @dataclass(frozen=True)

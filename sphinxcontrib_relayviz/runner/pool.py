@@ -14,7 +14,7 @@ from ..errors import Diagnostic
 from . import endings
 from .connection import Connection
 from .graph_cache import plain
-from .jobs import Job
+from .jobs import Job, Snippet
 
 
 @dataclass(order=True)
@@ -24,7 +24,7 @@ class _Task:
     on_finish: Callable[[list[Diagnostic | dict[str, Any]]], None] = field(compare=False)
 
     def fail(self, fault: Diagnostic) -> None:
-        self.on_finish([fault] * len(self.job.snippets))
+        self.on_finish([fault] * (len(self.job.snippets) + len(self.job.variants)))
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Pool:
         effort: int,
         on_finish: Callable[[list[Diagnostic | dict[str, Any]]], None],
     ) -> None:
-        """``on_finish`` is called once, with a failure or the worker's report for each snippet."""
+        """``on_finish`` is called once, with what ``endings.results`` gives."""
         task = _Task((-effort, next(self._numbers)), job, on_finish)
         with self._changed:
             interpreter = self._connect(job.python)
@@ -67,6 +67,11 @@ class Pool:
                 self._changed.notify()
         if fault:
             task.fail(endings.cannot_start(job, fault))
+
+    def warm(self, python: str) -> None:
+        """Start the interpreter, for jobs that are yet to come."""
+        with self._changed:
+            self._connect(python)
 
     def close(self) -> None:
         if os.getpid() != self._owner or self._closed:
@@ -150,6 +155,9 @@ class Pool:
 
 
 def _request(number: int, job: Job) -> dict[str, Any]:
-    snippets = [{**vars(snippet), "code": plain(snippet.code)} for snippet in job.snippets]
+    def as_data(snippets: Sequence[Snippet]) -> list[dict[str, Any]]:
+        return [{**vars(snippet), "code": plain(snippet.code)} for snippet in snippets]
+
+    parts = {"snippets": as_data(job.snippets), "variants": as_data(job.variants)}
     setup = textwrap.dedent(plain(job.setup))
-    return {"id": number, "job": {**vars(job), "snippets": snippets, "setup": setup}}
+    return {"id": number, "job": {**vars(job), **parts, "setup": setup}}

@@ -61,6 +61,12 @@ def kill_children(but: Collection[int] = ()) -> None:
                 os.waitpid(child, 0)
 
 
+def flush_native_output() -> None:
+    """Write out what C code has printed and still holds in its buffers."""
+    if sys.platform != "win32":
+        _libc().fflush(None)
+
+
 def _processes() -> Iterator[Process]:
     if sys.platform != "linux" or not os.path.isdir("/proc"):
         return

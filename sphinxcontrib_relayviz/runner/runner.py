@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..cache.store import Store
 from ..errors import Diagnostic
@@ -20,6 +21,22 @@ if TYPE_CHECKING:
     from .pool import Pool
 
 MODES = ("auto", "always", "cached", "skip")
+
+
+class _Question(NamedTuple):
+    """A job that has been submitted, and how its answer is put together."""
+
+    future: Future[tuple[Outcome, ...]]
+    #: For each of its snippets, the outcome if that needs no interpreter.
+    direct: list[Outcome | None]
+    #: The job with the other snippets alone, and their keys.
+    chain: Job
+    keys: tuple[str, ...]
+
+    def answer(self, outcomes: Iterable[Outcome]) -> None:
+        """``outcomes`` are those of the chain."""
+        rest = iter(outcomes)
+        self.future.set_result(tuple(answer or next(rest) for answer in self.direct))
 
 
 class Runner:
@@ -41,6 +58,8 @@ class Runner:
         self._may_run = mode in ("auto", "always")
         self._jobs = jobs
         self._futures: dict[Job, Future[tuple[Outcome, ...]]] = {}
+        #: Those that the cache cannot answer, and that have not been started.
+        self._held: list[_Question] = []
         self._pool: Pool | None = None
 
     def __enter__(self) -> Runner:
@@ -55,6 +74,7 @@ class Runner:
             self._pool.close()
         self._pool = None
         self._futures.clear()
+        self._held.clear()
 
     def keys(self, job: Job) -> tuple[str, ...]:
         """The graph cache's entries that the job uses."""
@@ -62,36 +82,66 @@ class Runner:
         return self._cache.keys(_chain(job, snippets))
 
     def submit(self, job: Job) -> Future[tuple[Outcome, ...]]:
-        """The future holds an outcome for each snippet."""
+        """Start the job, with any that are held. The future has an outcome for each snippet."""
+        future = self.hold(job)
+        self.start()
+        return future
+
+    def hold(self, job: Job) -> Future[tuple[Outcome, ...]]:
+        """As ``submit``, but it waits for ``start``, so that later jobs can share its run."""
         if job in self._futures:
             return self._futures[job]
-        future: Future[tuple[Outcome, ...]] = Future()
+        future = self._futures[job] = Future[tuple[Outcome, ...]]()
         future.set_running_or_notify_cancel()  # Equal jobs share it, so none may cancel it.
-        direct = [
-            answer_directly(snippet, alone=len(job.snippets) == 1) for snippet in job.snippets
-        ]
-        snippets = tuple(
-            b for b, answer in zip(job.snippets, direct, strict=True) if answer is None
-        )
-        chain = _chain(job, snippets)
-        keys = self._cache.keys(chain)
+        direct = [answer_directly(each, alone=len(job.snippets) == 1) for each in job.snippets]
+        rest = (each for each, answer in zip(job.snippets, direct, strict=True) if answer is None)
+        chain = _chain(job, rest)
+        question = _Question(future, direct, chain, self._cache.keys(chain))
+        if (cached := self._look_up(chain, question.keys)) is not None:
+            question.answer(cached)
+        else:
+            self._started_pool().warm(job.python)
+            self._held.append(question)
+        return future
 
-        def resolve(outcomes: Iterable[Outcome]) -> None:
-            rest = iter(outcomes)
-            future.set_result(tuple(answer or next(rest) for answer in direct))
+    def start(self, *, pipelines: bool = True) -> None:
+        """Start the held jobs. Without ``pipelines``, a lone snippet with passes is still held."""
+        runs: dict[Job, list[_Question]] = defaultdict(list)
+        held, self._held = self._held, []
+        for question in held:
+            first, *others = question.chain.snippets
+            if others:
+                runs[question.chain].append(question)
+            elif pipelines or not first.passes:
+                runs[replace(question.chain, snippets=(first.shared_part(),))].append(question)
+            else:
+                self._held.append(question)
+        for questions in runs.values():
+            questions.sort(key=lambda each: _demands(each.chain.snippets[0]))
+            effort = self._effort(questions[0].chain, questions[0].keys)
+            self._run(self._started_pool(), questions, effort)
+
+    def _run(self, pool: Pool, questions: list[_Question], effort: int) -> None:
+        """Run the first one's job, with the snippets of the others as its variants."""
+        job = questions[0].chain
+        if len(questions) > 1 and len(job.snippets) == 1:
+            timeout = max(each.chain.snippets[0].timeout for each in questions)
+            first, *rest = (replace(each.chain.snippets[0], timeout=timeout) for each in questions)
+            job = replace(job, snippets=(first,), variants=tuple(rest))
 
         def finish(results: list[Diagnostic | dict[str, Any]]) -> None:
-            try:
-                resolve(list(map(self._keep, keys, chain.snippets, results)))
-            except Exception as error:
-                future.set_exception(error)
+            parts = [[each] for each in results] if job.variants else [results] * len(questions)
+            for question, part in zip(questions, parts, strict=False):
+                try:
+                    question.answer(
+                        list(map(self._keep, question.keys, question.chain.snippets, part))
+                    )
+                except Exception as error:
+                    question.future.set_exception(error)
+            if unanswered := questions[len(parts) :]:
+                self._run(pool, unanswered, effort)
 
-        if (cached := self._look_up(chain, keys)) is not None:
-            resolve(cached)
-        else:
-            self._started_pool().submit(chain, effort=self._effort(chain, keys), on_finish=finish)
-        self._futures[job] = future
-        return future
+        pool.submit(job, effort=effort, on_finish=finish)
 
     def _look_up(self, job: Job, keys: tuple[str, ...]) -> list[Outcome] | None:
         """None if the job has to run."""
@@ -119,6 +169,11 @@ class Runner:
 
             self._pool = Pool(self._jobs or available_cpus(), self._root, self._sys_path)
         return self._pool
+
+
+def _demands(snippet: Snippet) -> tuple[bool, ...]:
+    """Variants that ask for less go first, so that they depend on nothing that others import."""
+    return snippet.draw, bool(snippet.codegen), snippet.indexing, snippet.ir
 
 
 def _chain(job: Job, snippets: Iterable[Snippet]) -> Job:

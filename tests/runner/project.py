@@ -64,7 +64,7 @@ class Project:
         with self.runner(**options) as runner:
             jobs = [self.job(job) if isinstance(job, str | Snippet) else job for job in jobs]
             for job in jobs:
-                runner.submit(job)
+                runner.hold(job)
             return [outcome_of(runner, job) for job in jobs]
 
     def entries(self):

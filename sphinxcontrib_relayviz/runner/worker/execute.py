@@ -7,7 +7,9 @@ import io
 import os
 import random
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -16,9 +18,10 @@ from ...errors import RelayvizError
 from ...readers import ImportSettings
 from ...readers.files.load import load
 from ...readers.files.python_source import run_script
+from ...readers.steps.codegen import keeping_history
 from .. import processes, protocol, states
 from ..jobs import Job, Snippet
-from . import values
+from . import printed, values
 from .explain import ErrorContext, explain
 from .preload import Preloaded
 from .tracking.rewriting import report_arguments
@@ -32,8 +35,12 @@ class _Chain:
     """The snippets of a job, with the namespace that they share."""
 
     def __init__(self, request: dict[str, Any], preloaded: Preloaded, channel: int) -> None:
-        snippets = tuple(Snippet(**snippet) for snippet in request["job"]["snippets"])
-        self._job = Job(**{**request["job"], "snippets": snippets})
+        job = request["job"]
+        parts = {
+            key: tuple(Snippet(**each) for each in job[key]) for key in ("snippets", "variants")
+        }
+        self._job = Job(**job | parts)
+        self._snippets = (*self._job.snippets, *self._job.variants)
         self._root, self._sys_path = request["root"], request["sys_path"]
         self._prefix = os.path.join(request["scratch"], f"{request['id']}-")
         self._setup_file = f"{self._prefix}setup.py"
@@ -44,12 +51,20 @@ class _Chain:
         self._record = preloaded.tracker.record
         self._module = ModuleType("__main__")
         self._broken = False
+        self._stdout = sys.stdout
+        self._until_the_end = ExitStack()
+        #: Of the latest code that ran: the namespace before it, its last value, what it printed.
+        self._before: dict[str, Any] = {}
+        self._last: Any = None
+        self._printed = b""
+        #: What has been taken to draw since then, by the ``shared_part`` of a snippet with no code.
+        self._subjects: dict[Snippet, values.Subject] = {}
 
     def run(self) -> None:
         sys.modules["__main__"] = self._module
         self._tracker.install()
-        for index, snippet in enumerate(self._job.snippets):
-            file = snippet.path or f"{self._prefix}block{index}.py"
+        for index, snippet in enumerate(self._snippets):
+            file = snippet.path or f"{self._prefix}block{0 if self._job.variants else index}.py"
             seconds = (
                 snippet.timeout if 0 < snippet.timeout < _FOREVER_SECONDS else _FOREVER_SECONDS
             )
@@ -58,7 +73,7 @@ class _Chain:
                 os.write(2, protocol.SNIPPET_MARK.format(index).encode())
             # This needs no GIL, so it can name the line even of a loop in native code.
             faulthandler.dump_traceback_later(seconds, exit=True, file=self._channel)
-            report = self._report(snippet, file, is_first=index == 0)
+            report = self._report(index, file)
             self._leave_if_forked()
             faulthandler.cancel_dump_traceback_later()
             _flush_files()
@@ -69,18 +84,16 @@ class _Chain:
         atexit._run_exitfuncs()
         self._send({"finished": True})
 
-    def _report(self, snippet: Snippet, file: str, is_first: bool) -> dict[str, Any]:
-        namespace = vars(self._module)
+    def _report(self, index: int, file: str) -> dict[str, Any]:
+        snippet = self._snippets[index]
         settings = ImportSettings(snippet.shapes, lambda sizes: self._send({"open_sizes": sizes}))
         try:
-            self._broken = True
-            self._prepare(snippet, is_first)
-            if is_first and self._job.setup:
-                self._execute(self._setup_file, self._job.setup)
-            before = dict(namespace)
-            last = self._load(file, settings) if snippet.path else self._execute(file, snippet.code)
-            self._broken = False  # If only the drawing fails, later snippets lack nothing.
-            saved = values.draw(snippet, settings, namespace, before, last) if snippet.draw else ""
+            if index < len(self._job.snippets):
+                self._broken = True
+                self._run_code(index, file, settings)
+                self._broken = False  # If only the drawing fails, later snippets lack nothing.
+                self._send({"code_ran": True})
+            saved = self._draw(index, settings) if snippet.draw else ""
         except BaseException as error:
             is_authors, tvm = self._record.callers.is_authors, self._preloaded.tvm
             with self._record.paused():
@@ -88,9 +101,53 @@ class _Chain:
                     error, ErrorContext(file, self._setup_file, self._root, tvm, is_authors)
                 )
         versions = {"version": self._preloaded.tvm.version, "stamp": self._preloaded.tvm_stamp}
-        return {"saved": saved, "inputs": {**self._tracker.inputs(), "tvm": versions}}
+        inputs, output = {**self._tracker.inputs(), "tvm": versions}, ""
+        if snippet.output:
+            variables = inputs.get("variables", ())
+            with self._record.paused():
+                output = printed.shown(self._printed, self._prefix, self._root, variables)
+        return {"saved": saved, "inputs": inputs, "output": output}
 
-    def _prepare(self, snippet: Snippet, is_first: bool) -> None:
+    def _run_code(self, index: int, file: str, settings: ImportSettings) -> None:
+        snippet = self._snippets[index]
+        self._prepare(snippet, is_first=index == 0)
+        if index == 0 and self._job.setup:
+            self._execute(self._setup_file, self._job.setup)
+        if snippet.code or snippet.path:
+            self._subjects.clear()
+        self._before = dict(vars(self._module))
+        wants_output = any(each.output for each in (snippet, *self._job.variants))
+        with self._capturing(f"{self._prefix}printed{index}") if wants_output else nullcontext():
+            is_file = bool(snippet.path)
+            self._last = (
+                self._load(file, settings) if is_file else self._execute(file, snippet.code)
+            )
+
+    @contextmanager
+    def _capturing(self, file: str) -> Iterator[None]:
+        self._send({"printed": file})
+        try:
+            with printed.capturing(file, self._stdout):
+                yield
+        finally:
+            with open(file, "rb") as opened:
+                self._printed = opened.read(printed.MOST_BYTES)
+            with suppress(OSError):
+                os.write(2, self._printed)  # TVM gives the cause of some errors only there.
+
+    def _draw(self, index: int, settings: ImportSettings) -> str:
+        """Figures that follow the same code with the same passes run those passes once."""
+        snippet, namespace = self._snippets[index], vars(self._module)
+        key, *later = (replace(each.shared_part(), code="") for each in self._snippets[index:])
+        subject = self._subjects.pop(key, None) or values.Subject(
+            snippet, settings, namespace, self._before, self._last
+        )
+        if key in later and (snippet.passes or self._job.variants):
+            self._subjects[key] = subject
+            subject.keep_pass_results()
+        return subject.draw(snippet)
+
+    def _prepare(self, snippet: Snippet, *, is_first: bool) -> None:
         os.chdir(self._job.folder)
         search = states.search_path(snippet.path, self._job.folder, self._sys_path)
         if search != self._record.search:
@@ -98,6 +155,9 @@ class _Chain:
             self._record.search = search
         if is_first:
             self._import_prelude()
+            # Code generation must know which lowering passes the code itself has run.
+            if any(each.codegen for each in self._snippets):
+                self._until_the_end.enter_context(keeping_history())
         _seed()
 
     def _import_prelude(self) -> None:
@@ -168,7 +228,9 @@ def work(request: dict[str, Any], preloaded: Preloaded, channel: int) -> NoRetur
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     # So what is left is mostly TVM's, which gives the cause of some errors only there.
-    sys.stdout, sys.stderr = (os.fdopen(os.dup(nowhere), "w", errors="replace") for _ in range(2))
+    sys.stdout, sys.stderr = (
+        os.fdopen(os.dup(nowhere), "w", buffering=1, errors="replace") for _ in range(2)
+    )
     faulthandler.enable(channel)
     with preloaded.tracker.record.paused(False):
         _Chain(request, preloaded, channel).run()

@@ -9,11 +9,12 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NoReturn
 
 from .. import processes, protocol
+from . import printed
 from .branches import Branch, import_for_forks
 from .launch import Forker, Spawner, can_fork
 from .pipes import ThreadedPipes
@@ -69,6 +70,9 @@ class _Worker:
     def check(self) -> dict[str, Any] | None:
         """The reply, once, when there is no more to learn."""
         now = time.monotonic()
+        with suppress(KeyError, OSError):  # So that an endless print cannot fill the disk.
+            if os.path.getsize(self.reply["printed"]) > printed.MOST_BYTES:
+                os.truncate(self.reply["printed"], printed.MOST_BYTES)
         if not self.ended:
             if (status := self._poll()) is not None:
                 self.kill()

@@ -11,7 +11,7 @@ from ...limits import refuse_if_huge
 from ...readers.common.modules import graph_ir
 from ...readers.files.tvmscript_stand_ins import OmittedMetadata
 from ...readers.relay.reader import count_operators
-from ...readers.series import PassError, read_series, resolve_passes, starting_point
+from ...readers.series import PassError, PassResults, read_series, resolve_passes, starting_point
 from ..jobs import Snippet
 
 _MAX_CANDIDATES = 10
@@ -29,46 +29,62 @@ def _blaming(option: str, kind: type[BaseException] = BaseException) -> Iterator
         raise RaisedByOption(option) from error
 
 
-def draw(
-    snippet: Snippet,
-    settings: readers.ImportSettings,
-    namespace: dict[str, Any],
-    before: Mapping[str, Any],
-    last: Any,
-) -> str:
-    """The saved graph. ``before`` is the namespace as the snippet found it."""
-    value = (
-        _evaluate("var", snippet.var, namespace)
-        if snippet.var
-        else _choose(namespace, before, last)
-    )
-    value = readers.imported(value, settings)
-    if (
-        snippet.whole
-        and graph_ir(program := value[0] if type(value) is tuple else value) == "relay"
-    ):
-        refuse_if_huge(count_operators(program))
-    compare = _evaluate("compare", snippet.compare, namespace) if snippet.compare else None
-    with _blaming("compare"):
-        compare = readers.imported(compare, settings)
-    if snippet.passes or snippet.codegen:
-        _refuse_omitted_constants(value, namespace, "passes" if snippet.passes else "codegen")
-    with _blaming("passes"):
-        passes = resolve_passes(snippet.passes, namespace, value) if snippet.passes else ()
-        value = starting_point(value, passes, namespace)
-    params = _params(value, namespace)
-    with _blaming("passes", PassError), collecting_seldom():
-        series = read_series(
-            value,
-            passes=passes,
-            compare=compare,
-            params=params,
-            ir=snippet.ir,
-            inner_passes=snippet.inner_passes,
-            codegen=snippet.codegen,
-            indexing=snippet.indexing,
+class Subject:
+    """What a snippet draws, with its passes. Snippets with one ``shared_part`` can share it."""
+
+    def __init__(
+        self,
+        snippet: Snippet,
+        settings: readers.ImportSettings,
+        namespace: dict[str, Any],
+        before: Mapping[str, Any],
+        last: Any,
+    ) -> None:
+        """``before`` is the namespace as the snippet found it, and ``last`` its last value."""
+        self._namespace = namespace
+        self._pass_results: PassResults | None = None
+        value = (
+            _evaluate("var", snippet.var, namespace)
+            if snippet.var
+            else _choose(namespace, before, last)
         )
-        return saved.dumps(series)
+        value = readers.imported(value, settings)
+        compare = _evaluate("compare", snippet.compare, namespace) if snippet.compare else None
+        with _blaming("compare"):
+            self._compare = readers.imported(compare, settings)
+        if snippet.passes:
+            _refuse_omitted_constants(value, namespace, "passes")
+        with _blaming("passes"):
+            self._passes = (
+                resolve_passes(snippet.passes, namespace, value) if snippet.passes else ()
+            )
+            self._value = starting_point(value, self._passes, namespace)
+
+    def keep_pass_results(self) -> None:
+        """For a subject that is drawn again. It costs the memory of a module for each step."""
+        self._pass_results = self._pass_results or {}
+
+    def draw(self, snippet: Snippet) -> str:
+        """The saved graph."""
+        value, namespace = self._value, self._namespace
+        program = value[0] if type(value) is tuple else value
+        if snippet.whole and graph_ir(program) == "relay":
+            refuse_if_huge(count_operators(program))
+        if snippet.codegen:
+            _refuse_omitted_constants(value, namespace, "codegen")
+        with _blaming("passes", PassError), collecting_seldom():
+            series = read_series(
+                value,
+                passes=self._passes,
+                compare=self._compare,
+                params=_params(value, namespace),
+                ir=snippet.ir,
+                inner_passes=snippet.inner_passes,
+                codegen=snippet.codegen,
+                indexing=snippet.indexing,
+                pass_results=self._pass_results,
+            )
+            return saved.dumps(series)
 
 
 def _refuse_omitted_constants(value: Any, namespace: Mapping[str, Any], option: str) -> None:
