@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from .blocks import Block, Path
-    from .flow import Flow
+    from .idioms.tracing.site import Site
+    from .idioms.tracing.tensors import Tensor
 
 
 class Trait(Flag):
@@ -31,7 +32,7 @@ class Trait(Flag):
 
 
 class Mismatch(Exception):
-    """Raised by a finder that gives up. The message says why."""
+    """Raised by a finder or a check that gives up. The message says why."""
 
 
 class Match(NamedTuple):
@@ -46,6 +47,8 @@ class Match(NamedTuple):
     path: Path | None = None
     #: A word to put after the idiom's title, as in "adaptive" and "layer norm".
     subject: str = ""
+    #: The one operation that the members amount to, as if the IR had an operator for it.
+    operation: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +57,20 @@ class Idiom:
 
     id: str
     title: str
-    #: Called with each block that does one of the operations in ``anchors``. None for an idiom
-    #: that another row's finder gives as a variant, or that a later stage names.
-    finder: Callable[[Flow, Block], Match] | None = None
+    #: Given a tensor in which the idiom may end, it returns the blocks that make the idiom up.
+    #: None for a row that has a ``check``, or that another finder or a stage gives by its id.
+    finder: Callable[[Site, Tensor], Match] | None = None
     #: The colour of its card. If empty, that follows from its operators.
     family: str = ""
     traits: Trait = Trait.NONE
-    #: The ``Block.kind`` of what its finder finds.
+    #: The operations that it may end in. If there are none, the finder is given every tensor.
+    ends: tuple[str, ...] = ()
+    #: If there are any, the finder only runs in a function that does one of these operations.
+    needs: tuple[str, ...] = ()
+    #: For an idiom whose block another stage makes: it returns a few words for the card.
+    check: Callable[[Block], str] | None = None
+    #: The ``Block.kind`` that a finder's match gets, or the only kind that is checked.
     kind: str = "idiom"
-    anchors: frozenset[str] = frozenset()
 
 
 #: The idiom of a block that is none.

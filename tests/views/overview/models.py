@@ -46,6 +46,10 @@ class Model:
         whole = len(self.nodes) - 1
         return lambda at: self.add("getitem", whole, shape=self.shape(x), attrs={"index": at})
 
+    def turn(self, x, *axes):
+        shape = tuple(self.shape(x)[axis] for axis in axes)
+        return self.op("permute_dims", x, shape=shape, attrs={"axes": axes})
+
     def chain(self, value, *ops):
         for op in ops:
             value = self.op(op, value)
@@ -89,7 +93,7 @@ class Model:
             rows, width = self.shape(value)
             value = self.linear(value, f"{path}.{name}")
             value = self.op("reshape", value, shape=(rows, heads, width // heads))
-            value = self.op("permute_dims", value, shape=(heads, rows, width // heads))
+            value = self.turn(value, 1, 0, 2)
             return value if table is None or name == "v" else self.rotate(value, table)
 
         memory = x if memory is None else memory
@@ -100,14 +104,20 @@ class Model:
             )
             kept.append(self.op("concat", k, v))
         square = heads, self.shape(x)[0], self.shape(memory)[0]
-        scores = self.op("matmul", q, self.op("permute_dims", k), shape=square)
+        scores = self.op("matmul", q, self.turn(k, 0, 2, 1), shape=square)
         scores = scores if mask is None else self.op("add", scores, mask)
         mixed = self.op("matmul", self.op("nn.softmax", scores), v, shape=self.shape(q))
-        return self.linear(self.op("reshape", mixed, shape=self.shape(x)), f"{path}.o")
+        return self.linear(
+            self.op("reshape", self.turn(mixed, 1, 0, 2), shape=self.shape(x)), f"{path}.o"
+        )
 
     def rotate(self, x, table):
-        low, high = self.op("strided_slice", x), self.op("strided_slice", x)
-        turned = self.op("concat", self.op("negative", high), low)
+        *rows, width = self.shape(x)
+        low, high = (
+            self.op("strided_slice", x, shape=(*rows, width // 2), attrs={"axes": -1, "begin": at})
+            for at in (0, width // 2)
+        )
+        turned = self.op("concat", self.op("negative", high), low, shape=self.shape(x))
         cos, sin = table
         return self.op("add", self.op("multiply", x, cos), self.op("multiply", turned, sin))
 
@@ -187,7 +197,9 @@ class Model:
 def decoder(layers=6, named=False, experts=0, rotary=False):
     model = Model(named)
     x = model.embed("tokens", "model.embed")
-    mask = model.chain(model.input("keep", 8, 8), *["negative"] * 9)
+    mask = model.op(
+        "multiply", model.chain(model.input("keep", 8, 8), *["abs"] * 8), model.scalar(-1e9)
+    )
     angles = model.add("op", op="arange", shape=(8, 4))
     table = (model.op("cos", angles), model.op("sin", angles)) if rotary else None
     for index in range(layers):

@@ -93,12 +93,19 @@ def test_resnet152_adds_little_to_its_page():
     assert len(to_html(drawn(zoo("resnet152")[1]), "rv1", {}).encode()) < 300_000
 
 
-def test_dense_blocks_are_found_though_their_weights_are_named_by_kind():
-    svg = picture(drawn(zoo("densenet")[1]))
-    assert [words(card)[0] for card in cards(svg)].count("dense block") == 4
+JOINS = [f"{ways}-way concatenate" for ways in (6, 12, 24, 16)]
 
 
-def test_dense_blocks_keep_their_title_after_fusion():
+def joins(graph):
+    titles = (words(card)[0] for card in cards(picture(drawn(graph))))
+    return [title for title in titles if "concatenate" in title or "dense block" in title]
+
+
+def test_layers_that_read_only_the_one_before_are_no_dense_block():
+    # relay.testing chains the layers of its DenseNet, and joins their results once.
+    assert joins(zoo("densenet")[1]) == JOINS
+
+
+def test_a_concatenation_keeps_its_title_after_fusion():
     module = relay.transform.InferType()(relay.transform.SimplifyInference()(zoo("densenet")[0]))
-    svg = picture(drawn(relay.transform.FuseOps(2)(module)))
-    assert [words(card)[0] for card in cards(svg)].count("dense block") == 4
+    assert joins(relay.transform.FuseOps(2)(module)) == JOINS

@@ -1,6 +1,5 @@
 """The small idioms: norms and activations that are written out, and whole layers."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -40,8 +39,8 @@ def find_formulas(flow: Flow) -> Flow:
         if heavy := [member for member in members if member.heavy]:
             if _corrects_zero_points(operations):
                 _join(flow, "layer", members, heavy[0], _weighted(heavy[0]))
-        elif name := _formula(operations):
-            _join(flow, "formula", members, join, [operations[-1]._replace(name=name)])
+        elif _is_masked_softmax(operations):
+            _join(flow, "formula", members, join, [operations[-1]._replace(name="softmax")])
     return flow
 
 
@@ -134,15 +133,9 @@ def _join(
     flow.merge(members, block)
 
 
-def _formula(operations: list[Operation]) -> str:
-    """The operation that these amount to, given that they read one value and give one."""
-    count = Counter(operation.name for operation in operations)
-    names = count.keys()
-    if "softmax" in names:
-        return "softmax" if operations[-1].name == "where" else ""
-    if "concat" in names and count["multiply"] >= 2 and names & {"negative", "subtract"}:
-        return "rotary" if names <= AFFINE | {"concat", "negative"} else ""
-    return ""
+def _is_masked_softmax(operations: list[Operation]) -> bool:
+    """Whether they are a softmax, and a choice of zeros for the rows that are masked out whole."""
+    return operations[-1].name == "where" and any(each.name == "softmax" for each in operations)
 
 
 def _corrects_zero_points(operations: list[Operation]) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import groupby
 
-from ...graph.model import Vertex
 from ...scene.cards import region_title
 from ...wording import shape_text, title_of
 from ..blocks import Block, Path, attends, shared_path, work_by_module
-from ..idiom import Trait
+from ..idiom import NO_IDIOM, Trait
+from ..idioms.naming import recognise
+from ..idioms.tracing.site import Contents
 from ..operations import ACTIVATIONS, CONVOLUTIONS, NORMS, PLUMBING, QUANTISING, WEIGHTED, Operation
 from ..role import Role
 
@@ -16,6 +18,8 @@ from ..role import Role
 _WRAPPER = 0.75
 _MOST_WORDS, _LONGEST_NAME = 2, 36
 LINE_WIDTH = 44
+#: The most operations that the title of one kernel lists.
+_MOST_LISTED = 3
 _WORDS = NORMS | ACTIVATIONS | {"rotary": "rotary embedding", "attention": "attention"}
 #: The kinds of block that go by what they do, with the name of their module beside that.
 WORDED = frozenset({"vertex", "bundle", "layer", "formula", "embedding", "idiom", "side"})
@@ -32,7 +36,7 @@ class Names:
                 steps.append(block)
             else:
                 pending += block.parts
-                if block.kind == "sequence" and attends(block):
+                if _is_stack(block):
                     self._stacks.append(block)
         self._work = work_by_module(steps)
 
@@ -40,7 +44,7 @@ class Names:
         """The end of its path, after ``within``. Empty if other blocks have that path too."""
         if block.kind in WORDED or block.is_atom:
             return self._short(block.path, within, 1 + (block.heavy > 0))
-        if self._work[block.path] <= block.heavy:
+        if _weighted(block) <= self._work[block.path] <= block.heavy:
             return self._short(block.path, within)
         if not block.is_repeat:
             return ""
@@ -63,6 +67,7 @@ class Names:
         return ".".join(path[max(start, words[-most:][0]) :])
 
     def title(self, block: Block, within: Path = ()) -> str:
+        """The title of a block's card: its module's name, or else words for what it does."""
         if block.kind == "group" or (block.title and block.kind in WORDED):
             return block.title
         if block.kind in WORDED or block.is_atom or _function_name(block):
@@ -70,25 +75,76 @@ class Names:
         name = self.name(block, within)
         if len(name) > _LONGEST_NAME or (block.kind in ("run", "residual") and block.heavy < 2):
             name = ""
-        if block.kind == "sequence" and attends(block) and not block.parts[0].has(Trait.ATTENTION):
-            telling = len(self._stacks) > 1 and "." in name and "–" not in name and not within
-            return name if telling else self._layers(block, within)
         if block.is_repeat and block.parts[0].kind == "group":
             return block.parts[0].title
+        if _is_stack(block) and not block.parts[0].has(Trait.ATTENTION):
+            telling = len(self._stacks) > 1 and "." in name and "–" not in name and not within
+            return name if telling else (not within and self._half(block)) or _layers(block)
         return describe(block) if block.title and block.kind != "run" else name or describe(block)
 
-    def _layers(self, stack: Block, within: Path) -> str:
-        crosses = [any(b.has(Trait.READS_CONTEXT) for b in s.walk()) for s in self._stacks]
-        if sorted(crosses) == [False, True] and stack in self._stacks and not within:
-            return "decoder layers" if crosses[self._stacks.index(stack)] else "encoder layers"
-        # Where two kinds of layer take turns, a unit holds one of each.
-        turns = [each.idiom.id == "attention" for each in idioms_in(stack.parts[0])]
-        is_pair = turns[:2] == [True, False] and turns.count(True) == 2 and not turns[-1]
-        return "pairs of layers" if is_pair and stack.parts[0].kind == "unit" else "layers"
+    def _half(self, stack: Block) -> str:
+        """Which half of an encoder-decoder model a stack of layers is. Empty if it is neither."""
+        if len(self._stacks) != 2 or stack not in self._stacks:
+            return ""
+        encoder, decoder = sorted(self._stacks, key=lambda each: bool(_cross_attentions(each)))
+        if _cross_attentions(encoder) or not _reads(_cross_attentions(decoder), encoder, decoder):
+            return ""
+        if _layers(stack) != "layers":
+            return ""
+        return "encoder layers" if stack is encoder else "decoder layers"
+
+
+def _weighted(block: Block) -> int:
+    return sum(each.name in WEIGHTED for each in block.operations)
+
+
+def holds_attention(block: Block) -> bool:
+    """Whether attention was found in it. A softmax near a product is not enough."""
+    return attends(block) and any(
+        each.has(Trait.ATTENTION) or "attention" in each.names for each in block.walk()
+    )
+
+
+def _is_stack(block: Block) -> bool:
+    """Whether it is a sequence of attention layers."""
+    return block.kind == "sequence" and holds_attention(block)
+
+
+def _cross_attentions(block: Block) -> list[Block]:
+    return [each for each in block.walk() if each.has(Trait.READS_CONTEXT)]
+
+
+def _reads(attentions: Sequence[Block], source: Block, stack: Block) -> bool:
+    """Whether these attentions read what comes from ``source``, other than through their stack."""
+    wanted, seen = set(source.vertices), set(stack.vertices)
+    pending = [vertex for each in attentions for vertex in each.vertices]
+    for vertex in pending:
+        if vertex in wanted:
+            return True
+        pending += (fresh := [each for each in vertex.sources() if each not in seen])
+        seen.update(fresh)
+    return False
+
+
+def _layer_count(block: Block) -> int:
+    """How many transformer layers a block holds: the runs of self-attention among its parts."""
+    if block.kind == "sequence":
+        return sum(map(_layer_count, block.parts))
+    inner = [each for each in block.parts if each.kind == "sequence" and holds_attention(each)]
+    if inner:
+        return sum(map(_layer_count, inner))
+    kinds = [each.has(Trait.ATTENTION) for each in idioms_in(block)]
+    return max(sum(is_attention for is_attention, _ in groupby(kinds)), int(attends(block)))
+
+
+def _layers(stack: Block) -> str:
+    """What the units of a stack are. Where kinds of layer take turns, a unit holds one of each."""
+    number = _layer_count(stack.parts[0])
+    return {1: "layers", 2: "pairs of layers"}.get(number, f"groups of {number} layers")
 
 
 def describe(block: Block) -> str:
-    """What it does, in a few words."""
+    """What a block does, in a few words. For a repeat, what one of its units does."""
     block = block.core or block
     if block.title:
         return block.title
@@ -97,21 +153,32 @@ def describe(block: Block) -> str:
     if block.kind in ("vertex", "layer", "formula") or block.is_atom:
         return operation_words(block)[0]
     if block.is_repeat:
-        titles = {describe(unit) for unit in block.parts}
-        title = titles.pop() if len(titles) == 1 else _common_title(block.parts)
-        # "a · b ×3" would read as three of b.
-        return "block" if "·" in title or "…" in title else title
-    if cell := _cell_title(block):
-        return cell
-    if is_inverted_bottleneck(block):
-        return "inverted bottleneck"
-    if block.kind == "residual":
-        return "attention block" if attends(block) else "residual block"
-    if block.kind == "branches" and (joined := _join_title(block)):
-        return joined
-    if block.kind in ("unit", "scope") and attends(block) and _holds(block, "residual"):
-        return "layer"
-    return outline(block) or _tally(block)
+        return _unit_title(block.parts)
+    return _structure_title(block) or outline(block) or _tally(block)
+
+
+def _unit_title(units: Sequence[Block]) -> str:
+    """A title that is true of each unit of a repeat."""
+    if any(unit.is_repeat for unit in units):
+        return "block"  # The title of one layer would hide that each unit has many.
+    titles = {describe(unit) for unit in units}
+    title = titles.pop() if len(titles) == 1 else _common_title(units)
+    # "a · b ×3" would read as three of b.
+    return "block" if any(sign in title for sign in ("·", "…", " ×")) else title
+
+
+def _structure_title(block: Block) -> str:
+    """Words for the way in which a block's parts are wired. Empty if we have none."""
+    idiom, _ = recognise(block)
+    is_one_layer = holds_attention(block) and _layer_count(block) == 1
+    if idiom.id == "residual" and is_one_layer:
+        return "attention block"
+    if idiom.title:
+        return idiom.title
+    if block.kind in ("branches", "residual"):
+        return _join_title(block)
+    has_skips = any(part.kind == "residual" for part in block.parts)
+    return "layer" if block.kind in ("unit", "scope") and is_one_layer and has_skips else ""
 
 
 def operation_words(block: Block) -> list[str]:
@@ -120,47 +187,83 @@ def operation_words(block: Block) -> list[str]:
     names = [operation.name for operation in operations]
     known = (next((op for op in operations if op.name in kind), None) for kind in (WEIGHTED, NORMS))
     principal = next(filter(None, known), None)
-    if (
-        block.vertex
-        and not principal
-        and (not block.vertex.opens or names[:1] in (["kernel"], ["call"], []))
-    ):
-        own = len(names) == 1 and (names[0] in _WORDS or _surely_enlarges(operations[0]))
-        return [_word(operations[0]) if own else title_of(block.vertex.node)]
+    if block.vertex and not principal and not _is_seen_through(block):
+        has_word = len(names) == 1 and (names[0] in _WORDS or _surely_enlarges(operations[0]))
+        return [_word(operations[0]) if has_word else title_of(block.vertex.node)]
+    layers = [_word(each) for each in operations if each.name in WEIGHTED]
+    if len(layers) > 1:
+        return [_several(layers), *_other_words(operations, principal, WEIGHTED)]
     words = [_word(principal)] if principal else []
+    words = list(dict.fromkeys(words + _other_words(operations, principal)))
+    words = words or [title_of(block.vertices[-1].node)]
+    # No one operation of a light kernel may stand for it.
+    return [_listed(words)] if block.is_atom and not block.heavy else words
+
+
+def _is_seen_through(call: Block) -> bool:
+    """Whether a vertex calls a function or kernel whose operations we know."""
+    first = call.operations[0].name if call.operations else "call"
+    return bool(call.vertex and call.vertex.opens) and first not in ("kernel", "call")
+
+
+def _several(layers: list[str]) -> str:
+    """One title for the layers of a kernel that has more than one."""
+    return f"{layers[0]} ×{len(layers)}" if len(set(layers)) == 1 else _listed(layers)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " · ".join(words[:_MOST_LISTED]) + (" …" if len(words) > _MOST_LISTED else "")
+
+
+def _other_words(
+    operations: Sequence[Operation], principal: Operation | None, besides: Collection[str] = ()
+) -> list[str]:
+    """Words for the operations that go with the principal one, less those that it implies."""
+    has_norm = any(each.name in NORMS for each in operations)
+    words = []
     for operation in operations:
-        # The scale and shift of a norm are part of it, and so is the rescaling of integers.
-        minor = (
-            (operation.name in ("sum", "average pool") and operation.integer)
-            or operation.name in ("multiply", "subtract", "divide", "round")
-            or (operation.name == "add" and (operation.integer or any(n in NORMS for n in names)))
-        )
-        if operation is not principal and (
-            (operation.joins and operation.name != "subtract") or not (principal and minor)
-        ):
-            is_bias = principal and operation.name == "add" and not operation.joins
-            words.append("bias" if is_bias else _word(operation))
-    words = list(dict.fromkeys(words)) or [title_of(block.vertices[-1].node)]
-    if block.is_atom and not block.heavy:
-        # No one operation of a light kernel may stand for it.
-        return [" · ".join(words[:3]) + " …" * (len(words) > 3)]
-    return words
+        name = operation.name
+        if operation is principal or name in besides:
+            continue
+        if not principal or (operation.joins and name != "subtract"):
+            words.append(_word(operation))
+        elif not _is_implied(operation, has_norm):
+            words.append("bias" if name == "add" else _word(operation))
+    return list(dict.fromkeys(words))
+
+
+def _is_implied(operation: Operation, has_norm: bool) -> bool:
+    """Whether it is the scale or shift of a norm, or part of the rescaling of integers."""
+    name = operation.name
+    if name == "add":
+        return operation.integer or has_norm
+    if name == "subtract":
+        return operation.integer or not operation.joins
+    is_correction = name in ("sum", "average pool") and operation.integer
+    return is_correction or name in ("multiply", "divide", "round")
 
 
 def _surely_enlarges(operation: Operation) -> bool:
-    """A resize may also shrink, and symbolic sizes do not tell which."""
+    """Whether it is a resize that makes an image larger. Symbolic sizes do not tell."""
     changed = [(a, b) for a, b in zip(operation.given, operation.result, strict=False) if a != b]
-    grown = (isinstance(a, int) and isinstance(b, int) and a < b for a, b in changed)
-    return operation.name == "upsample" and bool(changed) and all(grown)
+    grown = [isinstance(a, int) and isinstance(b, int) and a < b for a, b in changed]
+    return operation.name == "upsample" and bool(grown) and all(grown)
 
 
 def _word(operation: Operation) -> str:
+    """Words for one operation, such as ``3×3 conv``."""
     name = operation.name
     if name == "linear" and operation.given and operation.result:
         return f"linear {shape_text(operation.given[-1:])} → {shape_text(operation.result[-1:])}"
     if name in CONVOLUTIONS and len(window := operation.window) > 1:
         return f"{shape_text(window)} {name}"
-    return f"{name}1d" if name in CONVOLUTIONS and operation.window else _WORDS.get(name, name)
+    if name in CONVOLUTIONS and operation.window:
+        return f"{name}1d"
+    if name == "upsample" and not _surely_enlarges(operation):
+        return "resize"
+    if name == "global pool" and sum(size != 1 for size in operation.result[1:]) > 1:
+        return "adaptive pool"
+    return _WORDS.get(name, name)
 
 
 def outline(block: Block) -> str:
@@ -204,70 +307,46 @@ def _tally(block: Block) -> str:
 
 
 def _common_title(units: Sequence[Block]) -> str:
+    """A title for units that each have another: what kind of layer or block they all are."""
     if all(unit.kind in ("vertex", "bundle", "layer") for unit in units):
-        names = [op.name for op in units[0].operations if op.name in WEIGHTED]
-        return names[0] if names else describe(units[0])
-    return "residual block" if all(unit.kind == "residual" for unit in units) else "block"
+        kinds = {tuple(op.name for op in unit.operations if op.name in WEIGHTED) for unit in units}
+        names = kinds.pop() if len(kinds) == 1 else ()
+        return names[0] if len(names) == 1 else "block"
+    return "residual block" if all(map(is_residual, units)) else "block"
+
+
+def is_residual(block: Block) -> bool:
+    """Whether it adds its input to what a branch makes of that."""
+    return block.kind == "residual" and recognise(block)[0] is not NO_IDIOM
 
 
 def _function_name(block: Block) -> str:
+    """The title of a function that is drawn in place. Empty for any other block."""
     if not block.region or block.is_atom:
         return ""
     function = block.region.function
-    named = function.name or function.composite or function.backend
-    return (not named and _cell_title(block)) or region_title(block.region)
-
-
-def _holds(block: Block, kind: str) -> bool:
-    return any(part.kind == kind for part in block.parts)
+    is_named = function.name or function.composite or function.backend
+    return ("" if is_named else recognise(block)[0].title) or region_title(block.region)
 
 
 def is_inverted_bottleneck(block: Block) -> bool:
-    if not 3 <= block.heavy <= 5:
-        return False
-    layers = [part for part in block.parts if part.heavy and part.idiom.id != "squeeze-excite"]
-    steps = [op for part in layers for op in part.operations if op.name in WEIGHTED]
-    if [op.name for op in steps] != ["conv", "depthwise conv", "conv"]:
-        return False
-    widths = [
-        next((n for n, m in zip(op.result, op.given, strict=False) if n != m), 0) for op in steps
-    ]
-    wide, narrow = widths[0], widths[-1]
-    return isinstance(wide, int) and isinstance(narrow, int) and wide > narrow > 0
-
-
-def _last_join(block: Block) -> tuple[Block, set[Vertex]]:
-    """The part in which a block's branches meet, and the values that meet there."""
-    main = [part for part in reversed(block.parts) if part.role is Role.MAIN]
-    join = next((part for part in main if any(op.joins for op in part.operations)), main[0])
-    # A fused function may go on after it has joined.
-    return join, max((set(vertex.sources()) for vertex in (join.core or join).vertices), key=len)
+    return recognise(block)[0].id == "inverted-bottleneck"
 
 
 def is_dense_block(block: Block) -> bool:
-    if block.kind != "branches" or block.title or not block.names & CONVOLUTIONS:
-        return False
-    join, joined = _last_join(block)
-    series = (part for part in block.parts if part.kind == "sequence")
-    return "concat" in join.names and any(
-        len(joined.intersection(each.vertices)) >= len(joined) - 2 > 1 for each in series
-    )
+    return recognise(block)[0].id == "dense-block"
 
 
 def _join_title(block: Block) -> str:
-    if is_dense_block(block):
-        return "dense block"
-    join, joined = _last_join(block)
-    if join.operations and join.operations[-1].name == "concat":
-        return f"{len(joined)}-way concatenate"
-    return f"{len(joined)}-way add" if join.names == {"add"} and join.vertex else ""
-
-
-def _cell_title(block: Block) -> str:
-    """One step of a recurrent net, known by its gates."""
-    if not 0 < block.heavy <= 2 or block.kind not in ("unit", "function"):
+    """How many branches meet at the end of a block, and in what. Empty if that is not plain."""
+    main = [part for part in reversed(block.parts) if part.role is Role.MAIN]
+    join = next((part for part in main if any(op.joins for op in part.operations)), main[0])
+    # A fused function may go on after it has joined.
+    if [each.name for each in join.operations if each.joins][-1:] == ["concat"]:
+        name, word = "concat", "concatenate"
+    elif join.names == {"add"} and join.vertex:
+        name, word = "add", "add"
+    else:
         return ""
-    gates = Counter(operation.name for operation in block.operations)
-    if gates["multiply"] < 2 or not gates["linear"]:
-        return ""
-    return {(3, 2): "LSTM cell", (2, 1): "GRU cell"}.get((gates["sigmoid"], gates["tanh"]), "")
+    last = next(Contents(join).last_first(name), None)
+    return f"{len(last.operands if name == 'concat' else last.data)}-way {word}" if last else ""

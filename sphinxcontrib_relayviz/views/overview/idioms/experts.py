@@ -1,0 +1,52 @@
+"""A mixture of experts: equal branches, each weighed by its own share from a router.
+
+shares = softmax(linear(x))        or a sigmoid, or the largest few
+result = Σ sharesᵢ * expertᵢ(x)
+"""
+
+from collections.abc import Collection
+from itertools import combinations
+
+from ..blocks import Block
+from ..idiom import require
+from .tracing import paths
+from .tracing.site import Contents
+from .tracing.tensors import Tensor, walk
+
+_CHOICES = frozenset({"softmax", "sigmoid", "topk"})
+
+
+def require_routing(repeat: Block, router: Collection[Block]) -> None:
+    """Give up unless each unit of a repeat is weighed by a share of its own from ``router``."""
+    chooses = any(not _CHOICES.isdisjoint(block.names) for block in router)
+    require(chooses and any(block.heavy for block in router), "nothing chooses among them")
+    contents = Contents(*router, repeat)
+    routing = {vertex for block in router for vertex in block.vertices}
+
+    def is_share(tensor: Tensor) -> bool:
+        def passes(each: Tensor) -> bool:
+            is_own = each in contents and not paths.is_layer(each)
+            return each.vertex not in routing and (is_own or paths.rearranges(each))
+
+        ends = [each for each in walk(tensor, passes) if each.is_data and not passes(each)]
+        return bool(ends) and all(each.vertex in routing for each in ends)
+
+    shares = []
+    for unit in repeat.parts:
+        products = (each for each in contents.tracer.inside(unit) if each.name == "multiply")
+        pairs = (pair for each in products for pair in paths.binary(each, "multiply"))
+        found = [
+            share
+            for share, value in pairs
+            if is_share(share) and value.is_data and not is_share(value)
+        ]
+        require(found, "a branch is not weighed by the router")
+        shares.append(found[0])
+    require(not any(paths.same(*pair) for pair in combinations(shares, 2)), "two have one share")
+
+
+def check_mixture(block: Block) -> str:
+    require(any(part.idiom.id == "experts" for part in block.parts), "it has no experts")
+    joins = [each.name for each in block.operations if each.joins or each.name == "sum"]
+    require(joins[-1:] in (["add"], ["sum"]), "the results of its experts are not added up")
+    return ""

@@ -1,0 +1,48 @@
+"""Names the blocks that other stages make. This and the table are all that those stages import."""
+
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from ..blocks import Block
+from ..idiom import NO_IDIOM, Idiom, Mismatch
+from .experts import require_routing
+from .reasons import note_mismatch
+from .side_values import SideValues
+from .table import IDIOMS, OF_BRANCHES, OF_FINISHED_BLOCKS
+
+__all__ = ["SideValues", "are_experts", "name_branches", "recognise"]
+
+
+def name_branches(block: Block) -> Block:
+    """Branches that fork and join with no skip, named if they are an idiom."""
+    idiom, note = _first_that_holds(OF_BRANCHES, block)
+    return block if idiom is NO_IDIOM else block.named(idiom, note)
+
+
+@lru_cache(maxsize=1024)
+def recognise(block: Block) -> tuple[Idiom, str]:
+    """The idiom that a finished block is, or ``NO_IDIOM``, and a few words about it."""
+    if block.title or not block.parts or block.is_repeat:
+        return block.idiom, block.note
+    rows = (each for each in OF_FINISHED_BLOCKS if each.kind in ("idiom", block.kind))
+    return _first_that_holds(rows, block)
+
+
+def are_experts(repeat: Block, router: Collection[Block]) -> bool:
+    """Whether the units of a parallel repeat are experts, and these blocks their router."""
+    try:
+        require_routing(repeat, router)
+    except Mismatch as reason:
+        note_mismatch(IDIOMS["experts"], repeat.vertices[-1], reason)
+        return False
+    return True
+
+
+def _first_that_holds(idioms: Iterable[Idiom], block: Block) -> tuple[Idiom, str]:
+    for idiom in idioms:
+        assert idiom.check
+        try:
+            return idiom, idiom.check(block)
+        except Mismatch as reason:
+            note_mismatch(idiom, block.vertices[-1], reason)
+    return NO_IDIOM, ""
