@@ -223,7 +223,7 @@ def test_a_module_says_that_it_holds_attention_layers():
     x = model.input("x", 8, 16)
     for stage in range(12):
         for index in range(stage + 3):
-            x = model.chain(model.linear(x, f"stages.{stage}.in{index}"), "exp", "nn.relu")
+            x = model.chain(model.linear(x, f"stages.{stage}.in{index}"), "exp", f"op{index}")
         for index in range(2):
             x = model.layer(x, f"stages.{stage}.inner.{index}")
         x = model.linear(x, f"stages.{stage}.out")
