@@ -5,9 +5,11 @@ import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from .. import saved
 from ..cache.atomic import write_atomically
+from ..conflicts import conflicts
 from ..display.lacking import lacking_code
 from ..errors import Diagnostic, RelayvizError
 from ..limits import BLOCK_SECONDS, LAYOUT_SECONDS, draws_all
@@ -54,9 +56,15 @@ def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
         sys.stdout.write(result.decode())
 
 
+def _given(options: argparse.Namespace) -> dict[str, Any]:
+    """The options that the directive has too, by their names there."""
+    ours = (name for name, option in OPTIONS.items() if "command" in option.takers)
+    return {name: value for name in ours if (value := getattr(options, keyword(name), None))}
+
+
 def _read(options: argparse.Namespace, whole: bool) -> str:
     """The saved graph."""
-    given = {name: value for name in OPTIONS if (value := getattr(options, keyword(name), None))}
+    given = _given(options)
     timeout = options.timeout or BLOCK_SECONDS
     path = os.path.abspath(options.file)
     reading = read_options(given)
@@ -92,7 +100,8 @@ def _drawn(
     with Engine(options.dot, options.layout_timeout or LAYOUT_SECONDS) as engine:
         view = ViewOptions.parse(vars(options))
         drawing = draw(saved.loads(graph), view, _TARGETS[format], engine, style=style)
-    for warning in (*drawing.warnings, *lacking_code(options.codegen, drawing)):
+    lacking = lacking_code(options.codegen, drawing)
+    for warning in (*conflicts(_given(options)), *drawing.warnings, *lacking):
         _warn(options, _in_flags(warning))
     if format == "txt":
         return f"{listing(drawing, view.blocks)}\n".encode()

@@ -2,6 +2,7 @@
 
 import sys
 
+from ..conflicts import conflicts
 from ..errors import Diagnostic
 from ..render.drawing import Drawing
 from ..render.layout.engine import Engine
@@ -18,7 +19,7 @@ def print_listing(figure: Figure) -> list[Diagnostic]:
     text, encoding = captioned_listing(figure, drawing), sys.stdout.encoding or "utf-8"
     # A listing has × in it, and a terminal may not.
     print(text.encode(encoding, "backslashreplace").decode(encoding), end="\n\n")
-    return drawing.warnings
+    return conflicts(figure.options) + drawing.warnings
 
 
 def captioned_listing(figure: Figure, drawing: Drawing) -> str:

@@ -47,7 +47,7 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
                 kind = type(item).__name__
                 raise OptionError(f"option {name}: it takes text, a number or a list, not {kind}")
     # Each on one line, as it would stand in a directive.
-    return {k: " ".join(v.split()) if isinstance(v, str) else v for k, v in options.items()}
+    return {k: re.sub(r"\s*\n\s*", " ", v) if isinstance(v, str) else v for k, v in options.items()}
 
 
 def _as_text(name: str, value: Any) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from html import escape
 from uuid import uuid4
 
+from ..conflicts import conflicts
 from ..errors import Diagnostic
 from ..options import html_options
 from ..render.drawing import Drawing
@@ -35,6 +36,9 @@ def display(figure: Figure) -> list[Diagnostic]:
     with Engine() as engine:
         drawing = draw(series, view, "html", engine)
         text = captioned_listing(figure, draw(series, view, "text", engine))
+        if view.view == "text":  # An image of text could be neither searched nor copied.
+            publish_display_data({"text/plain": text})
+            return conflicts(figure.options) + drawing.warnings
         # One image cannot go on over pages, so it has the blocks only if they are asked for.
         blocks = figure.options.get("blocks", "none")
         still = draw(series, replace(view, blocks=blocks), "svg", engine)
@@ -52,7 +56,7 @@ def display(figure: Figure) -> list[Diagnostic]:
         {"text/html": html, "image/png": b64encode(png).decode(), "text/plain": text},
         {"image/png": {"width": width}},
     )
-    return drawing.warnings
+    return conflicts(figure.options) + drawing.warnings
 
 
 def _viewer(figure: Figure, drawing: Drawing, prefix: str) -> str:

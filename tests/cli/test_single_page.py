@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from pypdf import PdfReader
@@ -171,3 +172,43 @@ def test_text_code_costs_and_tables_are_in_the_file(suffix):
     assert suffix == "dot" or 'a[0]=b<c>&"\\N";' in found
     render(file, "-o", f"out.{suffix}", "--view", "table")
     assert words(suffix).count("Multiply-adds") == 2
+
+
+def test_a_host_with_no_fonts_gets_the_same_words_in_a_font_of_ours():
+    Path("fonts.conf").write_text("<fontconfig><dir>none</dir></fontconfig>")
+    file = save(Step(chain("θ_вход")))
+    render(file, "-o", "out.pdf", env={"FONTCONFIG_FILE": str(Path("fonts.conf").resolve())})
+    (page,) = PdfReader("out.pdf").pages
+    assert "θ_вход" in page.extract_text()
+    assert all("Roboto" in font["/BaseFont"] for font in fonts_of(page))
+
+
+def fonts_of(page):
+    fonts = [font.get_object() for font in page["/Resources"]["/Font"].values()]
+    assert fonts
+    return fonts
+
+
+def test_the_spaces_on_a_card_outlast_the_browser():
+    card = Node("op", op="loop", inputs=(0,), notes=("for i:", "        A[i] = 0"))
+    file = save(Step(Graph("test", (Node("input", name="x"), card), (Function(result=1),))))
+    render(file, "-o", "out.pdf")
+    assert "        A[i] = 0" in PdfReader("out.pdf").pages[0].extract_text()
+
+
+@pytest.mark.parametrize("suffix", ["svg", "dot", "txt"])
+def test_with_no_blocks_no_card_has_the_number_of_one(stacked, suffix):
+    def numbers(*options):
+        render(stacked[0], "-o", f"out.{suffix}", "--detail", "overview", *options)
+        text = Path(f"out.{suffix}").read_text("utf-8")
+        return re.findall(r'class="rv-(?:number|toggle)|\[\d+\]', text)
+
+    assert numbers() and not numbers("--blocks", "none")
+
+
+@pytest.mark.parametrize("view", ["auto", "table", "text"])
+def test_the_html_page_needs_no_other_file(view):
+    render(save(Step(model("tanh")), Step(model("exp"), "Swap")), "-o", "m.html", "--view", view)
+    page = BeautifulSoup(Path("m.html").read_text("utf-8"), "html.parser")
+    assert not page.select("[src], link") and "url(http" not in page.style.text
+    assert page.title.text == "m.json" and "exp" in page.select(".rv-sheet")[1].text

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.builders import Builder
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx.util.display import status_iterator
@@ -23,7 +22,7 @@ from ...cache.store import Store
 from ...collector import collecting_seldom
 from ...display.lacking import lacking_code
 from ...errors import Diagnostic, RelayvizError, type_behind
-from ...render.drawing import DrawRequest, Target
+from ...render.drawing import DrawRequest
 from ...render.text.terminal import printable_lines
 from ...runner import Runner
 from ...runner.jobs import Job, Miss, Outcome
@@ -36,6 +35,7 @@ from .importpath import added_by_conf
 from .jobs import jobs_of, mistake_in, with_sharing_advice
 from .oplinks import operator_links
 from .origins import locate
+from .outputs import output_of
 from .paths import working_folder
 from .requests import DiagramRequest, pages, todo_lists
 from .written import Written
@@ -50,17 +50,6 @@ class Absent(NamedTuple):
     """What stands in place of a picture."""
 
     text: str
-
-
-def output_of(builder: Builder) -> tuple[Target, str]:
-    """What it needs drawn, and the format of its image files, if it takes those."""
-    if builder.format == "latex":
-        return "svg", "pdf"
-    if builder.format != "html":
-        return "text", ""
-    if "image/svg+xml" not in builder.supported_image_types:
-        return "svg", "png"
-    return ("svg", "svg") if builder.name.startswith("epub") else ("html", "")
 
 
 class Build:
@@ -180,10 +169,15 @@ class Build:
             else ()
         ):
             draw(future)
+        self._check_options(requests)
+        return drawing
+
+    def _check_options(self, requests: list[DiagramRequest]) -> None:
         for request in requests:
             if mistake := mistake_in(request, self.settings):
                 self._fail(request, mistake)
-        return drawing
+            for conflict in request.conflicts:
+                self._warn(request, conflict)
 
     def _submit(self, draw_request: DrawRequest) -> Future[Finished]:
         try:

@@ -13,6 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 
+from ...conflicts import conflicts
 from ...errors import Diagnostic
 from ...options import MODEL_SUFFIXES, OPTIONS, parse
 from ...render.lexer import RelayLexer
@@ -22,7 +23,7 @@ from .requests import DiagramRequest, current_page, pages, todo_lists
 
 
 class diagram(nodes.General, nodes.Element, translatable):
-    """Stands in a figure until the picture is ready. ``key`` is that of its request.
+    """Stands in its figure or code block until that is ready. ``key`` is that of its request.
 
     Its ``alt`` is the option, in the language of the build.
     """
@@ -76,6 +77,7 @@ class RelayGraph(SphinxDirective):
             mistakes[0]._replace(message="; ".join(each.message for each in mistakes))
             if mistakes
             else None,
+            conflicts=tuple(conflicts(options, {each.replace("_", "-") for each in self.options})),
         )
         page.requests.append(request)
         shown = list(self._source(request)) if options.get("include-source") else []
@@ -110,19 +112,33 @@ class RelayGraph(SphinxDirective):
         options = request.options
         classes = [nodes.make_id(name) for name in options.get("class", "").split()]
         picture = diagram(key=request.key, alt=options.get("alt", ""))
-        figure = nodes.figure("", picture, classes=["relay-graph", *classes])
+        is_text = options.get("view") == "text"
+        figure = _code_wrapper(picture, options) if is_text else nodes.figure("", picture)
+        figure["classes"] += ["relay-graph", *classes]
         self.set_source_info(picture)
         self.set_source_info(figure)
-        if "align" in options:
+        if "align" in options and not is_text:
             figure["align"] = options["align"]
         if "name" in options:
             self.add_name(figure)
         yield figure
         if "caption" in options:
             inlines, messages = self.state.inline_text(options["caption"], self.lineno)
-            figure += (caption := nodes.caption(options["caption"], "", *inlines))
+            caption = nodes.caption(options["caption"], "", *inlines)
+            figure.insert(0 if is_text else len(figure), caption)
             self.set_source_info(caption)
             yield from messages
+
+
+def _code_wrapper(picture: diagram, options: Mapping[str, Any]) -> nodes.Element:
+    """What holds ``view: text``. With a caption, it is a listing, as ``code-block`` makes one."""
+    if "caption" not in options:
+        return nodes.container("", picture)
+    # Sphinx numbers a listing before ours is ready, and only if it has a block. This one goes then.
+    stand_in = nodes.literal_block()
+    return nodes.container(
+        "", stand_in, picture, literal_block=True, classes=["literal-block-wrapper"]
+    )
 
 
 def _mistakes(argument: str, code: str, options: Mapping[str, Any]) -> Iterator[str]:

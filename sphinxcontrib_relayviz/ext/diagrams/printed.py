@@ -13,7 +13,7 @@ from ...render.paper.sections import PrintedBlock, Section, sections
 from ...render.parts import Chart, Code, Legend, Note, Picture, Table
 from ...render.svg.markup import scaled_width
 from ...render.text.whole import described, section_listing
-from . import latex
+from . import latex, markdown
 from .directive import diagram
 from .drawings import Finished
 from .images import SectionImages
@@ -44,7 +44,33 @@ def place_tables_and_code(node: diagram, finished: Finished, prefixes: Mapping[i
     node.replace_self(_together(*parts))
 
 
-def place_images(app: Sphinx, node: diagram, finished: Finished, request: DiagramRequest) -> None:
+def place_code(app: Sphinx, docname: str, node: diagram, finished: Finished) -> None:
+    """For ``view: text``, in every builder."""
+    writer, parts = _Writer({}, app.builder.format == "latex"), list[nodes.Element]()
+    # A book limits the length of code, and its sections are at hand.
+    in_book = [section for section, _ in finished.sections]
+    for section in in_book or sections(finished.drawing, "all"):
+        parts += [*writer.top(section), *writer.code(section.code)]
+    fill_code_wrapper(app, docname, node, parts)
+
+
+def fill_code_wrapper(app: Sphinx, docname: str, node: diagram, parts: list[nodes.Element]) -> None:
+    """Puts the parts where ``view: text`` stands. Without a caption, no wrapper is left."""
+    wrapper = node.parent
+    for part in parts:
+        latex.spell_out(app, part)
+    if wrapper.next_node(nodes.caption):
+        wrapper[1:] = parts
+        markdown.adapt(app, docname, [wrapper])
+        return
+    named = next((each for each in parts if isinstance(each, nodes.literal_block)), parts[0])
+    named.update_basic_atts(wrapper)
+    wrapper.parent.replace(wrapper, parts)
+
+
+def place_images(
+    app: Sphinx, docname: str, node: diagram, finished: Finished, request: DiagramRequest
+) -> None:
     """The first picture goes in the diagram's own figure, and all else follows that."""
     for path in (path for _, images in finished.sections for path in images.paths()):
         app.env.images.add_file(request.docname, str(path))
@@ -72,6 +98,7 @@ def place_images(app: Sphinx, node: diagram, finished: Finished, request: Diagra
             latex.spell_out(app, part)
     parent, at = figure.parent, figure.parent.index(figure)
     parent[at : at + 1] = [latex.unfloated("", *whole)] if is_latex else whole
+    markdown.adapt(app, docname, whole)
 
 
 def _may_be_long(section: Section) -> bool:
@@ -130,15 +157,16 @@ class _Writer:
 
     def blocks(self, blocks: Sequence[PrintedBlock], paths: list[Path]) -> Iterator[nodes.Element]:
         titled = [(block.title, path) for block, path in zip(blocks, paths, strict=True)]
+        on_paper = round(self._scale * BLOCK_SCALE)
         if self._is_latex and titled:
-            scale = round(self._scale * BLOCK_SCALE)
-            yield latex.in_rows(_file(path, title, scale=scale) for title, path in titled)
+            yield latex.in_rows(_file(path, title, scale=on_paper) for title, path in titled)
             return
         for title, path in titled:
-            # A PDF has its own title, so that several can stand in a row.
-            words = [] if path.suffix == ".pdf" else [nodes.paragraph(title, title)]
-            image = _image(path, title, "", self._scale)
-            yield nodes.figure("", _together(*words, image), align="center")
+            if path.suffix == ".pdf":  # It has its own title, so that several can stand in a row.
+                yield nodes.figure("", _file(path, title, scale=on_paper), align="center")
+            else:
+                parts = nodes.paragraph(title, title), _image(path, title, "", self._scale)
+                yield nodes.figure("", _together(*parts), align="center")
 
     def code(self, blocks: Sequence[Code]) -> Iterator[nodes.Element]:
         for index, code in enumerate(blocks):

@@ -28,6 +28,8 @@ class DiagramRequest(NamedTuple):
     mistake: Diagnostic | None = None
     #: Under which it is in its page at all.
     conditions: tuple[Condition, ...] = ()
+    #: A warning for each of its options that the others leave with no effect.
+    conflicts: tuple[Diagnostic, ...] = ()
 
     @property
     def key(self) -> tuple[str, int]:

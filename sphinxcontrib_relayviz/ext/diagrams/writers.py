@@ -44,15 +44,28 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         result = build.results.get((page, serial), Absent("This diagram was not drawn."))
         doctree["relayviz_assets"] = True
         if isinstance(result, Absent):
-            words = nodes.paragraph(result.text, result.text, classes=["rv-placeholder"])
-            latex.spell_out(app, words)
-            node.replace_self(words)
+            _place_words(app, docname, node, result.text)
         else:
             request = known[page].requests[serial]
             translated = request.options | ({"alt": node["alt"]} if node["alt"] else {})
             drawn.append(_Drawn(node, result, _floated(node, request._replace(options=translated))))
     if drawn:
         _place(app, docname, drawn)
+
+
+def _place_words(app: Sphinx, docname: str, node: diagram, text: str) -> None:
+    """Says why there is no diagram."""
+    from . import markdown, printed
+
+    if isinstance(holder := node.parent, nodes.figure):
+        words = nodes.paragraph(text, text, classes=["rv-placeholder"])
+        latex.spell_out(app, words)
+        node.replace_self(words)
+        markdown.adapt(app, docname, [holder])
+    else:
+        # In LaTeX, a listing's caption goes to the next code block, whichever that is.
+        block = nodes.literal_block(text, text, language="text", classes=["rv-placeholder"])
+        printed.fill_code_wrapper(app, docname, node, [block])
 
 
 class _Drawn(NamedTuple):
@@ -69,10 +82,12 @@ def _place(app: Sphinx, docname: str, drawn: list[_Drawn]) -> None:
     target = build_of(app).target
     rows, anchors = link_rows([each.finished for each in drawn] if target == "html" else [])
     for index, each in enumerate(drawn):
-        if target == "text":
+        if not isinstance(each.node.parent, nodes.figure):
+            printed.place_code(app, docname, each.node, each.finished)
+        elif target == "text":
             printed.place_listing(*each)
         elif target != "html":
-            printed.place_images(app, *each)
+            printed.place_images(app, docname, *each)
         elif not each.finished.drawing.has_pictures:
             printed.place_tables_and_code(each.node, each.finished, rows[index])
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 from math import ceil
+from textwrap import wrap
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -112,10 +113,11 @@ def typeset_legend(legend: Legend) -> Typeset:
 
 
 def typeset_code(text: str, is_diff: bool) -> Typeset:
-    rows = []
+    rows: list[list[Cell]] = []
     for line in text.split("\n"):
         ink = _DIFF_COLOURS.get(line[:1], "text") if is_diff else "text"
-        for start in range(0, len(line) or 1, _LONGEST_LINE_OF_CODE):
-            part = line[start : start + _LONGEST_LINE_OF_CODE]
-            rows.append([Cell("        " * bool(start) + part, ink=ink)])
+        # The rest of a long line is set in further than a nested line would be.
+        indent = min(len(line) - len(line.lstrip("+- ")), _LONGEST_LINE_OF_CODE // 2) + 8
+        parts = wrap(line, _LONGEST_LINE_OF_CODE, subsequent_indent=" " * indent)
+        rows += ([Cell(part, ink=ink)] for part in parts or [""])
     return Typeset(rows, is_code=True)

@@ -15,7 +15,7 @@ from ...views.graph.steps import ViewTab
 from ...views.graph.text.excerpt import program_text
 from ...views.graph.text.trimming import trimmed_program
 from ...views.scene.details import table
-from ...views.scene.model import Scene, SceneSet
+from ...views.scene.model import Extent, Scene, SceneSet
 from ..drawing import Tab, Target
 from ..parts import GraphPictures, Part, Picture, Program
 from .choice import Chooser
@@ -154,10 +154,14 @@ def _by_card(
 def _without_blocks(scene_set: SceneSet) -> SceneSet:
     """The first scene alone, with no sign or number on a card for a picture that is not there."""
     scene = scene_set.scenes[0]
-    cards = tuple(replace(card, extent=None) for card in scene.cards)
-    frames = tuple(replace(frame, extent=None) for frame in scene.groups)
+    cards = tuple(replace(card, extent=_opening_nothing(card.extent)) for card in scene.cards)
+    frames = tuple(replace(each, extent=_opening_nothing(each.extent)) for each in scene.groups)
     closed = replace(scene, cards=cards, groups=frames)
     return replace(scene_set, scenes=[closed], titles=scene_set.titles[:1])
+
+
+def _opening_nothing(extent: Extent | None) -> Extent | None:
+    return extent and extent._replace(opens=None, base=None)
 
 
 def _paired(pictures: list[Picture], loops: Sequence[LoopsPicture]) -> list[Picture]:

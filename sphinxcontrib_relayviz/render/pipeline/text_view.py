@@ -7,7 +7,7 @@ from ...errors import OptionError
 from ...graph import Graph, Step
 from ...options import ViewOptions
 from ...views.graph.text.alone import chosen_text, marked_text
-from ...views.graph.text.excerpt import MOST_LINES, language_of
+from ...views.graph.text.excerpt import MOST_CHARACTERS, MOST_LINES, language_of
 from ...views.graph.text.generated import chosen_kernels
 from ...views.graph.text.trimming import trimmed_text
 from ...views.wording import count
@@ -72,10 +72,11 @@ def _earlier_text(earlier: Graph, options: ViewOptions) -> str:
 
 def _within_limit(code: Code) -> Code:
     lines = code.text.split("\n")
-    if len(lines) <= MOST_LINES:
+    kept = code.text[:MOST_CHARACTERS].split("\n")[:MOST_LINES]
+    if kept == lines:
         return code
     note = (
-        f"{MOST_LINES:,} of {count(len(lines), 'line')} are shown. "
+        f"{len(kept):,} of {count(len(lines), 'line')} are shown. "
         "The options function and start-at choose others."
     )
-    return replace(code, text="\n".join(lines[:MOST_LINES]), note=note)
+    return replace(code, text="\n".join(kept), note=note)

@@ -30,6 +30,8 @@ _WIDEST_ROW = 2400
 #: And so do the charts of one tab, up to the width of a wide window.
 _WIDEST_CHARTS = 1400
 _SHORTEST_TITLE_LINE, _LONGEST_TITLE_LINE = 40, 70
+#: `text_width` measures no more of a line than a card would show, which is 72 characters.
+_SHORTEST_NOTE_LINE, _LONGEST_NOTE_LINE = 50, 72
 
 
 class Captioned(NamedTuple):
@@ -134,7 +136,7 @@ def every_picture(groups: Sequence[SectionPictures]) -> Iterator[Captioned]:
 
 
 def wrapped(sentences: Sequence[str], width: float = 0) -> list[str]:
-    """About as wide as the picture. A long one breaks after the step's name and its counts."""
+    """Titles in lines about as wide as the picture. A long one breaks after the step's name."""
     fitting = int(width / text_width("n", TITLE_SIZE, bold=True))
     most = min(max(fitting, _SHORTEST_TITLE_LINE), _LONGEST_TITLE_LINE)
     return [
@@ -161,7 +163,9 @@ def arrange(groups: Sequence[SectionPictures], sizes: Sequence[Size]) -> SingleP
 
 
 def _panel(part: Captioned, size: Size) -> SinglePage:
-    above, below = wrapped(part.above, size[0]), wrapped(part.below, size[0])
+    letters = max(int(size[0] / text_width("n")), _SHORTEST_NOTE_LINE)
+    above = wrapped(part.above, size[0])
+    below = [line for note in part.below for line in wrap(note, min(letters, _LONGEST_NOTE_LINE))]
     top = TITLE_HEIGHT * len(above) + _BELOW_TITLE * bool(above)
     bottom = top + ceil(size[1]) + _BELOW_TITLE * bool(below)
     lines = [TextLine(text, (row + 0.5) * TITLE_HEIGHT, True) for row, text in enumerate(above)]
