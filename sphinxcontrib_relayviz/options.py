@@ -14,6 +14,8 @@ from .selector import parse_groups, parse_selectors
 from .shapes import parse_shapes, parse_values
 
 MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".pt2", ".json")
+#: What ``color-by`` takes where the picture is of cards.
+CARD_COLOURINGS = ("family", "macs", "params", "bytes")
 #: The views that draw elements as grids, for which a program's indexing is read too.
 GRID_VIEWS = ("layout", "access")
 
@@ -54,6 +56,11 @@ def _groups(text: str) -> str:
 def _shapes(text: str) -> str:
     parse_shapes(text)
     return _words(text)
+
+
+def _colouring(text: str) -> str:
+    """Which axes and loops there are is known only once the code has run."""
+    return text.strip().lower() if text.strip().lower() in CARD_COLOURINGS else _words(text)
 
 
 def _values(text: str) -> str:
@@ -180,8 +187,9 @@ class ViewOptions:
     costs: bool = _view(False, _flag, "show parameters, multiply-adds and bytes")
     color_by: str = _view(
         "family",
-        _choice("family", "macs", "params", "bytes"),
-        "family (default), or shade by share of macs, params or bytes",
+        _colouring,
+        "family (default), or shade by share of macs, params or bytes; for a grid, axes or loops, "
+        "such as laneid, bank or threadIdx.x",
     )
     ir: bool = _view(False, _flag, "show TVM's own text of the program with the picture")
     step: str = _view(

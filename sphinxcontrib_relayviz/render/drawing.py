@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from ..errors import Diagnostic
 from ..records import Decoder, as_data
 from .parts import Chart, GraphPictures, Part, Picture, Program, ProgramText
-from .svg.markup import chart_svg, is_inert
+from .svg.markup import chart_svg, frame_svg, is_inert
 
 _P = TypeVar("_P")
 _decode = Decoder().decode
@@ -120,7 +120,12 @@ class Drawing(NamedTuple):
                 return None
         except (ValueError, LookupError, RecursionError):
             return None
-        charts = (chart_svg(chart) for tab in drawing.tabs() for chart in tab.parts_of(Chart))
+        charts = (
+            svg
+            for tab in drawing.tabs()
+            for chart in tab.parts_of(Chart)
+            for svg in (chart_svg(chart), *(frame_svg(chart, each) for each in chart.frames))
+        )
         safe = target not in ("html", "svg") or all(map(is_inert, (*bodies, *charts)))
         return drawing if safe else None
 

@@ -56,7 +56,20 @@ _FILLS = {
     "removed": (("#fde6dd", "#42241a"), ("#c04400", "#ff9366")),
     "changed": (("#dbeafd", "#163152"), ("#1663c7", "#7db8ff")),
 }
-_COLOURS = dict(_INKS)
+#: The owners of a grid's cells. Neighbours differ along the blue-yellow axis, which colour-blind
+#: readers keep, and all are about equally light, so that in grey only a cell's tone shows.
+_HUES = {
+    "hue-0": ("#4a9fe8", "#2f74b5"),
+    "hue-1": ("#f09c22", "#a3640a"),
+    "hue-2": ("#22b58a", "#0c7f5e"),
+    "hue-3": ("#e07fb8", "#a84a84"),
+    "hue-4": ("#cdb512", "#7f7006"),
+    "hue-5": ("#9a8cf2", "#6c5ec9"),
+    "hue-6": ("#f47d5e", "#b44d30"),
+    "hue-7": ("#2fb8d0", "#0d7a8e"),
+    "hue-grey": ("#98a2b3", "#667184"),
+}
+_COLOURS = _INKS | _HUES
 for _name, (_fill, _line) in _FILLS.items():
     _COLOURS |= {_name: _fill, f"{_name}-line": _line}
 

@@ -22,6 +22,7 @@ from ..views.graph.text.program_text import ProgramText
 __all__ = [
     "Chart",
     "Code",
+    "Frame",
     "GraphPictures",
     "Legend",
     "Note",
@@ -73,6 +74,20 @@ class GraphPictures:
     kind: Literal["picture"] = "picture"
 
 
+class Frame(NamedTuple):
+    """A chart as it is for another value of a loop, which a reader can step to."""
+
+    loop: str
+    value: int
+    #: How many values the loop takes, with those that have no frame.
+    turns: int
+    #: As the chart's own. The frame of the value that the chart itself shows has none.
+    width: int = 0
+    height: int = 0
+    shapes: str = ""
+    data: str = ""
+
+
 @dataclass(frozen=True)
 class Chart:
     """A picture that a view draws itself, such as a grid or a timeline.
@@ -95,6 +110,9 @@ class Chart:
     #: Names its style sheet, ``static/charts/<look>.css``. The ``<svg>`` has the class
     #: ``rv-chart-<look>``.
     look: str = ""
+    #: JSON for the script of its look. In a page, it is packed together with the frames.
+    data: str = ""
+    frames: Sequence[Frame] = ()
     kind: Literal["chart"] = "chart"
 
 

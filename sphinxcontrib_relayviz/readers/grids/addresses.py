@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 
 from ...indexing import ADDRESS, Buffer, Formula, Layout
 from ..common.objects import text
-from ..tir.memory import calls
 from ..tir.memory.buffers import Buffers
 from ..tir.syntax import ir
 from .formulas import (
     FormulaWriter,
     Unknown,
-    called_name,
     flattened,
     minus,
     plus,
@@ -22,6 +20,12 @@ from .formulas import (
 from .layouts import buffer_layout
 
 BYTE = 8
+#: The calls that give another form of a pointer, or move it, and which argument that pointer is.
+_POINTER_FORMS = {
+    **dict.fromkeys(("buffer_data", "reinterpret", "ptr_byte_offset", "handle_add_byte_offset"), 0),
+    **dict.fromkeys(("cuda.cvta_generic_to_shared", "cuda_cvta_generic_to_shared"), 0),
+    **dict.fromkeys(("tvm_access_ptr", "tvm_builtin_pointer_offset"), 1),
+}
 
 
 class Pointer(NamedTuple):
@@ -63,8 +67,9 @@ class Addresses:
         #: For a buffer that matches a region of another: that buffer, and where the region starts.
         self._matched: dict[Any, tuple[Any, list[Formula | Unknown]]] = {}
         self._pointers: dict[Any, Pointer | Unknown] = {}
-        #: The buffer that each variable of a pointer's type leads into.
-        self._behind: dict[Any, Any] = {}
+        #: The buffers that each variable of a pointer's type may lead into.
+        self._behind: dict[Any, list[Any]] = {}
+        self._declared: list[Any] = []
         #: Buffers of an earlier form of the function, by name, which their flat forms are drawn as.
         self._unlowered: dict[str, int] = {}
 
@@ -88,30 +93,38 @@ class Addresses:
     def match(self, buffer: Any, region: Any) -> None:
         starts = [self._write.attempt(each.min) for each in region.region]
         self._matched[buffer] = ir.target(region), starts
-        self._behind[ir.storage(buffer)] = buffer
+        self._behind[ir.storage(buffer)] = [buffer]
 
-    def matched_by(self, pointer: Any) -> list[Any]:
-        """The buffer that a pointer was taken from, if that is one that a block matches."""
-        buffer = self.buffer_behind(pointer)
-        return [buffer] if buffer in self._matched else []
+    def is_matched(self, buffer: Any) -> bool:
+        return buffer in self._matched
 
-    def buffer_behind(self, expr: Any) -> Any:
-        """The buffer that a pointer leads into, wherever in it. None for any other expression."""
-        while ir.kind(expr) == "Call":
-            if (expr := _inner_pointer(expr)) is None:
-                return None
-            if ir.kind(expr) == "Load":
-                return ir.target(expr)
-        if ir.is_buffer(expr):
-            return expr
-        if ir.kind(expr) != "Var" or not ir.is_pointer(expr):
-            return None
-        buffer = self._behind.get(expr, self.storage.declared.get(self.storage.storage(expr)))
-        return buffer if buffer is not None and ir.is_buffer(buffer) else None
+    def buffers_behind(self, expr: Any) -> list[Any]:
+        """The buffers that an address may lead into, wherever in them. Empty for a plain number."""
+        inner = expr
+        while ir.is_object(inner) and ir.kind(inner) == "Call":
+            is_element = ir.called(inner) == "address_of" and ir.kind(inner.args[0]) == "Load"
+            inner = ir.target(inner.args[0]) if is_element else _inner_pointer(inner)
+        if not ir.is_object(expr):
+            return []
+        # Where the address names its view, that says more than the storage does.
+        if ir.is_object(inner) and (inner in self._behind or ir.is_buffer(inner)):
+            return [inner] if ir.is_buffer(inner) else self._behind[inner]
+        found = (self.storage.declared[key] for key in self.storage.addresses.pointees(expr))
+        return list(filter(ir.is_buffer, found))
+
+    def in_tensor_memory(self) -> list[Any]:
+        return [each for each in self._declared if each.scope() == "tmem"]
+
+    def declare(self, buffer: Any, data: Any) -> None:
+        """Note a buffer on memory that is already there. Before TVM 0.26, ``data`` is None."""
+        self._declared.append(buffer)
+        data = ir.storage(buffer) if data is None else data
+        if not data.same_as(buffer) and self.buffers_behind(data):
+            self.bind(buffer, data)
 
     def bind(self, holder: Any, pointer: Any) -> None:
         """Note that a variable, or the data of a buffer, is this pointer."""
-        self._behind[holder] = self.buffer_behind(pointer)
+        self._behind[holder] = self.buffers_behind(pointer)
         try:
             self._pointers[holder] = self.pointer(pointer)
         except Unknown as unknown:
@@ -160,7 +173,7 @@ class Addresses:
         return Pointer(key, "0", width_of(buffer.dtype), buffer)
 
     def _pointer_from(self, call: Any) -> Pointer:
-        args, name = ir.operands(call), called_name(call)
+        args, name = ir.operands(call), ir.callee_name(call)
         if name == "address_of" and ir.kind(args[0]) == "Load":
             buffer, indices = self._unmatched(
                 ir.target(args[0]), self._write.all(ir.indices(args[0]))
@@ -244,14 +257,13 @@ class Addresses:
 
 def _inner_pointer(call: Any) -> Any:
     """For a call that gives another form of a pointer, or moves it: that pointer."""
-    position = {"tvm_builtin_pointer_offset": 1, "cuda.cvta_generic_to_shared": 0}
-    name = called_name(call)
-    return call.args[position[name]] if name in position else calls.points_to(call)
+    position = _POINTER_FORMS.get(ir.callee_name(call))
+    return None if position is None else call.args[position]
 
 
 def _bits(buffer: Any) -> range | None:
     """Where a buffer lies in its storage. None if that is not constant."""
-    layout = getattr(buffer, "layout", None)
+    layout: Any = getattr(buffer, "layout", None)
     is_spread = ir.kind(layout) == "TileLayout"
     sizes = [
         ir.integer(each) for each in ([layout.storage().span()] if is_spread else buffer.shape)

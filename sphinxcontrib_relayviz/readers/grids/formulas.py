@@ -112,7 +112,7 @@ class FormulaWriter:
         if name == "tvm_warp_shuffle" and self.threads:
             return self._shuffled(*self.all(ir.operands(call)[1:4]))
         if name not in _OPERATORS:
-            raise Unknown(f"a call to {called_name(call)}")
+            raise Unknown(f"a call to {ir.callee_name(call)}")
         return self._operator(name, call)
 
     def _shuffled(self, value: Formula, lane: Formula, width: Formula) -> Formula:
@@ -144,15 +144,6 @@ def known(value: Formula | Unknown) -> Formula:
     if isinstance(value, Unknown):
         raise Unknown(*value.args)
     return value
-
-
-def called_name(call: Any) -> str:
-    """The name of the function that a call runs, which an external call has as an argument."""
-    name = ir.called(call)
-    is_external = name.endswith(("extern", "func_call", "call_packed", "call_cpacked"))
-    if is_external and len(call.args):
-        return str(getattr(call.args[0], "value", call.args[0]))
-    return name
 
 
 def plus(one: Formula, other: Formula) -> Formula:

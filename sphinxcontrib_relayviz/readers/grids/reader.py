@@ -14,6 +14,7 @@ from ..tir import reader as tir
 from ..vendors import tilelang
 from . import layouts
 from .formulas import FormulaWriter, Unknown
+from .kernels import read_kernel
 
 
 def accepts(value: Any) -> bool:
@@ -37,8 +38,6 @@ def with_indexing(graph: Graph, program: Any) -> Graph:
     """The graph of the program, with the layouts and accesses of each of its kernels."""
     if graph.indexing or isinstance(program, Graph):
         return graph
-    from .kernels import read_kernel  # Most diagrams never need it.
-
     try:
         kernels = _kernels(program)
     except RelayvizError as error:

@@ -6,10 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from ...indexing import Access, Formula, Loop
 from ..tir.memory import calls
-from ..tir.memory.calls import READ, UNKNOWN, WRITE
+from ..tir.memory.intrinsics import ELEMENT, READ, TENSOR_MEMORY, UNKNOWN, UPDATE, WRITE
+from ..tir.memory.tiles import Tile, primitive_name
 from ..tir.syntax import ir, threads
 from .addresses import BYTE, Addresses, Element, Pointer, width_of
-from .formulas import LANE, FormulaWriter, Unknown, called_name, known, plus, substituted
+from .formulas import LANE, FormulaWriter, Unknown, known, plus, substituted
 
 _USES: dict[int, Literal["read", "write", "unknown"]] = {
     READ: "read",
@@ -61,8 +62,12 @@ class Touches:
 
     def statement(self, stmt: Any, context: Context) -> None:
         """Add what a statement touches, without the statements within it."""
-        if ir.kind(stmt) == "TilePrimitiveCall":
-            self._tile_primitive(stmt, context)
+        if tile := calls.tile_of(stmt):
+            self._tile(tile, context)
+        elif ir.kind(stmt) == "TilePrimitiveCall":
+            doubt = f"TVM does not say what {primitive_name(stmt)} writes"
+            for each in (ir.region(e) for e in stmt.args if ir.kind(e) == "Region"):
+                self._region(each, UNKNOWN, context.doubting(doubt))
         elif ir.kind(stmt) == "Store":
             self.expression(stmt.value, context)
             self._element(stmt, WRITE, context)
@@ -95,9 +100,11 @@ class Touches:
             self._touch(
                 operands[0], operands[1 + is_store : -1], WRITE if is_store else READ, masked
             )
-        elif kind == "Call" and not self._is_pointer(expr):
+        elif name == "address_of":
+            yield from ((each, context) for each in ir.operands(operands[0]))
+        elif kind == "Call":
             yield from self._call(expr, context)
-        elif kind != "Call":
+        else:
             if kind == "Let":
                 self._write.bind(expr.var, expr.value)
             yield from ((each, context) for each in operands)
@@ -176,40 +183,27 @@ class Touches:
             )
             self.accesses.setdefault(repr(access), access)
 
-    def _region(
-        self,
-        buffer: Any,
-        starts: Sequence[Any],
-        sizes: Sequence[Any],
-        use: int,
-        context: Context,
-    ) -> None:
+    def _region(self, region: ir.Region, use: int, context: Context) -> None:
         offsets: list[Formula | Unknown] = []
-        for size in map(self._write.attempt, sizes):
-            context, offset = (
-                (context, size) if isinstance(size, Unknown) else self._counting(context, size)
-            )
-            offsets.append(offset)
+        for size in map(self._write.attempt, region.extents):
+            if isinstance(size, Unknown):
+                offsets.append(size)
+            else:
+                context, offset = self._counting(context, size)
+                offsets.append(offset)
 
         def indices() -> list[Formula]:
-            pairs = zip(starts, offsets, strict=True)
+            pairs = zip(region.starts, offsets, strict=True)
             return [plus(self._write(start), known(offset)) for start, offset in pairs]
 
-        self._indexed(buffer, indices, use, context)
+        self._indexed(region.buffer, indices, use, context)
 
-    def _tile_primitive(self, stmt: Any, context: Context) -> None:
-        if tile := calls.tile_operands(stmt):
-            written = WRITE | (READ if tile.accumulates else 0)
-            uses = [(e, READ) for e in tile.operands] + [(e, written) for e in tile.results]
-        else:
-            uses = [(each, UNKNOWN) for each in stmt.args]
-            context = context.doubting(f"TVM does not say what {calls.tile_name(stmt)} writes")
-        shared = self._shared(context, threads.executor(stmt))
+    def _tile(self, tile: Tile, context: Context) -> None:
+        written = UPDATE if tile.accumulates else WRITE
+        uses = [(e, READ) for e in tile.operands] + [(e, written) for e in tile.results]
         for operand, use in uses:
-            if ir.kind(operand) == "Region":
-                ranges = ir.members(operand.region)
-                starts, sizes = [e.min for e in ranges], [e.extent for e in ranges]
-                self._region(ir.target(operand), starts, sizes, use, shared)
+            if isinstance(operand, ir.Region):
+                self._region(operand, use, self._shared(context, tile.scope))
             else:
                 self.expression(operand, context)
 
@@ -219,19 +213,25 @@ class Touches:
         return context._replace(together=tuple(finer))
 
     def _call(self, call: Any, context: Context) -> Iterator[tuple[Any, Context]]:
-        name = ir.called(call)
-        if name.endswith(("ptx_cp_async", "cp_async_raw")):
+        """Add what a call does through its arguments, and give those that it evaluates."""
+        if ir.called(call).endswith(("ptx_cp_async", "cp_async_raw")):
             self._asynchronous_copy(ir.operands(call), context)
             return
-        for argument, use in calls.arguments(call, name, UNKNOWN):
-            if self._is_pointer(argument):
+        is_arithmetic = calls.effect_of(call).is_arithmetic
+        for argument, use in calls.arguments(call, READ):
+            if use & ELEMENT and ir.kind(argument) == "Load":
+                self._element(argument, use, context)
+                continue
+            if use & TENSOR_MEMORY:
+                self._in_tensor_memory(use, context)
+            elif use & WRITE or (use and not is_arithmetic):
                 self._through_pointer(call, argument, use, context)
-            elif ir.kind(argument) == "Load" and use != READ:
-                # An instruction's operand in a register, which it takes by reference.
-                doubt = f"it is an operand of {name}" if use & UNKNOWN else ""
-                self._element(argument, use, context.doubting(doubt))
-            else:
-                yield argument, context
+            yield argument, context
+
+    def _in_tensor_memory(self, use: int, context: Context) -> None:
+        doubt = "an instruction addresses tensor memory by number"
+        for buffer in self._addresses.in_tensor_memory():
+            self._add(buffer, use, context._replace(doubt=doubt), None)
 
     def _asynchronous_copy(self, args: Sequence[Any], context: Context) -> None:
         """Where its condition does not hold, it reads nothing and writes zeros."""
@@ -244,19 +244,17 @@ class Touches:
                 self._anywhere(args[at], use, where, f"the address depends on {unknown}")
 
     def _through_pointer(self, call: Any, argument: Any, use: int, context: Context) -> None:
-        name, opaque = ir.called(call), f"its address is given to {called_name(call)}"
-        if (
-            ir.kind(argument) == "Call"
-            and ir.called(argument) == "tvm_access_ptr"
-            and use == UNKNOWN
-        ):
-            use = ir.integer(argument.args[4]) or UNKNOWN
-        for buffer in self._addresses.matched_by(argument):
+        if not (buffers := self._addresses.buffers_behind(argument)):
+            return
+        doubt = f"its address is given to {ir.callee_name(call)}"
+        if ir.kind(argument) == "Call" and ir.called(argument) == "tvm_access_ptr":
+            use = calls.arguments(argument, use)[0][1]
+        if self._addresses.is_matched(buffer := buffers[0]):
             # A tensor intrinsic works on the whole of the region that its block matches.
-            is_known = name in calls.INTRINSICS
-            where = context if is_known else context.doubting(opaque)
-            where = self._shared(where, "warp") if is_known else where
-            self._region(buffer, [0] * len(buffer.shape), buffer.shape, use, where)
+            whole = ir.Region(buffer, (0,) * len(buffer.shape), tuple(buffer.shape))
+            self._region(
+                whole, use, context if calls.effect_of(call).work else context.doubting(doubt)
+            )
             return
         try:
             pointer = self._addresses.pointer(argument)
@@ -264,8 +262,8 @@ class Touches:
                 self._span(pointer, bits, use, context)
                 return
         except Unknown as unknown:
-            opaque = f"the address depends on {unknown}"
-        self._anywhere(argument, use, context, opaque)
+            doubt = f"the address depends on {unknown}"
+        self._anywhere(argument, use, context, doubt)
 
     def _span(self, pointer: Pointer, bits: int, use: int, context: Context) -> None:
         if not is_variable(pointer.buffer):
@@ -274,11 +272,8 @@ class Touches:
             self._add(pointer.buffer, use, context, self._addresses.element_at(pointer, later))
 
     def _anywhere(self, pointer: Any, use: int, context: Context, doubt: str) -> None:
-        if (buffer := self._addresses.buffer_behind(pointer)) is not None:
+        for buffer in self._addresses.buffers_behind(pointer):
             self._add(buffer, use, context._replace(doubt=doubt), None)
-
-    def _is_pointer(self, expr: Any) -> bool:
-        return ir.is_object(expr) and self._addresses.buffer_behind(expr) is not None
 
 
 def is_variable(buffer: Any) -> bool:
@@ -300,6 +295,9 @@ def _bits_touched(call: Any, pointer: Pointer) -> int:
     if name.removesuffix("_vec") not in ("ptx.ld", "ptx.st"):
         return 0
     words = [str(getattr(each, "value", each)) for each in call.args if _is_text(each)]
+    # The last of them lists flags, such as that the instruction has a predicate.
+    if "pred" in "".join(words[-1:]):
+        return 0
     bits, count = 0, 1
     for word in words:
         if found := _PTX_TYPE.fullmatch(word):

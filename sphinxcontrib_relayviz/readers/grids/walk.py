@@ -16,6 +16,8 @@ from .scalars import Scalars
 from .touches import Context, Touches
 
 _CARRIED = "a variable that changes as a loop runs"
+#: What each of a GPU's indices counts, in TIRx's words.
+_SCOPES = {"blockIdx": "cta", "threadIdx": "thread"}
 
 
 class Walk:
@@ -75,17 +77,14 @@ class Walk:
 
     def _declaration(self, stmt: Any, context: Context) -> Context:
         kind = ir.kind(stmt)
-        if kind == "LetStmt" and self.addresses.buffer_behind(stmt.value) is not None:
-            self.addresses.bind(stmt.var, stmt.value)
-        elif kind == "LetStmt":
+        if kind == "LetStmt":
             self.touches.expression(stmt.value, context)
+            if self.addresses.buffers_behind(stmt.value):
+                self.addresses.bind(stmt.var, stmt.value)
             self.write.bind(stmt.var, stmt.value)
             return self._named(stmt.var, context)
-        elif kind == "DeclBuffer":
-            data = getattr(stmt, "data", None)
-            data = ir.storage(stmt.buffer) if data is None else data
-            if not data.same_as(stmt.buffer) and self.addresses.buffer_behind(data) is not None:
-                self.addresses.bind(stmt.buffer, data)
+        if kind == "DeclBuffer":
+            self.addresses.declare(stmt.buffer, getattr(stmt, "data", None))
         return context
 
     def _leaf(self, stmt: Any, context: Context) -> None:
@@ -168,9 +167,9 @@ class Walk:
     def _within(self, loop: Loop, context: Context, scope: str = "") -> Context:
         number = self.touches.add_loop(loop)
         context = context.within(number)
-        if scope:
+        if scope := scope or _SCOPES.get(loop.thread.partition(".")[0], ""):
             self.touches.scopes[number] = scope
-        if loop.thread.startswith(("threadIdx", "blockIdx")):
+        if scope and loop.thread:
             launched = self._launched(context)
             self.write.threads = threads.thread_indices(launched)
             self.addresses.thread_axes = threads.layout_axes(launched)
@@ -201,8 +200,7 @@ class Walk:
         """The context with the ids ``defined`` here. Ids further in help to count the threads."""
         for tag, extent in threads.launch_extents(every, self.write).items():
             if tag not in self._launched(context):
-                scope = "thread" if tag.startswith("thread") else "cta"
-                context = self._within(Loop(tag, stop=extent, thread=tag), context, scope)
+                context = self._within(Loop(tag, stop=extent, thread=tag), context)
         launched = self._launched(context)
         sizes = (self.write.all(e.extents) for e in every if e.function == "cta_id_in_cluster")
         cluster = next(sizes, ())

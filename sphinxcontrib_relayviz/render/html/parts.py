@@ -1,11 +1,15 @@
 """The parts of a tab as HTML. A graph and its text are not among them: ``sheets.py`` has those."""
 
+import json
+import zlib
+from base64 import b64encode
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 
 from ...views.wording import printable
 from ..parts import Chart, Code, Legend, Note, Part, Table
-from ..svg.markup import chart_svg, scaled_width, with_attributes
+from ..svg.markup import chart_svg, frame_svg, scaled_width, with_attributes
 from .listings import code_html
 
 #: A row's name is set in by this for each row that holds it.
@@ -43,8 +47,26 @@ def charts_html(charts: Sequence[Chart], width: str, scale: int, alt: str) -> st
         if alt and not pieces:
             svg = with_attributes(svg, {"aria-label": alt})
         title = f'<p class="rv-chart-title">{_text(chart.title)}</p>' if chart.title else ""
-        pieces.append(f'<div class="rv-chart">{title}{svg}</div>')
+        pieces.append(f'<div class="rv-chart"{_for_script(chart)}>{title}{svg}</div>')
     return f'<div class="rv-charts">{"".join(pieces)}</div>'
+
+
+def _for_script(chart: Chart) -> str:
+    """An attribute with a chart's data and frames, deflated and in base64."""
+    if not chart.data:
+        return ""
+    frames = [
+        {"loop": each.loop, "value": each.value, "turns": each.turns, "data": each.data}
+        | {"svg": frame_svg(chart, each) if each.shapes else ""}
+        for each in chart.frames
+    ]
+    return f' data-packed="{_packed(json.dumps({"data": chart.data, "frames": frames}))}"'
+
+
+@lru_cache(maxsize=16)
+def _packed(text: str) -> str:
+    """Cached, since a sheet is written several times over."""
+    return b64encode(zlib.compress(text.encode())).decode()
 
 
 def key_html(colour: str, sign: str, words: str) -> str:

@@ -13,7 +13,9 @@ from .text_view import generated_block, program_part
 from .views import View
 
 
-def draw_own_view(view: View, series: Series, options: ViewOptions) -> Drawing:
+def draw_own_view(
+    view: View, series: Series, options: ViewOptions, is_interactive: bool
+) -> Drawing:
     """Raises OptionError if the view can draw none of the steps."""
     shown = shown_steps(series, options.step)
     # With no passes to follow, the text that is wanted of `codegen` is the code, not its input.
@@ -25,7 +27,7 @@ def draw_own_view(view: View, series: Series, options: ViewOptions) -> Drawing:
             steps.append(StepDrawing("", each.nothing_changed(), {}, [], each.unchanged))
             continue
         earlier = None if each.earlier is None else series[each.earlier].graph
-        step = StepToDraw(series[each.number].graph, earlier, options)
+        step = StepToDraw(series[each.number].graph, earlier, options, is_interactive)
         try:
             steps.append(_step_drawing(view, series, each, step, is_alone=len(shown) == 1))
             drawn.append((each, step))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ...errors import Diagnostic
+from ...errors import Diagnostic, OptionError
 from ...graph import Series
-from ...options import ViewOptions
+from ...options import CARD_COLOURINGS, ViewOptions
 from ...views.graph.text.trimming import trimming_options
 from ..drawing import Drawing, Target
 from ..layout.engine import Engine
@@ -36,8 +36,14 @@ def draw(
 ) -> Drawing:
     """``anchors`` has a selector for each id that should mark a card. Raises RelayvizError."""
     if view := own_view(series, options):
-        drawing = draw_own_view(view, series, options)
+        drawing = draw_own_view(view, series, options, is_interactive=target == "html")
     else:
+        if options.color_by not in CARD_COLOURINGS:
+            known = ", ".join(CARD_COLOURINGS)
+            remedy = "Axes and loops colour the views layout and access."
+            raise OptionError(
+                f"color-by {options.color_by!r} is not one of {known}", "color-by", remedy
+            )
         tints = backend_tints({f.backend for step in series for f in step.graph.functions})
         placer = Placer(engine, store, options.direction, tints)
         renderer = TabRenderer(options, target, placer, style)

@@ -13,6 +13,8 @@ class StepToDraw:
     #: The graph to mark the changes against: that of the step before, or of ``compare``.
     earlier: Graph | None
     options: ViewOptions
+    #: True if it goes into a page with the script, and so a chart's data and frames are of use.
+    is_interactive: bool = False
     warnings: list[Diagnostic] = field(default_factory=list)
     #: For a name in the options that this step has no match for, a warning under any key. It is
     #: given only if every step has that key, since the name may be meant for another step.

@@ -24,8 +24,22 @@ class View(NamedTuple):
     is_default: Callable[[Graph], bool] = lambda graph: False
 
 
+def _layout_tabs(step: StepToDraw) -> list[Tab]:
+    from ..grids.tabs import layout_tabs  # Most builds draw no grid.
+
+    return layout_tabs(step)
+
+
+def _access_tabs(step: StepToDraw) -> list[Tab]:
+    from ..grids.tabs import access_tabs
+
+    return access_tabs(step)
+
+
 OWN_VIEWS = {
     "text": View(text_tabs),
+    "layout": View(_layout_tabs, lambda graph: graph.ir == "layout"),
+    "access": View(_access_tabs),
 }
 
 

@@ -6,10 +6,11 @@ from html import escape, unescape
 
 from ...views.wording import printable
 from ..palette import standalone_css
-from ..parts import Chart
+from ..parts import Chart, Frame
 
 _ATTRIBUTE = (
     r"(?:class|id|role|aria-[a-z]+|tabindex|viewBox|transform|width|height|points|font-size"
+    r"|stroke-width|stroke-dasharray"
     r'|[xyrd]|[rcd][xy]|[xy][12]|data-[a-z-]+)="[^"<>]*"'
     r'|href="#rv-ID-\d+"|xmlns="http://www\.w3\.org/2000/svg"'
 )
@@ -33,6 +34,11 @@ def svg_element(width: float, height: float, content: str, alt: str, *classes: s
 
 def chart_svg(chart: Chart) -> str:
     return svg_element(chart.width, chart.height, chart.shapes, chart.alt, f"rv-chart-{chart.look}")
+
+
+def frame_svg(chart: Chart, frame: Frame) -> str:
+    alt = f"{chart.alt}. Stepped to {frame.loop}={frame.value}"
+    return svg_element(frame.width, frame.height, frame.shapes, alt, f"rv-chart-{chart.look}")
 
 
 def svg_file(svg: str) -> str:

@@ -1,0 +1,148 @@
+"""The view ``layout``: a layout alone, an index map, or the layouts of a kernel's buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...errors import Diagnostic, OptionError
+from ...indexing import Buffer, Indexing
+from ...shapes import bare_shape, parse_values
+from ..wording import count, shape_text, some
+from .inverse_grids import inverse_grid
+from .kernels import colour_names, is_drawable, missing_symbols, range_text, symbol_values
+from .layout_grid import LayoutGrid
+from .model import MOST_LABELLED_CELLS, GridPicture, Key, Paint
+from .tiles import Tile, shape_of
+
+if TYPE_CHECKING:
+    from ...options import ViewOptions
+
+_MOST_BUFFERS = 12
+
+
+class LayoutPictures(NamedTuple):
+    #: One for each buffer.
+    by_element: list[GridPicture]
+    #: For those that have an inverse of their own.
+    by_place: list[GridPicture]
+    summary: str
+    #: How many elements moved.
+    moved: int
+    notes: list[str]
+    #: A warning for each name in the options that nothing here has.
+    unmatched: dict[str, Diagnostic]
+
+
+def layout_pictures(
+    kernel: Indexing, earlier: Indexing | None, options: ViewOptions
+) -> LayoutPictures:
+    """Raises OptionError."""
+    buffers, notes = _chosen_buffers(kernel, options)
+    tiles = [_tile(buffer, kernel, options) for buffer in buffers]
+    colours = colour_names(options.color_by)
+    by_element, by_place, moves = [], [], []
+    for tile in tiles:
+        before = _earlier_tile(tile, earlier, options) if earlier else None
+        moved = tile.moved_from(before) if before else set()
+        moves += [(len(moved), tile.window.size)] if before else []
+        forward = LayoutGrid(tile, [name for name in colours if name in tile.columns], moved)
+        grid, inverse = forward.grid(), inverse_grid(forward)
+        marks = [Key("", [(Paint(is_changed=True), "moved")])] if moved else []
+        alt = " ".join(filter(None, ("The layout", tile.buffer.name and f"of {tile.buffer.name}")))
+        if inverse and tile.is_index_map:
+            alt = f"An index map from {grid.facts[0]} to {inverse[0].facts[0]}"
+            by_element.append(GridPicture(alt, [grid, inverse[0]], forward.keys() + marks))
+            continue
+        by_element.append(GridPicture(f"{alt}: {grid.facts[0]}", [grid], forward.keys() + marks))
+        if inverse:
+            by_place.append(
+                GridPicture(f"{alt}, {inverse[0].facts[0]}", [inverse[0]], inverse[1] + marks)
+            )
+    if tiles[0].is_index_map and not bare_shape(options.shapes):
+        shape = shape_text(tiles[0].window.shape)
+        notes.append(f"An index map has no shape of its own. This one is drawn on {shape}.")
+    summary = _summary(moves) if earlier else ""
+    unmatched = dict(_unmatched(tiles, options))
+    return LayoutPictures(by_element, by_place, summary, sum(n for n, _ in moves), notes, unmatched)
+
+
+def _chosen_buffers(kernel: Indexing, options: ViewOptions) -> tuple[list[Buffer], list[str]]:
+    """Those with a layout of their own come first. A large one that is row-major says nothing."""
+    if not kernel.name:
+        return list(kernel.buffers), []
+    symbols = symbol_values(kernel, options.shapes)
+
+    def is_plain(buffer: Buffer) -> bool:
+        return bool(buffer.layout and buffer.layout.is_row_major) and not buffer.scope.startswith(
+            "shared"
+        )
+
+    def is_large(buffer: Buffer) -> bool:
+        if missing_symbols(buffer.shape, kernel, symbols):
+            return True
+        return prod(shape_of(buffer, kernel, symbols, "")) > MOST_LABELLED_CELLS
+
+    known = sorted((e for e in kernel.buffers if e.layout and is_drawable(e)), key=is_plain)
+    if not known:
+        raise OptionError(f"{kernel.name} has no buffer whose layout is known", "view")
+    plain = [each for each in known if is_plain(each) and is_large(each)]
+    plain = [] if len(plain) == len(known) else plain
+    drawn = [each for each in known if each not in plain]
+    left_out = {
+        "Row-major, and not drawn": plain,
+        "Not drawn, for want of room": drawn[_MOST_BUFFERS:],
+        "Not known before the kernel runs": [each for each in kernel.buffers if not each.layout],
+    }
+    notes = [
+        f"{why}: {some([e.name for e in each], 12)}." for why, each in left_out.items() if each
+    ]
+    return drawn[:_MOST_BUFFERS], notes
+
+
+def _tile(buffer: Buffer, kernel: Indexing, options: ViewOptions, shape: str = "") -> Tile:
+    symbols = symbol_values(kernel, options.shapes)
+    found = shape_of(buffer, kernel, symbols, shape or options.shapes)
+    # A kernel's buffers have types of their own.
+    dtype = "" if kernel.name else options.dtype
+    return Tile(buffer, kernel, symbols, found, dtype, parse_values(options.at))
+
+
+def _earlier_tile(tile: Tile, earlier: Indexing, options: ViewOptions) -> Tile | None:
+    """The same elements in the step before, if it has them."""
+    shape = "x".join(map(str, tile.window.shape))
+    for buffer in (e for e in earlier.buffers if e.name == tile.buffer.name and e.layout):
+        try:
+            before = _tile(buffer, earlier, options, "" if earlier.name else shape)
+        except OptionError:
+            return None
+        return before if before.window == tile.window else None
+    return None
+
+
+def _summary(moves: Sequence[tuple[int, int]]) -> str:
+    if not moves:
+        return "The shapes differ, so no element is marked"
+    moved, total = map(sum, zip(*moves, strict=True))
+    return f"{moved:,} of {count(total, 'element')} moved" if moved else "No element moved"
+
+
+def _unmatched(tiles: Sequence[Tile], options: ViewOptions) -> Iterator[tuple[str, Diagnostic]]:
+    axes = list(dict.fromkeys(name for tile in tiles for name in tile.columns))
+    for name in (each for each in colour_names(options.color_by) if each not in axes):
+        message = f"color-by {name!r} is no axis of this layout, which has {', '.join(axes)}"
+        yield f"color-by {name}", Diagnostic("option", message, option="color-by")
+    names = list(dict.fromkeys([*axes, *(name for tile in tiles for name in tile.dimensions)]))
+    for name, number in parse_values(options.at).items():
+        having = [tile for tile in tiles if name in tile.columns or name in tile.dimensions]
+        if not having:
+            message = (
+                f"at {name!r} is no axis or dimension of this layout, which has {', '.join(names)}"
+            )
+            yield f"at {name}", Diagnostic("option", message, option="at")
+        elif all(name in tile.misses for tile in having):
+            message = (
+                f"at {name}={number} holds nothing: {name} is {range_text(having[0].misses[name])}"
+            )
+            yield f"at {name}", Diagnostic("option", message, option="at")

@@ -1,0 +1,143 @@
+"""A picture of grids, with no geometry."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from .window import Window
+
+#: A grid of up to this many cells has words, and a hook in HTML, for each cell.
+MOST_LABELLED_CELLS = 1024
+#: The element of a cell that holds none, such as padding.
+NO_ELEMENT = -1
+
+
+class Colour(NamedTuple):
+    #: From 0, or ``GREY``.
+    hue: int
+    #: From 0, the lightest.
+    shade: int
+
+
+GREY = -1
+
+
+class Paint(NamedTuple):
+    """How a cell looks."""
+
+    colour: Colour | None = None
+    #: For a cell with two owners, the colour of its lower right half.
+    second: Colour | None = None
+    #: Neighbours with equal lines share an outline, in which the lines stand once.
+    lines: tuple[str, ...] = ()
+    texture: Literal["", "unknown", "padding"] = ""
+    #: True if it differs from the step before.
+    is_changed: bool = False
+    #: Tells apart neighbours that have equal lines, and yet need an outline each.
+    group: int = 0
+
+
+class Panel(NamedTuple):
+    """A table of cells: a whole grid, or one slice of it."""
+
+    title: str
+    #: The number of each row and column, as text.
+    rows: Sequence[str]
+    columns: Sequence[str]
+    #: For each cell in row-major order: its position in ``Grid.paints``, and its element.
+    paints: tuple[int, ...]
+    elements: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Elements:
+    """The elements in a window on a buffer, and who owns each. They count in row-major order."""
+
+    window: Window
+    #: The name of each owner, such as ``laneid=3 warpid=0``.
+    names: Mapping[int, str]
+    #: The distinct sets of owners, and each element's position among those.
+    sets: Sequence[tuple[int, ...]]
+    set_of: Sequence[int]
+    #: More numbers for each element, such as its register.
+    details: Mapping[str, Sequence[int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One buffer, seen in one way."""
+
+    buffer: str
+    title: str
+    #: Its shape, type and the like, in a few short lines.
+    facts: Sequence[str]
+    panels: Sequence[Panel]
+    paints: Sequence[Paint]
+    elements: Elements
+    #: The attributes of an element's hook, such as ``data-owners``. None if it has no hooks.
+    hooks: Callable[[int], Mapping[str, str]] | None = None
+    #: The lines for a cell, by its element, if each cell has its own.
+    labels: Callable[[int], tuple[str, ...]] | None = None
+    #: What its rows and columns count, where that is not the logical index.
+    axes: tuple[str, str] = ("", "")
+    use: Literal["", "read", "written", "read and written", "unknown"] = ""
+    #: True if it is laid out by place, and not by logical index.
+    is_inverse: bool = False
+    #: What the reader must be told about it, in sentences.
+    notes: Sequence[str] = ()
+    #: If its panels form a table, how many are in a row of that.
+    panels_in_a_row: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(len(panel.paints) for panel in self.panels)
+
+
+class Key(NamedTuple):
+    """What some colours stand for."""
+
+    title: str
+    entries: Sequence[tuple[Paint, str]]
+
+
+class NestEntry(NamedTuple):
+    """One loop of the nest that is drawn above the accesses."""
+
+    name: str
+    #: ``= 2`` if it is fixed, and else its number of turns.
+    text: str
+    role: Literal["fixed", "colours", "free"]
+
+
+@dataclass(frozen=True)
+class GridPicture:
+    """Grids that are drawn together, at one scale."""
+
+    alt: str
+    grids: Sequence[Grid]
+    keys: Sequence[Key] = ()
+    nest: Sequence[NestEntry] = ()
+    #: The loops whose values are the owners, if the reader can step through those.
+    stepped: str = ""
+
+
+class Numbering(dict[Paint, int]):
+    """Gives each paint a number when it is first asked for."""
+
+    def __missing__(self, paint: Paint) -> int:
+        return self.setdefault(paint, len(self))
+
+
+def in_slices(window: Window, paints: Sequence[Paint]) -> tuple[list[Panel], list[Paint]]:
+    """The panels of a window whose elements have these paints, and the distinct paints."""
+    numbering = Numbering()
+    return panels_of(window, tuple(map(numbering.__getitem__, paints))), list(numbering)
+
+
+def panels_of(window: Window, paints: tuple[int, ...]) -> list[Panel]:
+    return [
+        Panel(title, rows, columns, paints[positions.start : positions.stop], positions)
+        for title, rows, columns, positions in window.slices()
+    ]
