@@ -19,6 +19,8 @@ _UNUSED_BY_VIEW: dict[str, tuple[str, ...]] = {
 #: Besides the view options, those that only have an effect on a diagram.
 _FOR_A_DIAGRAM = ("passes", "compare", "inner-passes", "codegen", "caption")
 _EITHER_OR = (("start-at", "start-after"), ("end-at", "end-before"))
+#: With no diagram, these act on what the block printed.
+_FOR_OUTPUT = ("caption", *_EITHER_OR[0], *_EITHER_OR[1])
 #: Values that ask for nothing, as when a directive turns one of the project's defaults off.
 _OFF = (False, None, "", "auto", "family")
 
@@ -41,8 +43,9 @@ def conflicts(
 
 def _conflicts(options: Mapping[str, Any], asked: list[str]) -> Iterator[Diagnostic]:
     if options.get("no-graph"):
+        used = _FOR_OUTPUT if options.get("output") else ()
         for name in asked:
-            if name in VIEW_OPTIONS or name in _FOR_A_DIAGRAM:
+            if (name in VIEW_OPTIONS or name in _FOR_A_DIAGRAM) and name not in used:
                 remedy = "For the text alone, write :view: text in place of both."
                 message = f"{name} has no effect with no-graph, which draws nothing"
                 yield Diagnostic("option", message, remedy if name == "ir" else "", option=name)

@@ -231,6 +231,7 @@ READ_OPTIONS = {
     "passes": Option(_code, _CODE, "passes to apply one by one, with commas", "LIST"),
     "inner-passes": Option(_flag, _EVERYONE, "make a step of each pass that a pipeline runs"),
     "codegen": Option(_code, _EVERYONE, "end with the source generated for a TVM target", "TARGET"),
+    "output": Option(_flag, _DIRECTIVE),
     **{name: VIEW_OPTIONS[name] for name in ("shapes", "ir")},
 }
 OPTIONS = {

@@ -25,10 +25,11 @@ from ...errors import Diagnostic, RelayvizError, type_behind
 from ...render.drawing import DrawRequest
 from ...render.text.terminal import printable_lines
 from ...runner import Runner
-from ...runner.jobs import Job, Miss, Outcome
+from ...runner.jobs import Job, Outcome, Success
 from ..card_links import matching as cardlinks
 from ..config import Settings
 from ..gallery import pages as gallery
+from . import latex, printouts
 from .conditions import Condition
 from .drawings import DrawingCache, Finished, own_version
 from .importpath import added_by_conf
@@ -63,6 +64,8 @@ class Build:
         )
         self.results: dict[tuple[str, int], Finished | Absent] = {}
         self.outcomes: dict[tuple[str, int], Outcome] = {}
+        #: The text of each block that has the option ``output``.
+        self.printed: dict[tuple[str, int], str] = {}
         #: Why a diagram could not be drawn, in words that may be published.
         self.failures: dict[tuple[str, int], str] = {}
         #: For each page, the URLs of its operators.
@@ -95,7 +98,10 @@ class Build:
         # Under -j, pages are read in forked children. Their jobs start once they are merged.
         if os.getpid() == self._reading_process:
             for job, _ in self.jobs(docname):
-                self.runner.submit(job)
+                self.runner.hold(job)
+            # A later page may show another step of the same passes.
+            if "runner" in vars(self):
+                self.runner.start(pipelines=False)
 
     def close(self) -> None:
         self._stop_models()
@@ -117,6 +123,10 @@ class Build:
                     self._collect(request, future)
         finally:
             self.close()
+        for request in requests:  # With no figure, the words for a missing one stand in the output.
+            result = self.results.get(request.key)
+            if request.options.get("no-graph") and isinstance(result, Absent):
+                self.printed[request.key] = result.text
         self._check_card_links()
         for _, subtype, location, message in sorted(self._warnings, key=lambda each: each[0]):
             message = printable_lines(message)
@@ -139,7 +149,9 @@ class Build:
         waiting: dict[Future[tuple[Outcome, ...]], list[list[DiagramRequest]]] = defaultdict(list)
         for docname in sorted(pages(self.app.env)):
             for job, group in self.jobs(docname):
-                waiting[self.runner.submit(job)].append(group)
+                waiting[self.runner.hold(job)].append(group)
+        if waiting:
+            self.runner.start()
         running = [future for future in waiting if not future.done()]
         if running:
             self.drawings.warm(self.target)
@@ -195,11 +207,10 @@ class Build:
             fault = gallery.explain(self.app, request, outcome)
             page = pages(self.app.env)[request.docname]
             self._fail(request, with_sharing_advice(fault, request, page))
-        elif not isinstance(outcome, Miss):
-            if outcome.unseen and self.mode == "auto":
-                self._reruns[request.key] = locate(self.app, request), outcome.unseen
+        elif isinstance(outcome, Success):
+            self._note_run(request, outcome)
             return outcome.saved
-        elif self.mode == "skip" or request.options.get("no-graph"):
+        elif self.mode == "skip" or not _shows_something(request):
             self.results[request.key] = Absent("This diagram was left out of this build.")
         else:
             message = f"this diagram {outcome.reason}, and relayviz_execute is 'cached'"
@@ -210,6 +221,17 @@ class Build:
             public = "the cache has no graph of its present code"
             self._fail(request, Diagnostic("exec", message, remedy, public=public))
         return ""
+
+    def _note_run(self, request: DiagramRequest, outcome: Success) -> None:
+        if outcome.unseen and self.mode == "auto":
+            self._reruns[request.key] = locate(self.app, request), outcome.unseen
+        if outcome.output:
+            self.printed[request.key], warnings = printouts.excerpt(request, outcome.output)
+            for warning in warnings:
+                self._warn(request, warning)
+        elif request.options.get("output") and "output" not in self.app.config.relayviz_options:
+            message = "output has nothing to show: the code printed nothing to standard output"
+            self._warn(request, Diagnostic("option", message, option="output"))
 
     def _collect(self, request: DiagramRequest, future: Future[Finished]) -> None:
         try:
@@ -253,9 +275,14 @@ class Build:
         if self.target == "html":
             operators = sorted({op for result in drawn for op in result.drawing.operators})
             self.links[docname] = operator_links(self.app, docname, operators)
-        contents = [r.digest if isinstance(r, Finished) else r for r in results]
+        contents: list[object] = [r.digest if isinstance(r, Finished) else r for r in results]
+        contents += (self.printed.get(request.key) for request in requests)
         targets = [self.card_targets.get(link.target) for link in page.links] if page else []
         return key_of(json.dumps([contents, targets, self.links.get(docname)]), own_version())
+
+
+def _shows_something(request: DiagramRequest) -> bool:
+    return bool(request.options.get("output") or not request.options.get("no-graph"))
 
 
 def build_of(app: Sphinx) -> Build:
@@ -282,6 +309,13 @@ def _finish(app: Sphinx, env: BuildEnvironment) -> list[str]:
     return build_of(app).finish()
 
 
+def _show_output(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    # `todolist` resolves each copy in a document of its own. We wait for the page that gets it.
+    if doctree.get("source") and pages(app.env):
+        for block in printouts.fill(doctree, build_of(app).printed):
+            latex.spell_out(app, block)
+
+
 def _note_written(app: Sphinx, doctree: nodes.document, docname: str) -> None:
     if (build := vars(app).get("relayviz_build")) and build.written:
         build.written.note(docname)
@@ -300,5 +334,6 @@ def setup(app: Sphinx) -> None:
     app.connect("doctree-read", _start_page)
     app.connect("env-merge-info", _start_merged)
     app.connect("env-updated", _finish)
+    app.connect("doctree-resolved", _show_output, priority=700)  # after todolist and ifconfig
     app.connect("doctree-resolved", _note_written)
     app.connect("build-finished", _end)

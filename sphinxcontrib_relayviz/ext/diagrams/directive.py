@@ -17,6 +17,7 @@ from ...conflicts import conflicts
 from ...errors import Diagnostic
 from ...options import MODEL_SUFFIXES, OPTIONS, parse
 from ...render.lexer import RelayLexer
+from . import printouts
 from .conditions import Condition, conditions_around
 from .paths import model_path
 from .requests import DiagramRequest, current_page, pages, todo_lists
@@ -59,6 +60,8 @@ class RelayGraph(SphinxDirective):
         options, mistakes = parse({**self.config.relayviz_options, **self.options}, "directive")
         code = "\n".join(self.content)
         argument = self.arguments[0].strip() if self.arguments else ""
+        if argument and not argument.lower().endswith(".py") and "output" not in self.options:
+            options.pop("output", None)  # The project's default is meant for code.
         mistakes += (Diagnostic("option", each) for each in _mistakes(argument, code, options))
         page = current_page(self.env)
         source, line = self.get_source_info()
@@ -82,7 +85,10 @@ class RelayGraph(SphinxDirective):
         page.requests.append(request)
         shown = list(self._source(request)) if options.get("include-source") else []
         if not options.get("no-graph"):
+            shown += [printouts.placeholder(request)] if options.get("output") else []
             return [*shown, *self._figure(request)]
+        if options.get("output"):
+            return [*shown, *self._output_alone(request)]
         if "name" in options:
             shown = shown or [nodes.target()]
             self.add_name(shown[0])
@@ -108,6 +114,27 @@ class RelayGraph(SphinxDirective):
             self.set_source_info(block)
             yield block
 
+    def _output_alone(self, request: DiagramRequest) -> Iterator[nodes.Node]:
+        """It takes the options of a figure, as ``code-block`` would."""
+        options = request.options
+        block: nodes.Element = printouts.placeholder(request)
+        block["classes"] += map(nodes.make_id, options.get("class", "").split())
+        self.set_source_info(block)
+        messages: list[nodes.system_message] = []
+        if "caption" in options:
+            caption, messages = self._caption(options["caption"])
+            block = _listing(caption, block)
+        if "name" in options:
+            self.add_name(block)
+        yield block
+        yield from messages
+
+    def _caption(self, text: str) -> tuple[nodes.caption, list[nodes.system_message]]:
+        inlines, messages = self.state.inline_text(text, self.lineno)
+        caption = nodes.caption(text, "", *inlines)
+        self.set_source_info(caption)
+        return caption, messages
+
     def _figure(self, request: DiagramRequest) -> Iterator[nodes.Node]:
         options = request.options
         classes = [nodes.make_id(name) for name in options.get("class", "").split()]
@@ -123,10 +150,8 @@ class RelayGraph(SphinxDirective):
             self.add_name(figure)
         yield figure
         if "caption" in options:
-            inlines, messages = self.state.inline_text(options["caption"], self.lineno)
-            caption = nodes.caption(options["caption"], "", *inlines)
+            caption, messages = self._caption(options["caption"])
             figure.insert(0 if is_text else len(figure), caption)
-            self.set_source_info(caption)
             yield from messages
 
 
@@ -135,10 +160,11 @@ def _code_wrapper(picture: diagram, options: Mapping[str, Any]) -> nodes.Element
     if "caption" not in options:
         return nodes.container("", picture)
     # Sphinx numbers a listing before ours is ready, and only if it has a block. This one goes then.
-    stand_in = nodes.literal_block()
-    return nodes.container(
-        "", stand_in, picture, literal_block=True, classes=["literal-block-wrapper"]
-    )
+    return _listing(nodes.literal_block(), picture)
+
+
+def _listing(*parts: nodes.Element) -> nodes.container:
+    return nodes.container("", *parts, literal_block=True, classes=["literal-block-wrapper"])
 
 
 def _mistakes(argument: str, code: str, options: Mapping[str, Any]) -> Iterator[str]:

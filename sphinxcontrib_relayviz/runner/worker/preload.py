@@ -27,6 +27,8 @@ _LAZY_PARTS = {
         "torch.export._trace",
         "torch.export.pt2_archive._package",
         "torch._functorch.partitioners",
+        "torch._inductor.fx_passes.dedupe_symint_uses",
+        "torch.fx.experimental.validator",
         "tvm.relax.frontend.torch",
     ),
     "transformers": (
@@ -120,4 +122,8 @@ def fill_lazy_tables() -> None:
     # The native symbols, which TVM loads for its first error, even one that is caught.
     with suppress(Exception):
         sys.modules["tvm"].IRModule()["absent"]
+    # The operators that torch can decompose, for each job that exports.
+    if "torch.export._trace" in sys.modules:
+        with suppress(Exception):
+            sys.modules["torch.export"].default_decompositions()
     gc.freeze()
