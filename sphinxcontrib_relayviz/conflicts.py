@@ -17,7 +17,7 @@ _UNUSED_BY_VIEW: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("dataflow", "calls", "schedule", "itervars"), _FOR_CELLS),
 }
 #: Besides the view options, those that only have an effect on a diagram.
-_FOR_A_DIAGRAM = ("passes", "compare", "inner-passes", "codegen", "caption")
+_FOR_A_DIAGRAM = ("passes", "compare", "match", "inner-passes", "codegen", "caption")
 _EITHER_OR = (("start-at", "start-after"), ("end-at", "end-before"))
 #: With no diagram, these act on what the block printed.
 _FOR_OUTPUT = ("caption", *_EITHER_OR[0], *_EITHER_OR[1])

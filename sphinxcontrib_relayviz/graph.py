@@ -210,6 +210,8 @@ class Graph:
     indexing: tuple[Indexing, ...] = ()
     #: The TVM that does not import some of its nodes, such as ``TVM 0.27``.
     importer: str = ""
+    #: Sentences that the reader must be told under the picture, such as that it is ill formed.
+    notes: tuple[str, ...] = ()
     #: For each pattern of the option ``match``, by its name, the ids of the nodes of each match.
     matches: Mapping[str, tuple[tuple[int, ...], ...]] = field(default_factory=dict)
 

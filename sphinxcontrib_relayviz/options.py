@@ -229,6 +229,7 @@ READ_OPTIONS = {
     "var": Option(_code, _CODE, "a Python expression: the value to draw", "EXPR"),
     "compare": Option(_code, _CODE, "the earlier value to compare with", "EXPR"),
     "passes": Option(_code, _CODE, "passes to apply one by one, with commas", "LIST"),
+    "match": Option(_code, _CODE, "a dataflow pattern to frame, or a dict of them", "EXPR"),
     "inner-passes": Option(_flag, _EVERYONE, "make a step of each pass that a pipeline runs"),
     "codegen": Option(_code, _EVERYONE, "end with the source generated for a TVM target", "TARGET"),
     "output": Option(_flag, _DIRECTIVE),
@@ -284,7 +285,7 @@ def _unknown(name: str, known: list[str], taker: str) -> str:
         return (
             f"{keyword(name)} is an option of the relay-graph directive only: show() runs no code"
         )
-    known = [*sorted(map(keyword, known)), "params", "passes", "compare"]
+    known = [*sorted(map(keyword, known)), "params", "passes", "compare", "match"]
     close = get_close_matches(keyword(name), known, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}."
     return f"show() has no option {keyword(name)!r}. {hint}"

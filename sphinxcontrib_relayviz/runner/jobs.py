@@ -19,6 +19,7 @@ class Snippet:
     var: str = ""
     compare: str = ""
     passes: str = ""
+    match: str = ""
     #: The values of the options of the same names.
     shapes: str = ""
     ir: bool = False
@@ -42,7 +43,7 @@ class Snippet:
 
 
 #: The fields of a snippet that change neither what its code does nor what its passes give.
-_READ_AFTER_THE_RUN = ("ir", "codegen", "indexing", "output", "draw", "timeout", "whole")
+_READ_AFTER_THE_RUN = ("ir", "codegen", "indexing", "match", "output", "draw", "timeout", "whole")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from typing import Any
 
 from ..common.faults import SourceError
 from .tvmscript import completed
+from .tvmscript_faults import note_faults
+from .tvmscript_releases import without_size_parameters
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MAGIC = re.compile(r"\s*(?:\w+\s*=\s*)?(%%?[A-Za-z]\w*|![^\s=]+)")
@@ -24,7 +26,8 @@ def run_script(
 
     ``rewrite`` may change the syntax tree before it is compiled.
     """
-    text, names, flags = completed(_as_python(source, file), namespace)
+    script = completed(_as_python(source, file), namespace)
+    text, names, flags = script[:3]
     namespace.update(names)
     # TVMScript has to see the text that runs. With no time of change, the entry never expires.
     linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
@@ -33,6 +36,7 @@ def run_script(
         rewrite(tree)
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     exec(compile(tree, file, "exec", flags, dont_inherit=True), namespace)
+    note_faults(namespace, script.printed, check=script.is_whole)
     if not isinstance(last, ast.Expr):
         return None
     return eval(compile(ast.Expression(last.value), file, "eval", dont_inherit=True), namespace)
@@ -77,7 +81,7 @@ def _without_prompts(text: str) -> str:
 
 def _checked(text: str, file: str) -> str:
     try:
-        ast.parse(text, file)
+        ast.parse(without_size_parameters(text)[0], file)
     except SyntaxError as error:
         line = error.lineno or 1
         if magic := _MAGIC.match("".join(text.split("\n")[line - 1 : line])):

@@ -16,11 +16,6 @@ _RENAMED = {
     "tvm.nd": "tvm.runtime",
     "tvm._ffi": "tvm_ffi",
 }
-_ASIDES = {
-    "tvm.tir": " Schedules are in tvm.s_tir.",
-    "tvm.s_tir": " Its meta_schedule and dlight are directly under tvm.",
-    "tvm.nd": " For tvm.nd.array, write tvm.runtime.tensor.",
-}
 _REMOVED = re.compile(
     r"tvm\.(autotvm|auto_scheduler|micro|contrib\.(graph_executor|relay_viz|tedd))"
 )
@@ -33,26 +28,27 @@ def missing_from_tvm(error: BaseException, version: str) -> Diagnostic | None:
     moves = (
         {new: was for was, new in _RENAMED.items()} | {"tvm.s_tir": "tvm.tir"} if old else _RENAMED
     )
-    other = (
-        "0.25 or later (this package's extra [relax])"
-        if old
-        else "0.19 (this package's extra [relay])"
-    )
     if name in moves and not (old and name == "tvm.runtime"):
-        message = f"TVM {version} has no {name}: it was renamed, and here it is {moves[name]}"
-        start = (
-            f"Write {moves[name]}.{_ASIDES.get(name, '')} Or use an interpreter with TVM {other}"
-        )
-    elif not old and _REMOVED.fullmatch(name):
-        message = f"TVM {version} has no {name}: it left after 0.19"
-        start = f"Use an interpreter with TVM {other}"
-    elif name.startswith("tvm.") and isinstance(error, ModuleNotFoundError):
-        message = f"TVM {version} has no module {name}"
-        start = "Check its spelling, or use an interpreter with the TVM that this code is for"
-    else:
-        return None
-    remedy = f"{start}: name it in relayviz_environments, and choose it with :env:."
-    return Diagnostic("exec", message, remedy, f"{start}: name it with --python.")
+        # More is sure to differ than this one name, so writing the new one is no remedy.
+        return needing_another_tvm(f"TVM {version} has no {name}: here it is called {moves[name]}")
+    if not old and _REMOVED.fullmatch(name):
+        return needing_another_tvm(f"TVM {version} has no {name}: it left after 0.19")
+    if name.startswith("tvm.") and isinstance(error, ModuleNotFoundError):
+        advice = "Check its spelling, or use an interpreter with the TVM that this code is for"
+        return _with_interpreter(f"TVM {version} has no module {name}", advice)
+    return None
+
+
+def needing_another_tvm(message: str) -> Diagnostic:
+    """For code of the other side of the break between TVM 0.19 and 0.25."""
+    other = "0.25 or later (this package's extra [relax])"
+    other = other if has_relay() else "0.19 (this package's extra [relay])"
+    return _with_interpreter(message, f"Use an interpreter with TVM {other}")
+
+
+def _with_interpreter(message: str, advice: str) -> Diagnostic:
+    remedy = f"{advice}: name it in relayviz_environments, and choose it with :env:."
+    return Diagnostic("exec", message, remedy, f"{advice}: name it with --python.")
 
 
 def _missing_name(error: BaseException) -> str:

@@ -17,7 +17,7 @@ from ...views.graph.text.trimming import trimmed_program
 from ...views.scene.details import table
 from ...views.scene.model import Extent, Scene, SceneSet
 from ..drawing import Tab, Target
-from ..parts import GraphPictures, Part, Picture, Program
+from ..parts import GraphPictures, Note, Part, Picture, Program
 from .choice import Chooser
 from .costs import TabCosts
 from .loops import LoopsPicture, add_loops
@@ -71,6 +71,7 @@ class TabRenderer:
             graph, scene_set = self._pictures(tab, scene_set, anchors, chooser, costs)
             scenes = scene_set.scenes
             parts += [graph, *costs.below()]
+        parts += map(Note, tab.module.notes)
         vertices = scene_set.vertices
         program, unmatched_text = self._program(tab, vertices)
         summary = ". ".join(filter(None, (tab.summary, note)))

@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from ... import readers, saved
 from ...collector import collecting_seldom
 from ...errors import RelayvizError
+from ...graph import Series
 from ...limits import refuse_if_huge
 from ...readers.common.modules import graph_ir
+from ...readers.files.tvmscript_faults import faults_of
 from ...readers.files.tvmscript_stand_ins import OmittedMetadata
 from ...readers.relay.reader import count_operators
-from ...readers.series import PassError, PassResults, read_series, resolve_passes, starting_point
+from ...readers.series import (
+    PassError,
+    PassResults,
+    named_patterns,
+    read_series,
+    resolve_passes,
+    starting_point,
+)
 from ..jobs import Snippet
 
 _MAX_CANDIDATES = 10
@@ -82,9 +92,25 @@ class Subject:
                 inner_passes=snippet.inner_passes,
                 codegen=snippet.codegen,
                 indexing=snippet.indexing,
+                match=_patterns(snippet.match, namespace),
                 pass_results=self._pass_results,
             )
+            if faults := faults_of(value, namespace):
+                series = _with_notes(series, faults, at=1 if snippet.compare else 0)
             return saved.dumps(series)
+
+
+def _patterns(expression: str, namespace: dict[str, Any]) -> Mapping[str, Any]:
+    if not expression:
+        return {}
+    with _blaming("match"):
+        value = eval(compile(expression.strip(), "<match>", "eval"), namespace)
+    return named_patterns(value, expression.strip())
+
+
+def _with_notes(series: Series, notes: tuple[str, ...], at: int) -> Series:
+    step = replace(series[at], graph=replace(series[at].graph, notes=notes))
+    return (*series[:at], step, *series[at + 1 :])
 
 
 def _refuse_omitted_constants(value: Any, namespace: Mapping[str, Any], option: str) -> None:

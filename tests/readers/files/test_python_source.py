@@ -7,6 +7,7 @@ from tests.environments import RELAX
 from tests.readers import cases
 
 test_tvmscript = cases.tests("readers.files.tvmscript_cases", ["relay", "tvm-0.26", "relax"])
+test_releases = cases.tests("readers.files.release_cases", ["relay", "relax"])
 
 SESSION = """\
 Some prose, which isn't Python.
@@ -70,8 +71,17 @@ def test_a_print_without_its_constants_takes_no_passes(tmp_path):
     assert called.status != 0 and "show_meta=True" in called.errors
 
 
-def test_a_print_of_another_release_names_the_renamed_import(tmp_path):
-    text = "\n# from tvm.script import tir as T\n@T.prim_func\ndef main():\n    T.evaluate(0)\n"
+def test_an_ill_formed_print_of_another_release_draws_with_its_note(tmp_path):
+    text = """# from tvm.script import tir as T
+# from tvm.script import relax as R
+@R.function
+def main(x: R.Tensor(("n",), "float32")):
+    n = T.int64()
+    with R.dataflow():
+        y = R.exp(x)
+    return y
+"""
     (file := tmp_path / "old.py").write_text(text, "utf-8")
-    errors = relayviz("render", file, "--python", RELAX).errors
-    assert "old.py:2" in errors and "Write tvm.script.tirx" in errors and "Install" not in errors
+    called = relayviz("render", file, "--python", RELAX)
+    assert called.status == 0 and "exp(" in called.output
+    assert "ill formed: main uses y after a dataflow block" in called.output

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+import sys
 from functools import cache
 
 import numpy
@@ -11,10 +12,12 @@ from tvm import relax
 from tvm.relax.frontend import nn
 from tvm.script import relax as R
 
+from sphinxcontrib_relayviz.errors import RelayvizError
 from sphinxcontrib_relayviz.readers import read
 from sphinxcontrib_relayviz.readers.common.modules import has_relay
 from sphinxcontrib_relayviz.readers.files.renames import missing_from_tvm
-from tests.readers.cases import only, operands, operators
+from sphinxcontrib_relayviz.readers.files.tvmscript_faults import faults_of
+from tests.readers.cases import only, operands, operators, raises
 from tests.readers.files.printing import pasted, wiring, zoo_module
 
 LOWERING = ["LegalizeOps", "AnnotateTIROpPattern", "FuseOps", "FuseTIR", "ToNonDataflow"]
@@ -140,6 +143,73 @@ def case_a_renamed_module_is_named_with_its_other_name():
                 exec(code)
             except ImportError as error:
                 fault = missing_from_tvm(error, tvm.__version__)
-                assert f"Write {present}." in fault.remedy, (code, fault)
+                assert fault.message.endswith(f"here it is called {present}"), (code, fault)
+                assert fault.remedy.startswith("Use an interpreter with TVM")
             else:
                 raise AssertionError(f"{absent} exists")
+
+
+KERNEL = """{imports}
+@T.prim_func{mark}
+def copy{sizes}(A: T.Buffer((n, 4), "float32"), B: T.Buffer((n, 4), "float32")):
+    T.func_attr({{"{dialect}.noalias": True}})
+    held = T.{allocate}((n, 4))
+    for i, j in T.grid(n, 4):
+        with T.{block}("in"):
+            vi, vj = T.axis.remap("SS", [i, j])
+            held[vi, vj] = A[vi, vj]
+    for i, j in T.grid(n, 4):
+        with T.{block}("out"):
+            vi, vj = T.axis.remap("SS", [i, j])
+            B[vi, vj] = held[vi, vj]
+"""
+
+
+def case_each_releases_spelling_of_a_kernel():
+    spellings = [
+        ("tir", "", "block", "alloc_buffer"),
+        ("tir", "", "sblock", "alloc_buffer"),
+        ("tirx", "", "sblock", "sblock_alloc_buffer"),
+        ("tirx", "(s_tir=True)", "sblock", "sblock_alloc_buffer"),
+    ]
+    for dialect, mark, block, allocate in spellings:
+        line = f"from tvm.script import ir as I, {dialect} as T"
+        for imports in (line, f"# from tvm.script import {dialect} as T", ""):
+            words = {"dialect": dialect, "mark": mark, "block": block, "allocate": allocate}
+            graph = read(pasted(KERNEL.format(imports=imports, sizes="[n]", **words)))
+            assert [node.name for node in graph.nodes if node.kind == "block"] == ["in", "out"]
+            assert [each.use for each in graph.functions[0].signature][:2] == ["read", "write"]
+            assert f"{'tir' if has_relay() else 'tirx'}.noalias" in graph.functions[0].attrs
+
+
+def case_what_this_release_lacks_is_named_at_its_line():
+    other = "tirx" if has_relay() else "tir"
+    text = f"from tvm.script import {other} as T\n@T.prim_func\ndef main():\n    T.made_up()\n"
+    with raises(
+        RelayvizError, r"for another release: TVM \S+ has no T.made_up. Use an interpreter"
+    ):
+        pasted(text)
+
+
+def ill_formed(*lines):
+    body = "".join(f"    {line}\n" for line in lines)
+    vector = 'R.Tensor((2,), dtype="float32")'
+    program = pasted(f"@R.function\ndef main(x: {vector}) -> {vector}:\n{body.format(vector)}")
+    return operators(read(program)), faults_of(program, vars(sys.modules["pasted"]))
+
+
+def case_an_ill_formed_print_draws_and_says_what_is_wrong():
+    inner = ["with R.dataflow():", "    a = R.exp(x)", "    b = R.tanh(a)"]
+    for end in (["    R.output(b)"], []):
+        found, [fault] = ill_formed(*inner, *end, "return a")
+        assert found == ["relax.exp", "relax.tanh"]
+        assert fault.endswith("main uses a after a dataflow block that does not output it.")
+    found, [fault] = ill_formed("lost: {0}", "return R.add(x, lost)")
+    assert found == ["relax.add"] and fault.endswith("main uses lost before anything defines it.")
+    found, [fault] = ill_formed("y: {0} = R.sum(x)", "return y")
+    assert found == ["relax.sum"] and "R.sum(x" in fault
+
+
+def case_a_well_formed_print_has_no_note():
+    inner = ["with R.dataflow():", "    a = R.exp(x)", "    b = R.tanh(a)", "    R.output(b)"]
+    assert ill_formed(*inner, "a = R.abs(b)", "return a")[1] == ()

@@ -3,6 +3,7 @@ from tvm import relay
 from tvm.relay.dataflow_pattern import dominates, is_expr, is_op, wildcard
 
 from sphinxcontrib_relayviz.readers import read
+from tests.cli.calls import relayviz
 from tests.readers import cases
 from tests.readers.patterns.relax_cases import cards, matched
 
@@ -53,3 +54,15 @@ def test_a_dominator_match_holds_every_path():
     body = relay.exp(relay.tanh(product)) + relay.sigmoid(product)
     pattern = dominates(DENSE, ELEMENTWISE, is_op("add")(wildcard(), wildcard()))
     assert matched(body, p=pattern) == {"p": [["dense", "tanh", "exp", "sigmoid", "add"]]}
+
+
+def test_the_option_names_a_pattern_of_the_block_which_is_not_drawn_itself(tmp_path):
+    (file := tmp_path / "model.py").write_text(
+        "from tvm import relay\n"
+        "from tvm.relay.dataflow_pattern import is_op, wildcard\n"
+        "negated = is_op('negative')(wildcard())\n"
+        "y = relay.exp(-relay.var('x', shape=(2,)))\n"
+    )
+    called = relayviz("render", file, "--match", "negated")
+    [line] = [each for each in called.output.splitlines() if each.lstrip().startswith("*")]
+    assert "negative(" in line and "negated" in called.output and not called.errors
