@@ -43,6 +43,7 @@ def test_idle_passes_are_a_line_and_generated_code_is_the_last_step(visit):
     slider = page.one("input[type=range]")
     slider.send_keys(Keys.END)
     assert page.one(".rv-code pre").text == "void first() {}"
+    assert page.one(".rv-stepper select").get_property("value") == "11. c"
     page.one(".rv-kernels select").send_keys(Keys.DOWN)
     assert page.one(".rv-code pre").text == "void second() {}"
     slider.send_keys(Keys.LEFT)

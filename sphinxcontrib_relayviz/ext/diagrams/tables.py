@@ -26,12 +26,15 @@ class RowLinks(NamedTuple):
     anchors: Mapping[int, dict[str, tuple[int, int, int]]]
 
 
-def link_rows(page: Sequence[Finished]) -> RowLinks:
-    """A table leads to the page's first picture of the same graph, if there is one."""
+def link_rows(page: Sequence[tuple[Finished, str]]) -> RowLinks:
+    """A table leads to the page's first picture of the same graph and step, if there is one.
+
+    ``page`` has each diagram with its option ``step``.
+    """
     links = RowLinks(defaultdict(dict), defaultdict(dict))
     parts = [
-        (index, number, (finished.graph, tab.label, part.order), part)
-        for index, finished in enumerate(page)
+        (index, number, (finished.graph, step, tab.label, part.order), part)
+        for index, (finished, step) in enumerate(page)
         for number, tab in enumerate(finished.drawing.steps[0].tabs)
         for part in tab.parts
         if isinstance(part, GraphPictures | Table) and part.order

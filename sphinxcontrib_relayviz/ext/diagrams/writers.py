@@ -80,7 +80,8 @@ def _place(app: Sphinx, docname: str, drawn: list[_Drawn]) -> None:
     from .tables import link_rows
 
     target = build_of(app).target
-    rows, anchors = link_rows([each.finished for each in drawn] if target == "html" else [])
+    page = [(each.finished, each.request.options.get("step", "")) for each in drawn]
+    rows, anchors = link_rows(page if target == "html" else [])
     for index, each in enumerate(drawn):
         if not isinstance(each.node.parent, nodes.figure):
             printed.place_code(app, docname, each.node, each.finished)

@@ -16,6 +16,7 @@ from .sheets import Sheet, numbered_bodies, step_summary
 def step_outlines(drawing: Drawing, sheets: Sequence[Sheet]) -> list[dict[str, Any]]:
     """The steps that a reader can go to. Those that changed nothing join the one before."""
     outlines: list[dict[str, Any]] = []
+    number = 0  # As the option `step` counts, with the passes that changed nothing.
     for step in drawing.steps:
         tabs = [
             {
@@ -28,9 +29,10 @@ def step_outlines(drawing: Drawing, sheets: Sequence[Sheet]) -> list[dict[str, A
         ]
         if tabs:
             words = {"label": step.label, "summary": step_summary(step), "afterwards": ""}
-            outlines.append({**words, "tabs": tabs})
+            outlines.append({**words, "number": number, "tabs": tabs})
         else:
             outlines[-1]["afterwards"] = f"After this, {step.summary.rstrip('.')}."
+        number += len(step.unchanged) or 1
     return outlines
 
 

@@ -43,7 +43,7 @@ export class Stepper {
    */
   constructor(steps, choose) {
     const last = steps.length - 1;
-    const texts = steps.map(({ label }, index) => (index ? `${index}. ${label}` : label));
+    const texts = steps.map(({ label, number }) => (number ? `${number}. ${label}` : label));
     this.menu = menu("Step", texts, choose);
     this.slider = attribute(make("input"), { type: "range", max: last, "aria-label": "Step" });
     this.slider.oninput = () => choose(this.slider.valueAsNumber);

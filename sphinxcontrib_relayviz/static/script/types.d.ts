@@ -12,6 +12,8 @@ interface Outline {
 
 interface StepOutline {
   label: string;
+  /** What the option `step` calls it in a series of passes. */
+  number: number;
   /** What is said of the whole step, if that is more than its one sheet says. */
   summary: string;
   /** The line on the passes after it that changed nothing. */
