@@ -83,5 +83,5 @@ def main(x: R.Tensor(("n",), "float32")):
 """
     (file := tmp_path / "old.py").write_text(text, "utf-8")
     called = relayviz("render", file, "--python", RELAX)
-    assert called.status == 0 and "exp(" in called.output
-    assert "ill formed: main uses y after a dataflow block" in called.output
+    assert called.status == 0 and "exp(" in called.out
+    assert "ill formed: main uses y after a dataflow block" in called.out

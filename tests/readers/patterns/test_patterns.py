@@ -64,5 +64,5 @@ def test_the_option_names_a_pattern_of_the_block_which_is_not_drawn_itself(tmp_p
         "y = relay.exp(-relay.var('x', shape=(2,)))\n"
     )
     called = relayviz("render", file, "--match", "negated")
-    [line] = [each for each in called.output.splitlines() if each.lstrip().startswith("*")]
-    assert "negative(" in line and "negated" in called.output and not called.errors
+    [line] = [each for each in called.out.splitlines() if each.lstrip().startswith("*")]
+    assert "negative(" in line and "negated" in called.out and not called.errors
