@@ -1,16 +1,27 @@
 """Hashes of our own source, so that no cache entry outlives the code that made it."""
 
-from pathlib import Path
+import hashlib
+import os
+from collections.abc import Iterator
 
-from .keys import key_of
-
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _SUFFIXES = (".py", ".css", ".js", ".json")
 
 
 def source_stamp(*names: str) -> str:
     """A hash of these files and folders of the package, with all their subfolders."""
-    files = []
-    for path in (_PACKAGE / name for name in names):
-        files += sorted(path.rglob("*"), key=Path.as_posix) if path.is_dir() else [path]
-    return key_of(*(file.read_text("utf-8") for file in files if file.suffix in _SUFFIXES))
+    digest = hashlib.sha256()
+    for name in names:
+        for path in _sources(os.path.join(_PACKAGE, name)):
+            with open(path, "rb", buffering=0) as file:
+                digest.update(file.readall().replace(b"\r", b"") + b"\0")
+    return digest.hexdigest()[:32]
+
+
+def _sources(path: str) -> Iterator[str]:
+    """Every build lists hundreds of these, and ``Path.rglob`` takes several times as long."""
+    if path.endswith(_SUFFIXES):
+        yield path
+    elif not path.endswith("__pycache__") and os.path.isdir(path):
+        for name in sorted(os.listdir(path)):
+            yield from _sources(f"{path}{os.sep}{name}")

@@ -154,7 +154,7 @@ class GraphCache:
         if self._tvm(imports.tvm) != inputs["tvm"]["stamp"]:
             return "TVM"
         for module, before in inputs.get("packages", {}).items():
-            if self._packages.stamp(module, imports.folders) != before:
+            if self._packages.stamp(module, imports.folders, before) != before:
                 return str(module)
         return ""
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -64,39 +63,54 @@ def record(info: Path) -> str:
 
 
 def _python_files(files: str) -> str:
-    return "".join(line for line in files.splitlines() if ".py,sha" in line and line[0] != ".")
+    return "".join([line for line in files.split("\n") if ".py,sha" in line and line[0] != "."])
 
 
 class Packages:
     """Tells the versions of installed packages apart. It reads each folder and record once."""
 
     def __init__(self) -> None:
-        self._names, self._record = cache(_names_in), cache(record)
+        self._contents, self._record = cache(_contents), cache(record)
+        self._hash = cache(lambda info: key_of(_python_files(self._record(info)))[:8])
         self._stamp_in = cache(self._read_stamp)
 
-    def stamp(self, module: str, folders: Iterable[str]) -> str:
-        """The name, version and hash of what provides this top-level module. Empty if none does."""
-        stamps = (self._stamp_in(module, folder) for folder in folders)
-        return next(filter(None, stamps), "")
+    def stamp(self, module: str, folders: Iterable[str], expected: str = "") -> str:
+        """The name, version and hash of what provides this top-level module. Empty if none does.
 
-    def _read_stamp(self, module: str, folder: str) -> str:
-        names = self._names(folder)
-        if not any(name.partition(".")[0] == module for name in names):
-            return ""
-        infos = [Path(folder, name) for name in names if name.endswith("-info")]
-        lists_it = re.compile(rf"\n{re.escape(module)}[/.\n]")
+        ``expected`` is an earlier stamp. It only says whose records to read first.
+        """
+        holding = (folder for folder in folders if module in self._contents(folder).modules)
+        return next((self._stamp_in(module, folder, expected) for folder in holding), "")
+
+    def _read_stamp(self, module: str, folder: str, expected: str) -> str:
+        infos, starts = self._contents(folder).infos, [f"\n{module}{end}" for end in "/.\n"]
+
+        def provides(name: str) -> bool:
+            files = f"\n{self._record(Path(folder, name))}\n"
+            return any(start in files for start in starts)
+
         # Most are named after their module, and then the other records need not be read.
-        for tried in ([each for each in infos if module.lower() in each.name.lower()], infos):
-            if found := [each for each in tried if lists_it.search(f"\n{self._record(each)}\n")]:
-                hashes = (key_of(_python_files(self._record(each)))[:8] for each in found)
-                return ", ".join(f"{i.stem} {h}" for i, h in zip(found, hashes, strict=True))
+        alike = [name for name in infos if module.lower() in name.lower()]
+        earlier = [name for name in infos if f"{name.rpartition('.')[0]} " in expected]
+        for tried in (alike, earlier, infos):
+            if found := [Path(folder, name) for name in tried if provides(name)]:
+                return ", ".join(f"{info.stem} {self._hash(info)}" for info in found)
         stem = os.path.join(folder, module)  # It was copied there by hand.
         return key_of(content(f"{stem}.py"), tree(stem))
 
 
-def _names_in(folder: str) -> list[str]:
+class _Contents(NamedTuple):
+    """The top-level modules in a folder, and the names of its distributions' folders."""
+
+    modules: set[str]
+    infos: list[str]
+
+
+def _contents(folder: str) -> _Contents:
     """Empty unless packages are installed there."""
-    return sorted(os.listdir(folder)) if is_installed(folder) and os.path.isdir(folder) else []
+    names = sorted(os.listdir(folder)) if is_installed(folder) and os.path.isdir(folder) else []
+    infos = [name for name in names if name.endswith("-info")]
+    return _Contents({name.partition(".")[0] for name in names}, infos)
 
 
 def _checkout(package: Path) -> Iterator[str]:

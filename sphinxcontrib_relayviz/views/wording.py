@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ..graph import Dim, Node, Type, Value
 
+MARK_SIGNS = {"added": "+", "removed": "−", "changed": "~"}
 #: Attributes with a short customary form. ``{}`` is the value.
 _TERSE = {
     "kernel_size": "{}",

@@ -76,23 +76,27 @@ class _Drawn(NamedTuple):
 
 
 def _place(app: Sphinx, docname: str, drawn: list[_Drawn]) -> None:
-    from . import printed
     from .tables import link_rows
 
-    target = build_of(app).target
+    is_html = build_of(app).target == "html"
     page = [(each.finished, each.request.options.get("step", "")) for each in drawn]
-    rows, anchors = link_rows(page if target == "html" else [])
+    rows, anchors = link_rows(page if is_html else [])
     for index, each in enumerate(drawn):
-        if not isinstance(each.node.parent, nodes.figure):
-            printed.place_code(app, docname, each.node, each.finished)
-        elif target == "text":
-            printed.place_listing(*each)
-        elif target != "html":
-            printed.place_images(app, docname, *each)
-        elif not each.finished.drawing.has_pictures:
-            printed.place_tables_and_code(each.node, each.finished, rows[index])
-        else:
+        is_figure = isinstance(each.node.parent, nodes.figure)
+        if is_html and is_figure and each.finished.drawing.has_pictures:
             _place_viewer(app, docname, each, f"rv{index + 1}", anchors[index])
+            continue
+        # It is slow to import, and a site with viewers alone never needs it.
+        from . import printed
+
+        if not is_figure:
+            printed.place_code(app, docname, each.node, each.finished)
+        elif is_html:
+            printed.place_tables_and_code(each.node, each.finished, rows[index])
+        elif build_of(app).target == "text":
+            printed.place_listing(*each)
+        else:
+            printed.place_images(app, docname, *each)
 
 
 def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from html import escape
 
-from ...views.scene.model import MARK_SIGNS, Card, Edge, Frame
+from ...views.scene.model import Card, Edge, Frame
+from ...views.wording import MARK_SIGNS
 from ..layout.metrics import TEXT_SIZE, TITLE_SIZE, frame_title, is_slight, opens, shown
 from ..palette import colour
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from html import escape
 from itertools import groupby
 
-from ...views.scene.model import MARK_SIGNS
+from ...views.wording import MARK_SIGNS
 from ..drawing import Drawing, StepDrawing, Tab
 from ..parts import Chart, GraphPictures, Legend, Note, Part, Program
 from ..svg.markup import for_page, scaled_width, with_attributes

@@ -4,8 +4,8 @@ from functools import lru_cache
 from math import ceil
 from unicodedata import combining, east_asian_width
 
-from ...views.scene.model import MARK_SIGNS, Card, Frame
-from ...views.wording import printable
+from ...views.scene.model import Card, Frame
+from ...views.wording import MARK_SIGNS, printable
 
 TITLE_SIZE, TEXT_SIZE = 13, 11
 TITLE_HEIGHT, LINE_HEIGHT, SWATCH_HEIGHT = 16, 14, 8

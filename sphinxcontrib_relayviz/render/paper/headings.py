@@ -1,6 +1,6 @@
 """The words above a step's or a tab's pictures, as plain text."""
 
-from ...views.scene.model import MARK_SIGNS
+from ...views.wording import MARK_SIGNS
 from ..drawing import StepDrawing, Tab
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from math import ceil
 
-from ...views.scene.model import MARK_SIGNS, Scene
-from ...views.wording import printable
+from ...views.scene.model import Scene
+from ...views.wording import MARK_SIGNS, printable
 from ..dot.source import to_dot
 from ..drawing import Target
 from ..layout.engine import LayoutGaveUp

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from math import atan2, cos, sin
 
-from ...views.scene.model import MARK_SIGNS, Card, Edge, Extent, Frame, Scene
-from ...views.wording import printable
+from ...views.scene.model import Card, Edge, Extent, Frame, Scene
+from ...views.wording import MARK_SIGNS, printable
 from ..layout import metrics
 from ..layout.geometry import Box, Geometry, Route
 from ..layout.geometry import number as n

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...views.scene.model import MARK_SIGNS, Card, Edge, Scene
-from ...views.wording import printable
+from ...views.scene.model import Card, Edge, Scene
+from ...views.wording import MARK_SIGNS, printable
 from ..layout.metrics import frame_title, opens
 from ..layout.outline import nesting
 

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from ..graph.model import Vertex
 
-MARK_SIGNS = {"added": "+", "removed": "−", "changed": "~"}
-
 
 class Extent(NamedTuple):
     """The vertices that a card stands for, in the scene set's list of vertices.

@@ -9,8 +9,8 @@ from ...families import FAMILIES, family_of, family_of_name
 from ...graph.effects import AFTER
 from ...graph.model import Vertex
 from ...scene.cards import states_of, vertex_card
-from ...scene.model import MARK_SIGNS, Card, Line
-from ...wording import count, some, title_of, type_text
+from ...scene.model import Card, Line
+from ...wording import MARK_SIGNS, count, some, title_of, type_text
 from ..blocks import Block, Path
 from ..bodies import Bodies
 from ..idiom import Trait
