@@ -13,7 +13,8 @@ NEED_NO_TVM := cache project render review test_options.py test_records.py test_
   $(addprefix links/,lint scan site rewrite/test_markdown.py rewrite/test_rst.py) \
   $(addprefix private/test_,docutils.py sphinx.py) \
   $(addprefix runner/test_,cpus.py direct.py states.py) \
-  $(addprefix views/costs/test_,formulas.py pictures.py) \
+  $(addprefix operators/test_,matching.py table.py) \
+  $(addprefix views/costs/test_,formulas.py operators.py pictures.py) \
   $(addprefix views/overview/test_,authored.py first_picture.py stages.py truth.py)
 
 .PHONY: environments docs check test test-oldest test-sphinx-8 test-importers lint bench clean

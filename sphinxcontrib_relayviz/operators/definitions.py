@@ -73,12 +73,11 @@ def elu(x: float, alpha: float) -> float:
 _FAR = 1e30
 
 # fmt: off
-#: Where a function agrees with several equally well, the first of them names it.
 ACTIVATIONS = (
     Activation("relu", "ReLU", lambda x: max(x, 0)),
     Activation("relu6", "ReLU6", lambda x: clip(x, 0, 6)),
     Activation("squared_relu", "ReLU²", lambda x: max(x, 0) ** 2),
-    Activation("leakyrelu", "leaky ReLU", lambda x, a: max(x, a * x), lambda f: (-f(-1),), lambda a: 0 < a < 1),
+    Activation("leakyrelu", "leaky ReLU", lambda x, a: max(x, a * x), lambda f: (-f(-1),), lambda a: 0 < a < 0.99),
     Activation("elu", "ELU", elu, lambda f: (-f(-50),), lambda alpha: alpha > 0),
     Activation("selu", "SELU", lambda x: 1.05070099 * elu(x, 1.67326324)),
     Activation("gelu", "GELU", lambda x: x / 2 * (1 + erf(x / sqrt(2)))),
@@ -93,7 +92,7 @@ ACTIVATIONS = (
     Activation("tanh", "tanh", tanh),
     Activation("softplus", "softplus", softplus),
     Activation("softsign", "softsign", lambda x: x / (1 + abs(x))),
-    Activation("clip", "clip", clip, lambda f: (f(-_FAR), f(_FAR)), lambda low, high: -_FAR < low < high < _FAR),
+    Activation("clip", "clip", clip, lambda f: (f(-_FAR), f(_FAR)), lambda low, high: -_FAR / 10 < low < high < _FAR / 10),
     Activation("abs", "", abs),
 )
 

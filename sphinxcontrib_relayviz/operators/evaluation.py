@@ -20,6 +20,8 @@ Numbers = Sequence[float]
 #: The error that is allowed, as a share of the result. With less, constants that were rounded to
 #: float16 would be refused. With much more, 0.05 would pass for the 0.044715 of GELU.
 _TOLERANCE = 5e-4
+#: What rounding in Python's own arithmetic may leave of a zero, as a share of the operand.
+_ROUNDING = 1e-14
 #: How much an epsilon may change a norm of numbers near 1. An epsilon of 0.01 just passes.
 _EPSILON_TOLERANCE = 1e-2
 #: Below this, no spelling of an activation overflows, not even with a cube in an exponent.
@@ -125,9 +127,13 @@ def _activation(term: Term, constants: set[float]) -> Verdict | None:
     def curve(x: float) -> float:
         return _evaluate(term, [x])[0]
 
-    errors = [(round(_error(each, curve, samples), 9), each.name) for each in ACTIVATIONS]
-    error, name = min(errors, key=lambda each: each[0])
-    return Verdict(name) if error <= _TOLERANCE else None
+    # Free constants always fit best, but a clip from 0 to 6 is a ReLU6.
+    ranked = [
+        (len(each.constants(curve)), error, each.name)
+        for each in ACTIVATIONS
+        if (error := _error(each, curve, samples)) <= _TOLERANCE
+    ]
+    return Verdict(min(ranked)[2]) if ranked else None
 
 
 def _error(
@@ -142,7 +148,8 @@ def _error(
         expected = activation.equation(x, *constants)
         # Near its zeros, a function's error is measured against the size of its operand.
         error = abs(y - expected) / (abs(expected) + max(min(abs(x), 1), _TOLERANCE))
-        if not error <= _TOLERANCE:
+        # A zero must be one: max(x, 1e-9) guards a division, and is no ReLU.
+        if not error <= _TOLERANCE or (expected == 0 and abs(y) > _ROUNDING * abs(x)):
             return math.inf
         worst = max(worst, error)
     return worst
@@ -198,7 +205,9 @@ def _row_function(term: Term, count: int, weights: int, constants: set[float]) -
     for function in ROW_FUNCTIONS:
         if function.is_norm:
             for scale, shift in _affine_roles(range(weights)):
-                if _is_norm(term, function, count, reach, (scale, shift)):
+                # Some models store their scale less 1, so that it starts at 0.
+                bases = (0,) if scale is None else (0, 1)
+                if any(_is_norm(term, function, count, reach, (scale, shift), b) for b in bases):
                     roles = tuple(each for each in (scale, shift) if each is not None)
                     return Verdict(function.name, roles)
         elif not weights and _is_exactly(term, function, count):
@@ -218,7 +227,7 @@ def _expected(function: RowFunction, row: Numbers, count: int) -> Numbers:
 
 
 def _is_exactly(term: Term, function: RowFunction, count: int) -> bool:
-    """On flat and peaked rows, far above and below zero, but not so far that ``exp`` overflows."""
+    """Whether the two agree on flat and peaked rows, as far from zero as ``exp`` allows."""
     rows = (
         [each * scale + offset for each in _ROW]
         for scale, offset in ((1, 0), (0.01, 0), (1, -8), (40, 0), (-3, 100))
@@ -234,8 +243,13 @@ def _is_norm(
     count: int,
     reach: float,
     roles: tuple[int | None, int | None],
+    base: float,
 ) -> bool:
-    """It must be exact on large numbers, where an epsilon vanishes, and close on those near 1."""
+    """Whether a formula is that norm, times ``base`` plus its scale, plus its shift.
+
+    It must be exact on large numbers, where an epsilon vanishes, and close on those near 1.
+    """
+    scales = [[base + each for each in weight] for weight in _WEIGHTS]
     for scale, tolerance in ((reach, _TOLERANCE), (-reach, _TOLERANCE), (1, _EPSILON_TOLERANCE)):
         row = [each * scale for each in _ROW]
         core = _expected(norm, row, count)
@@ -243,7 +257,7 @@ def _is_norm(
         # The shift is taken off first, or it would hide an error in a small result.
         if (shift := roles[1]) is not None:
             found = [a - b for a, b in zip(found, _WEIGHTS[shift], strict=True)]
-        if not _agree(found, _affine(core, _WEIGHTS, roles[0], None), tolerance):
+        if not _agree(found, _affine(core, scales, roles[0], None), tolerance):
             return False
     # An epsilon guards against dividing by zero. One that is subtracted does not.
     tiny = [each * 1e-9 for each in _ROW]

@@ -11,7 +11,7 @@ their constants, the axes that they reduce, and which element meets which. RMS n
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import count, zip_longest
@@ -111,12 +111,15 @@ def _extents(shape: Sequence[Dim]) -> Shape:
     return tuple([each if isinstance(each, int) else extent(each) for each in shape])
 
 
-def _primes() -> Iterator[int]:
-    # From 1009, so that none is mistaken for a size or a constant that is common in models.
-    return (n for n in count(1009) if all(n % k for k in range(2, isqrt(n) + 1)))
+#: The numbers that stand in for symbols so far.
+_symbols: set[int] = set()
 
 
-_unused_primes = _primes()
+def _unused_prime() -> int:
+    """Large, so that it is none of the model's own sizes, and several percent from recent ones."""
+    start = 100_000 + 7_000 * (len(_symbols) % 64)
+    primes = (n for n in count(start) if all(n % k for k in range(2, isqrt(n) + 1)))
+    return next(n for n in primes if n not in _symbols)
 
 
 @cache
@@ -126,4 +129,12 @@ def extent(dim: Dim) -> int:
         return dim
     if "*" in dim and re.fullmatch(r"\w+( ?\* ?\w+)+", dim):
         return prod(extent(factor.strip()) for factor in dim.split("*"))
-    return int(dim) if dim.isdecimal() else next(_unused_primes)
+    if dim.isdecimal():
+        return int(dim)
+    _symbols.add(prime := _unused_prime())
+    return prime
+
+
+def is_symbol(extent: int) -> bool:
+    """Whether this number stands in for a symbol."""
+    return extent in _symbols

@@ -22,6 +22,7 @@ _ONNX_DOMAINS = ("", "onnx", "com.microsoft")
 _TORCH_NAME = re.compile(r"(?:aten|prims|torchvision)(?:\.|::)_*(\w+?)_*(?:\.\w+)?")
 
 
+@cache
 def bare_name(op: str) -> str:
     """An operator's name without its namespace: ``relax.nn.conv2d`` gives ``conv2d``.
 

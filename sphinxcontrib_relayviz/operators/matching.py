@@ -6,12 +6,14 @@ from math import prod
 from typing import NamedTuple
 
 from .evaluation import subterms, verdict
-from .expressions import REDUCTIONS, Expression, Shape
+from .expressions import REDUCTIONS, Expression, Shape, is_symbol
 from .indices import Follower, Formula, Misaligned, Span, Term, as_set, joined, own_layout, paired
 
 #: How far back to look for a definition's operand: through so many operations in all, and so many
 #: values that everything after them depends on. The longest spellings that we know take 25 and 6.
 _MOST_OPERATIONS, _MOST_OPERANDS = 48, 8
+#: One of these by itself is no definition, so there is no need to look.
+_NOTHING_ALONE = frozenset({"add", "subtract", "reshape", "along", "sqrt", "rsqrt", "exp"})
 #: A formula with one of these bends its operand as activations do.
 _BENDS = frozenset(
     {"relu", "relu6", "clip", "maximum", "minimum", "where", "leakyrelu", "elu", "selu"}
@@ -42,6 +44,8 @@ def matches(result: Expression) -> list[Match]:
     """The definitions that end in this value, largest first: a layer norm ends in an RMS norm."""
     found: list[Match] = []
     for operand, inside in _operands(result):
+        if len(inside) == 1 and result.op in _NOTHING_ALONE:
+            continue
         match = _match(result, operand, inside)
         # A softmax of x + 1 is also one of x, but the addition is no part of it.
         if match and (not found or _says_more(match, found[-1])):
@@ -208,8 +212,10 @@ def _standardising_norm(
             return "group_norm" if is_grouped else ""
         if 0 in reduced | units and channel not in units:
             return "batch_norm"
-        # Over one axis and with no weights, it is a layer norm too, which is the commoner.
-        if (shape[0] == 1 or 0 not in reduced) and (weighted or len(positions) > 1):
+        # Over one axis and with no weights, it is also a layer norm, which is the commoner. But a
+        # model fixes the number of its features, so an axis that is left open is one of time.
+        is_time = not is_symbol(shape[channel]) and any(is_symbol(shape[a]) for a in positions)
+        if 0 not in reduced and (weighted or len(positions) > 1 or is_time):
             return "layer_norm" if channel in units and not weighted else "instance_norm"
     if partly or not _is_features(shape, reduced) or not weighted <= reduced:
         return ""

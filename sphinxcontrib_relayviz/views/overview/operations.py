@@ -140,14 +140,16 @@ def operations_of(
     """
     spelling_at = {at: spelling for spelling in spellings for at in spelling.positions}
     positions = positions or range(len(calls))
+    positions = [at for at in positions if calls[at].result.fed] or positions
+    last = {spelling_at[at]: at for at in positions if at in spelling_at}
     found = []
-    for at in [at for at in positions if calls[at].result.fed] or positions:
+    for at in positions:
         node, operands, result, _ = calls[at]
         if not (spelling := spelling_at.get(at)):
             found.append(_operation(node, operands, result.type))
-        elif at == spelling.positions[-1]:
-            first = next(each for each in calls[spelling.positions[0]].operands if each.fed)
-            found.append(Operation(spelling.name, _shape(first.type), _shape(result.type)))
+        elif at == last[spelling]:
+            given = [each.type for each in calls[spelling.positions[0]].operands if each.fed]
+            found.append(Operation(spelling.name, _shape(given[0]), _shape(result.type)))
     return found
 
 

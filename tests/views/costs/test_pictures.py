@@ -25,8 +25,13 @@ def layers(count, rows=2, width=10):
     return replace(graph, functions=(Function("main", params=(0,), result=len(graph.nodes) - 1),))
 
 
-def costs_of(drawing):
-    return drawing.steps[0].tabs[0].costs
+def part(drawing, kind):
+    return next(each for each in drawing.steps[0].tabs[0].parts if each.kind == kind)
+
+
+def note(drawing, role="totals"):
+    notes = (each for each in drawing.steps[0].tabs[0].parts if each.kind == "note")
+    return "".join(each.text for each in notes if each.role == role)
 
 
 def test_cards_and_totals():
@@ -52,18 +57,19 @@ def test_the_first_svg_has_the_wholes_exact_totals(options):
 
 def test_the_details_always_have_exact_numbers_and_shares():
     drawing = drawn(layers(4, rows=1000))
-    assert "100,000 (23.3%)" in drawing.steps[0].tabs[0].details
-    assert "MACs" not in drawing.steps[0].tabs[0].pictures[0].body
-    assert costs_of(drawing).totals == ""
+    assert "100,000 (23.3%)" in part(drawing, "picture").details
+    assert "MACs" not in part(drawing, "picture").pictures[0].body
+    assert note(drawing) == ""
 
 
 @pytest.mark.parametrize("shapes", ["batch=5", "x=5x10"])
 def test_shapes_turn_a_formula_into_a_number(shapes):
     graph = layers(1, rows="batch")
-    symbolic = costs_of(drawn(graph, costs=True, target="text"))
-    assert (symbolic.macs, "130 × batch multiply-adds" in symbolic.totals) == (None, True)
+    symbolic = drawn(graph, costs=True, target="text")
+    assert part(symbolic, "picture").macs is None
+    assert "130 × batch multiply-adds" in note(symbolic)
     drawing = drawn(graph, costs=True, shapes=shapes, target="text")
-    assert (costs_of(drawing).macs, drawing.warnings) == (650, [])
+    assert (part(drawing, "picture").macs, drawing.warnings) == (650, [])
 
 
 @pytest.mark.parametrize(
@@ -79,16 +85,16 @@ def test_shapes_that_do_not_fit(shapes, words):
 
 
 def test_a_step_says_what_moved():
-    changes = costs_of(drawn(layers(2), layers(1), costs=True, target="text"))
-    assert changes.moved.startswith("7 → 4 kernels, 230 → 130 parameters")
-    assert "460 → 260 multiply-adds" in changes.moved
-    assert changes.macs == 260
+    changes = drawn(layers(2), layers(1), costs=True, target="text")
+    assert note(changes, "summary").startswith("7 → 4 kernels, 230 → 130 parameters")
+    assert "460 → 260 multiply-adds" in note(changes, "summary")
+    assert part(changes, "picture").macs == 260
 
 
 def test_shades_follow_the_share():
     drawing = drawn(layers(1), color_by="macs")
-    page = BeautifulSoup(drawing.steps[0].tabs[0].pictures[0].body, "html.parser")
-    words = dict(costs_of(drawing).legend)
+    page = BeautifulSoup(part(drawing, "picture").pictures[0].body, "html.parser")
+    words = dict(part(drawing, "legend").keys)
     shades = [
         next(words[shade] for shade in words if shade and shade in " ".join(card["class"]))
         for card in page.select("[data-op]")
@@ -97,7 +103,7 @@ def test_shades_follow_the_share():
 
 
 def test_the_tables_rows_add_up():
-    *rows, total = costs_of(drawn(layers(9, rows=1), view="table", detail="overview")).rows
+    *rows, total = part(drawn(layers(9, rows=1), view="table", detail="overview"), "table").rows
     assert total.cells == ["Total", "", "930", "930", "100%"]
     assert sum(int(row.cells[3] or 0) for row in rows if row.depth == 0) == 930
 
@@ -108,10 +114,11 @@ def test_a_table_says_once_what_its_shares_assume():
     scores = builder.op("nn.dense", x, x, shape=("n", "n"))
     y = builder.op("nn.dense", x, builder.add("weight", name="w", shape=(3, 4)), shape=("n", 3))
     builder.op("nn.sparse_dense", scores, y, shape=("n", 3))
-    costs = costs_of(drawn(builder.graph(), view="table"))
-    assert [row.cells[4] for row in costs.rows if row.cells[4]] == ["25%", "75%", "100%"]
-    assert costs.totals == "Shares are of the multiply-adds counted at n = 1."
-    assert costs_of(drawn(layers(2, rows="batch"), view="table")).totals == ""
+    drawing = drawn(builder.graph(), view="table")
+    rows = part(drawing, "table").rows
+    assert [row.cells[4] for row in rows if row.cells[4]] == ["25%", "75%", "100%"]
+    assert note(drawing) == "Shares are of the multiply-adds counted at n = 1."
+    assert note(drawn(layers(2, rows="batch"), view="table")) == ""
 
 
 def test_a_peak_that_is_only_a_bound_names_its_cause():
@@ -120,7 +127,7 @@ def test_a_peak_that_is_only_a_bound_names_its_cause():
     small = builder.op("sum", wide, shape=(1,))
     builder.op("add", small, builder.add("input", name="y", shape=("n",)), shape=("n",))
     graph = builder.graph()
-    totals = costs_of(drawn(graph, costs=True, target="text")).totals
+    totals = note(drawn(graph, costs=True, target="text"))
     assert totals.endswith("The peak depends on the sizes, which decide where it lies.")
-    fixed = costs_of(drawn(graph, costs=True, shapes="n=7", target="text")).totals
+    fixed = note(drawn(graph, costs=True, shapes="n=7", target="text"))
     assert fixed.endswith("in program order: 404 B.")

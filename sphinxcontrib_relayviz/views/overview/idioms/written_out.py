@@ -25,9 +25,10 @@ def written_out(flow: Flow) -> Iterator[tuple[list[Block], list[Operation]]]:
         # A fused function may end one formula and start the next.
         members = {each for b in search.blocks(spelling) for each in groups.get(b, [b])}
         groups.update(dict.fromkeys(members, members))
+    spelling_at = {at: spelling for spelling in spellings for at in spelling.positions}
     for members in {id(each): each for each in groups.values() if len(each) > 1}.values():
         positions = sorted(at for block in members for at in search.positions[block])
-        own = [each for each in spellings if positions[0] <= each.positions[-1] <= positions[-1]]
+        own = {spelling_at[at] for at in positions if at in spelling_at}
         operations = without_plumbing(operations_of(search.calls, own, positions))
         yield sorted(members, key=flow.rank.__getitem__), list(operations)
 

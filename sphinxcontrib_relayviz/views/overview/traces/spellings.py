@@ -21,7 +21,7 @@ class Spelling(NamedTuple):
 
     #: Its neutral name.
     name: str
-    #: Their positions in the list, in order. The last gives the result.
+    #: Their positions in the list, in order.
     positions: tuple[int, ...]
 
 
@@ -48,6 +48,8 @@ class _Search:
             if call.result.fed and call.result.expression.args:
                 self._maker.setdefault(call.result.expression, position)
         self._spelling_at: dict[int, Spelling] = {}
+        #: For the operand of a norm whose scale is data, the kind that the scale's axes show.
+        self._kinds: dict[Expression, str] = {}
 
     def spellings(self) -> list[Spelling]:
         """Exact names go first, or a GELU that is then doubled would be just an activation."""
@@ -61,8 +63,12 @@ class _Search:
 
     def _take_first(self, candidates: Iterable[Match], result: Expression) -> None:
         for match in candidates:
-            row = operator(match.name)
-            if row.family in ("norm", "activation") and self._fed.isdisjoint(match.parameters):
+            is_open = match.name == "layer_norm" and not match.parameters
+            row = operator(self._kinds.get(match.operand, match.name) if is_open else match.name)
+            if not self._fed.isdisjoint(match.parameters):
+                if match.name in ("instance_norm", "group_norm"):
+                    self._kinds[match.operand] = match.name
+            elif row.family in ("norm", "activation"):
                 positions = sorted(self._maker[e] for e in match.inside if e in self._maker)
                 spelling = Spelling(row.name, tuple(positions))
                 if self._stands_alone(match, result, positions) and self._accepts(spelling):

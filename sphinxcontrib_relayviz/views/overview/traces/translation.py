@@ -76,21 +76,24 @@ def _passed_on(op: str, node: Node, arg: Expression, type: Type | None) -> Expre
     if op.startswith("broadcast_to") and rank <= len(type.shape):
         return ex.along(arg, range(len(type.shape) - rank, len(type.shape)), type.shape)
     is_reshape = op in ("reshape", "reshape_like", "flatten", "squeeze", "expand_dims")
-    return ex.reshape(arg, type.shape) if is_reshape else None
+    # The two may differ in how they name a symbolic size.
+    fits = prod(map(ex.extent, type.shape)) == prod(arg.shape)
+    return ex.reshape(arg, type.shape) if is_reshape and fits else None
 
 
 def _reduction(op: str, node: Node, args: Args, type: Type | None) -> Expression | None:
     data, attrs = args[0], node.attrs
     if not type or type.shape is None or not (axes := _axes(attrs, data.shape, type.shape)):
         return None
+    keepdims = len(type.shape) == len(data.shape)
     if op in REDUCTIONS:
-        return ex.reshape(ex.reduce(op, data, axes, keepdims=True), type.shape)
+        return ex.reduce(op, data, axes, keepdims)
     # Relay gives the mean as an operand, which need not be the mean of the data.
     mean = args[1] if len(args) > 1 else ex.reduce("mean", data, axes, keepdims=True)
     if not (squares := _apply("square", _apply("subtract", data, mean))):
         return None
     count = prod(data.shape[axis] for axis in axes) - bool(attrs.get("unbiased"))
-    total = ex.reshape(ex.reduce("sum", squares, axes, keepdims=True), type.shape)
+    total = ex.reduce("sum", squares, axes, keepdims)
     variance = _apply("divide", total, ex.number(count))
     return _apply("sqrt", variance) if op == "std" else variance
 
