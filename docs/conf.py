@@ -1,3 +1,5 @@
+import runpy
+
 from sphinx_gallery.sorting import ExplicitOrder
 
 from sphinxcontrib_relayviz import __version__
@@ -16,6 +18,7 @@ html_title = "relayviz"
 
 # Sphinx itself runs beside TVM 0.19, which has Relay. The Makefile sets up both environments.
 relayviz_environments = {"relax": "../.venv/relax/bin/python"}
+runpy.run_path("models/lora.py")  # The example of register_idiom.
 
 sphinx_gallery_conf = {
     "examples_dirs": "tutorials",

@@ -11,11 +11,21 @@ if TYPE_CHECKING:
 
     from .display.call import show, snapshot
     from .readers import register_reader
+    from .views.overview.idiom import Mismatch
+    from .views.overview.idioms.tracing.tensors import Tensor
+    from .views.registry import register_idiom
 
-__all__ = ["register_reader", "setup", "show", "snapshot"]
+__all__ = ["Mismatch", "Tensor", "register_idiom", "register_reader", "setup", "show", "snapshot"]
 __version__ = "0.1.0"
 
-_HOMES = {"show": ".display.call", "snapshot": ".display.call", "register_reader": ".readers"}
+_HOMES = {
+    "show": ".display.call",
+    "snapshot": ".display.call",
+    "register_reader": ".readers",
+    "register_idiom": ".views.registry",
+    "Mismatch": ".views.overview.idiom",
+    "Tensor": ".views.overview.idioms.tracing.tensors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,8 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
         metavar="CALLBACK",
         help="FILE.py:FUNCTION or a dotted name: given a node, it returns Graphviz attributes",
     )
+    add("--idioms", metavar="FILE", help="a .py file or a module that calls register_idiom")
+    add("--explain", metavar="TITLE", help="say where the overview found no such idiom, and why")
     add("--dot", metavar="PATH", type=_program, help="a dot program to use, not the bundled one")
     add(
         "--layout-timeout",
@@ -93,7 +96,8 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
 
 
 def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
-    from .callback import load_callback
+    from ..views.overview.idioms.explain import explaining
+    from .callback import load_callback, load_idioms
     from .rendering import render
 
     if options.passes and options.compare:
@@ -104,7 +108,17 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
         style = load_callback(options.node_style) if options.node_style else None
     except ValueError as error:
         parser.error(f"argument --node-style: {error}")
-    render(options, style)
+    try:
+        if options.idioms:
+            load_idioms(options.idioms)
+    except ValueError as error:
+        parser.error(f"argument --idioms: {error}")
+    try:
+        explanation = explaining(options.explain, sys.stderr) if options.explain else nullcontext()
+    except ValueError as error:
+        parser.error(f"argument --explain: {error}")
+    with explanation:
+        render(options, style)
     return 0
 
 

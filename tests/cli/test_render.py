@@ -132,6 +132,14 @@ def test_a_style_callback(name):
     assert 'mine" data-op="add"' in Path("out.svg").read_text("utf-8")
 
 
+def test_idioms_of_ones_own():
+    model, idioms = (ROOT / "docs/models" / name for name in ("lora_model.py", "lora.py"))
+    options = "--detail", "overview", "--idioms", idioms, "--explain", "MLP"
+    called = relayviz("render", model, *options)
+    assert called.out.count("LoRA linear") >= 2 and "rank 8" in called.out
+    assert "no MLP ends at dense" in called.errors and "it has no activation" in called.errors
+
+
 BARE = ("--python", NO_TVM)
 
 
@@ -175,7 +183,7 @@ def test_a_failure_names_its_cause_and_keeps_the_old_file(name, text, arguments,
     [
         ("absent.py", "there is no file absent.py"),
         ("notes.txt", "notes.txt is not a .py, .relay, .onnx, .pt2 or .json file"),
-        ("m.json -o out.gif", "out.gif is not a .svg, .pdf"),
+        ("m.json -o out.gif", "out.gif is not a .html, .svg, .pdf"),
         ("m.json -o folder.svg", "folder.svg is not a plain file"),
         ("m.json -o ./m.json", "m.json is the file to draw"),
         ("m.json --detail most", "--detail: 'most' is not one of auto"),
@@ -183,6 +191,9 @@ def test_a_failure_names_its_cause_and_keeps_the_old_file(name, text, arguments,
         ("m.json --timeout nan", "'nan' is not a positive number"),
         ("m.json --python notes.txt", "notes.txt is not a program"),
         ("m.json --passes A --compare b", "cannot go together"),
+        ("m.json --idioms bad.py", "NameError at line 2"),
+        ("m.json --idioms math", "math does not call register_idiom"),
+        ("m.json --explain nope", "'nope' is not one of sum, rotary embedding"),
         ("m.json --node-style bad.py", "name a function too"),
         ("m.json --node-style bad.py:f", "NameError at line 2"),
         ("m.json --node-style math.pi", "math.pi is not a function"),

@@ -16,6 +16,7 @@ from ...options import VIEW_OPTIONS, ViewOptions
 from ...render.drawing import Drawing, DrawRequest, Target
 from ...render.layout.engine import Engine
 from ...runner import available_cpus
+from ...views.registry import registrations
 
 if TYPE_CHECKING:
     from ...render.paper.sections import Section
@@ -43,6 +44,11 @@ class DrawingCache:
         self._jobs = settings.jobs or available_cpus()
         self._futures: dict[str, Future[Finished]] = {}
 
+    @property
+    def _calls_back(self) -> bool:
+        """Whether drawing runs the project's code. What that does cannot be known without it."""
+        return bool(self._settings.node_style or registrations())
+
     def key(self, draw_request: DrawRequest) -> str:
         view = {name: value for name, value in draw_request.options.items() if name in VIEW_OPTIONS}
         graphviz = "" if draw_request.target == "text" else self._engine.version
@@ -63,8 +69,7 @@ class DrawingCache:
         """The future may raise RelayvizError, and so may this."""
         key = self.key(draw_request)
         if key not in self._futures:
-            # What a callback would do cannot be known without calling it.
-            text = None if self._settings.node_style else self._store.get("drawings", key)
+            text = None if self._calls_back else self._store.get("drawings", key)
             drawing = text and Drawing.loads(text, draw_request.target)
             if text and drawing and not self._format:
                 self._futures[key] = Future()
@@ -87,13 +92,14 @@ class DrawingCache:
         return self._pool
 
     def _finish(self, key: str, draw_request: DrawRequest, drawing: Drawing | None) -> Finished:
-        is_new, style = drawing is None, self._settings.node_style
+        is_new = drawing is None
         drawing = drawing or self._draw(draw_request)
         text = drawing.dumps()
         # A layout that ran out of time may not on the next build.
         if is_new and all(each.subtype != "layout" for each in drawing.warnings):
-            # A styled drawing is kept only to tell `cache prune` which layouts are in use.
-            self._store.put("drawings", key, drawing._replace(steps=[]).dumps() if style else text)
+            # With callbacks, it is kept only to tell `cache prune` which layouts are in use.
+            kept = drawing._replace(steps=[]).dumps() if self._calls_back else text
+            self._store.put("drawings", key, kept)
         blocks = draw_request.options.get("blocks", "auto")
         digest, graph = key_of(key, text), key_of(draw_request.saved)
         return Finished(drawing, digest, graph, self._images(drawing, blocks))

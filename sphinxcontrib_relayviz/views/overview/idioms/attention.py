@@ -189,7 +189,7 @@ def _heads_split(attention: Attention) -> int:
 def _heads_axis(call: Tensor) -> int:
     """Relax's attention operator has its heads on the third of four axes."""
     shape = shape_of(call)
-    has_them = call.node.op.startswith("relax.") and call.op == "attention" and len(shape) == 4
+    has_them = call.node.op in ("relax.nn.attention", "relax.nn.attention_bias") and len(shape) == 4
     return shape[2] if has_them and isinstance(shape[2], int) else 0
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from ..blocks import Block
 from ..idiom import NO_IDIOM, Idiom, Mismatch
 from .experts import require_routing
-from .reasons import note_mismatch
+from .explain import note_mismatch
 from .side_values import SideValues
 from .table import IDIOMS, OF_BRANCHES, OF_FINISHED_BLOCKS
 

@@ -48,7 +48,12 @@ def _is_skip(term: Tensor, terms: list[Tensor], contents: Contents) -> bool:
     if len(skip) == len(lineage) or any(paths.signed(each)[0] < 0 for each in skip):
         return False
     layers = sum(map(paths.is_layer, skip))
-    return layers == 1 or (not layers and _keeps_places(term, lineage[len(skip)]))
+    if not layers:
+        return _keeps_places(term, lineage[len(skip)])
+    # Two linear ways from one value are equals, as the two of a low-rank update are.
+    return layers == 1 and not all(
+        _fits(each) for each in branch if each in contents and each.is_data
+    )
 
 
 def _fits(tensor: Tensor) -> bool:

@@ -7,9 +7,9 @@ from ..blocks import Block
 from ..flow import Flow
 from ..idiom import Idiom, Match, Mismatch
 from ..operations import Operation, signature
+from .explain import note_mismatch
 from .formulas import find_formulas, find_layers, find_linears
-from .reasons import note_mismatch
-from .registry import registered_idioms
+from .registered import registered_idioms
 from .table import IDIOMS, OF_LAYERS, OF_OPERATORS
 from .tracing.site import Site
 from .tracing.tensors import Tensor

@@ -253,6 +253,8 @@ def _surely_enlarges(operation: Operation) -> bool:
 def _word(operation: Operation) -> str:
     """Words for one operation, such as ``3×3 conv``."""
     name = operation.name
+    if operation.deformable:
+        return f"{shape_text(operation.window)} deformable conv".lstrip()
     if name == "linear" and operation.given and operation.result:
         return f"linear {shape_text(operation.given[-1:])} → {shape_text(operation.result[-1:])}"
     if name in CONVOLUTIONS and len(window := operation.window) > 1:

@@ -49,8 +49,8 @@ class Tensor:
 
     @property
     def op(self) -> str:
-        """Relax's name for its operator, with no namespace, or else the kind of its node."""
-        return self.operator.op
+        """The name of its operator, as ``op_name`` gives it, or else the kind of its node."""
+        return op_name(self.operator)
 
     @property
     def name(self) -> str:
@@ -116,6 +116,15 @@ class Tensor:
         if isinstance(value, int | float) or value in ("inf", "-inf"):
             return float(value)
         return None
+
+
+def op_name(row: Operator) -> str:
+    """An operator's name in every IR: Relax's, with no namespace.
+
+    Each IR has several kinds of product, convolution and add, and those share one name each.
+    """
+    is_shared = (row.family == "linear" and row.op != "einsum") or row.name == "add"
+    return row.name if is_shared else row.op
 
 
 def walk(start: Tensor, passes: Callable[[Tensor], object]) -> Iterator[Tensor]:
