@@ -13,7 +13,7 @@ from .figure import Figure
 
 
 def print_listing(figure: Figure) -> list[Diagnostic]:
-    """Returns the warnings."""
+    """Prints the figure as text, and returns the warnings."""
     with Engine() as engine:
         drawing = draw(figure.series, figure.view, "text", engine)
     text, encoding = captioned_listing(figure, drawing), sys.stdout.encoding or "utf-8"

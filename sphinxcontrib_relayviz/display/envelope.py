@@ -19,7 +19,7 @@ _ENVELOPE = re.compile(
 
 
 def sealed(name: str, viewer: str, image: str) -> str:
-    """``name`` is an id that the page has nowhere else. The other two are HTML."""
+    """The HTML of an output, from that of its viewer and its image. ``name`` is a unique id."""
     return (
         f'<div id="{name}" data-rv-viewer="{escape(viewer)}">{image}</div>'
         f"<script>{_OPEN.format(name)}</script>"

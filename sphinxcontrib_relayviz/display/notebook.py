@@ -29,7 +29,7 @@ _STYLE = ".rv-notebook figcaption { margin-top: 0.5em; text-align: center; }"
 
 
 def display(figure: Figure) -> list[Diagnostic]:
-    """Returns the warnings."""
+    """Makes the figure the output of the running cell, and returns the warnings."""
     from IPython.display import publish_display_data
 
     series, view = figure.series, figure.view

@@ -115,7 +115,7 @@ def _short(title: str) -> str:
 
 
 def _best_window(scene: Scene, geometry: Geometry) -> Box:
-    """The one whose whole cards are worth most, centred on those."""
+    """The window on the picture whose whole cards are worth most, centred on those cards."""
     worth = [(geometry.cards[index], _worth(card)) for index, card in enumerate(scene.cards)]
     for index, frame in geometry.frames.items():
         if (group := scene.groups[index]).backend:

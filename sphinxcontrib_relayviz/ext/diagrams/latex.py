@@ -48,13 +48,13 @@ def raw(code: str) -> nodes.raw:
 
 
 def in_rows(images: Iterable[nodes.image]) -> nodes.paragraph:
-    """As many side by side as fit, with their tops in line."""
+    """The images in rows, as many side by side as fit, with their tops in line."""
     row = (each for i in images for each in (raw(r"\raisebox{-\height}{"), i, raw("}\\quad\n")))
     return nodes.paragraph("", "", raw(_START_ROWS), *row, raw(r"\end{center}"))
 
 
 def in_small_type(*parts: nodes.Element) -> list[nodes.Element]:
-    """For code and tables, whose lines are long."""
+    """The nodes in a smaller type. Code and tables need it, since their lines are long."""
     start = r"\begingroup\footnotesize\fvset{fontsize=\scriptsize}"
     return [raw(start), *parts, raw(r"\par\endgroup")]
 

@@ -24,7 +24,7 @@ _NO_IMAGES = SectionImages({}, [])
 
 
 def place_listing(node: diagram, finished: Finished, request: DiagramRequest) -> None:
-    """For builders that take no images."""
+    """Puts a diagram in its page as listings, for a builder that takes no images."""
     writer, parts = _Writer({}), list[nodes.Element]()
     found = sections(finished.drawing, request.options.get("blocks", "auto"))
     for section in described(finished.drawing, found):
@@ -37,7 +37,7 @@ def place_listing(node: diagram, finished: Finished, request: DiagramRequest) ->
 
 
 def place_tables_and_code(node: diagram, finished: Finished, prefixes: Mapping[int, str]) -> None:
-    """For a diagram with no pictures, in HTML. ``prefixes`` are from ``link_rows``."""
+    """Puts a diagram that has no pictures in its web page. ``prefixes`` are from ``link_rows``."""
     writer, parts = _Writer({}), list[nodes.Element]()
     for index, section in enumerate(sections(finished.drawing, "all")):
         parts += [*writer.top(section, prefix=prefixes.get(index, "")), *writer.code(section.code)]
@@ -45,7 +45,7 @@ def place_tables_and_code(node: diagram, finished: Finished, prefixes: Mapping[i
 
 
 def place_code(app: Sphinx, docname: str, node: diagram, finished: Finished) -> None:
-    """For ``view: text``, in every builder."""
+    """Puts ``view: text`` in its page as ordinary code blocks, in any builder."""
     writer, parts = _Writer({}, app.builder.format == "latex"), list[nodes.Element]()
     # A book limits the length of code, and its sections are at hand.
     in_book = [section for section, _ in finished.sections]

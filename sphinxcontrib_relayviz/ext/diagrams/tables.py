@@ -57,7 +57,7 @@ def _id(prefix: str, row: TableRow) -> str:
 
 
 def table_node(table: Table, prefix: str = "") -> nodes.table:
-    """``prefix`` is from ``link_rows``."""
+    """The table as a node. With a ``prefix`` from ``link_rows``, its rows link to their blocks."""
     widths, words = _widths(table), table.columns_of_words
     group = nodes.tgroup("", *(nodes.colspec(colwidth=each) for each in widths), cols=len(widths))
     group += nodes.thead("", _row(TableRow(0, list(table.columns)), "", words))

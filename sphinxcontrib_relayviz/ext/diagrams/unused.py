@@ -13,7 +13,7 @@ _NAME = r"[0-9a-f]{20}\.(?:js|html)"
 
 
 def delete_unused(folder: Path, outdir: Path, page_suffix: str, in_use: Collection[str]) -> None:
-    """``in_use`` names those that are known to be. Files that we did not name so are left alone."""
+    """Deletes our files in ``folder`` that no page refers to. Those ``in_use`` are not sought."""
     unused = {path.name for path in folder.glob("*") if re.fullmatch(_NAME, path.name)}
     unused.difference_update(in_use)
     reference = re.compile(f"{folder.name}/({_NAME})".encode())

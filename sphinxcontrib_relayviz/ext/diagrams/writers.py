@@ -155,7 +155,7 @@ def _open_notebook_outputs(app: Sphinx, doctree: nodes.document, docname: str) -
 
 
 def _copy_assets(app: Sphinx, env: BuildEnvironment) -> None:
-    """Before any page is written, since Sphinx puts their checksums into its links."""
+    """Writes the script and style sheet. Sphinx needs their checksums before it writes a page."""
     if build_of(app).target == "html" and any(page.requests for page in pages(env).values()):
         _write(Path(app.outdir, "_static"), assets())
 

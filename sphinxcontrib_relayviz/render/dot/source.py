@@ -153,7 +153,7 @@ def dot_graph(statements: str, **settings: str) -> str:
 
 
 def titled_graph(statements: str, title: Sequence[str]) -> str:
-    """With these lines above the picture."""
+    """A whole graph, with the lines of ``title`` above its picture."""
     if label := "<br/>".join(f"<b>{lettering.text(line)}</b>" for line in title if line):
         return dot_graph(statements, label=f"<{label}>", labelloc="t")
     return dot_graph(statements)

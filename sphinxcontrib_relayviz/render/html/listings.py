@@ -32,7 +32,7 @@ def highlighted(text: str, language: str, signs: str = "") -> list[str]:
 
 
 def text_html(text: ProgramText, lines: Sequence[str], more: str = "") -> str:
-    """``more`` is markup that leads to the lines that are left out."""
+    """A program's highlighted lines as HTML. ``more`` leads to any lines that are left out."""
     return f'<div class="rv-text">{_block(lines)}{more}{_note(text.note)}</div>'
 
 

@@ -121,7 +121,7 @@ class Unfolded:
                 self.homes.setdefault(picture.body, (sheet, number))
 
     def html(self, links: Mapping[str, str], alt: str, only_diffs: bool = False) -> str:
-        """With ``only_diffs``, a text that has changes gives only those."""
+        """The markup of every sheet. With ``only_diffs``, a changed text shows only its changes."""
         parts = []
         for step in self.drawing.steps:
             if summary := step_summary(step):
@@ -139,7 +139,10 @@ class Unfolded:
     def canvas(
         self, sheet: Sheet, number: int, links: Mapping[str, str], alt: str = "", page: str = ""
     ) -> str:
-        """``page`` is the URL of the page that has the blocks, if it is another."""
+        """One picture, or a link to where it first stands.
+
+        ``page`` is the URL of the page that has the blocks, if it is another.
+        """
         body = sheet.pictures[number].body
         if self.homes[body] != (sheet, number):
             return f'<div class="rv-canvas">{self._pointer(body)}</div>'

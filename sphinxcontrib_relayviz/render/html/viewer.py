@@ -125,7 +125,7 @@ def _start_of_text(sheet: Sheet, more: str) -> str:
 
 
 def _whole_page(unfolded: Unfolded, alt: str) -> str:
-    """For readers without JavaScript."""
+    """A page that holds the whole of a large diagram, for readers without JavaScript."""
     title = escape(alt or unfolded.drawing.alt)
     content = unfolded.html({}, alt, only_diffs=True)
     return (

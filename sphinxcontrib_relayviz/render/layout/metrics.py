@@ -54,7 +54,7 @@ def _unlisted(character: str) -> int:
 
 
 def is_slight(card: Card) -> bool:
-    """Whether it only stands for something that is drawn elsewhere."""
+    """Whether the card only stands for something that is drawn elsewhere."""
     return card.kind in ("port", "stub", "upstream", "downstream")
 
 

@@ -48,7 +48,7 @@ def choose(drawing: Drawing, blocks: str, in_book: bool) -> ShownPictures:
 
 
 def pictures_of(tab: Tab) -> list[Picture]:
-    """Its graph's pictures. With no graph, its charts count as one, to be printed or left out."""
+    """A tab's pictures. With no graph, its charts count as one, to be printed or left out."""
     if tab.graph or not (charts := tab.parts_of(Chart)):
         return tab.pictures
     width, height = size_in_rows([(chart.width, chart.height) for chart in charts])
@@ -82,7 +82,10 @@ def _blocks(tab: Tab, is_new: bool) -> Iterator[int]:
 
 
 def _fitting(wanted: list[Position], pictures: dict[Position, Picture]) -> set[Position]:
-    """The last step, the other steps, further tabs, and then each tab's blocks in turn."""
+    """The pictures that a book has room for.
+
+    The last step has the first claim, then the other steps, further tabs, and each tab's blocks.
+    """
     if not wanted:
         return set()
     last = max(position.step for position in wanted)

@@ -28,7 +28,7 @@ TopPart: TypeAlias = Picture | Chart | Table | Note | Legend
 
 
 class Section(NamedTuple):
-    """Its fields are in reading order. Any may be empty."""
+    """One tab of one step, as it is printed. The fields are in reading order, and may be empty."""
 
     #: The step's, in its first section, and the tab's.
     headings: list[str]
@@ -45,7 +45,10 @@ class Section(NamedTuple):
 
 
 def sections(drawing: Drawing, blocks: str, in_book: bool = False) -> list[Section]:
-    """``blocks`` is the option. A book has pages, and so a limit; a listing or a file has none."""
+    """The sections to print, with the pictures that the option ``blocks`` asks for.
+
+    A book has pages, and so a limit; a listing or a file has none.
+    """
     choice = choose(drawing, blocks, in_book)
     found = [
         section
@@ -171,7 +174,10 @@ def _numbered(numbers: Iterable[int]) -> str:
 
 
 def _with_less_code(found: list[Section]) -> list[Section]:
-    """Sections share the lines evenly, and a short one leaves its share to the others."""
+    """The sections with their code cut to what a book allows.
+
+    They share the lines evenly, and a short one leaves its share to the others.
+    """
     lengths = [sum(code.text.count("\n") + 1 for code in each.code) for each in found]
     left = MOST_LINES_OF_CODE
     for done, length in enumerate(sorted(lengths)):

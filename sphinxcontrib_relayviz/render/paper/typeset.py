@@ -33,7 +33,7 @@ class Typeset(NamedTuple):
     is_code: bool = False
 
     def body(self, target: str) -> str:
-        """As the pictures of a drawing for ``svg`` or ``dot`` are."""
+        """The text as a picture: SVG for the target ``svg``, and DOT's statements for ``dot``."""
         return self._svg() if target == "svg" else self._dot()
 
     def _width(self, cell: Cell) -> float:

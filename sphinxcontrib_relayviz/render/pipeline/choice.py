@@ -26,7 +26,7 @@ MOST_CARDS = 5_000
 
 
 class Chooser:
-    """With no ``placer``, the pictures are listings."""
+    """Chooses the scenes of one tab. With no ``placer``, they are for a listing."""
 
     def __init__(self, options: ViewOptions, placer: Placer | None, style: Style | None) -> None:
         self._options, self._placer, self._style = options, placer, style

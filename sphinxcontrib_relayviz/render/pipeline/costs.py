@@ -46,7 +46,7 @@ class TabCosts:
         return set(self._tab.view_graph.vertices if self._has_operators else ())
 
     def annotated(self, scene_set: SceneSet) -> SceneSet:
-        """Before layout, since a line makes a card larger."""
+        """The scenes with costs on their cards. Do this before layout: a line enlarges a card."""
         options = self._options
         lines = options.costs and options.view != "table"
         if not self._has_operators or not (lines or options.color_by != "family"):

@@ -16,7 +16,7 @@ from .views import View
 def draw_own_view(
     view: View, series: Series, options: ViewOptions, is_interactive: bool
 ) -> Drawing:
-    """Raises OptionError if the view can draw none of the steps."""
+    """Draws each step that is shown. Raises OptionError if the view can draw none of them."""
     shown = shown_steps(series, options.step)
     # With no passes to follow, the text that is wanted of `codegen` is the code, not its input.
     if options.view == "text" and len(shown) == 2 and series[-1].generated:

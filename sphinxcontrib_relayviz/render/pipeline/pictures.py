@@ -24,7 +24,7 @@ class Painter:
         self._painted: dict[Hashable, Picture] = {}
 
     def picture(self, scene: Scene, title: str, alt: str, anchors: Anchors) -> Picture:
-        """``alt`` describes a picture with no title."""
+        """The scene in the form of the target. ``alt`` describes it if it has no title."""
         key = scene, title, title or alt
         if anchors and self._target == "html":
             return self._paint(*key, anchors)

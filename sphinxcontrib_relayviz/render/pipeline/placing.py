@@ -41,7 +41,7 @@ class Placer:
         self.warnings: list[Diagnostic] = []
 
     def place(self, scene: Scene) -> Placed:
-        """Raises LayoutGaveUp."""
+        """Lays a scene out, with its long edges cut if it must. Raises LayoutGaveUp."""
         if (placed := self._placed.get(scene)) is None:
             try:
                 placed = self._lay_out(cut_long_edges(scene, _EDGE_ALLOWANCE), False)

@@ -34,7 +34,10 @@ def draw(
     style: StyleCallback | None = None,
     anchors: Mapping[str, str] | None = None,
 ) -> Drawing:
-    """``anchors`` has a selector for each id that should mark a card. Raises RelayvizError."""
+    """Draws a whole diagram, or raises RelayvizError.
+
+    ``anchors`` has a selector for each id that should mark a card.
+    """
     if view := own_view(series, options):
         drawing = draw_own_view(view, series, options, is_interactive=target == "html")
     else:

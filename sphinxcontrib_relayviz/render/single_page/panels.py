@@ -75,7 +75,7 @@ class SinglePage(NamedTuple):
 
 
 def pictures_of(section: Section, target: str) -> SectionPictures:
-    """``target`` is that of the drawing: ``svg`` or ``dot``."""
+    """Every part of a section as a captioned picture. ``target`` is ``svg`` or ``dot``."""
     others = [Captioned([title], body) for title, body in section.blocks]
     for code in section.code:
         body = typeset_code(code.text, code.language == "diff").body(target)
@@ -148,7 +148,7 @@ def wrapped(sentences: Sequence[str], width: float = 0) -> list[str]:
 
 
 def arrange(groups: Sequence[SectionPictures], sizes: Sequence[Size]) -> SinglePage:
-    """``sizes`` has the width and height of each picture of `every_picture`."""
+    """Places the pictures on one page. ``sizes`` has the size of each of `every_picture`."""
     panels = map(_panel, every_picture(groups), sizes)
     steps = []
     for rows, others in groups:

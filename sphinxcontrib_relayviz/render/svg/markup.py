@@ -58,12 +58,15 @@ def size_of(svg: str) -> tuple[float, float]:
 
 
 def is_inert(svg: str) -> bool:
-    """Whether it holds only the shapes and text that we write. A cache may be tampered with."""
+    """Whether the SVG holds only the shapes and text that we write. A cache may be altered."""
     return svg.startswith("<svg ") and svg.endswith("</svg>") and not _FOREIGN.search(svg)
 
 
 def for_page(svg: str, block_url: Callable[[int], str], links: Mapping[str, str]) -> str:
-    """``block_url`` gives a picture's URL, escaped, by its number. ``links`` has operators'."""
+    """The picture with its links filled in.
+
+    ``block_url`` gives a block's URL, escaped, by its number. ``links`` has those of operators.
+    """
 
     def link(match: re.Match[str]) -> str:
         url = links.get(unescape(match[1]))
@@ -79,7 +82,7 @@ def anchors_in(svg: str) -> list[tuple[str, int]]:
 
 
 def with_attributes(svg: str, attributes: Mapping[str, str]) -> str:
-    """With these on its outermost element, in place of any of the same names."""
+    """The SVG with these attributes on its outermost element, in place of any that it had."""
     tag, _, rest = svg.partition(">")
     for name, value in attributes.items():
         tag = re.sub(f' {name}="[^"]*"', "", tag) + f' {name}="{escape(value)}"'
@@ -87,7 +90,7 @@ def with_attributes(svg: str, attributes: Mapping[str, str]) -> str:
 
 
 def scaled_width(svg: str, width: str, scale: int) -> str:
-    """``width``, or else the picture's own, times ``scale`` per cent."""
+    """A CSS length: ``width``, or else the picture's own width, times ``scale`` per cent."""
     natural = re.search(r' width="(\d+)"', svg)
     length = re.fullmatch(r"([\d.]+)(.*)", width or (natural[1] if natural else ""))
     return f"{float(length[1]) * scale / 100:g}{length[2] or 'px'}" if length else "100%"

@@ -4,5 +4,5 @@ from ...views.wording import printable
 
 
 def printable_lines(text: str) -> str:
-    """With the characters spelled out that would move, recolour or reorder what is shown."""
+    """The text, with each character spelled out that would move, recolour or reorder others."""
     return "\n".join(map(printable, text.replace("\r\n", "\n").expandtabs(4).split("\n")))

@@ -13,7 +13,7 @@ from .terminal import printable_lines
 
 
 def listing(drawing: Drawing, blocks: str = "all") -> str:
-    """``blocks`` is the option."""
+    """The whole drawing as text, with the blocks that the option ``blocks`` asks for."""
     paragraphs = []
     for section in described(drawing, sections(drawing, blocks)):
         paragraphs += [section_listing(section), *map(_code, section.code)]
