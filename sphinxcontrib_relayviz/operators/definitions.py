@@ -32,7 +32,7 @@ class Activation(NamedTuple):
 class Row(NamedTuple):
     """The elements that one reduction combines, as far as the definitions need to know them."""
 
-    count: float
+    length: float
     mean: float
     mean_square: float
     #: The logarithm of the sum of their exponentials.
@@ -100,7 +100,7 @@ ACTIVATIONS = (
 ROW_FUNCTIONS = (
     RowFunction("layer_norm", "layer norm", lambda x, row: (x - row.mean) / sqrt(row.variance), is_norm=True),
     RowFunction("rms_norm", "RMS norm", lambda x, row: x / sqrt(row.mean_square), is_norm=True),
-    RowFunction("l2_normalize", "L2 norm", lambda x, row: x / sqrt(row.mean_square * row.count), is_norm=True),
+    RowFunction("l2_normalize", "L2 norm", lambda x, row: x / sqrt(row.mean_square * row.length), is_norm=True),
     RowFunction("softmax", "softmax", lambda x, row: exp(x - row.log_sum_exp)),
     RowFunction("log_softmax", "log softmax", lambda x, row: x - row.log_sum_exp),
     RowFunction("mean", "mean", lambda x, row: row.mean),

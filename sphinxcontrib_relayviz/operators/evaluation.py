@@ -173,13 +173,12 @@ def _weighted(term: Term, weights: int, constants: set[float]) -> Verdict | None
     values = [[100 * each for each in weight] for weight in _WEIGHTS]
     found = [_evaluate(term, row, values) for row in rows]
     for *affine, mean, variance in permutations(range(weights)):
-        cores = [
+        cores: list[Numbers] = [
             list(map(definitions.stored_batch_norm, row, values[mean], values[variance]))
             for row in rows
         ]
         for scale, shift in _affine_roles(affine):
-            expected = [_affine(core, values, scale, shift) for core in cores]
-            if all(map(_agree, found, expected)):
+            if all(map(_agree, found, [_affine(core, values, scale, shift) for core in cores])):
                 order = (scale, shift, mean, variance)
                 return Verdict("batch_norm", tuple(each for each in order if each is not None))
     return None

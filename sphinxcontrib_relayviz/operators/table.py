@@ -262,6 +262,17 @@ _CALLS = (
     Operator("make_closure", "call", "make_closure"),
     *(Operator(name, "control", name, count="unknown") for name in ("If", "Loop", "Scan", "SequenceMap")),
 )
+#: What cards call the operands of those of TVM's operators that register them wrongly. An operator
+#: that takes any number of operands has no names for them.
+OPERAND_NAMES: dict[str, tuple[str, ...]] = {
+    "nn.avg_pool2d_grad": ("out_grad", "data"),
+    "nn.max_pool2d_grad": ("out_grad", "data"),
+    "qnn.leaky_relu": ("data", "input_scale", "input_zero_point", "output_scale", "output_zero_point"),
+    "relax.strided_slice": ("x", "axes", "begin", "end", "strides"),
+    "relax.vm.alloc_storage": ("size", "runtime_device_index", "dtype", "storage_scope"),
+    "relax.print": (),
+    "relax.assert_op": (),
+}
 # fmt: on
 
 _NAMED = (

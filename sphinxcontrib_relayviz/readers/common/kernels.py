@@ -6,9 +6,10 @@ from ...graph import Graph, Node
 
 
 def with_kernels_opened(graph: Graph) -> Graph:
-    """Each call of a kernel is only a name for the last of the operators that its loops amount to.
+    """The graph with each call of a kernel replaced by the operators that its loops amount to.
 
-    Those are added at the end, so all ids stay as they are, and the graph is not one to draw.
+    Those are added at the end, and the call becomes a name for the last of them. So all ids stay
+    as they are, and the graph is not one to draw.
     """
     if not any(function.operators for function in graph.functions):
         return graph

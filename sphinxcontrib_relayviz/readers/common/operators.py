@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ...graph import Value
+from ...operators.table import OPERAND_NAMES
 from ...private.tvm import declared_fields, ffi
 from .objects import StructuralCache, class_name, plain, text
 
@@ -15,29 +16,15 @@ Attributes = tuple[Mapping[str, Value], tuple[str, ...]]
 
 _UNSET = (None, "", "void")
 _SPELLED_DEFAULTS = {"(nullptr)": None, "T.bool(False)": False, "T.bool(True)": True}
-#: Operators whose registered names are swapped or incomplete.
-_TRUE_ROLES = {
-    "nn.avg_pool2d_grad": ("out_grad", "data"),
-    "nn.max_pool2d_grad": ("out_grad", "data"),
-    "qnn.leaky_relu": (
-        "data",
-        "input_scale",
-        "input_zero_point",
-        "output_scale",
-        "output_zero_point",
-    ),
-    "relax.strided_slice": ("x", "axes", "begin", "end", "strides"),
-    "relax.vm.alloc_storage": ("size", "runtime_device_index", "dtype", "storage_scope"),
-}
-#: Those that register one name for any number of operands.
-_VARIADIC = ("relax.print", "relax.assert_op")
 
 
 class Operator:
+    """One of TVM's operators, with what TVM registers about its operands and attributes."""
+
     def __init__(self, op: Any) -> None:
         self.name = text(op.name)
         self._roles = tuple(text(argument.name) for argument in op.arguments)
-        self._required = _TRUE_ROLES.get(self.name, ())
+        self._required = OPERAND_NAMES.get(self.name, ())
         if self.name.startswith("qnn.") and not self._required:
             # The names that qnn registers are out of order. Its signatures are right.
             self._required = _required_parameters(self.name)
@@ -49,10 +36,11 @@ class Operator:
         self._cached = StructuralCache(self._convert)
 
     def roles(self, operands: int) -> tuple[str, ...]:
+        """A name for each of so many operands, or no names if we do not know them all."""
         if len(self._required) >= operands:
             return self._required[:operands]
         # Operands that may be left out come last.
-        fits = len(self._roles) >= operands and self.name not in _VARIADIC
+        fits = len(self._roles) >= operands and OPERAND_NAMES.get(self.name) != ()
         return self._roles[:operands] if fits else ()
 
     def attributes(self, attrs: Any) -> Attributes:
@@ -95,7 +83,7 @@ def _declarations(attrs: Any) -> list[tuple[str, str]]:
 
 
 def _defaults(op_name: str, attrs: Any) -> dict[str, Value]:
-    """Python's signature is what authors know, so it overrules the declaration in C++."""
+    """Each attribute's default. Python's signature, which authors know, overrules that of C++."""
     defaults = _declared_defaults(attrs)
     function = _python_function(op_name)
     for name, parameter in (inspect.signature(function).parameters if function else {}).items():
@@ -147,7 +135,7 @@ def _is_default(name: str, value: Value, defaults: Mapping[str, Value]) -> bool:
 
 
 def _means_the_same(value: Value, default: Value) -> bool:
-    """TVM spreads one number over all axes: a padding of 0 or (0, 0) becomes (0, 0, 0, 0)."""
+    """Whether a value is the default, perhaps spread over all axes: 0 as (0, 0, 0, 0)."""
     if value == default or (value == () and default is None):
         return True
     if not isinstance(value, tuple) or not value or default == ():

@@ -69,7 +69,7 @@ def symbol(name: str) -> Formula:
 def checked(size: Size) -> Size:
     """The size itself. Raises RelayvizError if it is too large to be a real one."""
     for factors, coefficient in terms_of(size):
-        if abs(coefficient) > _LARGEST_NUMBER:
+        if not -_LARGEST_NUMBER <= coefficient <= _LARGEST_NUMBER:
             raise _refusal(f"its sizes come to more than {_LARGEST_NUMBER:.0e}")
         if len(factors) > _MOST_FACTORS:
             raise _refusal(f"one of its sizes multiplies more than {_MOST_FACTORS} symbols")

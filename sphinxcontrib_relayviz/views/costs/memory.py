@@ -73,6 +73,7 @@ class _Lifetimes:
         return MemoryUse(kernels, traffic, self._peak(), storage)
 
     def _value(self, index: int, node: Node) -> Held:
+        """The memory that a node's value holds."""
         held = [self._held.get(each) for each in node.inputs]
         if node.kind == "tuple":
             return tuple(held)
@@ -96,6 +97,10 @@ class _Lifetimes:
             for source in node.inputs:
                 self._keep(source, index)
             return None
+        return self._call(index, node, held)
+
+    def _call(self, index: int, node: Node, held: list[Held]) -> Held:
+        """Notes what a call reads, and returns the memory that its result holds."""
         for position, source in enumerate(node.inputs):
             self._keep(source, index, read=position not in node.writes)
         if runs_callee(node) and not _is_kernel(self._graph.functions[node.callee or 0]):
@@ -125,7 +130,7 @@ class _Lifetimes:
     def _sums(
         self, items: Sequence[int | Choice], between: dict[int, list[Amount]]
     ) -> tuple[Amount, ...]:
-        """Kernels, bytes between them, and storage."""
+        """How many kernels these nodes run, the bytes between those, and the storage allocated."""
         rows: list[tuple[Amount, ...]] = [(ZERO, ZERO, ZERO)]
         for item in items:
             if isinstance(item, Choice):

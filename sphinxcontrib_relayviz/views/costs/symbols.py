@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
 
 from ...graph import ANY, Dim, Function, Graph, Node, Type
 from ..graph.effects.memory import dtype_bits
@@ -33,7 +32,10 @@ class Symbols:
 
     def product(self, dims: tuple[Dim, ...]) -> Size:
         if dims not in self._products:
-            self._products[dims] = reduce(_times, map(self.size, dims), 1)
+            product: Size = 1
+            for dim in dims:
+                product = checked(product * self.size(dim))
+            self._products[dims] = product
         return self._products[dims]
 
     def elements(self, type: Type | None) -> Amount:
@@ -93,10 +95,6 @@ def tensors_in(type: Type | None) -> Iterator[Type]:
     else:
         for member in type.fields:
             yield from tensors_in(member)
-
-
-def _times(left: Size, right: Size) -> Size:
-    return checked(left * right)
 
 
 def _scalar(node: Node) -> Dim:

@@ -215,8 +215,9 @@ def _window(
         usual = len(weight) == len(result) > 2 and weight[0] == result[1]
         single = usual and weight[1] == 1 and given[1:2] != (1,)
         stated = attrs.get("kernel_shape")  # ONNX's name for it.
-        window = tuple(stated) if isinstance(stated, tuple) else weight[2:] if usual else ()
-        return tuple(size for size in window if isinstance(size, int | str)), single
+        if isinstance(stated, tuple):
+            return tuple(size for size in stated if isinstance(size, int)), single
+        return weight[2:] if usual else (), single
     sizes = dict(zip(re.findall(r"[A-Za-z]", layout), weight, strict=False))
     window = tuple(size for axis, size in sizes.items() if axis in "DHW")
     stated = attrs.get("kernel_size")

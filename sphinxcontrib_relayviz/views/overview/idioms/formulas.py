@@ -15,7 +15,7 @@ from ..operations import (
     signature,
 )
 from ..predicates import AFFINE, is_affine, is_layer, is_plain, is_quantiser
-from .written_out import written_out
+from .written_out import is_safe_softmax, written_out
 
 #: The most blocks between a fork and its join. A quantised layer that is lowered takes about 15.
 _LONGEST_FORMULA = 20
@@ -39,7 +39,7 @@ def find_formulas(flow: Flow) -> Flow:
         if heavy := [member for member in members if member.heavy]:
             if _corrects_zero_points(operations):
                 _join(flow, "layer", members, heavy[0], _weighted(heavy[0]))
-        elif _is_masked_softmax(operations):
+        elif operations[-1].name == "where" and is_safe_softmax(flow, members):
             _join(flow, "formula", members, join, [operations[-1]._replace(name="softmax")])
     return flow
 
@@ -131,11 +131,6 @@ def _join(
         symbol=hash((*signature(operations), "")),
     )
     flow.merge(members, block)
-
-
-def _is_masked_softmax(operations: list[Operation]) -> bool:
-    """Whether they are a softmax, and a choice of zeros for the rows that are masked out whole."""
-    return operations[-1].name == "where" and any(each.name == "softmax" for each in operations)
 
 
 def _corrects_zero_points(operations: list[Operation]) -> bool:

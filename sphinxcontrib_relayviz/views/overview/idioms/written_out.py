@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ....operators import operator
 from ...graph.model import Vertex
 from ..blocks import Block
 from ..flow import Flow
@@ -31,6 +32,28 @@ def written_out(flow: Flow) -> Iterator[tuple[list[Block], list[Operation]]]:
         own = {spelling_at[at] for at in positions if at in spelling_at}
         operations = without_plumbing(operations_of(search.calls, own, positions))
         yield sorted(members, key=flow.rank.__getitem__), list(operations)
+
+
+def is_safe_softmax(flow: Flow, members: list[Block]) -> bool:
+    """Whether these blocks are a softmax that gives zeros for a row that is masked out whole.
+
+    Exporters test for such a row either before the softmax, or by the NaN that it leaves after.
+    """
+    sources = {v for each in members for source in flow.sources[each] for v in source.vertices}
+    tracer = Tracer(lambda source: source in sources or None)
+    *calls, choice = tracer.trace(vertex for each in members for vertex in each.vertices)
+    rows = [operator(call.node.op) for call in calls if call.result.fed]
+    shares = [call.result.expression for call in calls if operator(call.node.op).op == "softmax"]
+    others = [each.expression for each in choice.operands[1:] if each.expression not in shares]
+    if len(shares) != 1 or [(each.op, each.value) for each in others] != [("number", 0)]:
+        return False
+    readers = {
+        operator(call.node.op).op
+        for call in calls
+        if call.result.fed and any(each.expression is shares[0] for each in call.operands)
+    }
+    tests_rows = "isnan" in readers or any(row.family == "reduce" for row in rows)
+    return tests_rows and readers <= {"isnan", "astype"}
 
 
 class _Search:

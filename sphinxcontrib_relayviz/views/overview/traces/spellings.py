@@ -48,7 +48,7 @@ class _Search:
             if call.result.fed and call.result.expression.args:
                 self._maker.setdefault(call.result.expression, position)
         self._spelling_at: dict[int, Spelling] = {}
-        #: For the operand of a norm whose scale is data, the kind that the scale's axes show.
+        #: For the operand of a norm whose scale and shift are data, the kind that their axes show.
         self._kinds: dict[Expression, str] = {}
 
     def spellings(self) -> list[Spelling]:
@@ -66,7 +66,8 @@ class _Search:
             is_open = match.name == "layer_norm" and not match.parameters
             row = operator(self._kinds.get(match.operand, match.name) if is_open else match.name)
             if not self._fed.isdisjoint(match.parameters):
-                if match.name in ("instance_norm", "group_norm"):
+                # A scale with no shift may as well be a mask.
+                if match.name == "instance_norm" and len(match.parameters) == 2:
                     self._kinds[match.operand] = match.name
             elif row.family in ("norm", "activation"):
                 positions = sorted(self._maker[e] for e in match.inside if e in self._maker)

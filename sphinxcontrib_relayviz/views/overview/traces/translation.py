@@ -116,8 +116,8 @@ def _with_constants(
     """For an operator whose constants are attributes in one IR, and operands in another."""
 
     def translated(attrs: Mapping[str, Value], args: Args) -> Expression | None:
-        constants = args[1:] or [_number(attrs.get(name)) for name in names]
-        return _apply(op, args[0], *constants)
+        stated = [_number(attrs.get(name)) for name in names]
+        return _apply(op, *args) if args[1:] else _apply(op, *args, *stated)
 
     return translated
 
