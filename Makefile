@@ -46,7 +46,7 @@ lint: .venv/check/ready node_modules/.package-lock.json
 	.venv/check/bin/lint-imports
 	npm run --silent lint
 
-bench: .venv/relay/tested .venv/relax/ready
+bench: .venv/relay/tested .venv/relax/ready .venv/torch/ready
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.models

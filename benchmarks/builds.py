@@ -35,6 +35,13 @@ import tvm
 from tvm import relay
 x = relay.var("x", shape=(1, {size}))
 mod = tvm.IRModule.from_expr(relay.nn.relu(relay.exp(x) + x))"""
+#: The start of a small torch block, with the model `net`.
+TORCH_MODELS = {
+    "torch": "net = torch.nn.Sequential(torch.nn.Linear(8, {size}), torch.nn.ReLU())",
+    "transformers": "from transformers.models.bert import modeling_bert as bert\n"
+    "net = bert.BertIntermediate(bert.BertConfig(hidden_size=8, intermediate_size={size}))",
+}
+_TORCH_PYTHON = Path(__file__).resolve().parent.parent / ".venv/torch/bin/python"
 _ALONE = """
 import multiprocessing, tvm.relay.testing
 def run(code): exec(code, {{}})
@@ -56,6 +63,17 @@ def small_pages(count: int) -> list[str]:
     return ["".join(blocks[start : start + 10]) for start in range(0, len(blocks), 10)]
 
 
+def torch_sites(folder: Path) -> dict[str, Site]:
+    """Sixteen small blocks, each with a process of its own, and all in one ``context`` chain."""
+    conf, sites = f"{OURS}relayviz_environments = {{'default': {str(_TORCH_PYTHON)!r}}}\n", {}
+    for package, model in TORCH_MODELS.items():
+        code = f"import torch\n{model}\ntorch.export.export(net, (torch.ones(1, 8),))"
+        for name, options in ((package, ()), (f"{package}, one process", (":context:",))):
+            blocks = (directive(code.format(size=size + 1), *options) for size in range(16))
+            sites[f"16 {name}"] = Site(folder / name, conf, ["".join(blocks)])
+    return sites
+
+
 def measure(folder: Path, runs: int) -> dict[str, Cost]:
     pages = [directive(code) for code in MODELS]
     plain = Site(folder / "plain", "", [""] * len(pages))
@@ -66,15 +84,20 @@ def measure(folder: Path, runs: int) -> dict[str, Cost]:
         "relay_viz, cold": today.cold,
         "relay_viz, prose edited": today.edited,
         "ours, cold": ours.cold,
-        "ours, prose edited": ours.edited,
         "ours, cache restored": ours.restored,
     }
     # These are short, so they take more runs to settle.
-    quick = {"no diagrams, no change": plain.build, "ours, no change": ours.build}
+    quick = {
+        "no diagrams, prose edited": plain.edited,
+        "ours, prose edited": ours.edited,
+        "no diagrams, no change": plain.build,
+        "ours, no change": ours.build,
+    }
     many = {
         "ours, 100 small": Site(folder / "100", OURS, small_pages(10)).cold,
         "ours, 1,000 small": Site(folder / "1000", OURS, small_pages(100)).cold,
         "relay_viz, 1,000 small": Site(folder / "today-1000", RELAY_VIZ, small_pages(100)).cold,
+        **{name: site.cold for name, site in torch_sites(folder).items()},
     }
     costs = defaultdict(list)
     for group, times in ((cases, runs), (quick, 5 * runs), (many, runs)):
@@ -95,11 +118,14 @@ def main() -> None:
     print(f"{available_cpus()} workers{'seconds':>27}{'MB':>7}  TVM loaded")
     for name, (seconds, megabytes, loaded) in costs.items():
         peak = f"{megabytes:.0f}" if megabytes else ""
-        print(f"{name:28}{seconds:8.2f}{peak:>7}  {'yes' if loaded else 'no'}")
+        print(f"{name:30}{seconds:6.2f}{peak:>7}  {'yes' if loaded else 'no'}")
     print()
     for first, second, relation, target in (
         ("relay_viz, cold", "ours, cold", "at least", 2.5),
         ("relay_viz, prose edited", "ours, prose edited", "at least", 8),
+        ("ours, prose edited", "no diagrams, prose edited", "at most", 1.1),
+        ("16 torch", "16 torch, one process", "at most", 1.3),
+        ("16 transformers", "16 transformers, one process", "at most", 1.3),
         ("ours, no change", "no diagrams, no change", "at most", 1.15),
         ("ours, cache restored", "no diagrams, cold", "at most", 1.5),
         ("ours, 1,000 small", "ours, 100 small", "at most", 10),

@@ -232,7 +232,7 @@ READ_OPTIONS = {
     "match": Option(_code, _CODE, "a dataflow pattern to frame, or a dict of them", "EXPR"),
     "inner-passes": Option(_flag, _EVERYONE, "make a step of each pass that a pipeline runs"),
     "codegen": Option(_code, _EVERYONE, "end with the source generated for a TVM target", "TARGET"),
-    "output": Option(_flag, _DIRECTIVE),
+    "output": Option(_flag, _CODE, "first print what the code printed"),
     **{name: VIEW_OPTIONS[name] for name in ("shapes", "ir")},
 }
 OPTIONS = {

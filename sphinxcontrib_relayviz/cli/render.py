@@ -54,7 +54,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     )
     parser.add_argument(
         "-o",
-        "--output",
+        dest="out",
         metavar="OUT",
         type=_output,
         help=f"a {_either(OUTPUTS)} file (default: print the text listing)",
@@ -62,7 +62,12 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
 
     model, view = map(parser.add_argument_group, ("the model", "the view"))
     for name, option in OPTIONS.items():
-        if "command" in option.takers:
+        if name == "output":
+            about = f"{option.help}; with OUT, the same as -o"
+            model.add_argument(
+                "--output", nargs="?", metavar="OUT", type=_output, action=_Output, help=about
+            )
+        elif "command" in option.takers:
             how: dict[str, Any] = {"type": _explained(option.check), "metavar": option.metavar}
             (view if name in VIEW_OPTIONS else model).add_argument(
                 f"--{name}",
@@ -95,6 +100,13 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     )
 
 
+class _Output(argparse.Action):
+    """``--output`` is both the directive's flag and the long form of ``-o``."""
+
+    def __call__(self, parser: Any, namespace: Any, path: Any, option_string: Any = None) -> None:
+        setattr(namespace, "out" if path else "output", path or True)
+
+
 def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
     from ..views.overview.idioms.explain import explaining
     from .callback import load_callback, load_idioms
@@ -102,8 +114,8 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
 
     if options.passes and options.compare:
         parser.error("--passes and --compare cannot go together")
-    if options.output and options.output.exists() and options.output.samefile(options.file):
-        parser.error(f"{options.output} is the file to draw; name another with -o")
+    if options.out and options.out.exists() and options.out.samefile(options.file):
+        parser.error(f"{options.out} is the file to draw; name another with -o")
     try:
         style = load_callback(options.node_style) if options.node_style else None
     except ValueError as error:

@@ -39,7 +39,7 @@ _TARGETS: dict[str, Target] = {
 
 def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
     """Raises RelayvizError, and then the output file is as it was."""
-    format = options.output.suffix.lower()[1:] if options.output else "txt"
+    format = options.out.suffix.lower()[1:] if options.out else "txt"
     graph = _read(options, whole=format != "json" and draws_all(vars(options)))
     try:
         with redirect_stdout(sys.stderr):  # The callback may print.
@@ -50,8 +50,8 @@ def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
             )
     except RelayvizError as error:
         raise RelayvizError(f"{options.file}: {_in_flags(error.diagnostic)}") from error
-    if options.output:
-        _write(options.output, result)
+    if options.out:
+        _write(options.out, result)
     else:
         sys.stdout.write(result.decode())
 
@@ -63,13 +63,13 @@ def _given(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _read(options: argparse.Namespace, whole: bool) -> str:
-    """The saved graph."""
+    """Run the file, print its output if that is asked for, and return the saved graph."""
     given = _given(options)
     timeout = options.timeout or BLOCK_SECONDS
     path = os.path.abspath(options.file)
     reading = read_options(given)
     # A saved graph can be drawn in any view.
-    if options.output and options.output.suffix.lower() == ".json":
+    if options.out and options.out.suffix.lower() == ".json":
         reading["indexing"] = True
     snippet = Snippet(path=path, timeout=timeout, whole=whole, **reading)
     with Runner(None, root=Path.cwd(), jobs=1) as runner:
@@ -80,6 +80,10 @@ def _read(options: argparse.Namespace, whole: bool) -> str:
         fault = outcome._replace(message=outcome.message.removeprefix(f"{options.file.name}: "))
         raise RelayvizError(f"{options.file}{line}: {_in_flags(fault)}")
     assert isinstance(outcome, Success)  # A miss needs a cache.
+    if outcome.output:
+        print(outcome.output, end="\n" if options.out else "\n\n")
+    elif options.output:
+        _warn(options, "--output has nothing to show: the code printed nothing to standard output")
     return outcome.saved
 
 

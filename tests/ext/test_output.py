@@ -1,5 +1,9 @@
 """The option `output`, and figures that share a run."""
 
+import subprocess
+
+from tests.environments import NO_TVM
+from tests.runner.project import SETUP
 from tests.sites import PLAIN, directive
 
 LISTING = "print('@main:')\nprint('  call <add> θ')\nprint('  ret', open('n').read())\n"
@@ -62,7 +66,15 @@ def test_figures_on_several_pages_run_their_pipeline_once(site):
 def test_the_log_says_why_a_block_runs_on_each_build(plain):
     plain.page("index", directive("import os\nchain(os.system('true'))"), directive("chain('a')"))
     said = [line for line in plain.clean_build().output.split("\n") if "on each build" in line]
-    assert said == [
-        "relayviz: index.rst:4 runs again on each build: it starts a child process, so its inputs "
-        "cannot be known".replace("index.rst", str(plain.source / "index.rst"))
-    ]
+    (line,) = said
+    assert "index.rst:4 runs again on each build: it starts a child process" in line
+
+
+def test_the_command_prints_it_first_and_still_takes_a_file_for_that_flag(tmp_path):
+    model = tmp_path / "model.py"
+    model.write_text(f"{SETUP}print('made', object())\ncard('first')")
+    command = [NO_TVM, "-m", "sphinxcontrib_relayviz", "render", model, "--output"]
+    printed, _, listing = subprocess.check_output(command, text=True).partition("\n\n")
+    assert (printed, "first" in listing) == ("made <object object at 0x…>", True)
+    assert subprocess.check_output([*command, tmp_path / "out.txt"]) == b""
+    assert (tmp_path / "out.txt").read_text() == listing

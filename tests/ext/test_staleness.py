@@ -1,8 +1,11 @@
 """After any edits and builds, a build gives what a clean one does."""
 
+import os
 import random
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -15,6 +18,15 @@ PAGES = {
     "through": directive("chain(open('linked/../up.txt').read())"),
     "matches": directive("import glob\nchain(len(glob.glob('g/*/m.dat')))"),
     "size": directive("import os\nchain(os.path.getsize('blob.dat'))"),
+    "native": directive(
+        "import ctypes, os\nchain(os.read(ctypes.CDLL(None).open(b'native.dat', 0), 9).decode())"
+    ),
+    "database": directive(
+        "import sqlite3\nchain(*sqlite3.connect('n.db').execute('pragma user_version').fetchone())"
+    ),
+    "variable": directive("import os\nchain(os.environ['RELAYVIZ_TEST_WIDTH'])"),
+    "child": directive("import subprocess\nchain(subprocess.getoutput('cat child.txt'))"),
+    "printed": directive("print(open('printed.txt').read())", no_graph="", output=""),
     "link": directive(argument="model.py", include_source=""),
 }
 
@@ -29,12 +41,22 @@ def add_match(site, number):
     site.write(f"g/{number}/m.dat", "")
 
 
+def set_version(site, number):
+    with closing(sqlite3.connect(site.source / "n.db")) as database:
+        database.execute(f"pragma user_version = {number}")
+
+
 EDITS = (
     lambda site, number: site.write("helper.py", f"NAME = 'h{number}'"),
     lambda site, number: site.write("../data.txt", f"d{number}"),
     lambda site, number: site.write("../real/up.txt", f"u{number}"),
     lambda site, number: site.write("blob.dat", "x" * number),
     lambda site, number: site.page("prose", directive(f"chain('p{number}')")),
+    lambda site, number: site.write("native.dat", f"n{number}"),
+    lambda site, number: site.write("child.txt", f"c{number}"),
+    lambda site, number: site.write("printed.txt", f"o{number}"),
+    lambda site, number: os.environ.update(RELAYVIZ_TEST_WIDTH=f"w{number}"),
+    set_version,
     add_match,
     retarget,
 )
@@ -61,7 +83,8 @@ def contents(built):
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("RELAYVIZ_TEST_WIDTH", "")  # So that it is unset afterwards.
     site = Site(tmp_path, PLAIN)
     for number in range(20):
         site.write(f"g/{number}/other.dat", "")
