@@ -10,6 +10,7 @@ from ..private.tvm import ffi
 from . import read, unwrap
 from .common.constants import compared_constants
 from .common.faults import PassError
+from .common.unimported import refuse_unimported
 from .common.weights import share_weights
 from .grids.reader import with_indexing
 from .patterns.matches import named_patterns, with_matches
@@ -98,6 +99,7 @@ def read_series(
             steps = share_weights(steps)
         if target is None:
             return steps
+        refuse_unimported(steps[-1].graph, "codegen")
         return (*steps, Step(steps[-1].graph, codegen, True, generate(program, target)))
 
 
@@ -130,6 +132,7 @@ def _after_passes(
 ) -> tuple[Series, Any]:
     """The steps, and the last module."""
     steps = [Step(_read(module, weights, reading))]
+    refuse_unimported(steps[0].graph, "passes")
     for index, each in enumerate(passes):
         if is_trace(each.run):
             for line, schedule in replay(each.run, module, inner):

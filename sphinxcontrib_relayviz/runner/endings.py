@@ -87,10 +87,6 @@ def _death(snippet: Snippet, reply: dict[str, Any], output: str) -> Diagnostic:
         message = f"the code was stopped after {snippet.timeout:g} s."
         remedy = "If it needs longer, raise its :timeout: or relayviz_timeout."
         command_remedy = "If it needs longer, raise --timeout."
-        if sizes := reply.get("open_sizes"):
-            slow = "TVM's importer can be far slower with sizes left open, so give"
-            remedy = f"{slow} :shapes: {sizes}. {remedy}"
-            command_remedy = f"{slow} --shapes '{sizes}'. {command_remedy}"
     elif not _was_killed(status):
         message = f"the code ended its process, with status {status}."
         remedy = "Let it run to its end."

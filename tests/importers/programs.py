@@ -26,3 +26,14 @@ def exported(name):
 def in_relax(name):
     """The IRModule, and the names of its weights."""
     return imported(exported(name), ImportSettings())
+
+
+def export_function(function, length, dynamic=False):
+    """The program of a function of one vector, which is named `x`."""
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return function(x)
+
+    sizes = ({0: torch.export.Dim.AUTO},) if dynamic else None
+    return torch.export.export(Model(), (torch.ones(length),), dynamic_shapes=sizes)

@@ -75,13 +75,3 @@ def test_a_saved_program_on_the_command_line(program, tmp_path):
 def test_a_module_has_to_be_exported():
     with pytest.raises(RelayvizError, match=r"draw torch\.export\.export\("):
         read(Stack())
-
-
-def test_an_operator_that_tvm_lacks_is_named_with_its_module():
-    class Gamma(nn.Module):
-        def forward(self, x):
-            return torch.digamma(x)
-
-    program = torch.export.export(nn.Sequential(nn.ReLU(), Gamma()), (torch.ones(2),))
-    with pytest.raises(RelayvizError, match=r"no importer .*\(aten\.digamma\.default, in 1\)"):
-        read(program)

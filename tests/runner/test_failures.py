@@ -139,10 +139,3 @@ def ending(project, snippet, **reply):
 def test_a_crash_on_windows_is_no_ordinary_exit(project):
     assert "crashed Python (exception 0xC0000005)" in ending(project, "", status=0xC0000005).text()
     assert "ended its process, with status 3" in ending(project, "", status=3).text()
-
-
-def test_a_slow_onnx_import_names_the_option_shapes(project):
-    fault = ending(project, "", overdue=True, open_sizes="batch=N")
-    assert ":shapes: batch=N" in fault.text()
-    assert "--shapes" in fault.text(command_line=True)
-    assert "shapes" not in ending(project, "", overdue=True).text()

@@ -127,6 +127,15 @@ class Walk:
             "op", call, op=operator.name, inputs=inputs, attrs=attrs, defaults=defaults, **fields
         )
 
+    def unimported_call(
+        self, call: Any, card: Node, operands: list[Any], **fields: Any
+    ) -> Visit[int]:
+        """The opaque call that our importers write for a node that TVM does not import."""
+        inputs = yield from self.each(operands)
+        for name in ("op", "attrs", "defaults", "roles", "type", "not_imported"):
+            fields[name] = getattr(card, name)
+        return self.add("op", call, inputs=inputs, **fields)
+
     def add_tensor(self, tensor: Any, declared: Type | None = None) -> int:
         value_type = declared or tensor_type(tensor)
         if value_type.shape != tuple(tensor.shape):  # A stand-in for data that a text left out.

@@ -12,9 +12,9 @@ from ..common.faults import SourceError, cause
 from ..common.modules import has_relay, is_module
 from ..common.objects import class_name
 from ..common.quiet import captured_stderr
-from ..importers import ImportSettings, import_model
-from ..importers.onnx_import import import_onnx
-from ..importers.quiet import quietly
+from ..importers import ImportSettings
+from ..importers.from_onnx import import_onnx
+from ..importers.from_torch import import_archive
 from .relay_text import parse_relay
 
 __all__ = ["SourceError", "load"]
@@ -93,21 +93,12 @@ def _load_onnx(file: Path, settings: ImportSettings) -> Any:
             model = onnx.load(opened, "protobuf", load_external_data=False)
         except Exception as error:
             raise SourceError(f"cannot read {file.name} as ONNX: {cause(error)}") from None
-    return import_onnx(model, settings, file.name, str(file.parent))
+    return import_onnx(model, settings, file.name, file.parent)
 
 
 def _load_torch(file: Path, settings: ImportSettings) -> Any:
-    torch = _package("torch", file)
-    with file.open("rb") as opened, quietly():
-        try:
-            program = torch.export.load(opened)
-        except Exception:
-            # Its error only refers to its log.
-            raise SourceError(
-                f"torch {torch.__version__} cannot load {file.name}: it takes what "
-                "torch.export.save wrote, in a release of about its own age"
-            ) from None
-    return import_model(program, settings)
+    _package("torch", file)
+    return import_archive(file, settings)
 
 
 def _package(name: str, file: Path) -> Any:

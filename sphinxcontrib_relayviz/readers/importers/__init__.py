@@ -6,9 +6,9 @@ Nothing here imports torch or onnx before it is given one of their objects.
 import sys
 from typing import Any
 
-from .onnx_import import import_onnx
+from .from_onnx import import_onnx
+from .from_torch import import_torch
 from .sizes import ImportSettings
-from .torch_import import import_torch
 
 __all__ = ["ImportSettings", "import_model", "is_importable"]
 

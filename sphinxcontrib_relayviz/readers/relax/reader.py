@@ -9,6 +9,7 @@ from ...private.tvm import struct_info
 from ..common.modules import definitions
 from ..common.objects import class_name, dimension, plain, text, variable_name
 from ..common.scopes import path_scope, span_scope
+from ..common.unimported import SIZED, described_node, with_source_types
 from ..common.walk import Visit, Walk
 from ..tir import reader as tir
 from .heap import with_heap_sizes
@@ -17,7 +18,7 @@ from .inference import RelaxInference, is_scalar, stored_type
 
 def read(value: Any) -> Graph:
     named = definitions(value)
-    graph = RelaxWalk().read(named)
+    graph = with_source_types(RelaxWalk().read(named))
     kernels = [(name, each) for name, each in named if class_name(each) == "PrimFunc"]
     graph = with_heap_sizes(graph, dict(kernels))
     return replace(graph, views={"schedule": tir.schedule_view(kernels)}) if kernels else graph
@@ -71,7 +72,10 @@ class RelaxWalk(Walk):
             self.given[id(value)] = named  # Quicker than changing the node afterwards.
         node = yield value
         self.given.pop(id(value), None)
-        if is_cast:
+        if is_cast and name.startswith(SIZED):
+            if not self.nodes[node].not_imported:
+                self.nodes[node] = replace(self.nodes[node], type=self.type_of(variable))
+        elif is_cast:
             node = self.add("match_cast", variable, inputs=(node,))
         if node >= first_new and not ((bound := self.nodes[node]).name and bound.type):
             fields = {} if bound.name else named
@@ -87,6 +91,8 @@ class RelaxWalk(Walk):
             effect = "" if getattr(stored_type(target), "purity", True) else "impure"
             return (yield from self.function_call(call, target, arguments, effect=effect))
         name = self.operator(target).name
+        if name == "relax.call_pure_packed" and (card := described_node(call.attrs)):
+            return (yield from self.unimported_call(call, card, arguments[1:]))
         if _CALLS.match(name) and arguments and (label := _symbol(arguments[0])):
             callee = yield from self.function_of(arguments[0])
             operands = arguments[1:]

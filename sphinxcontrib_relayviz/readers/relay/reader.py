@@ -12,6 +12,7 @@ from ..common.faults import TypeFault
 from ..common.modules import definitions, is_module
 from ..common.objects import class_name, text, variable_name
 from ..common.scopes import Scope, span_scope
+from ..common.unimported import NOT_IMPORTED, described_node, with_source_types
 from ..common.walk import Visit, Walk
 from .inference import RelayInference, as_module, infer_types, is_typed
 
@@ -25,7 +26,7 @@ def read(value: Any) -> Graph:
         graph = walk.read(definitions(module))
         # A rewritten function can keep its type, though its new nodes have none.
         if walk.all_typed:
-            return _named_as(value, graph)
+            return with_source_types(_named_as(value, graph))
     try:
         typed = infer_types(module)
     except TypeFault:
@@ -35,7 +36,7 @@ def read(value: Any) -> Graph:
         if sketch.inference.is_fully_annotated and not lacks_bodies:
             raise
         return _named_as(value, graph)
-    return _named_as(value, RelayWalk(typed).read(definitions(typed)))
+    return with_source_types(_named_as(value, RelayWalk(typed).read(definitions(typed))))
 
 
 def count_operators(value: Any) -> int:
@@ -92,7 +93,11 @@ class RelayWalk(Walk):
         target, arguments = self.field(call, "op"), self.members(self.field(call, "args"))
         scope = span_scope(self.field(call, "span"))
         if class_name(target) == "Op":
-            if self.operator(target).name in _KERNEL_CALLS:
+            name = self.operator(target).name
+            if name == NOT_IMPORTED and (card := described_node(call.attrs)):
+                operands = self.members(arguments[0].fields)
+                return (yield from self.unimported_call(call, card, operands, scope=scope))
+            if name in _KERNEL_CALLS:
                 return (yield from self._kernel_call(call, target, arguments, scope))
             inputs = yield from self.each(arguments)
             return self.add_operator_call(call, target, inputs, scope=scope)

@@ -7,6 +7,7 @@ import io
 import os
 import random
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -29,6 +30,8 @@ from .tracking.rewriting import report_arguments
 #: Seconds past a snippet's time at which the server steps in, and allowed for exit handlers.
 _GRACE_SECONDS = 2
 _FOREVER_SECONDS = 1e6
+#: How much of a snippet's time TVM's ONNX importer may take. Reading its module needs the rest.
+_IMPORTERS_SHARE = 0.6
 
 
 class _Chain:
@@ -68,7 +71,7 @@ class _Chain:
             seconds = (
                 snippet.timeout if 0 < snippet.timeout < _FOREVER_SECONDS else _FOREVER_SECONDS
             )
-            self._send({"file": file, "seconds": seconds + _GRACE_SECONDS, "open_sizes": ""})
+            self._send({"file": file, "seconds": seconds + _GRACE_SECONDS})
             with suppress(OSError):
                 os.write(2, protocol.SNIPPET_MARK.format(index).encode())
             # This needs no GIL, so it can name the line even of a loop in native code.
@@ -86,7 +89,8 @@ class _Chain:
 
     def _report(self, index: int, file: str) -> dict[str, Any]:
         snippet = self._snippets[index]
-        settings = ImportSettings(snippet.shapes, lambda sizes: self._send({"open_sizes": sizes}))
+        seconds = snippet.timeout * _IMPORTERS_SHARE if snippet.timeout > 0 else _FOREVER_SECONDS
+        settings = ImportSettings(snippet.shapes, time.monotonic() + seconds)
         try:
             if index < len(self._job.snippets):
                 self._broken = True

@@ -1,6 +1,5 @@
 """ONNX models, through Relay's importer or Relax's."""
 
-import importlib
 from pathlib import Path
 
 import numpy
@@ -12,15 +11,15 @@ from sphinxcontrib_relayviz.readers import ImportSettings, imported, read
 from sphinxcontrib_relayviz.readers.common.modules import has_relay
 from sphinxcontrib_relayviz.readers.files.load import load
 from sphinxcontrib_relayviz.readers.files.relay_text import parse_relay
-from sphinxcontrib_relayviz.readers.importers import onnx_operators
 from sphinxcontrib_relayviz.readers.series import read_series, resolve_passes
 from tests.readers.cases import named, only, operators, raises
 from tests.readers.files.printing import pasted, wiring
 
 
-def model(text, names=(), **weights):
+def model(text, names=(), opset=14, **weights):
     """From ONNX's own text. ``names`` are those of the nodes, and `_` in a weight's is a dot."""
-    made = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 14, "my": 1]> {text}')
+    header = f'<ir_version: 8, opset_import: ["": {opset}, "my": 1, "com.microsoft": 1]>'
+    made = onnx.parser.parse_model(f"{header} {text}")
     for node, name in zip(made.graph.node, names, strict=False):
         node.name = name
     for node in made.graph.node:
@@ -173,13 +172,14 @@ def case_shapes_fix_symbols_and_inputs():
     source.graph.input[2].type.tensor_type.shape.dim[1].dim_param = "past + new"
     for shapes in ("n=2, past=3, new=4", "x=2x3, new=4"):
         assert result(shaped(source, shapes)).shape == (2, 7)
-    asked = []
-    imported(source, ImportSettings("past=3, new=4", asked.append))
-    assert asked == ["n=N"]
+    assert result(shaped(source, "m=2x7, past=3")).shape == (2, 7)
+    assert only(shaped(source, "m=2x7, past=3"), name="z").shape == (2, 4)
+    assert only(shaped(source, "n=2, past=0, new=4"), name="x").shape == (2, 0)
     for shapes, message in [
         ("batch=1", "no input or size named batch. Its inputs are x \\(n×past\\)"),
         ("x=2", "x is n×past, so it cannot be 2"),
         ("n=2x3", "n is one size"),
+        ("m=2x8, past=3, new=4", r"past \+ new cannot be 8 with past=3, new=4"),
         ("n=1, x=2x3", "n cannot be both 1 and 2"),
     ]:
         with raises(OptionError, message):
@@ -208,40 +208,117 @@ def case_branches_read_an_input():
     assert bare_operators(graph) == ["sin", "cos"] and result(graph).kind == "if"
 
 
-def case_an_unsupported_operator_is_named_with_its_node():
-    source = model("g (float[2] x) => (float[2] y) { y = my.Teleport(x) }", ["/jump"])
-    with raises(RelayvizError, r"lacks my.Teleport \(the node /jump\).* does not have Teleport"):
-        read(source)
-
-
-def case_the_other_importer_is_offered():
-    operator, extra = ("AffineGrid", "relax") if has_relay() else ("LSTM", "relay")
-    source = model(f"g (float[2] x) => (float[2] y) {{ y = {operator}(x, x) }}")
-    with raises(RelayvizError, rf"the node that gives y.* has {operator}\. .*\[{extra}\]"):
-        read(source)
-
-
-def case_a_failing_node_is_named():
-    source = model(
-        "g (float[n, 3] x) => (float[n, 3] y) { r = Relu(x) y = Transpose <perm = [0, 5]> (r) }",
-        ["fine", "/turn"],
-    )
-    with raises(RelayvizError, r"failed at Transpose \(the node /turn\).*:shapes: n=N"):
-        read(source)
-
-
-def case_the_table_of_operators_is_this_importers():
-    if has_relay():
-        frontend = importlib.import_module("tvm.relay.frontend.onnx")
-        known = {*frontend._get_convert_map(21), *frontend._identity_list, "Constant"}
-        assert known == onnx_operators.RELAY
-    else:
-        frontend = importlib.import_module("tvm.relax.frontend.onnx.onnx_frontend")
-        assert {*frontend._get_convert_map(), "If", "Constant"} == onnx_operators.RELAX
-
-
 def case_other_content():
     for content in (b"", b"version https://git-lfs.github.com/spec/v1\n"):
         Path("other.onnx").write_bytes(content)
         with raises(RelayvizError, "other.onnx.*ONNX"):
             load("other.onnx")
+
+
+def case_a_model_that_breaks_onnxs_rules_is_refused_in_one_line():
+    turned = (
+        "g (float[n, 3] x) => (float[n, 3] y) { r = Relu(x) y = Transpose <perm = [0, 5]> (r) }"
+    )
+    with raises(RelayvizError, r"no valid ONNX model: at Transpose \(the node /turn\): .*perm"):
+        read(model(turned, ["fine", "/turn"]))
+    with raises(RelayvizError, r"Relu \(the node that gives y\) reads lost, which no input"):
+        read(model("g (float[2] x) => (float[2] y) { y = Relu(lost) }"))
+    endless = """g (float[2] x) => (float[2] y) { y = my.Again(x) }
+        <domain: "my", opset_import: ["my": 1]> Again (v) => (r) { r = my.Again(v) }"""
+    with raises(RelayvizError, "its function Again calls itself"):
+        read(model(endless))
+
+
+def case_a_functions_default_attributes_hold_through_nested_calls():
+    source = model(
+        """g (float[2] x) => (float[2] y) {
+            a = my.Leak(x) b = my.Leak <slope = 0.5> (a) y = my.Outer(b) }
+        <domain: "my", opset_import: ["": 16]>
+        Leak <slope: float = 0.25> (v) => (r) { r = LeakyRelu <alpha: float = @slope> (v) }
+        <domain: "my", opset_import: ["my": 1]>
+        Outer <unset> (v) => (r) { r = my.Leak <slope: float = @unset> (v) }"""
+    )
+    slopes = [node.attrs["alpha"] for node in read(source).nodes if node.kind == "op"]
+    assert slopes == [0.25, 0.5, 0.25]
+
+
+def case_sibling_subgraphs_keep_their_own_weights():
+    source = model(
+        """g (bool flip, float[2, 9] x) => (float[2, 3] y) { y = If(flip) <
+            then_branch = t () => (float[2, 3] p) { h = MatMul(x, w) p = MatMul(h, v) },
+            else_branch = e () => (float[2, 3] p) { h = MatMul(x, w) p = MatMul(h, v) }> }"""
+    )
+    for branch, width in zip(source.graph.node[0].attribute, (4, 5), strict=True):
+        stored = {"w": ones(9, width), "v": ones(width, 3)}
+        branch.g.initializer.extend(map(numpy_helper.from_array, stored.values(), stored))
+    weights = {node.name: node.shape for node in read(source).nodes if node.kind == "weight"}
+    assert weights == {"w": (9, 4), "v": (4, 3), "w_1": (9, 5), "v_1": (5, 3)}
+
+
+def case_a_sparse_initializer_is_a_weight_of_its_dense_shape():
+    source = model("g (float[2, 9] x) => (float[2, 7] y) { y = MatMul(x, w) }")
+    values, places = (
+        numpy_helper.from_array(ones(1), "w"),
+        numpy_helper.from_array(numpy.array([3])),
+    )
+    source.graph.sparse_initializer.append(helper.make_sparse_tensor(values, places, [9, 7]))
+    assert only(read(source), kind="weight", name="w").shape == (9, 7)
+
+
+def case_external_data_are_read_through_a_symlink_and_never_from_above():
+    Path("model").mkdir()
+    onnx.save(stem(), "model/m.onnx", save_as_external_data=True, location="d", size_threshold=0)
+    Path("model/d").rename("blob")
+    Path("model/d").symlink_to("../blob")
+    assert result(read(load("model/m.onnx"))).shape == (1, 144)
+
+    source = onnx.load("model/m.onnx", load_external_data=False)
+    for location in ("../blob", str(Path("blob").resolve())):
+        source.graph.initializer[-1].external_data[0].value = location
+        Path("model/m.onnx").write_bytes(source.SerializeToString())
+        assert "shape" in named(read(load("model/m.onnx")), "weight")
+
+
+def case_sum_and_its_kin_are_drawn_in_pairs():
+    for name, drawn in [("Sum", "add"), ("Max", "maximum"), ("Min", "minimum")]:
+        text = f"g (float[2, 3] a, float[3] b) => (float[2, 3] y) {{ y = {name}(a, b, a) }}"
+        assert bare_operators(read(model(text))) == [drawn] * 2
+
+
+def case_shape_arithmetic_is_folded_through_casts():
+    source = model(
+        """g (float[n, 6, 4] x) => (float[n, 8, 3] y)
+        <int64[1] zero = {0}, int64[1] one = {1}, int32[2] rest = {-1, 3}> {
+            sizes = Shape(x)
+            narrow = Cast <to = 6> (sizes)
+            batch = Slice(narrow, zero, one)
+            all = Concat <axis = 0> (batch, rest)
+            wide = Cast <to = 7> (all)
+            y = Reshape(x, wide) }"""
+    )
+    assert bare_operators(read(source)) == ["reshape"]
+    assert result(read(source)).shape == ("?" if has_relay() else "n", 8, 3)
+    assert result(shaped(source, "n=5")).shape == (5, 8, 3)
+
+
+def case_an_old_broadcast_aligns_at_its_axis():
+    # NumPy's rule would fit too, and add along the last axis.
+    text = "g (float[2, 9, 9] x) => (float[2, 9, 9] y) { y = Add <broadcast = 1, axis = 1> (x, b) }"
+    graph = read(model(text, opset=6, b=ones(9)))
+    assert graph.nodes[result(graph).inputs[1]].shape == (9, 1)
+
+
+def case_an_old_opset_is_brought_up_to_date():
+    text = "g (float[4, 6] x) => (float[4, 2] y) { y = Slice <starts=[1], ends=[3], axes=[1]> (x) }"
+    graph = read(model(text, opset=9))
+    assert bare_operators(graph) == ["strided_slice"] and result(graph).shape == (4, 2)
+
+
+def case_a_size_that_tvm_loses_does_not_stop_the_next_node():
+    source = model(
+        """g (float[n, 4, h, w] a, float[n, 4, i, j] b) => (float[n, 4, ?, ?] y)
+        <float[4] twice = {1, 1, 2, 2}> { s = Add(a, b) y = Resize(s, , twice) }"""
+    )
+    graph = read(source)
+    assert not graph.importer and result(graph).shape[1:] == (4, "?", "?")
+    assert "match_cast" not in {node.kind for node in graph.nodes}

@@ -1,9 +1,11 @@
 import onnx.parser
 
-from tests.cli.calls import relayviz, render
+from tests.cli.calls import render
 from tests.readers import cases
 
 test_onnx = cases.tests("readers.importers.onnx_cases", ["relay", "relax"])
+test_unimported = cases.tests("readers.importers.unimported_cases", ["relay", "relax"])
+test_corpus = cases.tests("readers.importers.corpus_cases", ["relay", "relax"])
 
 HEADER = '<ir_version: 8, opset_import: ["": 14]>'
 MODEL = f"{HEADER} g (float[batch, 6] clip) => (float[batch, 6] mood) {{ mood = Tanh(clip) }}"
@@ -23,14 +25,3 @@ def test_code_that_imports_a_model_itself_draws_its_own_module(tmp_path):
         "utf-8",
     )
     assert "7×6" in render(tmp_path / "model.py")
-
-
-def test_a_slow_import_with_open_sizes_names_them(tmp_path):
-    (tmp_path / "model.py").write_text(
-        "import time, onnx.parser, tvm.relay\n"
-        "tvm.relay.frontend.from_onnx = lambda model: time.sleep(600)\n"
-        f"onnx.parser.parse_model({MODEL!r})\n",
-        "utf-8",
-    )
-    called = relayviz("render", tmp_path / "model.py", "--timeout", "15")
-    assert "stopped after 15 s" in called.errors and "--shapes 'batch=N'" in called.errors
