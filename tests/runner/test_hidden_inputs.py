@@ -199,6 +199,11 @@ card((__doc__, Model().size(1), Model.size.__annotations__, [*Kind]))'''
     assert name(project.build(code)) == eval(last, namespace)
 
 
+def test_a_function_for_a_compiler_of_bytecode_is_left_alone(project):
+    code = "njit = lambda f: f.__code__.co_names\n@njit\ndef f(x): g(x)\ndef h(x): g(x)\n"
+    assert name(project.build(f"{code}card(f + njit(h))")) == "('g', 'g')"
+
+
 def test_tvms_own_native_reader_and_compiler(project):
     save = "import tvm, numpy\ntvm.runtime.save_param_dict_to_file("
     save += "{{'w': tvm.nd.array(numpy.zeros({}))}}, 'w.params')"

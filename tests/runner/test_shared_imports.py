@@ -6,7 +6,7 @@ import pytest
 
 from sphinxcontrib_relayviz.runner.jobs import Snippet
 from tests.environments import RELAX
-from tests.runner.project import SCRIPT, install, name, operators, python_of
+from tests.runner.project import SCRIPT, install, is_alive, name, operators, python_of
 
 #: Each import of it adds a letter to a file.
 COUNTED = """
@@ -45,6 +45,12 @@ def test_a_package_is_imported_once_and_jobs_stay_apart(project, site, imports):
     assert {job.snippets[0].code for job in project.started} == set(codes[1:3])
     project.write("arrays.py", "STATE = ['own']")
     assert name(build(project, site, codes)[0]) == "(['own', 1], False)"
+
+
+def test_no_process_outlives_the_build(project, site, imports):
+    install(site, "arrays", "1.0", "import os\nIMPORTER = os.getpid()")
+    (outcome,) = build(project, site, ["import arrays\ncard(arrays.IMPORTER)"])
+    assert not is_alive(int(name(outcome)))
 
 
 def test_entries_do_not_depend_on_sharing(project, site, imports, monkeypatch):

@@ -13,7 +13,7 @@ from typing import Any
 
 from ... import states
 from .callers import caller, is_ours
-from .record import Record
+from .record import Record, status
 from .rewriting import HOOK
 
 _PATHS = (str, bytes, PurePath, os.DirEntry)
@@ -22,6 +22,8 @@ _CONTAINERS = (list, tuple, set, dict)
 _LONGEST_PATH = 4096
 #: A container with no path among so many of its first members holds data, and may be huge.
 _MEMBERS_TRIED = 16
+#: A longer container is read only the first time that it is handed over.
+_MEMBERS_ALWAYS_READ = 64
 #: An exception is blamed on one of the last few absent files that were handed over. With more,
 #: names such as ``fc.weight`` would fill the cache.
 _ABSENT_KEPT = 4
@@ -37,6 +39,8 @@ class Arguments:
         self._paths: dict[str, str] = {}
         #: The paths that are inputs, unless the snippet turns out to have written them.
         self._candidates: dict[str, None] = {}
+        #: By their ids. They are held, so that no other container can get the same id.
+        self._long_containers: dict[int, object] = {}
         self._absent: deque[str] = deque(maxlen=_ABSENT_KEPT)
 
     def install(self) -> dict[str, Callable[..., None]]:
@@ -79,23 +83,41 @@ class Arguments:
             while self._absent:
                 self.count_unless_written(self._absent.pop())
             return
-        for each in _paths_in(value):
-            if len(word := os.fsdecode(each)) >= _LONGEST_PATH:
+        for each in self._paths_in(value):
+            if isinstance(each, str | bytes) and len(each) >= _LONGEST_PATH:
                 continue
+            word = os.fsdecode(each)
             if word not in self._paths:
                 self.words.add(word)
                 self._paths[word] = self._look_at(word, is_text=isinstance(each, str | bytes))
             if absent := self._paths[word]:
                 self._absent.append(absent)
 
+    def _paths_in(self, value: Any) -> Iterable[Any]:
+        """The value itself if it may be a path, or those members of a container that may be."""
+        if issubclass(type(value), _PATHS):
+            return [value]
+        if type(value) not in _CONTAINERS:
+            return []
+        members = value.values() if type(value) is dict else value
+        if not any(issubclass(type(each), _PATHS) for each in islice(members, _MEMBERS_TRIED)):
+            return []
+        # A vocabulary may be handed over, and grow, once for each of its words.
+        if len(value) > _MEMBERS_ALWAYS_READ:
+            if id(value) in self._long_containers:
+                return []
+            self._long_containers[id(value)] = value
+        return [each for each in members if issubclass(type(each), _PATHS)]
+
     def _look_at(self, word: str, *, is_text: bool) -> str:
         """Count the file or folder that it names. Returns its path if it is an absent file's."""
-        if not word or not (path := self._record.trackable(word)):
+        is_file_name = not is_text or _FILE_NAME.fullmatch(word)
+        # Nearly all text names nothing, and this is the quickest way to learn that.
+        if not (is_file_name or status(word)) or not (path := self._record.trackable(word)):
             return ""
         with self._record.paused():
             kind = states.presence(path)
-            is_file_name = not is_text or _FILE_NAME.fullmatch(word)
-            if kind == states.ABSENT and is_file_name and os.path.isdir(os.path.dirname(path)):
+            if kind == states.ABSENT and os.path.isdir(os.path.dirname(path)):
                 self._record.note_handed(path)
                 return path
         # A tensor may well be called "data", beside a folder of that name.
@@ -139,17 +161,6 @@ def _hook(note: Callable[[Any], None]) -> Callable[[Any], Any]:
     # torch's compiler follows bytecode, and follows this in place of the function.
     vars(handed)["_torchdynamo_inline"] = lambda value: value
     return handed
-
-
-def _paths_in(value: Any) -> Iterable[Any]:
-    if issubclass(type(value), _PATHS):
-        return [value]
-    if type(value) not in _CONTAINERS:
-        return []
-    members = value.values() if type(value) is dict else value
-    if not any(issubclass(type(each), _PATHS) for each in islice(members, _MEMBERS_TRIED)):
-        return []
-    return [each for each in members if issubclass(type(each), _PATHS)]
 
 
 def _constants(code: CodeType) -> Iterator[object]:

@@ -10,8 +10,8 @@ from types import FrameType
 from ... import states
 
 _HOOKS = os.path.dirname(__file__)
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
-_PACKAGE = str(Path(__file__).parents[3])
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_PACKAGE = str(Path(__file__).parents[3]) + os.sep
 #: Modules that look at files only on their caller's behalf.
 FILE_HELPERS = ("genericpath", "glob", "os", "pathlib", "pkgutil", "shutil")
 
@@ -23,11 +23,11 @@ class Callers:
 
     def is_authors(self, file: str) -> bool:
         """True for the code of a snippet, or of a module that is not installed."""
-        is_library = file.startswith(("<", *states.prefixes([_STANDARD_LIBRARY, _PACKAGE])))
-        return not (is_library or self.is_tvms(file) or states.is_installed(file))
+        is_library = file.startswith(("<", _STANDARD_LIBRARY, _PACKAGE))
+        return not (is_library or states.is_installed(file) or self.is_tvms(file))
 
     def is_tvms(self, file: str) -> bool:
-        return file.startswith(states.prefixes([self.tvm_folder]))
+        return bool(self.tvm_folder) and file.startswith(self.tvm_folder + os.sep)
 
     def runs_authors_code(self, frame: FrameType) -> bool:
         """An option's expression has no file, but it runs in the snippet's namespace."""
@@ -73,7 +73,7 @@ def package_of(frame: FrameType) -> str:
 
 
 def is_ours(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith(states.prefixes([_PACKAGE]))
+    return frame.f_code.co_filename.startswith(_PACKAGE)
 
 
 def _arguments(frame: FrameType | None) -> Iterator[object]:

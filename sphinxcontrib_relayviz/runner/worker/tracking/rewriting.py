@@ -19,7 +19,7 @@ _BUILTINS = frozenset(vars(builtins)) - {"map", "filter"}
 _TEXT_METHODS = re.compile(
     r"format|join(path)?|r?(partition|split)|replace|strip|(starts|ends)with|with_(name|suffix)"
 )
-#: A function with such a decorator is compiled from its source or bytecode, and never runs as is.
+#: A function that is given to one of these is compiled from its source or bytecode.
 _COMPILERS = re.compile(r"jit$|vectorize$|^(cfunc|stencil|ir_module|prim_func)$")
 _NEVER_PATHS = (ast.Compare, ast.Lambda, ast.UnaryOp, ast.GeneratorExp)
 #: Annotations may be kept as text, for TVMScript to read.
@@ -41,12 +41,16 @@ def report_arguments(tree: ast.Module | ast.Expression) -> None:
 
 
 def _running_nodes(tree: ast.AST) -> Iterator[ast.AST]:
-    """With no recursion, since generated code may nest deeply."""
+    """All but annotations and compiled functions. Code may nest too deeply for recursion."""
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    compiled = {_dotted(each) for c in calls if _COMPILERS.search(_name(c)) for each in c.args}
     waiting = [tree]
     while waiting:
         node = waiting.pop()
-        if any(_COMPILERS.search(_name(each)) for each in getattr(node, "decorator_list", ())):
-            continue
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            decorators = map(_name, node.decorator_list)
+            if node.name in compiled or any(map(_COMPILERS.search, decorators)):
+                continue
         yield node
         for field, value in ast.iter_fields(node):
             if field not in _ANNOTATIONS:
