@@ -8,7 +8,7 @@ _PUBLIC_CAUSES = {"option": "its options do not fit it", "layout": "it could not
 class Diagnostic(NamedTuple):
     """One fault, on its way from wherever it was found to a warning or the terminal."""
 
-    #: The subtype of the Sphinx warning: ``exec``, ``option``, ``layout`` or ``ref``.
+    #: The subtype of the Sphinx warning: ``exec``, ``option``, ``import``, ``layout`` or ``ref``.
     subtype: str
     #: The cause. It may hold the author's own words, so nothing rewords it.
     message: str

@@ -29,6 +29,8 @@ class ImportSettings(NamedTuple):
     shapes: str = ""
     #: The `time.monotonic` after which TVM's ONNX importer is given no more nodes.
     deadline: float = float("inf")
+    #: Called for each node that it is not given for that reason.
+    on_late: Callable[[], None] = lambda: None
 
     def given(self) -> Shapes:
         parsed = parse_shapes(self.shapes).items()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from html import escape
 
 from ...views.scene.model import Card, Edge, Frame
+from ...views.unimported import UNIMPORTED
 from ...views.wording import MARK_SIGNS
 from ..layout.metrics import TEXT_SIZE, TITLE_SIZE, frame_title, is_slight, opens, shown
 from ..palette import colour
@@ -19,6 +20,9 @@ def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict
     paint = "changed" if "differs" in card.states and not mark else paint
     lit = "highlight" in card.states or "focus" in card.states
     dashed = is_slight(card) or mark == "removed" or card.kind == "weight" or "side" in card.states
+    outline = f"{paint}-line"
+    if UNIMPORTED in card.states and not mark:
+        dashed, outline = True, "removed-line"
     sign = f"{MARK_SIGNS[mark]} " if mark else ""
     size = TEXT_SIZE if is_slight(card) else TITLE_SIZE
     head = f'<font point-size="{size}"><b>{text(sign + card.title)}</b></font>'
@@ -37,7 +41,7 @@ def card_attributes(card: Card, tints: Mapping[str, str], in_diff: bool) -> dict
         + ",rounded" * (card.kind not in ("weight", "constant"))
         + ",dashed" * dashed,
         "fillcolor": colour(paint),
-        "color": colour("highlight" if lit else f"{paint}-line"),
+        "color": colour("highlight" if lit else outline),
         "fontcolor": colour("text"),
         "penwidth": "3" if lit else "2" if mark or card.kind == "output" else "1",
         "peripheries": "2" if card.kind == "repeat" else "1",

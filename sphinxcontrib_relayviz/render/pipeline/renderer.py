@@ -9,6 +9,7 @@ from ...errors import Diagnostic, OptionError
 from ...graph import Series
 from ...options import CARD_COLOURINGS, ViewOptions
 from ...views.graph.text.trimming import trimming_options
+from ...views.unimported import import_warnings
 from ..drawing import Drawing, Target
 from ..layout.engine import Engine
 from ..palette import backend_tints
@@ -51,7 +52,11 @@ def draw(
         placer = Placer(engine, store, options.direction, tints)
         renderer = TabRenderer(options, target, placer, style)
         drawing = draw_graphs(series, options, renderer, anchors or {})
-    warnings = (*drawing.warnings, *_lacking_text(series, options, drawing))
+    warnings = (
+        *import_warnings(series),
+        *drawing.warnings,
+        *_lacking_text(series, options, drawing),
+    )
     return drawing._replace(
         warnings=list(dict.fromkeys(warnings)),
         has_generated_code=any(step.generated for step in series),

@@ -16,6 +16,7 @@ from ...views.graph.text.excerpt import program_text
 from ...views.graph.text.trimming import trimmed_program
 from ...views.scene.details import table
 from ...views.scene.model import Extent, Scene, SceneSet
+from ...views.unimported import lacking_line
 from ..drawing import Tab, Target
 from ..parts import GraphPictures, Note, Part, Picture, Program
 from .choice import Chooser
@@ -71,7 +72,7 @@ class TabRenderer:
             graph, scene_set = self._pictures(tab, scene_set, anchors, chooser, costs)
             scenes = scene_set.scenes
             parts += [graph, *costs.below()]
-        parts += map(Note, tab.module.notes)
+        parts += map(Note, filter(None, (lacking_line(tab.module), *tab.module.notes)))
         vertices = scene_set.vertices
         program, unmatched_text = self._program(tab, vertices)
         summary = ". ".join(filter(None, (tab.summary, note)))

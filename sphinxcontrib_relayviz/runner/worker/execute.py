@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -90,7 +91,8 @@ class _Chain:
     def _report(self, index: int, file: str) -> dict[str, Any]:
         snippet = self._snippets[index]
         seconds = snippet.timeout * _IMPORTERS_SHARE if snippet.timeout > 0 else _FOREVER_SECONDS
-        settings = ImportSettings(snippet.shapes, time.monotonic() + seconds)
+        on_late = partial(self._tracker.run_again, "TVM's importer ran out of time")
+        settings = ImportSettings(snippet.shapes, time.monotonic() + seconds, on_late)
         try:
             if index < len(self._job.snippets):
                 self._broken = True

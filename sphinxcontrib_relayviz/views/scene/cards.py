@@ -11,6 +11,7 @@ from ..graph.effects import AFTER, ALSO, INTO
 from ..graph.effects.results import has_no_result
 from ..graph.model import Region, Vertex
 from ..names import stem
+from ..unimported import UNIMPORTED
 from ..wording import (
     attribute_texts,
     count,
@@ -59,6 +60,8 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
     shown = "" if node.effect and has_no_result(vertex) else type_text(vertex.type)
     if result := ": ".join(filter(None, (name, shown))):
         lines.append(Line(result, "type"))
+    if node.not_imported:
+        lines.append(Line("not imported", UNIMPORTED))
     lines += _difference_lines(vertex)
     aside = attributes[0] if beside else ""
     if node.label and (node.op or node.callee is not None) and not summarised:
@@ -137,9 +140,15 @@ def _backend(vertex: Vertex) -> str:
 
 
 def states_of(vertex: Vertex) -> tuple[str, ...]:
-    if not (vertex.mark or vertex.highlighted or vertex.focused or vertex.matched or vertex.holds):
+    is_chosen = vertex.highlighted or vertex.focused or vertex.matched
+    if not (is_chosen or vertex.mark or vertex.holds or vertex.node.not_imported):
         return ()
-    flags = {"highlight": vertex.highlighted, "focus": vertex.focused, "match": vertex.matched}
+    flags = {
+        "highlight": vertex.highlighted,
+        "focus": vertex.focused,
+        "match": vertex.matched,
+        UNIMPORTED: bool(vertex.node.not_imported),
+    }
     own = (vertex.mark, *(state for state, is_set in flags.items() if is_set))
     held = (state for state in vertex.holds if state != "differs" or not vertex.mark)
     return tuple(dict.fromkeys(filter(None, (*own, *held))))

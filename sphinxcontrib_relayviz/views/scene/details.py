@@ -131,6 +131,8 @@ def _facts(vertex: Vertex) -> Iterator[tuple[str, str]]:
     node, region = vertex.node, vertex.region
     if node.type is not vertex.type and node.type != vertex.type:
         yield "type", type_text(node.type)
+    if node.not_imported:
+        yield "not imported", node.not_imported
     if not region.root:
         around = (each for each in region.lineage() if not each.root)
         yield "in", " in ".join(region_title(each, whole=True) for each in around)

@@ -25,7 +25,7 @@ class Extent(NamedTuple):
 
 class Line(NamedTuple):
     text: str
-    #: ``note``, ``weight``, ``type``, ``was``, ``caveat`` or ``tag``.
+    #: ``note``, ``weight``, ``type``, ``was``, ``caveat``, ``unimported`` or ``tag``.
     kind: str = "note"
 
 
@@ -41,7 +41,8 @@ class Card:
     op: str = ""
     #: ``highlight``, ``focus``, ``added``, ``removed``, ``changed``; ``differs`` for a block
     #: that holds any of the last three; ``side`` for a mask or table; ``parallel`` for a repeat
-    #: whose units stand side by side.
+    #: whose units stand side by side; ``unimported`` for a node that TVM does not import, and for a
+    #: block that holds one.
     states: tuple[str, ...] = ()
     #: The families of a block's operators, in order.
     swatches: tuple[str, ...] = ()

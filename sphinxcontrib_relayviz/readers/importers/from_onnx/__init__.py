@@ -64,7 +64,7 @@ def _imported(
             scope[name] = weights[name] = value
     target = RelayTarget(symbols) if has_relay() else RelaxTarget(symbols)
     is_invalid = cache(partial(_is_invalid, graph, inputs | weights, stored, versions))
-    walk = Walk(target, inference, symbols, versions, settings.deadline, is_invalid)
+    walk = Walk(target, inference, symbols, versions, settings, is_invalid)
     if isinstance(target, RelayTarget):
         target.unfold = walk.unfold
     params = inputs | weights

@@ -11,6 +11,7 @@ from ....errors import RelayvizError
 from ....graph import Type
 from ...common.faults import cause
 from ..reasons import NO_CONVERTER, NotImported, no_type_for, reason_for
+from ..sizes import ImportSettings
 from ..symbols import Symbols
 from .control_flow import body_inputs, flow_results, has_if
 from .conversion import Conversion, is_from_weights
@@ -42,11 +43,11 @@ class Walk:
         inference: Inference,
         symbols: Symbols,
         opsets: Mapping[str, int],
-        deadline: float,
+        settings: ImportSettings,
         is_invalid: Callable[[], bool],
     ) -> None:
         self._target, self._inference, self._symbols = target, inference, symbols
-        self._opsets, self._deadline, self._is_invalid = opsets, deadline, is_invalid
+        self._opsets, self._settings, self._is_invalid = opsets, settings, is_invalid
         self._depth = 0
         self.conversion = Conversion(target, inference, symbols, opsets[""])
 
@@ -123,7 +124,8 @@ class Walk:
         if foreign:
             shown = shown_type(foreign[0], self._symbols)
             raise no_type_for(shown.text or shown.dtype)
-        if time.monotonic() > self._deadline:
+        if time.monotonic() > self._settings.deadline:
+            self._settings.on_late()
             raise NotImported(_OUT_OF_TIME)
 
     def _choice(self, node: Any, operands: Operands, outer: Mapping[str, Value]) -> list[Value]:

@@ -39,6 +39,10 @@ class Tracker:
 
         sys.addaudithook(audit)
 
+    def run_again(self, reason: str) -> None:
+        """Have each build run the job again, since its result depends on more than its inputs."""
+        self._unseen.note(reason)
+
     def inputs(self) -> dict[str, Any]:
         """All that the job depends on so far, by the sections of a cache entry."""
         self._arguments.settle()
