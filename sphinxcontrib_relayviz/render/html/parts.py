@@ -1,6 +1,7 @@
 """The parts of a tab as HTML. A graph and its text are not among them: ``sheets.py`` has those."""
 
 import json
+import re
 import zlib
 from base64 import b64encode
 from collections.abc import Sequence
@@ -8,12 +9,14 @@ from functools import lru_cache
 from html import escape
 
 from ...views.wording import printable
-from ..parts import Chart, Code, Legend, Note, Part, Table
+from ..parts import Chart, Code, Frame, Legend, Note, Part, Table
 from ..svg.markup import chart_svg, frame_svg, scaled_width, with_attributes
 from .listings import code_html
 
 #: A row's name is set in by this for each row that holds it.
 _INDENT = "\N{NO-BREAK SPACE}" * 4
+#: Where a frame's text is cut into pieces: at each group of its SVG, and each list of its JSON.
+_PIECE = re.compile(r'(?=<g |"\w+":[\[{])')
 
 
 def part_html(part: Part) -> str:
@@ -52,21 +55,35 @@ def charts_html(charts: Sequence[Chart], width: str, scale: int, alt: str) -> st
 
 
 def _for_script(chart: Chart) -> str:
-    """An attribute with a chart's data and frames, deflated and in base64."""
+    """An attribute with a chart's data and frames, as ``grid_data.d.ts`` describes it."""
     if not chart.data:
         return ""
-    frames = [
-        {"loop": each.loop, "value": each.value, "turns": each.turns, "data": each.data}
-        | {"svg": frame_svg(chart, each) if each.shapes else ""}
-        for each in chart.frames
-    ]
-    return f' data-packed="{_packed(json.dumps({"data": chart.data, "frames": frames}))}"'
+    frames = tuple((each, frame_svg(chart, each) if each.shapes else "") for each in chart.frames)
+    return f' data-packed="{_packed(chart.data, frames)}"'
 
 
 @lru_cache(maxsize=16)
-def _packed(text: str) -> str:
-    """Cached, since a sheet is written several times over."""
-    return b64encode(zlib.compress(text.encode())).decode()
+def _packed(data: str, frames: tuple[tuple[Frame, str], ...]) -> str:
+    """Cached, since a sheet is written several times over.
+
+    Frames have most of their text in common, but too far apart for deflate to see. So each distinct
+    piece is given once.
+    """
+    pieces: dict[str, int] = {}
+
+    def numbered(text: str) -> list[int]:
+        return [pieces.setdefault(each, len(pieces)) for each in _PIECE.split(text) if each]
+
+    packed = {
+        "data": numbered(data),
+        "frames": [
+            {"loop": each.loop, "value": each.value, "turns": each.turns}
+            | {"svg": numbered(svg), "data": numbered(each.data)}
+            for each, svg in frames
+        ],
+        "pieces": list(pieces),
+    }
+    return b64encode(zlib.compress(json.dumps(packed, separators=(",", ":")).encode())).decode()
 
 
 def key_html(colour: str, sign: str, words: str) -> str:

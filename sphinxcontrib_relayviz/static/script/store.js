@@ -14,8 +14,8 @@ const fetchPacked = (url) =>
     document.head.append(script);
   });
 
-/** @type {(packed: string) => Promise<Stock>} */
-const unpack = (packed) => {
+/** @type {<Data>(packed: string) => Promise<Data>} From JSON that is deflated and in base64. */
+export const unpack = (packed) => {
   const text = atob(packed);
   const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
@@ -55,7 +55,7 @@ export class Store {
     const { packed, url = "" } = this.outline;
     this.loading ??= (packed ? Promise.resolve(packed) : fetchPacked(url)).then(unpack).then(
       (stock) => {
-        this.stock = stock;
+        this.stock = /** @type {Stock} */ (stock);
       },
       (error) => {
         this.loading = undefined;

@@ -4,6 +4,7 @@ import { all, attribute, iconButton, make, one } from "./dom.js";
 import { download } from "./download.js";
 import { Finder } from "./finder.js";
 import { FullScreen } from "./fullscreen.js";
+import { Grids } from "./grid.js";
 import { Head } from "./head.js";
 import { closeInnermost, listenToKeys } from "./keys.js";
 import { carrying, choicesOf, placeIn, restoreChoices, restoreSight } from "./place.js";
@@ -39,6 +40,7 @@ export class Viewer {
     /** @type {Map<number, Sheet>} */
     this.sheets = new Map();
     this.finder = new Finder(this);
+    this.grids = new Grids();
     this.fullScreen = new FullScreen(element, () => this.layOut());
     this.stepControl = this.makeStepControl();
     /** @type {Tabs | undefined} */
@@ -129,6 +131,7 @@ export class Viewer {
       const inPage = one(this.element, `.rv-sheet[data-sheet="${number}"]`);
       sheet = new Sheet(this, inPage ?? this.element.appendChild(this.store.sheet(number)));
       this.sheets.set(number, sheet);
+      this.grids.add(sheet.element);
       if (sheet.listing) listenToText(sheet);
       if (sheet.board)
         for (const listen of [listenToPointer, listenToKeys]) listen(sheet, sheet.board);
