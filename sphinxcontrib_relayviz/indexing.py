@@ -40,7 +40,7 @@ class Axis:
     formula: Formula
     #: True if it counts threads or groups of them, and False if it counts memory.
     is_thread: bool = False
-    #: For an index map: the size of this axis, with its padding.
+    #: For an index map: the size of this axis, with its padding. It is never less than is used.
     extent: Formula = ""
 
 

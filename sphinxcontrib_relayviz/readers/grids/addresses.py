@@ -1,6 +1,7 @@
 """From a view's index, or a pointer, to the element of the buffer that is drawn."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...indexing import ADDRESS, Buffer, Formula, Layout
@@ -69,6 +70,8 @@ class Addresses:
         self._pointers: dict[Any, Pointer | Unknown] = {}
         #: The buffers that each variable of a pointer's type may lead into.
         self._behind: dict[Any, list[Any]] = {}
+        #: The pointer in each variable that is given one once, as TVM 0.25 keeps them.
+        self._held: dict[Any, Pointer] = {}
         self._declared: list[Any] = []
         #: Buffers of an earlier form of the function, by name, which their flat forms are drawn as.
         self._unlowered: dict[str, int] = {}
@@ -130,6 +133,11 @@ class Addresses:
         except Unknown as unknown:
             self._pointers[holder] = unknown
 
+    def hold(self, variable: Any, pointer: Any) -> None:
+        """Note the one value that a variable of a pointer's type is ever given."""
+        with suppress(Unknown):
+            self._held[variable] = self.pointer(pointer)
+
     def element(self, buffer: Any, indices: Sequence[Formula], later: Formula = "0") -> Element:
         """The drawn element at the start of this one, or a ``later`` one. Raises Unknown."""
         buffer, indices = self._unmatched(buffer, indices)
@@ -160,6 +168,8 @@ class Addresses:
         """Where an expression of a pointer's type leads. Raises Unknown."""
         if ir.kind(expr) == "Call":
             return self._pointer_from(expr)
+        if ir.kind(expr) == "Load" and (held := self._held.get(ir.target(expr))) is not None:
+            return held
         if isinstance(found := self._pointers.get(expr), Unknown):
             raise Unknown(*found.args)
         if found is not None:

@@ -120,12 +120,24 @@ def _index_map(index_map: Any, write: FormulaWriter) -> Layout:
     sizes = [_variable(f"n{at}", ir.dtype(each)) for at, each in enumerate(inputs)]
     for dimension, (index, size) in enumerate(zip(inputs, sizes, strict=True)):
         write.values.update({index: f"i{dimension}", size: f"n{dimension}"})
-    outputs = zip(index_map.final_indices, index_map.map_shape(sizes), strict=True)
     axes = (
         Axis(f"ax{number}", write(index), extent=write(extent))
-        for number, (index, extent) in enumerate(outputs)
+        for number, (index, extent) in enumerate(
+            zip(index_map.final_indices, _mapped_shape(index_map, sizes), strict=True)
+        )
     )
     return Layout(tuple(axes), "rank", dimensions=tuple(map(variable_name, inputs)))
+
+
+def _mapped_shape(index_map: Any, sizes: Sequence[Any]) -> list[Any]:
+    """The shape after the map, with its padding. 0 for an axis that TVM gives no size to."""
+    try:
+        return list(index_map.map_shape(sizes))
+    except Exception:  # TVM refuses a map with an axis that does not start at 0.
+        if len(outputs := list(index_map.final_indices)) == 1:
+            return [0]
+    alone = (type(index_map)(index_map.initial_indices, [each], None) for each in outputs)
+    return [_mapped_shape(each, sizes)[0] for each in alone]
 
 
 def _sample_shape(index_map: Any) -> tuple[Formula, ...]:

@@ -218,7 +218,9 @@ class Touches:
             self._asynchronous_copy(ir.operands(call), context)
             return
         is_arithmetic = calls.effect_of(call).is_arithmetic
-        for argument, use in calls.arguments(call, READ):
+        uses = calls.arguments(call, READ)
+        # An instruction names its result first, but reads before it writes.
+        for argument, use in sorted(uses, key=lambda each: each[1] & WRITE):
             if use & ELEMENT and ir.kind(argument) == "Load":
                 self._element(argument, use, context)
                 continue
@@ -289,10 +291,13 @@ def _lanes(index: Any) -> int:
 
 def _bits_touched(call: Any, pointer: Pointer) -> int:
     """How much an instruction touches from where its pointer leads. 0 if that is not known."""
-    name = ir.called(call)
+    # Up to TVM 0.25, a name has no dots.
+    name = ir.called(call).replace(".", "_")
     if name.endswith(("atomic_add", "atomic_cas")):
         return pointer.width
-    if name.removesuffix("_vec") not in ("ptx.ld", "ptx.st"):
+    if name == "cuda_copy_bytes":
+        return (ir.integer(call.args[2]) or 0) * BYTE
+    if name.removesuffix("_vec") not in ("ptx_ld", "ptx_st"):
         return 0
     words = [str(getattr(each, "value", each)) for each in call.args if _is_text(each)]
     # The last of them lists flags, such as that the instruction has a predicate.

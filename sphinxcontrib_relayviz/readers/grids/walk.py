@@ -1,5 +1,6 @@
 """Follows a kernel's statements in order, with the loops and conditions around each."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from . import threads
 from .addresses import Addresses
 from .formulas import FormulaWriter, Unknown, known, plus
 from .scalars import Scalars
-from .touches import Context, Touches
+from .touches import Context, Touches, is_variable
 
 _CARRIED = "a variable that changes as a loop runs"
 #: What each of a GPU's indices counts, in TIRx's words.
@@ -36,7 +37,9 @@ class Walk:
         self.addresses.enter(self._storage, is_lowered=is_lowered)
         for buffer in filter(ir.is_buffer, parameters):
             self.addresses.number(buffer)
-        self._has_jumps = any(map(ir.is_jump, ir.statements(function.body)))
+        statements = list(ir.statements(function.body))
+        self._has_jumps = any(map(ir.is_jump, statements))
+        self._stores = Counter(ir.target(each) for each in statements if ir.kind(each) == "Store")
         self._statement(function.body, Context())
 
     def _statement(self, stmt: Any, context: Context) -> Context:
@@ -89,12 +92,17 @@ class Walk:
 
     def _leaf(self, stmt: Any, context: Context) -> None:
         self.touches.statement(stmt, context)
-        if ir.kind(stmt) == "Store" and (indices := self._constant_index(stmt)) is not None:
+        if ir.kind(stmt) == "Store" and self._is_only_pointer(ir.target(stmt)):
+            self.addresses.hold(ir.target(stmt), stmt.value)
+        elif ir.kind(stmt) == "Store" and (indices := self._constant_index(stmt)) is not None:
             key, value = self._storage.key(ir.target(stmt)), self.write.attempt(stmt.value)
             self._scalars.store(key, indices, value)
         elif self._scalars.values:
             changed = statement_access(stmt, self._storage).changed()
             self._scalars.forget(changed, "a variable that a call or an unknown index may change")
+
+    def _is_only_pointer(self, buffer: Any) -> bool:
+        return str(buffer.dtype) == "handle" and is_variable(buffer) and self._stores[buffer] == 1
 
     def _constant_index(self, access: Any) -> tuple[Formula, ...] | None:
         """The index, if it names one of a thread's own integers."""

@@ -13,6 +13,8 @@ from .cells import FONT_SIZES, Scale, label_size
 
 #: The width of a page's text in common themes. A wider picture is shrunk, and its labels with it.
 PAGE_WIDTH = 740
+#: Shrinking this far still leaves the smallest labels legible, which is better than none.
+_WIDEST_LABELLED = 790
 #: A picture that is no taller is seen whole in a window, with its heading.
 _WINDOW_HEIGHT = 640
 _CELL_SIZES = (26, 22, 18, 16, 14, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2)
@@ -23,7 +25,7 @@ _LEAST_WITHOUT_SCROLLING, _TALLEST = 8, 960
 TICK_SIZE, TICK_HEIGHT, LINE_HEIGHT, TITLE_HEIGHT = 9, 13, 14, 19
 #: The longer side of the small map that shows where a window lies in its buffer.
 MAP_SIZE = 30
-_BETWEEN_PANELS, _BETWEEN_GRIDS = 12, 22
+_BETWEEN_PANELS, _BETWEEN_GRIDS, _BETWEEN_ROWS = 12, 22, 14
 _SHORTEST_NOTE = 190
 
 
@@ -77,6 +79,12 @@ def use_text(grid: Grid) -> str:
     return "read or written" if grid.use == "unknown" else grid.use
 
 
+def facts_text(grid: Grid) -> str:
+    """A layout's facts, which start a line of their own if it has no title."""
+    text = ", ".join(grid.facts)
+    return text if grid.title else text[:1].upper() + text[1:]
+
+
 def has_map(grid: Grid) -> bool:
     return bool(grid.use) and not grid.elements.window.is_whole
 
@@ -92,7 +100,7 @@ def heading_lines(grid: Grid) -> list[str]:
 
 
 def _heading_size(grid: Grid, lines: int) -> Size:
-    beside = chip_width(use_text(grid)) if grid.use else text_width_of(", ".join(grid.facts))
+    beside = chip_width(use_text(grid)) if grid.use else text_width_of(facts_text(grid))
     title = text_width(grid.title, 13, bold=True) + 8 + beside
     below = max(map(text_width_of, heading_lines(grid)), default=0)
     width = max(title, below + (MAP_SIZE + 8 if has_map(grid) else 0))
@@ -155,16 +163,37 @@ class Arrangement(NamedTuple):
 def arrange(picture: GridPicture, scale: Scale) -> Arrangement:
     lines = max(len(heading_lines(grid)) for grid in picture.grids)
     placed = [place(grid, scale, lines) for grid in picture.grids]
-    return Arrangement(
-        scale, placed, flow([each.size for each in placed], _BETWEEN_GRIDS, row_gap=16)
-    )
+    sizes = [each.size for each in placed]
+    found = flow(sizes, _BETWEEN_GRIDS, row_gap=_BETWEEN_ROWS)
+    if found.rows > 1:
+        found = min(found, _stacked(sizes), key=lambda each: each.size.height)
+    return Arrangement(scale, placed, found)
+
+
+def _stacked(sizes: Sequence[Size]) -> Flow:
+    """Rows in which low grids that follow one another stand in a column, beside the tall ones."""
+    tallest = max(each.height for each in sizes)
+    columns: list[Size] = []
+    places: list[tuple[int, int]] = []
+    for size in sizes:
+        top = columns[-1].height + _BETWEEN_ROWS if columns else tallest
+        if top + size.height > tallest:
+            columns, top = [*columns, size], 0
+        columns[-1] = Size(max(columns[-1].width, size.width), top + size.height)
+        places.append((len(columns) - 1, top))
+    found = flow(columns, _BETWEEN_GRIDS, row_gap=_BETWEEN_ROWS)
+    corners = [(found.corners[at][0], found.corners[at][1] + top) for at, top in places]
+    return Flow(corners, found.size, max(found.rows, 2))
 
 
 def best_arrangement(picture: GridPicture) -> Arrangement:
     """With a label in each cell if those fit, and else with the largest cells that fit a window."""
     for scale in _labelled_scales(picture):
         found = arrange(picture, scale)
-        if _panels_fit(found) and (found.flow.rows == 1 or scale.font == FONT_SIZES[-1]):
+        is_last = scale.font == FONT_SIZES[-1]
+        if _panels_fit(found, _WIDEST_LABELLED if is_last else PAGE_WIDTH) and (
+            found.flow.rows == 1 or is_last
+        ):
             return found
     tried = [arrange(picture, _scale(picture, size)) for size in _CELL_SIZES]
     fitting = [each for each in tried if _panels_fit(each)] or tried[-1:]
@@ -178,9 +207,9 @@ def best_arrangement(picture: GridPicture) -> Arrangement:
     return next((e for e in tall if e.flow.size.height <= _TALLEST), fitting[-1])
 
 
-def _panels_fit(found: Arrangement) -> bool:
+def _panels_fit(found: Arrangement, width: int = PAGE_WIDTH) -> bool:
     return all(
-        x + len(panel.columns) * found.scale.width <= PAGE_WIDTH
+        x + len(panel.columns) * found.scale.width <= width
         for each in found.grids
         for (x, _), panel in zip(each.origins, each.grid.panels, strict=True)
     )
@@ -203,7 +232,7 @@ def _labelled_scales(picture: GridPicture) -> Iterator[Scale]:
     for font in FONT_SIZES:
         widths, heights = zip(*(label_size(each or ("",), font) for each in labels), strict=True)
         # The largest cells have room to spare, and the smallest none.
-        for spare in (7, 3) if font > FONT_SIZES[-1] else (3, 1):
+        for spare in (7, 3) if font > FONT_SIZES[-1] else (1,):
             width, height = ceil(max(widths)) + spare, ceil(max(heights)) + 3 + spare // 2
             is_square = len(picture.grids) > 1
             yield Scale(max(width, 20), max(height, min(width, 24)) if is_square else height, font)

@@ -1,15 +1,15 @@
-"""What the script needs to light a picture's cells. ``static/script/grid-model.js`` reads it."""
+"""What the script needs to light a picture's cells. ``static/script/grid_model.js`` reads it."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
+from functools import lru_cache
 from operator import sub
 from typing import Any
 
 from ...views.grids.model import Elements, GridPicture
-from .arrangement import Arrangement
+from .arrangement import Arrangement, use_text
 from .svg import Painting
 
 
@@ -19,11 +19,15 @@ def script_data(picture: GridPicture, arranged: Arrangement, painting: Painting)
     grids = [
         {
             "buffer": grid.buffer,
-            "use": grid.use,
+            "use": use_text(grid),
             "table": list(tables).index(id(grid.elements)),
-            "unknown": [n for n, paint in enumerate(grid.paints) if grid.use and paint.texture],
             "panels": [
-                {"x": x, "y": y, "columns": len(panel.columns), "elements": _runs(panel.elements)}
+                {
+                    "x": x,
+                    "y": y,
+                    "columns": len(panel.columns),
+                    "elements": _differences(panel.elements),
+                }
                 for panel, (x, y) in zip(grid.panels, origins, strict=True)
             ],
         }
@@ -43,15 +47,20 @@ def _table(elements: Elements) -> dict[str, Any]:
     return {
         "start": [each.start for each in elements.window.ranges],
         "sizes": elements.window.sizes,
-        "sets": list(map(_runs, elements.sets)),
-        "setOf": _runs(elements.set_of),
-        "details": {name: _runs(values) for name, values in elements.details.items()},
+        "sets": elements.sets,
+        "remarks": elements.remarks if any(elements.remarks) else [],
+        "setOf": _differences(elements.set_of),
+        "details": {name: _differences(values) for name, values in elements.details.items()},
     }
 
 
-def _runs(values: Sequence[int]) -> list[int]:
-    """The differences between neighbours, from 0, as pairs of a difference and its repeats."""
+def _differences(values: Sequence[int]) -> object:
+    """Those between neighbours, from 0, which repeat and so deflate well. A range is its ends."""
     if isinstance(values, range):
-        return [values.start, 1, values.step, len(values) - 1]
-    steps = groupby(map(sub, values, [0, *values]))
-    return [number for step, run in steps for number in (step, len(list(run)))]
+        return {"start": values.start, "stop": values.stop}
+    return _cached_differences(tuple(values))
+
+
+@lru_cache(maxsize=32)
+def _cached_differences(values: tuple[int, ...]) -> list[int]:
+    return list(map(sub, values, (0, *values)))

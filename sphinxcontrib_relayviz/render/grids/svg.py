@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from math import ceil
+from math import ceil, prod
 from typing import NamedTuple
 
 from ...views.grids.model import NO_ELEMENT, Grid, GridPicture, Key, NestEntry, Paint, Panel
@@ -13,6 +13,7 @@ from ..layout.metrics import text_width
 from .arrangement import (
     LINE_HEIGHT,
     MAP_SIZE,
+    PAGE_WIDTH,
     TICK_HEIGHT,
     TICK_SIZE,
     TITLE_HEIGHT,
@@ -20,6 +21,7 @@ from .arrangement import (
     Placed,
     Size,
     chip_width,
+    facts_text,
     flow,
     has_map,
     heading_lines,
@@ -31,7 +33,7 @@ from .shapes import Box, outline
 
 _MARGIN, _GAP = 6, 14
 _CHIP_HEIGHT, _SWATCH_HEIGHT = 18, 15
-#: Keys and loops wrap at the width of the grids, but never below this.
+#: Keys wrap at the width of the grids, but never below this.
 _NARROWEST = 520
 #: Each hook lists its owners, which on a large buffer can outweigh the rest of the page. Windows on
 #: buffers of more elements than this have hooks only while those take at most so many bytes.
@@ -52,7 +54,7 @@ class _Piece(NamedTuple):
 
 def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = True) -> Painting:
     width = max(arranged.flow.size.width, _NARROWEST)
-    nest = _in_rows(list(_nest(picture.nest)), 4, width)
+    nest = _in_rows(list(_nest(picture.nest)), 4, PAGE_WIDTH)
     keys = _in_rows([piece for key in picture.keys for piece in _key(key, width)], 18, width)
     width = max(arranged.flow.size.width, nest.size.width, keys.size.width)
     top = _MARGIN + (nest.size.height + _GAP if nest.shapes else 0)
@@ -63,6 +65,7 @@ def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = Tru
     buffers: dict[str, list[str]] = {}
     for placed, (x, y), own in zip(arranged.grids, corners, hooks, strict=True):
         hook = "data-inverse" if placed.grid.is_inverse else "data-buffer"
+        hook = "data-close-up" if placed.grid.is_close_up else hook
         name = f'{hook}="{_quoted(placed.grid.buffer)}"'
         buffers.setdefault(name, []).append(_moved(x, y, _grid(placed, arranged.scale) + own))
     shapes = [
@@ -131,7 +134,7 @@ def _heading(grid: Grid, x: int) -> Iterator[str]:
             f'height="15" rx="7.5"/>{words(beside + chip_width(text) / 2, 12, text)}</g>'
         )
     else:
-        yield words(beside, 13, ", ".join(grid.facts), "rv-left")
+        yield words(beside, 13, facts_text(grid), "rv-left")
     if has_map(grid):
         yield _moved(x, TITLE_HEIGHT + 2, _map(grid))
         x += MAP_SIZE + 6
@@ -215,11 +218,15 @@ def _cell_labels(grid: Grid, panel: Panel, scale: Scale) -> str:
 def _all_hooks(arranged: Arrangement) -> list[str]:
     found, room = [], _MOST_HOOK_BYTES
     for placed in arranged.grids:
-        hooks = "".join(_hooks(placed, arranged.scale))
-        window = placed.grid.elements.window
-        is_kept = window.whole(window.shape).size <= _ALWAYS_HOOKED or len(hooks) <= room
-        room -= len(hooks) if is_kept else 0
-        found.append(hooks if is_kept else "")
+        is_small = prod(placed.grid.elements.window.shape) <= _ALWAYS_HOOKED
+        hooks, size = [], 0
+        for hook in _hooks(placed, arranged.scale):
+            hooks.append(hook)
+            if (size := size + len(hook)) > room and not is_small:
+                hooks, size = [], 0
+                break
+        room -= size
+        found.append("".join(hooks))
     return found
 
 

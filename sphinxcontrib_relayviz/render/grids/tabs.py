@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...collector import collecting_seldom
 from ...errors import Diagnostic, OptionError
 from ...indexing import Indexing
 from ...views.grids.accesses import Accesses, changes_text
@@ -20,6 +21,7 @@ from .svg import paint
 from .text import as_text
 
 
+@collecting_seldom()
 def layout_tabs(step: StepToDraw) -> list[Tab]:
     """For each kernel or layout, a tab of its elements and one of the places that hold them."""
     kernels = chosen_kernels(step.graph, step.options.function, "layout")
@@ -41,6 +43,7 @@ def layout_tabs(step: StepToDraw) -> list[Tab]:
     return tabs
 
 
+@collecting_seldom()
 def access_tabs(step: StepToDraw) -> list[Tab]:
     """A tab for each kernel."""
     if step.graph.ir == "layout":

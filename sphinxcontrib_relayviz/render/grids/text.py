@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...views.grids.model import NO_ELEMENT, Grid, GridPicture, Paint, Panel
-from .arrangement import heading_lines, use_text
+from ...views.grids.model import MOST_LABELLED_CELLS, NO_ELEMENT, Grid, GridPicture, Paint, Panel
+from ...views.wording import count
+from .arrangement import facts_text, heading_lines, use_text
 
-#: More than this would not fit a terminal, or would bury what follows.
-_MOST_ROWS, _MOST_COLUMNS, _MOST_PANELS = 32, 32, 16
+#: Of a large grid, more than this would not fit a terminal, or would bury what follows.
+_MOST_ROWS, _MOST_COLUMNS, _MOST_PANELS = 32, 32, 2
 _MOST_SHORT_COLUMNS = 64
 _TEXTURES = {"": "", "unknown": "?", "padding": "-"}
 
@@ -21,25 +22,26 @@ def as_text(picture: GridPicture) -> str:
 
 
 def _grid(grid: Grid) -> Iterator[str]:
-    facts = ", ".join([use_text(grid), *heading_lines(grid)] if grid.use else grid.facts)
+    facts = ", ".join([use_text(grid), *heading_lines(grid)]) if grid.use else facts_text(grid)
     yield f"{grid.title}: {facts}" if grid.title else facts
     if any(grid.axes):
         yield ", ".join(
             f"{n} {way}" for n, way in zip(grid.axes, ("down", "across"), strict=True) if n
         )
-    for panel in grid.panels[:_MOST_PANELS]:
+    panels = grid.panels[:_MOST_PANELS] if grid.size > MOST_LABELLED_CELLS else grid.panels
+    for panel in panels:
         yield from _panel(grid, panel)
-    if len(grid.panels) > _MOST_PANELS:
-        yield f"… and {len(grid.panels) - _MOST_PANELS} more slices"
+    if len(grid.panels) > len(panels):
+        yield f"… and {count(len(grid.panels) - len(panels), 'more slice')}"
     yield from grid.notes
 
 
 def _panel(grid: Grid, panel: Panel) -> Iterator[str]:
     width = len(panel.columns)
-    is_labelled = bool(grid.labels) and width <= _MOST_SHORT_COLUMNS
-    columns = range(min(width, _MOST_SHORT_COLUMNS if is_labelled else _MOST_COLUMNS))
+    is_small = grid.size <= MOST_LABELLED_CELLS
+    columns = range(min(width, _MOST_SHORT_COLUMNS if is_small else _MOST_COLUMNS))
     rows = [["", *panel.columns[: len(columns)]]]
-    for y, number in enumerate(panel.rows[:_MOST_ROWS]):
+    for y, number in enumerate(panel.rows if is_small else panel.rows[:_MOST_ROWS]):
         cells = (y * width + x for x in columns if y * width + x < len(panel.paints))
         rows.append([number, *(_cell(grid, panel, at) for at in cells)])
     first = max(len(row[0]) for row in rows)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from .colours import EVERYONE, NO_OWNER, Colouring
 from .footprints import DOUBTFUL, FIRST_OWNER, UNOWNED, Footprint, Touches
@@ -15,14 +15,28 @@ from .reach import members
 
 _Use: TypeAlias = Literal["read", "written", "read and written", "unknown"]
 _WORDS: dict[str, _Use] = {"read": "read", "write": "written", "unknown": "unknown"}
+_MAY_BE_TOUCHED = "may be touched"
 _DOUBTS = {"read": "Reads are unknown", "write": "Writes are unknown", "unknown": "Unknown"}
 
 
+class _Look(NamedTuple):
+    """How one pattern of touches is shown. The frames of a loop mostly share theirs."""
+
+    #: For each distinct set of touches.
+    paints: tuple[Paint, ...]
+    sets: tuple[tuple[int, ...], ...]
+    remarks: tuple[str, ...]
+    names: Mapping[int, str]
+    reuse: str
+
+
 class AccessGrids:
+    """Makes the grids of one kernel's buffers, with one colouring."""
+
     def __init__(self, nest: Nest, colouring: Colouring) -> None:
         self._nest, self.colouring = nest, colouring
         self._paint, self._owners = cache(self._paint_of), cache(_owners_in)
-        self._names = cache(self._names_in)
+        self._look, self._name = cache(self._look_of), cache(colouring.name_of)
 
     def of(self, buffer: int, found: Footprint, changed: Set[tuple[str, int]]) -> Iterator[Grid]:
         """One grid, or two if its reads and its writes differ. The first has the hooks."""
@@ -50,28 +64,44 @@ class AccessGrids:
             found.touches[uses[0]],
             found.window,
         )
-        paints, numbers = list(map(self._paint, touches.sets)), touches.set_of
+        look, numbers = self._look(touches), touches.set_of
+        paints = list(look.paints)
         if changed:
             numbers = tuple(n + len(paints) * (at in changed) for at, n in enumerate(numbers))
             paints += [paint._replace(is_changed=True) for paint in paints]
-        sets = list(map(self._owners, touches.sets))
-        facts = [type_text(window.shape, buffer.dtype, buffer.scope), self._reuse(touches)]
+        facts = [type_text(window.shape, buffer.dtype, buffer.scope), look.reuse]
+        if buffer.scope == "local" and look.reuse.endswith("threads"):
+            facts[-1] = "each thread has its own copy"
         return Grid(
             buffer.name,
             buffer.name,
             list(filter(None, facts)),
             panels_of(window, numbers),
             paints,
-            Elements(window, self._names(touches), sets, touches.set_of),
+            Elements(window, look.names, look.sets, touches.set_of, remarks=look.remarks),
             hooks,
             use="read and written" if len(uses) == 2 else _WORDS[uses[0]],
             notes=list(_notes(found, uses)),
             panels_in_a_row=window.slices_in_a_row,
         )
 
-    def _names_in(self, touches: Touches) -> dict[int, str]:
-        used = sorted({owner for bits in touches.sets for owner in self._owners(bits)})
-        return {owner: self.colouring.name_of(owner) for owner in used}
+    def _remark(self, bits: int) -> str:
+        said = ((UNOWNED, self._unowned_words()), (DOUBTFUL, _MAY_BE_TOUCHED))
+        return "; ".join(words for bit, words in said if bits & bit)
+
+    def _unowned_words(self) -> str:
+        names = ", ".join(self.colouring.names)
+        return f"touched, but by no one {names}" if names else "touched"
+
+    def _look_of(self, touches: Touches) -> _Look:
+        sets = tuple(map(self._owners, touches.sets))
+        return _Look(
+            tuple(map(self._paint, touches.sets)),
+            sets,
+            tuple(map(self._remark, touches.sets)),
+            {owner: self._name(owner) for owner in sorted(set().union(*sets))},
+            self._reuse(touches),
+        )
 
     def _paint_of(self, bits: int) -> Paint:
         texture: Literal["", "unknown"] = "unknown" if bits & DOUBTFUL else ""
@@ -97,7 +127,7 @@ class AccessGrids:
     def _hooks(self, found: Footprint, changed: Set[int]) -> Callable[[int], Mapping[str, str]]:
         @cache
         def text(bits: int) -> str:
-            return "; ".join(map(self.colouring.name_of, self._owners(bits)))
+            return "; ".join(map(self._name, self._owners(bits)))
 
         def hooks(element: int) -> Mapping[str, str]:
             bits = {use: each[element] for use, each in found.touches.items() if each[element]}
@@ -136,15 +166,13 @@ class AccessGrids:
         }
 
     def keys(self, grids: Sequence[Grid]) -> list[Key]:
-        paints = [
+        paints = {
             grid.paints[n] for grid in grids for panel in grid.panels for n in set(panel.paints)
-        ]
-        names = ", ".join(self.colouring.names)
-        outside = f"not by one {names}" if names else "touched"
+        }
         entries = [
             (Paint(EVERYONE), "all of them", any(each.lines == ("all",) for each in paints)),
-            (Paint(NO_OWNER), outside, any(each.lines == ("",) for each in paints)),
-            (Paint(texture="unknown"), "may be touched", any(each.texture for each in paints)),
+            (Paint(NO_OWNER), self._unowned_words(), any(each.lines == ("",) for each in paints)),
+            (Paint(texture="unknown"), _MAY_BE_TOUCHED, any(each.texture for each in paints)),
             (Paint(is_changed=True), "changed", any(each.is_changed for each in paints)),
         ]
         others = [(paint, words) for paint, words, is_used in entries if is_used]

@@ -19,7 +19,7 @@ class Colouring:
     """Numbers the combinations of some axes' values in row-major order, and colours those.
 
     Neighbouring numbers always differ in shade, so a pattern survives a grey print. With several
-    axes, the last gives the shade and the others the hue.
+    axes, the last gives the shade and the others the hue, unless there are hues enough for all.
     """
 
     def __init__(self, names: Sequence[str], values: Sequence[Sequence[int]]) -> None:
@@ -43,9 +43,13 @@ class Colouring:
         """Such as ``threadIdx.y=1 threadIdx.x=3``."""
         return " ".join(f"{n}={v}" for n, v in zip(self.names, self.values_of(owner), strict=True))
 
+    @property
+    def _shades_last_axis(self) -> bool:
+        return len(self.values) > 1 and self.count > HUES
+
     @cached_property
     def _per_hue(self) -> int:
-        if len(self.values) > 1:
+        if self._shades_last_axis:
             return len(self.values[-1])
         return next((n for n in (1, 2, SHADES) if self.count <= n * HUES), -(-self.count // HUES))
 
@@ -90,11 +94,11 @@ class Colouring:
     def keys(self) -> list[Key]:
         if not self.names:
             return []
-        if len(self.values) > 1:
+        if self._shades_last_axis:
             return [self._hue_key(), self._shade_key()]
         if self.count <= HUES * SHADES:
-            entries = [(Paint(self.colour(n)), str(v)) for n, v in enumerate(self.values[0])]
-            return [Key(self.names[0], entries)]
+            entries = [(Paint(self.colour(n)), self.label([n])) for n in range(self.count)]
+            return [Key(", ".join(self.names), entries)]
         groups = (
             self.values[0][n : n + self._per_hue] for n in range(0, self.count, self._per_hue)
         )

@@ -29,12 +29,19 @@ MOST_LABELLED_COLUMNS = 32
 
 
 class LayoutGrid:
-    def __init__(self, tile: Tile, colours: Sequence[str], moved: Set[int]) -> None:
+    def __init__(
+        self,
+        tile: Tile,
+        colours: Sequence[str],
+        moved: Set[int],
+        colouring: Colouring | None = None,
+    ) -> None:
+        """``colouring`` is that of a larger tile, which this one is a part of."""
         self.tile, self.moved = tile, moved
         self.is_labelled = tile.window.size <= MOST_LABELLED_CELLS
         names = list(colours) or self._default_colours()
         values = [range(BANKS) if n == BANK else sorted(set(tile.columns[n])) for n in names]
-        self.colouring = Colouring(names, values)
+        self.colouring = colouring or Colouring(names, values)
 
     def _default_colours(self) -> list[str]:
         tile = self.tile

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,12 +15,14 @@ from .inverse_grids import inverse_grid
 from .kernels import colour_names, is_drawable, missing_symbols, range_text, symbol_values
 from .layout_grid import LayoutGrid
 from .model import MOST_LABELLED_CELLS, GridPicture, Key, Paint
-from .tiles import Tile, shape_of
+from .tiles import BANKS, WORD_BITS, Tile, shape_of
 
 if TYPE_CHECKING:
     from ...options import ViewOptions
 
 _MOST_BUFFERS = 12
+#: The rows and columns of a large tile that are also drawn with labels.
+_CORNER = (8, 16)
 
 
 class LayoutPictures(NamedTuple):
@@ -41,31 +44,50 @@ def layout_pictures(
     """Raises OptionError."""
     buffers, notes = _chosen_buffers(kernel, options)
     tiles = [_tile(buffer, kernel, options) for buffer in buffers]
-    colours = colour_names(options.color_by)
     by_element, by_place, moves = [], [], []
     for tile in tiles:
         before = _earlier_tile(tile, earlier, options) if earlier else None
         moved = tile.moved_from(before) if before else set()
         moves += [(len(moved), tile.window.size)] if before else []
-        forward = LayoutGrid(tile, [name for name in colours if name in tile.columns], moved)
-        grid, inverse = forward.grid(), inverse_grid(forward)
-        marks = [Key("", [(Paint(is_changed=True), "moved")])] if moved else []
-        alt = " ".join(filter(None, ("The layout", tile.buffer.name and f"of {tile.buffer.name}")))
-        if inverse and tile.is_index_map:
-            alt = f"An index map from {grid.facts[0]} to {inverse[0].facts[0]}"
-            by_element.append(GridPicture(alt, [grid, inverse[0]], forward.keys() + marks))
-            continue
-        by_element.append(GridPicture(f"{alt}: {grid.facts[0]}", [grid], forward.keys() + marks))
-        if inverse:
-            by_place.append(
-                GridPicture(f"{alt}, {inverse[0].facts[0]}", [inverse[0]], inverse[1] + marks)
-            )
+        colours = [name for name in colour_names(options.color_by) if name in tile.columns]
+        forward = LayoutGrid(tile, colours, moved)
+        pictures = _pictures(forward)
+        by_element += [pictures[0], *_close_up(forward, kernel)]
+        by_place += pictures[1:]
     if tiles[0].is_index_map and not bare_shape(options.shapes):
         shape = shape_text(tiles[0].window.shape)
         notes.append(f"An index map has no shape of its own. This one is drawn on {shape}.")
     summary = _summary(moves) if earlier else ""
     unmatched = dict(_unmatched(tiles, options))
     return LayoutPictures(by_element, by_place, summary, sum(n for n, _ in moves), notes, unmatched)
+
+
+def _pictures(forward: LayoutGrid) -> list[GridPicture]:
+    """The picture of the elements, and that of the places if it has one of its own."""
+    grid, name = forward.grid(), forward.tile.buffer.name
+    marks = [Key("", [(Paint(is_changed=True), "moved")])] if forward.moved else []
+    alt = f"The layout of {name}" if name else "A layout"
+    own = GridPicture(f"{alt}: {grid.facts[0]}", [grid], forward.keys() + marks)
+    if (found := inverse_grid(forward)) is None:
+        return [own]
+    inverse, keys = found
+    if forward.tile.is_index_map:
+        alt = f"An index map from {grid.facts[0]} to {inverse.facts[0]}"
+        return [GridPicture(alt, [grid, inverse], own.keys)]
+    return [own, GridPicture(f"{alt}, {inverse.facts[0]}", [inverse], keys + marks)]
+
+
+def _close_up(whole: LayoutGrid, kernel: Indexing) -> list[GridPicture]:
+    """For a tile too large for labels: its corner with them, in the same colours."""
+    tile = whole.tile
+    if whole.is_labelled or tile.is_index_map or tile.layout.is_row_major or tile.fixed:
+        return []
+    size = (_CORNER[0], BANKS * WORD_BITS // max(tile.bits, 16)) if tile.has_banks else _CORNER
+    corner = Tile(tile.buffer, kernel, tile.symbols, tile.window.shape, tile.dtype, {}, size)
+    close = LayoutGrid(corner, whole.colouring.names, set(), whole.colouring)
+    words = f"its corner {corner.window.text()}, enlarged"
+    grid = replace(close.grid(), facts=[words], hooks=None, notes=(), is_close_up=True)
+    return [GridPicture(words.capitalize(), [grid], close.keys()[-1:])]
 
 
 def _chosen_buffers(kernel: Indexing, options: ViewOptions) -> tuple[list[Buffer], list[str]]:

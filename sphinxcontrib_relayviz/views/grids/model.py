@@ -63,6 +63,8 @@ class Elements:
     set_of: Sequence[int]
     #: More numbers for each element, such as its register.
     details: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    #: For each set, what its owners do not say, such as that the element may be touched.
+    remarks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Grid:
     use: Literal["", "read", "written", "read and written", "unknown"] = ""
     #: True if it is laid out by place, and not by logical index.
     is_inverse: bool = False
+    #: True if it repeats a corner of another grid.
+    is_close_up: bool = False
     #: What the reader must be told about it, in sentences.
     notes: Sequence[str] = ()
     #: If its panels form a table, how many are in a row of that.

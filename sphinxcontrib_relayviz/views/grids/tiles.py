@@ -87,7 +87,9 @@ class Tile:
         shape: tuple[int, ...],
         dtype: str,
         at: Mapping[str, int],
+        corner: tuple[int, int] | None = None,
     ) -> None:
+        """With ``corner``, it has only so many rows and columns of its first slice."""
         assert buffer.layout
         self.buffer, self.layout, self.symbols = buffer, buffer.layout, symbols
         formulas = [*(axis.formula for axis in self.layout.axes), *self.layout.replicas]
@@ -99,6 +101,7 @@ class Tile:
         #: For each name in ``at`` whose value nothing here has, the values that it can have.
         self.misses: dict[str, Sequence[int]] = {}
         self.wanted = Window(shape, tuple(self._wanted(shape, at)))
+        self.wanted = self.wanted.corner(*corner) if corner else self.wanted
         self.window = self.wanted.cropped(min(MOST_CELLS, max(_MOST_PLACES // self.replicas, 1)))
         self.columns = self._columns()
         #: The element of each row.
@@ -108,6 +111,7 @@ class Tile:
         self.fixed = {n: v for n, v in at.items() if n in self.dimensions and n not in self.misses}
         for name in (each for each in at if each in self.axes or each in (BANK, LINE)):
             self._keep(name, at[name])
+        self._rows: dict[tuple[str, ...], list[tuple[int, ...]]] = {}
 
     def _wanted(self, shape: tuple[int, ...], at: Mapping[str, int]) -> list[range]:
         ranges = []
@@ -164,9 +168,11 @@ class Tile:
 
     def rows(self, names: Sequence[str]) -> list[tuple[int, ...]]:
         """Each row's values on these axes. It is at 0 on an axis that the layout does not have."""
-        zeros = [0] * len(self.elements)
-        columns = [self.columns.get(name, zeros) for name in names]
-        return list(zip(*columns, strict=True)) if names else [()] * len(zeros)
+        if (key := tuple(names)) not in self._rows:
+            zeros = [0] * len(self.elements)
+            columns = [self.columns.get(name, zeros) for name in names]
+            self._rows[key] = list(zip(*columns, strict=True)) if names else [()] * len(zeros)
+        return self._rows[key]
 
     def by_element(self, names: Sequence[str]) -> list[tuple[tuple[int, ...], ...]]:
         """For each element of the window, its distinct values on these axes, in order."""

@@ -15,6 +15,8 @@ MOST_CELLS, LONGEST_SIDE = 128 * 256, 256
 MOST_SLICES = 32
 #: A buffer of up to this many elements is always drawn whole.
 _SMALL = 1024
+#: A window this thin that must be cropped is cropped short, or its cells would be a hairline.
+_THIN, _LONGEST_THIN = 8, 32
 #: A vector longer than this is wrapped into rows of this length.
 _ROW = 32
 
@@ -53,7 +55,8 @@ class Window(NamedTuple):
     def plane(self) -> tuple[int, ...]:
         """The dimensions of a slice: the last two, passing over those that the buffer lacks."""
         long = [at for at, size in enumerate(self.shape) if size > 1]
-        return tuple(long[-2:] if len(self.shape) > 2 and long else range(len(self.shape))[-2:])
+        is_matrix = len(self.shape) == 2 and max(self.shape) <= _ROW
+        return tuple(long[-2:] if long and not is_matrix else range(len(self.shape))[-2:])
 
     @property
     def slices_in_a_row(self) -> int:
@@ -75,9 +78,13 @@ class Window(NamedTuple):
 
     def cropped(self, most_cells: int = MOST_CELLS, longest: int = LONGEST_SIDE) -> Window:
         """The window, or as much from its start as can be drawn."""
-        if self.size <= min(_SMALL, most_cells):
-            return self
         ranges, plane = list(self.ranges), self.plane
+        sides = sorted(len(ranges[at]) for at in plane)
+        fits = is_small(self.shape) or len(sides) < 2 or sides[1] <= longest
+        if fits and self.size <= min(_SMALL, most_cells):
+            return self
+        if not fits and sides[0] < _THIN:
+            longest = min(longest, _LONGEST_THIN)
         cells, slices = most_cells, MOST_SLICES
         for at in reversed(plane):
             ranges[at] = ranges[at][: min(longest * (_ROW if len(plane) == 1 else 1), cells)]
@@ -87,6 +94,13 @@ class Window(NamedTuple):
             ranges[at] = ranges[at][:slices]
             slices //= len(ranges[at])
         return self._replace(ranges=tuple(ranges))
+
+    def corner(self, rows: int, columns: int) -> Window:
+        """The first rows and columns of the first slice."""
+        sizes = dict(zip(reversed(self.plane), (columns, rows), strict=False))
+        return self._replace(
+            ranges=tuple(e[: sizes.get(at, 1)] for at, e in enumerate(self.ranges))
+        )
 
     def crop_note(self, wanted: Window) -> list[str]:
         if wanted == self:
