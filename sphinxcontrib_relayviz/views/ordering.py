@@ -32,5 +32,16 @@ def depths(sources: Mapping[T, Sequence[T]]) -> dict[T, int]:
     """The number of edges on the longest path to each item."""
     depth: dict[T, int] = {}
     for item in post_order(sources, sources):
-        depth[item] = max((depth[s] + 1 for s in sources[item] if s in depth), default=0)
+        depth[item] = max([depth.get(source, -1) for source in sources[item]] or [-1]) + 1
     return depth
+
+
+def connected_pieces(neighbours: Mapping[T, Sequence[T]]) -> list[list[T]]:
+    """The sets of items that are connected. ``neighbours`` must have each edge in both ways."""
+    pieces: list[list[T]] = []
+    seen: set[T] = set()
+    for item in neighbours:
+        if item not in seen:
+            pieces.append(post_order([item], neighbours))
+            seen.update(pieces[-1])
+    return pieces

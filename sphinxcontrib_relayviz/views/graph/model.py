@@ -82,7 +82,7 @@ class Vertex:
     was: Vertex | None = None
     differences: tuple[Difference, ...] = ()
     #: For a removed one, the vertex that took its place or else read it, if that can be told.
-    heir: Vertex | None = field(default=None, repr=False)
+    replacement: Vertex | None = field(default=None, repr=False)
     #: In a diff, the removed vertices that used to be among its operands.
     lost: tuple[Vertex, ...] = field(default=(), repr=False)
     highlighted: bool = False
@@ -93,6 +93,11 @@ class Vertex:
     holds: tuple[str, ...] = ()
     #: Its node's id in the graph. None for an output, a stub, a constant result, a removed one.
     position: int | None = None
+
+    @property
+    def is_input(self) -> bool:
+        """Whether data enters the picture here: it is an input, or stands for what was cropped."""
+        return self.node.kind in ("input", "upstream")
 
     @property
     def in_kernel(self) -> bool:

@@ -216,8 +216,8 @@ class _Track:
     def _number(
         self, view_graph: ViewGraph, own: list[Vertex], earlier: list[Vertex]
     ) -> dict[Vertex, int]:
-        heirs = (view_graph.successors.get(vertex, vertex) for vertex in earlier)
-        serials = dict(zip(heirs, self._serials, strict=True))
+        successors = (view_graph.successors.get(vertex, vertex) for vertex in earlier)
+        serials = dict(zip(successors, self._serials, strict=True))
         self._serials = [serials.setdefault(vertex, next(self._new_serials)) for vertex in own]
         return serials
 

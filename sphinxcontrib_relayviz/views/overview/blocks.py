@@ -1,10 +1,11 @@
-"""The tree of an overview. Each leaf is a vertex."""
+"""The blocks of an overview. They form a tree, whose leaves are vertices."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ...graph import Dim
 from ..graph.model import SINKS, SOURCES, Region, Vertex
@@ -12,10 +13,18 @@ from .idiom import NO_IDIOM, Idiom, Trait
 from .operations import HEAVY, Operation, signature, without_plumbing
 from .role import Role
 
+#: The modules that something belongs to, outermost first: ``("layers", "0", "mlp")``.
 Path = tuple[str, ...]
+#: For each vertex, the vertices that it needs.
+VertexSources = Mapping[Vertex, Sequence[Vertex]]
+
+#: A module with this share of the work is only a wrapper around the model. With a lower share, an
+#: encoder beside a small decoder loses its block. With a higher, the picture is "model" and a head.
+WRAPPER_SHARE = 0.75
+_END_KINDS = (SOURCES | SINKS) - {"weight"}
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Block:
     """A set of vertices that one card can stand for.
 
@@ -24,13 +33,13 @@ class Block:
     ==================================  =========================================================
     ``vertex``                          One vertex.
     ``function``                        The body of ``region``.
-    ``padded``                          ``core``, with the plumbing that is tucked in beside it.
+    ``bundle``                          ``core``, and the lesser blocks that were attached to it.
     ``formula``                         A norm, an activation or the like, written out.
     ``layer``                           A convolution or linear map, with what follows it.
     ``embedding``                       Lookups in tables, or the cutting of patches.
     ``idiom``                           A larger idiom, such as attention: ``idiom`` says which.
     ``residual``, ``branches``          It forks and joins, with and without a skip.
-    ``series``, ``parallel``            A repeat. Its parts are its units.
+    ``sequence``, ``parallel``          A repeat. Its parts are its units.
     ``unit``                            Several blocks that repeat together.
     ``scope``                           What shares a module path.
     ``group``                           The author's own.
@@ -40,34 +49,34 @@ class Block:
     """
 
     kind: str
-    parts: list[Block] = field(default_factory=list, repr=False)
+    parts: Sequence[Block] = field(default=(), repr=False)
     vertex: Vertex | None = None
     region: Region | None = None
     role: Role = Role.MAIN
     #: What it does on the main path, in order; for a block that is off it, all that it does.
     operations: Sequence[Operation] = ()
-    #: How many of those are heavy.
+    #: How many of those are heavy: products, convolutions, lookups and calls.
     heavy: int = 0
     #: The module that it belongs to.
     path: Path = ()
-    #: Equal for blocks that do the same, whatever their sizes.
+    #: A hash that is equal for blocks that do the same, whatever their sizes.
     symbol: int = 0
     #: The row of the table of idioms that it matched. Any kind of block may have one.
     idiom: Idiom = field(default=NO_IDIOM, repr=False)
     #: Its name in words, and a few words more. They are for display: no logic may test them.
     title: str = ""
     note: str = ""
-    #: Until the tree is settled, the lesser blocks that go with this one.
-    attached: list[Block] = field(default_factory=list, repr=False)
+    #: The lesser blocks that go with this one, until ``put_in_order`` makes a bundle of them all.
+    attached: Sequence[Block] = field(default=(), repr=False)
+    #: In a bundle, the part that the others were attached to.
     core: Block | None = field(default=None, repr=False)
-    #: Once the tree is settled: its vertices in order, and the siblings that it reads.
-    vertices: list[Vertex] = field(default_factory=list, repr=False)
-    reads: list[Block] = field(default_factory=list, repr=False)
-    _names: frozenset[str] | None = field(default=None, init=False)
+    #: The vertices of its parts, in their order.
+    vertices: Sequence[Vertex] = field(default=(), repr=False)
 
     @classmethod
     def of(cls, kind: str, parts: Sequence[Block], title: str = "", note: str = "") -> Block:
-        role = min(part.role for part in parts)
+        """A block of these parts. What it does is what those with the most important role do."""
+        role = min([part.role for part in parts])
         own = [part for part in parts if part.role is role]
         # Importers may name a light operator after the module that made its operand.
         paths = [part.path for part in own if part.heavy and part.path]
@@ -76,9 +85,9 @@ class Block:
             list(parts),
             role=role,
             operations=[operation for part in own for operation in part.operations],
-            heavy=sum(part.heavy for part in own),
-            path=shared_path(paths or (part.path for part in own)),
-            symbol=hash(tuple(part.symbol for part in own)),
+            heavy=sum([part.heavy for part in own]),
+            path=shared_path(paths or [part.path for part in own]),
+            symbol=hash(tuple([part.symbol for part in own])),
             title=title,
             note=note,
             vertices=[vertex for part in parts for vertex in part.vertices],
@@ -86,23 +95,21 @@ class Block:
 
     @classmethod
     def leaf(cls, vertex: Vertex, role: Role, operations: Sequence[Operation]) -> Block:
+        """The block of one vertex."""
         operations = without_plumbing(operations)
         node, names = vertex.node, signature(operations)
-        weights = (weight.scope for _, weight in vertex.folded() if weight.scope)
-        # A kernel is known by what it computes, and its name holds a serial number.
-        label = (
-            ""
-            if vertex.opens and names[:1] not in ([("call", ())], [("kernel", ())])
-            else node.label
-        )
+        weight_paths = [weight.scope for _, weight in vertex.folded() if weight.scope]
+        # A kernel goes by what it computes, if that is known. Its name holds a serial number.
+        is_known = vertex.opens and names[:1] not in ([("call", ())], [("kernel", ())])
+        label = "" if is_known else node.label.rstrip("0123456789_")
         return cls(
             "vertex",
             vertex=vertex,
             role=role,
             operations=operations,
-            heavy=sum(each.name in HEAVY for each in operations),
-            path=node.scope or next(weights, ()),
-            symbol=hash((*names, label.rstrip("0123456789_"))),
+            heavy=sum([each.name in HEAVY for each in operations]),
+            path=node.scope or (weight_paths[0] if weight_paths else ()),
+            symbol=hash((*names, label)),
             vertices=[vertex],
         )
 
@@ -110,16 +117,26 @@ class Block:
         """A copy of this block that is known to be that idiom."""
         return replace(self, idiom=idiom, title=idiom.title, note=note)
 
+    def with_parts(self, parts: Sequence[Block]) -> Block:
+        """This block with these parts and their vertices: a copy, unless it has them already."""
+        vertices = [vertex for part in parts for vertex in part.vertices]
+        if parts == self.parts and vertices == self.vertices:
+            return self
+        return replace(self, parts=parts, vertices=vertices)
+
     def has(self, trait: Trait) -> bool:
         """Whether it is an idiom with that trait."""
         return trait in self.idiom.traits
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         """The names of its operations."""
-        if self._names is None:
-            self._names = frozenset([operation.name for operation in self.operations])
-        return self._names
+        return frozenset([operation.name for operation in self.operations])
+
+    @property
+    def live_vertices(self) -> Sequence[Vertex]:
+        """Its vertices less those that a pass removed, unless that is all of them."""
+        return [vertex for vertex in self.vertices if vertex.mark != "removed"] or self.vertices
 
     @property
     def result(self) -> tuple[Dim, ...]:
@@ -130,13 +147,13 @@ class Block:
     def is_repeat(self) -> bool:
         return self.kind in ("sequence", "parallel")
 
-    @property
+    @cached_property
     def is_end(self) -> bool:
         """Whether it is an input or an output of its function."""
         vertex = (self.core or self).vertex
-        return vertex.node.kind in _ENDS if vertex else self.kind == "inputs"
+        return vertex.node.kind in _END_KINDS if vertex else self.kind == "inputs"
 
-    @property
+    @cached_property
     def is_atom(self) -> bool:
         """Whether it is one call: an operator, a kernel, or a fused function of the host's."""
         if self.region:
@@ -153,12 +170,26 @@ class Block:
             pending += reversed(block.parts)
 
 
-_ENDS = (SOURCES | SINKS) - {"weight"}
-
-
 def attends(block: Block) -> bool:
+    """Whether a block may hold attention: a call of that name, or a product and a softmax."""
     names = block.names
     return "attention" in names or {"matmul", "softmax"} <= names
+
+
+def reads_among(parts: Sequence[Block], sources: VertexSources) -> dict[Block, list[Block]]:
+    """For each of these blocks, the others that it reads. Edges that a pass cut do not count."""
+    holder = {vertex: part for part in parts for vertex in part.vertices}
+    reads = {}
+    for part in parts:
+        found = {
+            holder[source]: None
+            for vertex in part.vertices
+            for source in sources[vertex]
+            if source in holder and (source.mark == "removed") == (vertex.mark == "removed")
+        }
+        found.pop(part, None)
+        reads[part] = list(found)
+    return reads
 
 
 def shared_path(paths: Iterable[Path]) -> Path:

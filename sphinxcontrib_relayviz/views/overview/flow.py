@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 
-from ..ordering import depths, post_order
+from ..ordering import connected_pieces, depths, post_order
 from .blocks import Block
 from .idiom import Idiom
 
-_WIDELY_SHARED = 5
+#: A value with this many users is shared by a whole model, as a mask is, and is listed before
+#: them all. With fewer, a layer's own input would count. With more, it would split the first layer.
+WIDELY_SHARED = 5
 
 
 class Flow:
-    """A stage copies the flow that it is given, and merges blocks in the copy."""
+    """Blocks and the edges between them. A stage merges blocks in a copy of the flow it gets."""
 
     def __init__(
         self, sources: Mapping[Block, Iterable[Block]], entries: Collection[Block] = ()
@@ -23,7 +25,8 @@ class Flow:
         self.users: dict[Block, dict[Block, None]] = {block: {} for block in sources}
         #: The blocks that come from outside. They are never merged.
         self.entries = set(entries)
-        #: Smaller for a source than for its user, while only blocks with one way out are merged.
+        #: Each block's place in an order that has sources first. Merging blocks that have several
+        #: ways out may spoil the order, until the flow is copied.
         self.rank = {block: i for i, block in enumerate(post_order(sources, self.sources))}
         self._is_ranked = True
         for block in self.rank:
@@ -31,6 +34,7 @@ class Flow:
                 self.users[source][block] = None
 
     def copy(self) -> Flow:
+        """A flow of the same blocks to merge in. In it, each is ranked after its sources again."""
         if not self._is_ranked:
             return Flow({block: self.sources[block] for block in self._ranked()}, self.entries)
         flow = Flow({}, self.entries)
@@ -55,15 +59,15 @@ class Flow:
         return sorted(self.rank, key=self.rank.__getitem__)
 
     def line(self) -> list[Block]:
-        """Depth first and longest path first, so that each branch ends just before its join."""
+        """Its own blocks, depth first and longest path first: each branch ends at its join."""
         depth = depths(self.sources)
 
-        def turn(source: Block) -> tuple[bool, int]:
+        def priority(source: Block) -> tuple[bool, int]:
             # What all the units of a repeat share must not split the first.
-            return len(self.users[source]) < _WIDELY_SHARED, -depth[source]
+            return len(self.users[source]) < WIDELY_SHARED, -depth[source]
 
         sources = {
-            block: sorted(each, key=turn) if len(each) > 1 else each
+            block: sorted(each, key=priority) if len(each) > 1 else each
             for block, each in self.sources.items()
         }
         ends = [block for block in self._ranked() if not self.users[block]]
@@ -71,27 +75,29 @@ class Flow:
         return [block for block in order if block not in self.entries]
 
     def as_written(self) -> list[Block]:
-        """In the program's order, after what is widely shared."""
-        shared = (block for block in self if len(self.users[block]) >= _WIDELY_SHARED)
+        """Its own blocks in the program's order, with the widely shared ones first."""
+        shared = (block for block in self if len(self.users[block]) >= WIDELY_SHARED)
         return [b for b in post_order([*shared, *self], self.sources) if b not in self.entries]
 
     def only_user(self, block: Block) -> Block | None:
+        """The block that reads this one, if exactly one does."""
         users = self.users[block]
         return next(iter(users)) if len(users) == 1 else None
 
     def only_source(self, block: Block) -> Block | None:
+        """The block that this one reads, if it reads exactly one and that is no entry."""
         sources = self.sources[block]
         return sources[0] if len(sources) == 1 and sources[0] not in self.entries else None
 
     def after(self, block: Block, accepts: Callable[[Block], bool]) -> list[Block]:
-        """The straight run that follows it, as far as that is accepted."""
+        """The accepted blocks that follow a block in a straight line, with no fork or join."""
         run = []
         while (user := self.only_user(block)) and len(self.sources[user]) == 1 and accepts(user):
             run.append(block := user)
         return run
 
     def before(self, block: Block, accepts: Callable[[Block], bool]) -> list[Block]:
-        """The straight run that leads to it, as far as that is accepted."""
+        """The accepted blocks that lead to a block in a straight line, with no fork or join."""
         run = []
         while (source := self.only_source(block)) and self.only_user(source) and accepts(source):
             if len(self.sources[source]) > 1:
@@ -125,20 +131,20 @@ class Flow:
         return None
 
     def is_private(self, block: Block, owners: Collection[Block]) -> bool:
-        """Whether only ``owners`` read it."""
+        """Whether a block is no entry, and none but ``owners`` read it."""
         return block not in self.entries and all(map(owners.__contains__, self.users[block]))
 
     def private_sources(
         self, members: Collection[Block], wanted: Callable[[Block], object] = lambda block: True
     ) -> list[Block]:
-        """The other blocks that these alone read, as far as they are wanted."""
+        """The wanted blocks outside of ``members`` that only ``members`` read."""
         sources = dict.fromkeys(s for member in members for s in self.sources[member])
         return [
             s for s in sources if s not in members and self.is_private(s, members) and wanted(s)
         ]
 
     def between(self, members: Collection[Block]) -> list[Block]:
-        """The other blocks on paths that leave these and come back."""
+        """The other blocks on paths that leave ``members`` and come back, sources first."""
         last = max(map(self.rank.__getitem__, members))
         later: set[Block] = set()
         pending = list(members)
@@ -157,27 +163,20 @@ class Flow:
                     pending.append(source)
         return sorted(found, key=self.rank.__getitem__)
 
-    def pieces(self, members: Collection[Block]) -> Iterator[set[Block]]:
-        """Those of these that hang together, whichever way the edges go."""
-        left = set(members)
-        for start in members:
-            if start in left:
-                left.remove(start)
-                piece = [start]
-                for block in piece:
-                    near = left.intersection((*self.sources[block], *self.users[block]))
-                    left -= near
-                    piece += near
-                yield set(piece)
+    def pieces(self, members: Collection[Block]) -> list[set[Block]]:
+        """The sets of ``members`` that are connected, whichever way the edges go."""
+        own = set(members)
+        near = {m: [n for n in (*self.sources[m], *self.users[m]) if n in own] for m in members}
+        return [set(piece) for piece in connected_pieces(near)]
 
     def join(self, kind: str, members: Collection[Block], idiom: Idiom | None = None) -> Block:
-        """Merge these into a new block, of which they are the parts."""
+        """Merge ``members`` into a new block, of which they are the parts, and return it."""
         parts = sorted(members, key=self.rank.__getitem__)
         block = Block.of(kind, parts)
         return self.merge(parts, block.named(idiom) if idiom else block)
 
     def merge(self, members: Sequence[Block], block: Block) -> Block:
-        """Put ``block`` in the place of these."""
+        """Put ``block`` in the place of ``members``, with their outside edges, and return it."""
         inside = set(members)
         sources = dict.fromkeys(s for m in members for s in self.sources.pop(m) if s not in inside)
         users = dict.fromkeys(u for m in members for u in self.users.pop(m) if u not in inside)

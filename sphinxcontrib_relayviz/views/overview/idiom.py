@@ -27,8 +27,6 @@ class Trait(Flag):
     STAYS_CLOSED = auto()
     #: One level of a U-Net or a pyramid.
     LEVEL = auto()
-    #: A table that is applied to attention's scores, such as a mask.
-    ON_SCORES = auto()
 
 
 class Mismatch(Exception):

@@ -1,11 +1,35 @@
-"""Runs the stages that make a function's tree of blocks."""
+"""Makes the tree of blocks of a function. This is the one place that has the order of the stages.
 
-from collections import defaultdict
+``Trees._parts`` runs them, by way of ``structure`` and ``arrange``:
+
+================================ ==================================================================
+Stage                            What it decides
+================================ ==================================================================
+``find_roles``                   Which vertices are on the main path, and what the others are for.
+``attach``                       Which block each reshape, prepared weight or dead value goes with.
+``find_groups``                  The author's own blocks.
+``find_idioms``                  Formulas, layers, attention and the other blocks that have a name.
+``find_branches``                What forks from one value and joins in one.
+``find_branches_without_skip``   Which plain layers match the branch of a residual block.
+``find_parallels``               Equal arms that start together.
+``find_heads``                   Equal arms that end together.
+``find_scopes``                  What belongs to one module.
+``find_sequences``               Equal units that follow one another.
+``find_levels``                  The levels of a U-Net.
+``place_unattached``             Where the masks, tables and constants go that many blocks share.
+``put_in_order``                 The order of each block's parts.
+``gather_inputs``                Which inputs share a card.
+================================ ==================================================================
+
+A stage returns new blocks, and changes none that it was given. It knows nothing of other stages:
+one that needs the structure inside a new block is handed ``arrange``. The finished tree goes to
+``fit/``, which chooses the blocks that stand open.
+"""
+
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...errors import Diagnostic
-from ..graph.effects import NO_DATA
 from ..graph.model import Region, Vertex
 from .blocks import Block
 from .bodies import Bodies
@@ -13,171 +37,123 @@ from .flow import Flow
 from .idioms.search import find_idioms
 from .operations import Operations, signature, with_formulas
 from .role import Role
-from .roles.attachment import tuck
-from .roles.dataflow import Roles, find_roles, is_input
-from .roles.sides import place_loose
-from .structure.branches import find_branches
-from .structure.groups import Wish, find_groups
+from .roles.attachment import attach
+from .roles.dataflow import Roles, find_roles
+from .roles.leaves import link_leaves
+from .roles.sides import place_unattached
+from .structure.branches import find_branches, find_branches_without_skip
+from .structure.groups import GroupRequest, find_groups
+from .structure.inputs import gather_inputs
 from .structure.levels import find_levels
-from .structure.order import link, settle
+from .structure.order import put_in_order
 from .structure.parallels import find_heads, find_parallels
 from .structure.scopes import find_scopes
-from .structure.sequences import find_motifs, find_series, may_be_joined
+from .structure.sequences import find_sequences
+from .structure.units import may_be_joined
 
-#: A function that is drawn in place, of at most this many vertices has no blocks inside it.
-_SMALL_FUNCTION = 28
-_MOST_LOOSE_INPUTS, _MOST_INPUT_CARDS = 3, 8
+#: Up to this many vertices are drawn one by one, with no blocks among them. Any more would not
+#: fit a page, and with fewer, a reader would open blocks to see what one picture could show.
+MOST_WITHOUT_BLOCKS = 28
 
 
 def structure(flow: Flow) -> list[Block]:
     """The blocks that the operators of a flow make up, each after those that it reads."""
     flow = find_idioms(flow)
-    return arrange(find_motifs(find_branches(flow, arrange)))
+    flow = find_branches(flow, arrange)
+    flow = find_branches_without_skip(flow)
+    return arrange(flow)
 
 
 def arrange(flow: Flow) -> list[Block]:
-    """Joins siblings into modules and repeats."""
+    """The modules and repeats that the blocks of a flow make up, each after those that it reads."""
     if may_be_joined(list(flow)):
-        for stage in (find_parallels, find_heads, find_scopes, find_series, find_levels):
+        for stage in (find_parallels, find_heads, find_scopes, find_sequences, find_levels):
             flow = stage(flow, arrange)
     return flow.line()
 
 
 class Trees:
-    """Makes the tree of any function that stands apart."""
+    """Makes the tree of any function that is drawn apart, and keeps what it learns on the way."""
 
-    def __init__(self, bodies: Bodies, wishes: Sequence[Wish] = ()) -> None:
-        self._bodies, self._wishes = bodies, wishes
+    def __init__(self, bodies: Bodies, groups: Sequence[GroupRequest] = ()) -> None:
+        self._bodies, self._groups = bodies, groups
         self._operations = Operations(bodies.vertices)
-        self._chosen = {vertex for wish in wishes for found in wish.matches for vertex in found}
+        self._grouped = {vertex for group in groups for found in group.matches for vertex in found}
         self.roles: dict[Vertex, Role] = {}
-        #: The vertices whose edges are only drawn among operators, and not among blocks.
+        #: The vertices whose edges are drawn among operators, but not among blocks.
         self.edgeless: set[Vertex] = set()
         self.warnings: list[Diagnostic] = []
 
     def of(self, region: Region) -> Block:
-        root = self._function(region, self._roles(self._bodies.vertices[region]))
-        self._gather_inputs(root)
-        return root
+        """The root of a function's tree."""
+        roles = self._roles(self._bodies.vertices[region])
+        return gather_inputs(self._function(region, roles), self._bodies.sources)
 
     def _roles(self, vertices: Sequence[Vertex]) -> Roles:
-        own = set(vertices)
-        data = {vertex: [s for s in self._data(vertex) if s in own] for vertex in vertices}
+        own, data_sources = set(vertices), self._bodies.data_sources
+        data = {vertex: [s for s in data_sources(vertex) if s in own] for vertex in vertices}
         roles = find_roles(data, self._operations)
         self.roles.update(roles.role)
         self.edgeless.update(
-            v for v, role in roles.role.items() if role in (Role.INCIDENTAL, Role.DEAD)
+            vertex for vertex, role in roles.role.items() if role in (Role.INCIDENTAL, Role.DEAD)
         )
         return roles
 
-    def _atom(self, member: Vertex | Region, roles: Roles) -> Block:
+    def _leaf(self, member: Vertex | Region, roles: Roles) -> Block:
+        """The block of a vertex, or of a function that is drawn in place. No stage splits it."""
         if isinstance(member, Region):
             return self._function(member, roles)
         return Block.leaf(member, roles.role[member], roles.operations[member])
 
-    def _structure_removed(self, block: Block) -> None:
-        """Finds the blocks in what a pass replaced, so that its repeats are drawn once too."""
-        roles = self._roles(block.vertices)
-        members = (part.vertex or part.region for part in block.parts)
-        block.parts = self._parts([self._atom(each, roles) for each in members if each], roles)
-
-    def _data(self, vertex: Vertex) -> list[Vertex]:
-        """The live vertices whose contents it reads, or a function that it calls does."""
-        operands = [(role, s) for role, s, _ in vertex.operands if isinstance(s, Vertex)]
-        found = [source for role, source in operands if role not in NO_DATA]
-        if vertex.opens:
-            found += self._bodies.sources[vertex][len(operands) + len(vertex.lost) :]
-        return [s for s in found if s.mark != "removed" or vertex.mark == "removed"]
-
     def _function(self, region: Region, roles: Roles) -> Block:
-        atoms = [self._atom(member, roles) for member in self._bodies.members[region]]
-        root = Block.of("function", atoms)
-        small = region.parent and len(root.vertices) <= _SMALL_FUNCTION
-        if not small and root.role is Role.MAIN:
-            parts = self._parts(atoms, roles)
+        leaves = [self._leaf(member, roles) for member in self._bodies.members[region]]
+        block = Block.of("function", leaves)
+        is_small = region.parent and len(block.vertices) <= MOST_WITHOUT_BLOCKS
+        if not is_small and block.role is Role.MAIN:
+            parts = self._parts(leaves, roles)
             work = [part for part in parts if part.role is Role.MAIN and not part.is_end]
-            root = replace(Block.of("function", work or parts), parts=parts)
-        elif len(atoms) > 1:
-            root.operations = with_formulas(
-                root.operations,
-                [v for v in root.vertices if roles.role[v] in (root.role, Role.PLUMBING)],
-                lambda vertex: roles.role.get(vertex, Role.MAIN) < Role.CONSTANT,
-            )
-            root.path = next((atom.path for atom in atoms if atom.heavy), root.path)
-        root = settle(root, self._bodies.sources)
-        root.region = region
-        if region.parent and not root.is_atom:
-            root.symbol = hash(tuple(sorted(vertex.node.op for vertex in root.vertices)))
-        elif root.operations:
-            root.symbol = hash((*signature(root.operations), ""))
-        return root
+            block = replace(Block.of("function", work or parts), parts=parts)
+        elif len(leaves) > 1:
+            block = _as_one_call(block, roles)
+        block = replace(put_in_order(block, self._bodies.sources), region=region)
+        return replace(block, symbol=_function_symbol(block))
 
-    def _parts(self, atoms: list[Block], roles: Roles) -> list[Block]:
-        sources, entries = self._links(atoms, roles)
-        chosen = {a for a in atoms if a.vertex in self._chosen and a.role is Role.PLUMBING}
-        flow, loose = tuck(sources, entries, chosen)
-        if self._wishes:
-            flow, warnings = find_groups(flow, self._wishes, structure)
-            self.warnings += warnings
-        ends = [atom for atom in atoms if atom.is_end]
-        inputs = [end for end in ends if is_input(end.vertices[0])]
-        outputs = [end for end in ends if not is_input(end.vertices[0])]
-        root = Block("function", [*inputs, *structure(flow), *outputs])
-        self.edgeless |= place_loose(root, loose, sources)
-        for block in loose:
-            if block.kind == "removed" and len(block.vertices) > _SMALL_FUNCTION:
-                self._structure_removed(block)
+    def _parts(self, leaves: list[Block], roles: Roles) -> Sequence[Block]:
+        """The outermost blocks that the leaves of one function make up."""
+        sources, entries = link_leaves(leaves, roles, self._bodies)
+        grouped = {leaf for leaf in leaves if leaf.vertex in self._grouped}
+        attached = attach(sources, entries, grouped)
+        flow, warnings = find_groups(attached.flow, self._groups, structure)
+        self.warnings += warnings
+        root = Block("function", [*attached.inputs, *structure(flow), *attached.outputs])
+        unattached = [self._with_blocks_if_removed(block) for block in attached.unattached]
+        root, hidden = place_unattached(root, unattached, attached.sources)
+        self.edgeless |= hidden
         return root.parts
 
-    def _links(
-        self, atoms: list[Block], roles: Roles
-    ) -> tuple[dict[Block, list[Block]], set[Block]]:
-        """What each of a function's own blocks reads, with a stand-in for all that is outside."""
-        holder = {vertex: atom for atom in atoms for vertex in atom.vertices}
-        sources: dict[Block, list[Block]] = {}
-        entries: set[Block] = set()
-        for atom in atoms:
-            read: list[Block] = []
-            for vertex in atom.vertices:
-                every = self._bodies.sources[vertex]
-                # The order of effects must not pass for dataflow on the main path.
-                data = self._data(vertex) if roles.role[vertex] <= Role.PLUMBING else every
-                for source in every:
-                    role = roles.role.get(source, Role.MAIN)
-                    if role <= Role.PLUMBING and source not in data:
-                        continue
-                    if source not in holder:
-                        role = Role.MAIN if role is Role.PLUMBING else role
-                        holder[source] = Block.leaf(source, role, roles.operations.get(source, ()))
-                        entries.add(holder[source])
-                        sources[holder[source]] = []
-                    if holder[source] is not atom:
-                        read.append(holder[source])
-            sources[atom] = read
-        return sources, entries
+    def _with_blocks_if_removed(self, block: Block) -> Block:
+        """Treat a large part that a pass removed as a program, so that it has repeats too."""
+        if block.kind != "removed" or len(block.vertices) <= MOST_WITHOUT_BLOCKS:
+            return block
+        roles = self._roles(block.vertices)
+        members = filter(None, (part.vertex or part.region for part in block.parts))
+        leaves = [self._leaf(member, roles) for member in members]
+        return replace(block, parts=self._parts(leaves, roles))
 
-    def _gather_inputs(self, root: Block) -> None:
-        """Many inputs of one block are one card, and so are the scalars that many blocks read."""
-        first_user: dict[Block, Block] = {}
-        for part in reversed(root.parts):
-            first_user.update(dict.fromkeys(part.reads, part))
-        gathered: dict[Block | None, list[Block]] = defaultdict(list)
-        for part in root.parts:
-            if part.is_end and not part.reads and is_input((part.core or part).vertices[0]):
-                gathered[
-                    None if part.role is Role.INCIDENTAL else first_user.get(part, root)
-                ].append(part)
-        inputs: list[Block] = []
-        for user, parts in gathered.items():
-            many = len(parts) > (_MOST_LOOSE_INPUTS if user else 1)
-            inputs += [Block.of("inputs", parts)] if many else parts
-        if len(inputs) > _MOST_INPUT_CARDS:
-            rest = [
-                each for each in inputs[_MOST_LOOSE_INPUTS:] if each.role is not Role.INCIDENTAL
-            ]
-            ends = [p for each in rest for p in (each.parts if each.kind == "inputs" else [each])]
-            inputs = [*(each for each in inputs if each not in rest), Block.of("inputs", ends)]
-        taken = {part for parts in gathered.values() for part in parts}
-        root.parts = [*inputs, *(part for part in root.parts if part not in taken)]
-        root.vertices = [vertex for part in root.parts for vertex in part.vertices]
-        link(root.parts, self._bodies.sources)
+
+def _as_one_call(function: Block, roles: Roles) -> Block:
+    """A function with no blocks inside, with the formulas and module that a kernel would have."""
+    operations = with_formulas(
+        function.operations,
+        [v for v in function.vertices if roles.role[v] in (function.role, Role.PLUMBING)],
+        lambda vertex: roles.role.get(vertex, Role.MAIN) < Role.CONSTANT,
+    )
+    path = next((part.path for part in function.parts if part.heavy), function.path)
+    return replace(function, operations=operations, path=path)
+
+
+def _function_symbol(function: Block) -> int:
+    """A fused function is like the layer that does the same. Any other goes by its operators."""
+    if function.region and function.region.parent and not function.is_atom:
+        return hash(tuple(sorted(vertex.node.op for vertex in function.vertices)))
+    return hash((*signature(function.operations), "")) if function.operations else function.symbol

@@ -5,17 +5,25 @@ from dataclasses import replace
 from itertools import groupby
 
 from ..ordering import depths
-from ..wording import some
 from .model import Card, Edge, Line, Scene
+from .ranges import number_ranges
 
-#: An edge that passes no more ranks than this is always drawn.
+#: An edge that passes no more ranks than this is always drawn. With a lower limit, the skip of a
+#: residual block could be cut. With a higher, a dense graph would stay slow to lay out.
 _SHORT = 3
-#: A tangle has so many edges for each card, and this share of its cards read the one before.
-_FEWEST_IN_A_TANGLE, _TANGLED, _IN_LINE = 6, 1.6, 0.7
+#: A tangle has at least so many cards. Graphviz is quick with fewer, whatever their edges.
+_FEWEST_IN_A_TANGLE = 6
+#: It has so many edges for each card. A residual network has about 1.3, and Graphviz draws it well.
+_EDGES_FOR_A_CARD = 1.6
+#: This share of its cards read the card before. With less, one column would hide real branches.
+_SHARE_IN_LINE = 0.7
+#: Once edges must be cut, those that stay may use this share of the allowance. With all of it, a
+#: thicket of edges stands beside the stubs, which is harder to read than either.
+_SHARE_KEPT = 0.25
 
 
 def ranks(scene: Scene) -> dict[int, int]:
-    """About the row that each card will be in."""
+    """An estimate of the row that Graphviz will put each card in."""
     sources: dict[int, list[int]] = {index: [] for index in range(len(scene.cards))}
     users: dict[int, list[int]] = defaultdict(list)
     for source, target, _, kind in scene.edges:
@@ -32,15 +40,16 @@ def ranks(scene: Scene) -> dict[int, int]:
 def note_tangle(scene: Scene) -> Scene:
     """The scene, marked if it is too tangled for Graphviz to lay out quickly or well."""
     cards = [at for at, card in enumerate(scene.cards) if card.extent]
-    if len(cards) < _FEWEST_IN_A_TANGLE or len(scene.edges) < _TANGLED * len(scene.cards):
+    if len(cards) < _FEWEST_IN_A_TANGLE or len(scene.edges) < _EDGES_FOR_A_CARD * len(scene.cards):
         return scene
-    steps = sum(edge.target == edge.source + 1 for edge in scene.edges)
-    plain = not scene.groups and not any(card.style for card in scene.cards)
-    return replace(scene, tangled=True) if plain and steps >= _IN_LINE * len(cards) else scene
+    in_line = sum(edge.target == edge.source + 1 for edge in scene.edges)
+    is_plain = not scene.groups and not any(card.style for card in scene.cards)
+    is_tangled = is_plain and in_line >= _SHARE_IN_LINE * len(cards)
+    return replace(scene, tangled=True) if is_tangled else scene
 
 
 def cut_long_edges(scene: Scene, allowance: int) -> Scene:
-    """The scene, with edges that pass ``allowance`` ranks at most in all, short ones aside."""
+    """The scene with its longest edges cut, if all long ones pass more than ``allowance`` ranks."""
     if scene.form == "nest" or scene.tangled or len(scene.cards) <= _SHORT:
         return scene
     rank = ranks(scene)
@@ -51,8 +60,7 @@ def cut_long_edges(scene: Scene, allowance: int) -> Scene:
     }
     if sum(passed.values()) <= allowance:
         return scene
-    # Well below it, since a thicket of edges beside stubs is harder to read than either.
-    excess, longest_kept = sum(passed.values()) - allowance // 4, 0
+    excess, longest_kept = sum(passed.values()) - int(_SHARE_KEPT * allowance), 0
     # Edges of one length go together, so that like blocks stay alike.
     for length, run in groupby(sorted(passed.values(), reverse=True)):
         if excess <= 0:
@@ -63,6 +71,7 @@ def cut_long_edges(scene: Scene, allowance: int) -> Scene:
 
 
 def _with_stubs(scene: Scene, cut: set[Edge]) -> Scene:
+    """The scene with a tag on the source of each cut edge, and a stub at its target."""
     cards = list(scene.cards)
     tags = {card: tag for tag, card in enumerate(sorted({edge.source for edge in cut}), 1)}
     for index, tag in tags.items():
@@ -76,11 +85,6 @@ def _with_stubs(scene: Scene, cut: set[Edge]) -> Scene:
         labels = [edge.label for edge in each]
         label = f"{labels[0]} … {labels[-1]}" if len(each) > 1 and all(labels) else labels[0]
         edges.append(Edge(len(cards), target, label))
-        title = f"from {_ranges([tags[edge.source] for edge in each])}"
+        title = f"from {number_ranges([tags[edge.source] for edge in each], '#')}"
         cards.append(Card("stub", title, group=cards[target].group))
     return replace(scene, cards=tuple(cards), edges=tuple(edges))
-
-
-def _ranges(tags: list[int]) -> str:
-    runs = [[tag for _, tag in run] for _, run in groupby(enumerate(tags), lambda p: p[1] - p[0])]
-    return some([f"#{run[0]}–{run[-1]}" if len(run) > 1 else f"#{run[0]}" for run in runs], 6)

@@ -289,5 +289,5 @@ def test_each_removed_operator_knows_what_took_its_place():
     step = steps((Step(before), Step(after)))[0]
     vertices = step.tabs[0].view_graph.vertices
     removed, added = ([v for v in vertices if v.mark == mark] for mark in ("removed", "added"))
-    assert [vertex.heir for vertex in removed] == added
+    assert [vertex.replacement for vertex in removed] == added
     assert len(added) == 18

@@ -9,13 +9,14 @@ from sphinxcontrib_relayviz.views.overview.flow import Flow
 from sphinxcontrib_relayviz.views.overview.idioms import formulas
 from sphinxcontrib_relayviz.views.overview.idioms.search import find_idioms
 from sphinxcontrib_relayviz.views.overview.operations import Operations
-from sphinxcontrib_relayviz.views.overview.roles.attachment import tuck
-from sphinxcontrib_relayviz.views.overview.roles.dataflow import Role, find_roles
+from sphinxcontrib_relayviz.views.overview.role import Role
+from sphinxcontrib_relayviz.views.overview.roles.attachment import attach
+from sphinxcontrib_relayviz.views.overview.roles.dataflow import find_roles
 from sphinxcontrib_relayviz.views.overview.structure.branches import find_branches
-from sphinxcontrib_relayviz.views.overview.structure.order import settle
+from sphinxcontrib_relayviz.views.overview.structure.order import put_in_order
 from sphinxcontrib_relayviz.views.overview.structure.parallels import find_parallels
 from sphinxcontrib_relayviz.views.overview.structure.scopes import find_scopes
-from sphinxcontrib_relayviz.views.overview.structure.sequences import find_series
+from sphinxcontrib_relayviz.views.overview.structure.sequences import find_sequences
 from sphinxcontrib_relayviz.views.overview.wording.titles import describe
 from tests.graphs import chain
 from tests.views.overview.models import Model, towers, tree
@@ -29,7 +30,7 @@ def roles_of(graph):
 def flow_of(graph, *stages):
     role, operations = roles_of(graph)
     leaves = {vertex: Block.leaf(vertex, role[vertex], operations[vertex]) for vertex in role}
-    flow = tuck({leaf: [leaves[s] for s in v.sources()] for v, leaf in leaves.items()}).flow
+    flow = attach({leaf: [leaves[s] for s in v.sources()] for v, leaf in leaves.items()}).flow
     for stage in stages:
         before, earlier = {block: list(each) for block, each in flow.sources.items()}, flow
         flow = stage(flow)
@@ -77,11 +78,11 @@ def test_plumbing_weight_preparation_and_dead_code_go_with_a_neighbour():
     model = Model()
     y = model.linear(model.op("reshape", model.input("x", 4, 4)), "fc")
     model.op("zeros_like", y)
-    tucked = {
+    attached = {
         block.vertex.node.op: [each.vertex.node.op for each in block.attached]
         for block in flow_of(model.graph(y))
     }
-    assert tucked == {"matmul": ["reshape", "permute_dims"], "add": ["zeros_like"]}
+    assert attached == {"matmul": ["reshape", "permute_dims"], "add": ["zeros_like"]}
 
 
 def gelu(model, x):
@@ -181,7 +182,7 @@ def test_what_shares_a_path_is_one_block_with_the_weightless_operators_between()
     ],
 )
 def test_towers_are_never_a_chain(number, depth, found):
-    stages = *SMALL, formulas.find_layers, nested(find_parallels), nested(find_series)
+    stages = *SMALL, formulas.find_layers, nested(find_parallels), nested(find_sequences)
     blocks = flow_of(towers(number, depth), *stages).line()
     assert [(block.kind, len(block.parts)) for block in blocks] == found
 
@@ -190,12 +191,12 @@ def test_a_block_that_a_path_leaves_and_comes_back_to_is_undone():
     vertices = fold(chain("a", "b", "c")).vertices
     x, a, b, c, end = (Block.leaf(vertex, Role.MAIN, ()) for vertex in vertices)
     root = Block.of("function", [x, Block.of("run", [a, c]), b, end])
-    assert settle(root, {v: v.sources() for v in vertices}).parts == [x, a, b, c, end]
+    assert put_in_order(root, {v: v.sources() for v in vertices}).parts == [x, a, b, c, end]
 
 
 def test_runs_keep_the_order_and_the_ends():
     parts = tree(chain(*"abcdefghijkl")).parts
-    runs = join_runs(parts, 6)
+    runs = join_runs(parts, 6, {v: v.sources() for part in parts for v in part.vertices})
     assert len(runs) == 6
     assert (runs[0], runs[-1]) == (parts[0], parts[-1])
     assert [v for run in runs for v in run.vertices] == [v for p in parts for v in p.vertices]

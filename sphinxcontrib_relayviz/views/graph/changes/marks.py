@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 from ..model import Difference, Region, Vertex, ViewGraph
 from .differences import Differences, function_differences, moved_parameters
 from .matching import match
-from .replacements import find_heirs
+from .replacements import find_replacements
 
 
 def diff(
@@ -33,8 +33,8 @@ def diff(
     if len(successor) == len(before.vertices) and not any(each.mark for each in after.vertices):
         for old, words in moved_parameters(successor):
             mark_changed(successor[old], old, (Difference(words),))
-    for vertex, heir in find_heirs(before, after, successor).items():
-        vertex.heir = heir
+    for vertex, replacement in find_replacements(before, after, successor).items():
+        vertex.replacement = replacement
     regrouped = sum(
         regions.get(old.region, new.region) is not new.region and not new.region.mark
         for old, new in successor.items()

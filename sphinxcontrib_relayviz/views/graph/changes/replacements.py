@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from ..model import Vertex, ViewGraph
 
 
-def find_heirs(
+def find_replacements(
     before: ViewGraph, after: ViewGraph, successor: Mapping[Vertex, Vertex]
 ) -> dict[Vertex, Vertex]:
     """By a weight that both take, or else by what reads them. ``after`` is marked already."""
@@ -19,8 +19,8 @@ def find_heirs(
         vertex.operands and vertex.node.kind != "output" for vertex in successor
     ) and not any(weight in takers for vertex in before.vertices for weight in _weights(vertex)):
         return {}
-    heirs: dict[Vertex, Vertex] = {}
-    #: Those whose heir stands in their very place, and is not just a reader.
+    replacements: dict[Vertex, Vertex] = {}
+    #: Those whose replacement stands in their very place, and is not just a reader.
     sure: set[Vertex] = set()
     # Backwards, so that a value's nearest reader has the last word, and not the end of a skip.
     for old in reversed(before.vertices):
@@ -28,8 +28,8 @@ def find_heirs(
             new: Vertex | None = successor[old]
         else:
             only = (takers[each][0] for each in _weights(old) if len(takers[each]) == 1)
-            if new := next(only, heirs.get(old)):
-                heirs[old] = new
+            if new := next(only, replacements.get(old)):
+                replacements[old] = new
         if new is None:
             continue
         for position, (_, source, _) in enumerate(old.operands):
@@ -40,11 +40,11 @@ def find_heirs(
             if old not in successor and source.region is old.region and old.region.parent:
                 in_place = new
             if in_place:
-                heirs[source] = in_place
+                replacements[source] = in_place
                 sure.add(source)
             elif source not in sure:
-                heirs[source] = new
-    return heirs
+                replacements[source] = new
+    return replacements
 
 
 def _weights(vertex: Vertex) -> Iterator[Hashable]:

@@ -13,15 +13,19 @@ _Part = TypeVar("_Part", Card, Frame)
 
 
 class Catalogue:
+    """The scenes by their numbers. The first picture has the number 0."""
+
     def __init__(self) -> None:
         self.scenes: dict[int, Scene] = {}
         #: The functions that cards open, and their numbers. Drawing one may add more.
         self.functions: list[tuple[Region, int]] = []
+        #: As ``SceneSet.unit_names``.
         self.unit_names: dict[tuple[int, int], str] = {}
         self._titles = [""]
         self._numbers: dict[Scene | Region, int] = {}
 
     def number(self, scene: Scene, title: str) -> int:
+        """The number of a scene. If it is known under another title, that says so."""
         number = self._numbers.setdefault(scene, len(self._titles))
         if number == len(self._titles):
             self.scenes[number] = scene
@@ -39,7 +43,7 @@ class Catalogue:
         return self._numbers[region]
 
     def scene_set(self, vertices: list[Vertex]) -> SceneSet:
-        """With the pictures in the order in which a reader meets them."""
+        """The finished scene set, renumbered in the order in which a reader meets its pictures."""
         order: dict[int, int] = {}
         pending = [0]
         while pending:

@@ -2,42 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...graph.model import Region, Vertex, ViewGraph
-from ...ordering import post_order
+from ....operators import names_where
+from ...graph.model import Region, ViewGraph
 from ...scene.builder import SceneBuilder
 from ...scene.cards import region_title, vertex_card
 from ...scene.model import Card, Extent, Frame, Scene, SceneSet
 from ...scene.stubs import note_tangle
 from ..blocks import Block, Path
-from ..bodies import Bodies
+from ..comparison.likeness import Likeness, Style, representative
 from ..role import Role
-from ..structure.groups import Wish
-from ..structure.likeness import Likeness, Style, representative
-from ..tree import Trees
-from ..wording.contents import caveats
-from ..wording.summary import Summaries, states_within
+from ..tree import MOST_WITHOUT_BLOCKS
+from ..wording.caveats import Caveats
+from ..wording.summary import Summaries
 from ..wording.titles import Names, describe
+from .boxes import SINGLE_OPERATIONS, Box
 from .catalogue import Catalogue
-from .cut import STEPS, Cutter, Slot
+from .functions import Functions
+from .opening import Opener
 
 __all__ = ["Composer", "Style", "compose"]
 
-#: A block of at most this many vertices opens straight into its operators, and a step of more.
-_FLAT, _FLAT_STEP = 28, 48
-_BLOCK_BUDGET = 18
-_COMMUTING = frozenset({"add", "multiply"})
+#: A layer, formula or side value of up to this many vertices opens straight into its operators.
+#: With fewer, a quantised layer would open into one card for itself. More are too tall to read.
+_MOST_OPERATORS_OF_A_LAYER = 48
+#: About how many cards the picture of a block has. With more, an open panel outgrows the window.
+#: With fewer, a transformer's layer does not fit in one picture.
+_CARDS_FOR_A_BLOCK = 18
+_COMMUTING = names_where(lambda row: row.commutes)
 _NO_NAMES = Names(Block("function"))
 
 
 def compose(
     view_graph: ViewGraph, attrs: str, budget: int | None, style: Style | None = None
 ) -> SceneSet:
-    """``budget`` is about how many cards an overview may have. None opens everything."""
-    return Composer(view_graph, attrs, style, overview=budget is not None).scene_set(budget or 0)
+    """All the pictures of a view graph. The first has about ``budget`` cards, or with None, all."""
+    functions = Functions(view_graph, is_overview=budget is not None)
+    return Composer(functions, attrs, style).scene_set(budget or 0)
 
 
 class _Canvas(NamedTuple):
@@ -45,246 +49,219 @@ class _Canvas(NamedTuple):
 
     builder: SceneBuilder
     names: Names
-    #: The vertex that extents count from.
+    #: The position of the vertex that extents count from.
     base: int
     frame: int | None = None
-    #: Whether the cards stand for one vertex each, so that they may name it.
+    #: Whether the picture is of one block only, so that its cards may name their vertices.
     named: bool = False
+
+    @property
+    def units(self) -> int:
+        """How many blocks a card stands for here: one for each unit of the open repeats around."""
+        return self.builder.units_shown(self.frame)
 
 
 class Composer:
+    """Turns trees of blocks into scenes. The blocks that are ``wanted`` stand open."""
+
     def __init__(
-        self,
-        view_graph: ViewGraph,
-        attrs: str,
-        style: Style | None,
-        *,
-        overview: bool,
-        wishes: Sequence[Wish] = (),
+        self, functions: Functions, attrs: str, style: Style | None, wanted: Collection[Block] = ()
     ) -> None:
-        self._form, self._attrs, self._style = view_graph.form, attrs, style
-        self._overview = overview
-        bodies = self._bodies = Bodies(view_graph)
-        self.trees = Trees(bodies, wishes)
-        self._shown = self._shown_first()
-        self._note_hidden_states()
-        #: The functions that have blocks inside. The others are drawn operator by operator.
-        self.names: dict[Region, Names] = {}
-        self.roots: dict[Region, Block] = {}
-        for region, vertices in bodies.vertices.items():
-            if overview and (region in self._shown or len(vertices) > _FLAT):
-                self.roots[region] = self.trees.of(region)
-                self.names[region] = Names(self.roots[region])
-            else:
-                self.roots[region] = bodies.flat(region)
-        self._vertices = [vertex for root in self.roots.values() for vertex in root.vertices]
-        self._place = {vertex: index for index, vertex in enumerate(self._vertices)}
-        self._likeness = Likeness(bodies, self.trees.edgeless, style)
-        self._cutter = Cutter(self._likeness, bodies, self.trees.edgeless)
-        self._summaries = Summaries(bodies, self.trees, attrs)
+        self._functions, self._attrs, self._style, self._wanted = functions, attrs, style, wanted
+        bodies, trees = functions.bodies, functions.trees
+        self._likeness = Likeness(bodies, trees.edgeless, style)
+        self._caveats = Caveats(bodies, trees.roles)
+        self._opener = Opener(bodies, self._likeness, self._caveats.variations, trees.edgeless)
+        self._summaries = Summaries(bodies, trees, self._caveats, attrs)
         self._catalogue = Catalogue()
-        #: The blocks that the author wants open, to be given before any picture is asked for.
-        self.wanted: set[Block] = set()
-        self._cuts: dict[tuple[Region, int], Slot] = {}
-        self._sketching = False
+        self._plans: dict[tuple[Region, int], Box] = {}
+        self._is_sketching = False
 
     def sketch(self, budget: int) -> SceneSet:
         """The first picture alone, to be measured. What its cards open is not worked out."""
-        self._sketching = True
+        self._is_sketching = True
         scene = self._first(budget)
-        self._sketching = False
-        return SceneSet([scene], [""], self._vertices, {})
+        self._is_sketching = False
+        return SceneSet([scene], [""], self._functions.vertices, {})
 
     def scene_set(self, budget: int) -> SceneSet:
+        """The first picture, with about ``budget`` cards, and all that can be opened from it."""
+        functions = self._functions
         self._catalogue.scenes[0] = self._first(budget)
         for region, number in self._catalogue.functions:
-            root = self.roots[region]
-            builder = self._builder(flat=region not in self.names)
-            self._add_function(builder, region, None, _BLOCK_BUDGET, self._start(root))
+            builder = self._builder(is_flat=region not in functions.names)
+            base = functions.start(functions.roots[region])
+            self._add_function(builder, region, None, _CARDS_FOR_A_BLOCK, base)
             self._catalogue.scenes[number] = builder.scene()
-        return self._catalogue.scene_set(self._vertices)
+        return self._catalogue.scene_set(functions.vertices)
 
     def _first(self, budget: int) -> Scene:
-        builder = self._builder(flat=not self._overview)
-        called = {callee for callees in self._bodies.callees.values() for callee in callees}
-        for region in self._shown:
-            framed = len(self._shown) > 1 or region in called or region.function.backend
-            frame = (
-                builder.frame(_frame(region, None), region)
-                if framed or region.mark == "changed"
-                else None
-            )
+        functions = self._functions
+        builder = self._builder(is_flat=not functions.is_overview)
+        called = {callee for callees in functions.bodies.callees.values() for callee in callees}
+        for region in functions.shown:
+            is_plain = not (region in called or region.function.backend or region.mark == "changed")
+            needs_frame = len(functions.shown) > 1 or not is_plain
+            frame = builder.frame(_frame(region, None), region) if needs_frame else None
             self._add_function(builder, region, frame, budget, 0)
-        return note_tangle(builder.scene()) if self._overview else builder.scene()
+        return note_tangle(builder.scene()) if functions.is_overview else builder.scene()
 
-    def _builder(self, flat: bool) -> SceneBuilder:
-        quiet = () if flat else self.trees.edgeless
-        return SceneBuilder(self._bodies.sources, self._bodies.users, self._form, quiet)
-
-    def _shown_first(self) -> list[Region]:
-        """The functions of the first picture: the roots, and whatever no card would open."""
-        callees = self._bodies.callees
-        reached = set(post_order((region for region in callees if region.root), callees))
-        return [
-            region
-            for region in callees
-            if region.root
-            or region not in reached
-            or (not self._overview and region.function.kind != "tir")
-        ]
-
-    def _note_hidden_states(self) -> None:
-        within: dict[Region | None, tuple[str, ...]] = {}
-        for region in post_order(self._bodies.callees, self._bodies.callees):
-            vertices = self._bodies.vertices[region]
-            for vertex in vertices:
-                if vertex.opens:
-                    vertex.holds = within.get(vertex.opens, ())
-            if region not in self._shown:
-                within[region] = states_within(vertices)
-
-    def _start(self, block: Block) -> int:
-        return self._place[block.vertices[0]]
+    def _builder(self, is_flat: bool) -> SceneBuilder:
+        functions, bodies = self._functions, self._functions.bodies
+        edgeless = () if is_flat else functions.trees.edgeless
+        return SceneBuilder(bodies.sources, bodies.users, functions.form, edgeless)
 
     def _add_function(
-        self,
-        builder: SceneBuilder,
-        region: Region,
-        frame: int | None,
-        budget: int,
-        base: int,
+        self, builder: SceneBuilder, region: Region, frame: int | None, budget: int, base: int
     ) -> None:
-        root = self.roots[region]
-        canvas = _Canvas(builder, self.names.get(region, _NO_NAMES), base, frame, named=True)
-        if region in self.names:
-            if (region, budget) not in self._cuts:
-                first = region in self._shown
-                self._cuts[region, budget] = self._cutter.cut([root], budget, self.wanted, first)
-            self._add_slots(canvas, self._cuts[region, budget].inside, [()])
-        else:
+        root, names = self._functions.roots[region], self._functions.names.get(region)
+        canvas = _Canvas(builder, names or _NO_NAMES, base, frame, named=True)
+        if not names:
             self._add_operators(canvas, [root])
+            return
+        if (region, budget) not in self._plans:
+            is_first = region in self._functions.shown
+            self._plans[region, budget] = self._opener.plan([root], budget, self._wanted, is_first)
+        self._add_boxes(canvas, self._plans[region, budget].inside, [()])
 
     def _add_operators(self, canvas: _Canvas, blocks: Sequence[Block]) -> None:
-        """A card for each vertex of these equal blocks, and a frame for each function."""
+        """Add a card for each vertex of these equal blocks, and a frame for each function."""
         for parts in zip(*(block.parts or [block] for block in blocks), strict=True):
             part = parts[0]
-            if vertex := part.vertex:
+            if part.vertex:
                 shown = representative([each.vertices[0] for each in parts])
                 card = vertex_card(shown, self._attrs, canvas.named)
-                canvas.builder.add(self._placed(card, vertex, canvas), [vertex], shown)
+                canvas.builder.add(self._placed_leaf(card, part, canvas), part.vertices, shown)
+            elif part.region:
+                frame = canvas.builder.frame(_frame(part.region, canvas.frame))
+                self._add_operators(canvas._replace(frame=frame), parts)
             else:
-                frame = part.region and canvas.builder.frame(_frame(part.region, canvas.frame))
-                self._add_operators(canvas._replace(frame=frame) if part.region else canvas, parts)
+                self._add_operators(canvas, parts)
 
-    def _placed(self, card: Card, vertex: Vertex, canvas: _Canvas) -> Card:
-        extent = Extent(self._place[vertex] - canvas.base)
+    def _placed_leaf(self, card: Card, leaf: Block, canvas: _Canvas) -> Card:
+        """The card of one vertex, with its frame, its extent and the author's style."""
+        functions, vertex = self._functions, leaf.vertices[0]
+        extent = Extent(functions.start(leaf) - canvas.base)
         callee = vertex.opens
-        if callee and callee in self.roots and (self._overview or callee not in self._shown):
-            number = 0 if self._sketching else self._catalogue.number_function(callee)
-            extent = extent._replace(opens=number, base=self._start(self.roots[callee]))
+        is_elsewhere = functions.is_overview or callee not in functions.shown
+        if callee and callee in functions.roots and is_elsewhere:
+            number = 0 if self._is_sketching else self._catalogue.number_function(callee)
+            extent = extent._replace(opens=number, base=functions.start(functions.roots[callee]))
         style = self._style(vertex.node) if self._style else ()
         return replace(card, group=canvas.frame, extent=extent, style=style)
 
-    def _add_slots(self, canvas: _Canvas, slots: Sequence[Slot], withins: Sequence[Path]) -> None:
-        """``withins`` has, for each block of a slot, the path that its name need not repeat."""
-        for slot in slots:
-            if slot.inside:
-                self._add_open(canvas, slot, withins)
-                continue
-            block = slot.blocks[0]
-            # In the other units of an open repeat, it stands for their vertices too.
-            same = slot.blocks[: canvas.builder.units_shown(canvas.frame)]
-            if slot.card is None:
-                slot.card = self._summaries.card(slot.blocks, canvas.names, withins, len(same))
-            card = slot.card
-            if block.vertex:
-                card = self._placed(card, block.vertex, canvas)
-            else:
-                vertex = block.core and block.core.vertex
-                card = replace(
-                    card,
-                    group=canvas.frame,
-                    extent=self._extent(slot.blocks, canvas, card.title),
-                    style=self._style(vertex.node) if self._style and vertex else (),
-                    units=len(block.parts) if block.is_repeat else 1,
-                )
-            core = (block.core or block).vertex
-            ordered = not (core and core.opens and block.names <= _COMMUTING)
-            if block.core and core and ordered and not block.is_end and len(core.sources()) > 1:
-                canvas.builder.label_operands(core)
-            vertices = [vertex for each in same for vertex in each.vertices]
-            if twins := [
-                (self._start(each) - canvas.base, len(each.vertices)) for each in same[1:]
-            ]:
-                card = replace(card, twins=tuple(twins))
-            is_leaf = ordered and all(each.vertex for each in same)
-            calls = [each.vertex for each in slot.blocks if each.vertex] if is_leaf else []
-            canvas.builder.add(card, vertices, representative(calls) if calls else None)
+    def _placed_block(self, card: Card, blocks: Sequence[Block], canvas: _Canvas) -> Card:
+        """The card of closed blocks, with its frame, its extent and the author's style."""
+        block = blocks[0]
+        vertex = block.core and block.core.vertex
+        return replace(
+            card,
+            group=canvas.frame,
+            extent=self._extent(blocks, canvas, card.title),
+            style=self._style(vertex.node) if self._style and vertex else (),
+            units=len(block.parts) if block.is_repeat else 1,
+        )
 
-    def _add_open(self, canvas: _Canvas, slot: Slot, withins: Sequence[Path]) -> None:
-        blocks, block, builder = slot.blocks, slot.blocks[0], canvas.builder
-        if block.region and not (slot.bare and builder.is_repeat(canvas.frame)):
-            canvas = canvas._replace(frame=builder.frame(_frame(block.region, canvas.frame)))
-        elif not slot.bare:
-            titles = {canvas.names.title(b, w) for b, w in zip(blocks, withins, strict=True)}
-            title = titles.pop() if len(titles) == 1 else describe(block)
-            frame = Frame(title, canvas.frame)
-            if block.is_repeat:
-                notes = caveats(block, self.trees.roles, shown=slot.stacked)
-                frame = replace(frame, title=", ".join([f"{title} ×{len(block.parts):,}", *notes]))
-            if slot.stacked:
-                backend = block.parts[0].region.function.backend if block.parts[0].region else ""
-                extent = self._extent(blocks, canvas, title)
-                frame = replace(frame, extent=extent, units=len(block.parts), backend=backend)
-            repeats = blocks[: builder.units_shown(canvas.frame)]
-            canvas = canvas._replace(frame=builder.frame(frame))
-            if slot.stacked:
-                turns = [
-                    [v for each in repeats for v in each.parts[turn].vertices]
-                    for turn in range(len(block.parts))
-                ]
-                builder.repeat(canvas.frame, turns, block.kind == "parallel")
-        if slot.stacked:
+    def _add_boxes(self, canvas: _Canvas, boxes: Sequence[Box], withins: Sequence[Path]) -> None:
+        """``withins`` has, for each block of a box, the path that its name need not repeat."""
+        for box in boxes:
+            if box.inside:
+                self._add_open(canvas, box, withins)
+            else:
+                self._add_closed(canvas, box, withins)
+
+    def _add_closed(self, canvas: _Canvas, box: Box, withins: Sequence[Path]) -> None:
+        block, builder = box.block, canvas.builder
+        # In an open repeat, the card stands for the same block of the other units too.
+        same = box.blocks[: canvas.units]
+        box.card = box.card or self._summaries.card(box.blocks, canvas.names, withins, len(same))
+        if block.vertex:
+            card = self._placed_leaf(box.card, block, canvas)
+        else:
+            card = self._placed_block(box.card, box.blocks, canvas)
+        if others := same[1:]:
+            twins = [(self._functions.start(b) - canvas.base, len(b.vertices)) for b in others]
+            card = replace(card, twins=tuple(twins))
+        core = (block.core or block).vertex
+        # A kernel's operands are numbered, unless all that it does is to add or multiply them.
+        has_order = not (core and core.opens and block.names <= _COMMUTING)
+        if has_order and block.core and core and not block.is_end and len(core.sources()) > 1:
+            builder.label_operands(core)
+        is_leaf = has_order and all(each.vertex for each in same)
+        calls = [each.vertex for each in box.blocks if each.vertex] if is_leaf else []
+        vertices = [vertex for each in same for vertex in each.vertices]
+        builder.add(card, vertices, representative(calls) if calls else None)
+
+    def _add_open(self, canvas: _Canvas, box: Box, withins: Sequence[Path]) -> None:
+        blocks, region, builder = box.blocks, box.block.region, canvas.builder
+        if region and not (box.is_frameless and builder.is_repeat(canvas.frame)):
+            canvas = canvas._replace(frame=builder.frame(_frame(region, canvas.frame)))
+        elif not box.is_frameless:
+            canvas = canvas._replace(frame=self._add_frame(canvas, box, withins))
+        if box.is_stacked:
             withins = [unit.path for each in blocks for unit in each.parts]
-        elif not slot.bare:
+        elif not box.is_frameless:
             withins = [each.path or within for each, within in zip(blocks, withins, strict=True)]
-        self._add_slots(canvas, slot.inside, withins)
+        self._add_boxes(canvas, box.inside, withins)
+
+    def _add_frame(self, canvas: _Canvas, box: Box, withins: Sequence[Path]) -> int:
+        """Add the frame of a block that stands open, and return its number."""
+        blocks, block, builder = box.blocks, box.block, canvas.builder
+        titles = {canvas.names.title(b, w) for b, w in zip(blocks, withins, strict=True)}
+        title = titles.pop() if len(titles) == 1 else describe(block)
+        if not block.is_repeat:
+            return builder.frame(Frame(title, canvas.frame))
+        times = len(block.parts)
+        heading = ", ".join([f"{title} ×{times:,}", *self._caveats.of(block, box.is_stacked)])
+        if not box.is_stacked:
+            return builder.frame(Frame(heading, canvas.frame))
+        backend = block.parts[0].region.function.backend if block.parts[0].region else ""
+        extent = self._extent(blocks, canvas, title)
+        frame = builder.frame(Frame(heading, canvas.frame, backend, extent=extent, units=times))
+        repeats = blocks[: canvas.units]
+        units = [[v for each in repeats for v in each.parts[at].vertices] for at in range(times)]
+        builder.repeat(frame, units, block.kind == "parallel")
+        return frame
 
     def _extent(self, blocks: Sequence[Block], canvas: _Canvas, title: str) -> Extent:
+        """The extent of a card or frame for these blocks. This composes the picture it opens."""
         block = blocks[0]
-        at = self._start(block) - canvas.base
+        at = self._functions.start(block) - canvas.base
         if block.kind == "inputs" and all(part.vertex for part in block.parts):
             return Extent(at, len(block.vertices))
-        if self._sketching:
-            times = len(block.parts) if self._likeness.is_uniform(block) else 1
-            return Extent(at, len(block.vertices) // times, times, opens=0)
-        # The cards of an open repeat open what is in its first unit.
-        shown, times = list(blocks[:: canvas.builder.units_shown(canvas.frame)]), 1
+        is_uniform = self._likeness.is_uniform(block)
+        times = len(block.parts) if is_uniform else 1
+        size = len(block.vertices) // times
+        if self._is_sketching:
+            return Extent(at, size, times, opens=0)
+        # The cards of an open repeat open what is in its first unit, unless all units agree.
+        shown = list(blocks[:: canvas.units])
         if len(blocks) > len(shown) and self._likeness.are_equal(blocks):
             shown = list(blocks)
-        carried: Sequence[Block] = ()
-        if self._likeness.is_uniform(block):
-            shown, times = [unit for each in shown for unit in each.parts], len(block.parts)
-            carried = block.parts[:2]
-            for unit in shown:
-                function = unit.region and unit.region.function.name
-                if name := function or (".".join(unit.path) * (unit.path != block.path)):
-                    self._catalogue.unit_names[self._start(unit), len(unit.vertices)] = name
-        number = self._catalogue.number(self._scene(shown, canvas.names, carried), title)
-        return Extent(at, len(shown[0].vertices), times, number)
+        if is_uniform:
+            shown = [unit for each in shown for unit in each.parts]
+            self._name_units(shown, block.path)
+        scene = self._scene(shown, canvas.names, are_units=is_uniform)
+        return Extent(at, size, times, self._catalogue.number(scene, title))
 
-    def _scene(self, blocks: list[Block], names: Names, units: Sequence[Block]) -> Scene:
-        """The picture of these equal blocks. If they are ``units``, these are the first two."""
-        block = blocks[0]
-        builder = self._builder(flat := _is_flat(block))
-        canvas = _Canvas(builder, names, self._start(block))
-        if flat:
+    def _name_units(self, units: Sequence[Block], repeat_path: Path) -> None:
+        for unit in units:
+            module = ".".join(unit.path) if unit.path != repeat_path else ""
+            if name := (unit.region and unit.region.function.name) or module:
+                self._catalogue.unit_names[self._functions.start(unit), len(unit.vertices)] = name
+
+    def _scene(self, blocks: list[Block], names: Names, are_units: bool) -> Scene:
+        """The one picture of these equal blocks, which may be the units of a repeat."""
+        is_flat = _opens_into_operators(blocks[0])
+        builder = self._builder(is_flat)
+        canvas = _Canvas(builder, names, self._functions.start(blocks[0]))
+        if is_flat:
             self._add_operators(canvas, blocks)
         else:
-            top = self._cutter.cut(blocks, _BLOCK_BUDGET)
-            self._add_slots(canvas, top.inside, [each.path for each in blocks])
-        if units:
-            builder.follow(units[0].vertices, units[1].vertices)
+            top = self._opener.plan(blocks, _CARDS_FOR_A_BLOCK)
+            self._add_boxes(canvas, top.inside, [each.path for each in blocks])
+        if are_units:
+            builder.follow(blocks[0].vertices, blocks[1].vertices)
         return note_tangle(builder.scene())
 
 
@@ -292,13 +269,15 @@ def _frame(region: Region, parent: int | None) -> Frame:
     return Frame(region_title(region), parent, region.function.backend, region.mark)
 
 
-def _is_flat(block: Block) -> bool:
-    """Whether it opens straight into its operators."""
+def _opens_into_operators(block: Block) -> bool:
+    """Whether the picture of a block has a card for each vertex, and none for inner blocks."""
     size = len(block.vertices)
-    if block.kind in STEPS or block.is_atom or block.role is not Role.MAIN:
-        return size <= _FLAT_STEP
-    if size > _FLAT or block.is_repeat:
+    if block.kind in SINGLE_OPERATIONS or block.is_atom or block.role is not Role.MAIN:
+        return size <= _MOST_OPERATORS_OF_A_LAYER
+    if size > MOST_WITHOUT_BLOCKS or block.is_repeat:
         return False
-    idioms = any(each.kind in ("idiom", "group") for each in block.walk())
+    if all(part.vertex for part in block.parts):
+        return True
+    has_idioms = any(each.kind in ("idiom", "group") for each in block.walk())
     lesser = sum(1 for each in block.walk() if each.vertex and each.role is not Role.MAIN)
-    return all(part.vertex for part in block.parts) or not (idioms or 2 * lesser > size)
+    return not has_idioms and 2 * lesser <= size

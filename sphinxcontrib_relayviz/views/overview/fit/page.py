@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ....errors import Diagnostic
@@ -11,15 +11,17 @@ from ...graph.model import Vertex, ViewGraph
 from ...graph.selection.select import select
 from ...scene.model import Scene, SceneSet
 from ..blocks import Block
-from ..structure.groups import Wish
+from ..structure.groups import GroupRequest
 from ..wording.titles import Names, describe
+from .boxes import SINGLE_OPERATIONS
 from .compose import Composer, Style
-from .cut import STEPS
+from .functions import Functions
 
 if TYPE_CHECKING:
     from ....options import ViewOptions
 
-#: The overviews to try, by their number of cards, until one fits the page.
+#: The overviews to try, by their number of cards, until one fits the page. More than the first
+#: never fit. Each one more costs a layout, and with fewer, a picture loses more cards than it must.
 _BUDGETS = (28, 24, 21, 18, 15, 11, 7, 4)
 
 
@@ -36,77 +38,82 @@ def overview(
     excess: Callable[[SceneSet], float],
     style: Style | None = None,
 ) -> Overview:
-    """``excess`` says how many times too large for the page a first picture is."""
+    """The overview that best fits the page. ``excess`` says how many times too large one is."""
     vertices = view_graph.vertices
     groups = parse_groups(options.group) if options.group else []
-    wishes = [Wish.of(title, selectors, vertices) for title, selectors in groups]
     unmatched = dict(
         _unmatched("group", selector, "nothing")
         for _, selectors in groups
         for selector in selectors
         if not select(selector, vertices)
     )
-    composer = Composer(view_graph, options.attrs, style, overview=True, wishes=wishes)
-    for region in composer.names:
-        # The author's blocks are in the first picture.
-        composer.wanted.update(
-            _holders(composer.roots[region], lambda block: block.kind == "group")
-        )
+    requests = [GroupRequest.of(title, selectors, vertices) for title, selectors in groups]
+    functions = Functions(view_graph, is_overview=True, groups=requests)
+    # The author's blocks are in the first picture.
+    wanted = _holders(functions, lambda block: block.kind == "group") if groups else set()
     for selector in parse_selectors(options.open) if options.open else ():
-        found = set(_to_open(composer, selector, vertices))
+        found = _to_open(functions, selector, vertices)
         if not found and not select(selector, vertices):
             unmatched.update([_unmatched("open", selector, "no block's title and no operator")])
-        composer.wanted |= found
+        wanted |= found
+    composer = Composer(functions, options.attrs, style, wanted)
+    budget = _best_budget(composer, excess, may_overflow=bool(options.open))
+    return Overview(composer.scene_set(budget), functions.trees.warnings, unmatched)
+
+
+def _best_budget(
+    composer: Composer, excess: Callable[[SceneSet], float], may_overflow: bool
+) -> int:
+    """The most cards that fit the page. If none do, those that come nearest."""
     tried: dict[Scene, tuple[float, int]] = {}
     for budget in _BUDGETS:
         sketch = composer.sketch(budget)
         if (scene := sketch.scenes[0]) not in tried:
             if (size := excess(sketch)) <= 1:
-                break
+                return budget
             tried[scene] = round(size, 1), -budget
-    else:
-        # What the author opens may fit no page, and then the rest need not be squeezed.
-        budget = _BUDGETS[0] if options.open else -min(tried.values())[1]
-    return Overview(composer.scene_set(budget), composer.trees.warnings, unmatched)
+    # What the author opens may fit no page, and then the rest need not be squeezed.
+    return _BUDGETS[0] if may_overflow else -min(tried.values())[1]
 
 
-def _to_open(composer: Composer, selector: Selector, vertices: list[Vertex]) -> Iterator[Block]:
+def _to_open(functions: Functions, selector: Selector, vertices: list[Vertex]) -> set[Block]:
     """The blocks with such a title and those around them, or else those around such operators."""
     titled = [
-        (composer.roots[region], block)
-        for region, names in composer.names.items()
-        for block in composer.roots[region].walk()
+        block
+        for region, names in functions.names.items()
+        for block in functions.roots[region].walk()
         if block.parts and not selector.tests and _is_called(block, names, selector)
     ]
     if (nth := selector.nth) is not None:
         titled = [titled[nth]] if -len(titled) <= nth < len(titled) else []
-    blocks = {block for _, block in titled}
-    matches = set() if titled else set(select(selector, vertices))
-    yield from blocks
-    for region in composer.names:
-        yield from _holders(
-            composer.roots[region],
-            lambda b: b in blocks or (b.kind in STEPS and not matches.isdisjoint(b.vertices)),
-        )
+    if blocks := set(titled):
+        return blocks | _holders(functions, blocks.__contains__)
+    matches = set(select(selector, vertices))
+    return _holders(
+        functions, lambda b: b.kind in SINGLE_OPERATIONS and not matches.isdisjoint(b.vertices)
+    )
 
 
 def _is_called(block: Block, names: Names, selector: Selector) -> bool:
+    """Whether a selector matches the title of a block, or the end of its module's path."""
     if block.kind == "bundle" or (block.region and block.region.parent is None):
         return False
-    name = names.name(block)
-    words = [describe(block), names.title(block), name]
-    words += [".".join(block.path[at:]) for at in range(len(block.path))] if name else []
-    # "attention" is no step of a model, but "layer norm" is, and only its title opens it.
-    return any(map(selector.name.fullmatch, words[:2] if block.kind in STEPS else words))
+    words = [describe(block), names.title(block)]
+    # A layer or norm is only opened by its title: its module's name asks for the block around it.
+    if block.kind not in SINGLE_OPERATIONS and (name := names.name(block)):
+        words += [name, *(".".join(block.path[at:]) for at in range(len(block.path)))]
+    return any(map(selector.name.fullmatch, words))
 
 
-def _holders(root: Block, is_sought: Callable[[Block], bool]) -> list[Block]:
+def _holders(functions: Functions, is_sought: Callable[[Block], bool]) -> set[Block]:
     """The blocks that have one that is sought somewhere inside them."""
-    found: dict[Block, None] = {}
-    for block in reversed(list(root.walk())):
-        if block.kind not in STEPS and any(p in found or is_sought(p) for p in block.parts):
-            found[block] = None
-    return list(found)
+    found: set[Block] = set()
+    for region in functions.names:
+        for block in reversed(list(functions.roots[region].walk())):
+            holds = any(part in found or is_sought(part) for part in block.parts)
+            if holds and block.kind not in SINGLE_OPERATIONS:
+                found.add(block)
+    return found
 
 
 def _unmatched(option: str, selector: Selector, what: str) -> tuple[str, Diagnostic]:

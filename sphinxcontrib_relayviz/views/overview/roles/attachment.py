@@ -1,187 +1,254 @@
-"""Tucks plumbing, weight preparation and dead code in beside the blocks of the main path."""
+"""Attaches reshapes, prepared weights and dead code to the blocks of the main path.
+
+An attached leaf gets no card of its own: it is seen when the card of its owner is opened. Later
+stages then see the main path alone.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from ...ordering import post_order
+from ...ordering import connected_pieces, post_order
 from ..blocks import Block
 from ..flow import Flow
 from ..operations import PLUMBING
 from ..role import Role
 
-#: So many operators on a side input are more than a detail of the one that reads it.
-_TOO_LONG_TO_TUCK = 4
-#: Removed vertices that are linked get a card if they are this share of all, or more.
-_REWRITE = 0.2
+#: So many operators on a side input, or in one removed piece, are worth a card. With fewer, each
+#: cast of a mask would get one. With more, real work would hide in the card of its reader.
+_FEWEST_FOR_A_CARD = 4
+#: A pass that removed one connected piece of this share of a function has rewritten it, and the
+#: removed vertices get a card. A lower share would pull small edits away from where they happened.
+#: A higher one would hide most of the old program inside one card of the new.
+_SHARE_OF_A_REWRITE = 0.2
 
 
-class Tucked(NamedTuple):
+class Attached(NamedTuple):
+    """The leaves of one function, now with others attached to them."""
+
+    #: The main path. Its entries are the inputs, and the values from outside of the function.
     flow: Flow
+    inputs: list[Block]
+    outputs: list[Block]
     #: What is off the main path and goes with no one block of it, users before their sources.
-    loose: list[Block]
+    unattached: list[Block]
+    #: What each leaf reads, whether it is attached or not.
+    sources: dict[Block, list[Block]]
 
 
-def tuck(
+def attach(
     sources: Mapping[Block, Sequence[Block]],
     entries: Collection[Block] = (),
-    chosen: Collection[Block] = (),
-) -> Tucked:
-    """``sources`` has what each block of one function reads, in the order of its operands.
+    kept: Collection[Block] = (),
+) -> Attached:
+    """Attach leaves to one another. ``sources`` has what each reads, in the order of its operands.
 
-    ``entries`` are outside that function. Plumbing that is ``chosen`` stays on the main path.
+    ``entries`` are outside of the function. Plumbing that is ``kept`` stays on the main path.
     """
-    return _Tucker(sources, entries, chosen).tucked()
+    owners = _Owners(sources, entries, kept)
+    new = _new_leaves(owners)
+    main = [leaf for leaf in owners.order if owners.is_main(leaf) and not _is_output(leaf)]
+    flow = Flow(
+        {new[leaf]: [new[origin] for origin in owners.origins(leaf)] for leaf in main},
+        [new[leaf] for leaf in main if leaf.is_end or leaf in entries],
+    )
+    ends = [new[leaf] for leaf in sources if leaf.is_end and leaf not in entries]
+    return Attached(
+        flow,
+        [end for end in ends if end.vertices[0].is_input],
+        [end for end in ends if not end.vertices[0].is_input],
+        [new.get(block, block) for block in owners.unattached],
+        {new[leaf]: [new[source] for source in read] for leaf, read in sources.items()},
+    )
 
 
 def can_hold(block: Block) -> bool:
-    """Whether its card would say nothing false of the host's operators that it hid."""
+    """Whether a block may have others attached to it, or be attached itself.
+
+    An output may not, nor a call to another backend: its card would claim the host's operators.
+    """
     if block.vertex:
         callee = block.vertex.opens
-        is_output = block.is_end and bool(block.vertex.operands)
-        return not is_output and not (callee and callee.function.backend)
+        return not _is_output(block) and not (callee and callee.function.backend)
     return block.is_atom or block.kind == "side"
 
 
-class _Tucker:
+def _is_output(block: Block) -> bool:
+    return bool(block.is_end and block.vertex and block.vertex.operands)
+
+
+def _new_leaves(owners: "_Owners") -> dict[Block, Block]:
+    """Each leaf, and its copy with what is attached to it. Most need no copy."""
+    attached: dict[Block, list[Block]] = {leaf: [] for leaf in owners.order}
+    for leaf in owners.order:
+        if (owner := owners.of(leaf)) is not leaf:
+            attached[owner].append(leaf)
+    new: dict[Block, Block] = {}
+    for leaf in post_order(attached, attached):
+        if not attached[leaf] and leaf not in owners.promoted:
+            new[leaf] = leaf
+            continue
+        role = Role.MAIN if owners.is_main(leaf) else leaf.role
+        # A layer whose weight is transposed first belongs to the module of that weight.
+        weights = [each for each in attached[leaf] if each.role is Role.CONSTANT]
+        paths = [leaf.path, *(each.path for each in weights if role is Role.MAIN)]
+        new[leaf] = replace(
+            leaf,
+            role=role,
+            path=next(filter(None, paths), ()),
+            attached=[new[each] for each in attached[leaf]],
+        )
+    return new
+
+
+class _Owners:
+    """Chooses the leaf that each lesser leaf is attached to."""
+
     def __init__(
         self,
         sources: Mapping[Block, Sequence[Block]],
         entries: Collection[Block],
-        chosen: Collection[Block],
+        kept: Collection[Block],
     ) -> None:
-        self.sources, self.entries, self.chosen = sources, entries, chosen
+        self._sources, self._entries, self._kept = sources, entries, kept
         self.order = post_order(sources, sources)
-        self.users: dict[Block, list[Block]] = {block: [] for block in sources}
-        for block in self.order:
-            if block.role < Role.DEAD:
-                for source in sources[block]:
-                    self.users[source].append(block)
-        self.owner: dict[Block, Block] = {}
-        #: For plumbing, the block of the main path whose result it rearranges.
-        self.origin: dict[Block, Block] = {}
-        self.loose: list[Block] = []
+        self._users: dict[Block, list[Block]] = {leaf: [] for leaf in sources}
+        for leaf in self.order:
+            if leaf.role < Role.DEAD:
+                for source in sources[leaf]:
+                    self._users[source].append(leaf)
+        self._owner: dict[Block, Block] = {}
+        #: For attached plumbing, the leaf of the main path whose result it rearranges.
+        self._origin: dict[Block, Block] = {}
+        #: The plumbing that found no owner, and so is on the main path after all.
+        self.promoted: set[Block] = set()
+        self.unattached: list[Block] = []
+        self._attach_plumbing()
+        self._attach_to_only_user()
+        self._attach_unused()
+        self._attach_removed()
 
-    def tucked(self) -> Tucked:
-        self._tuck_plumbing()
-        self._tuck_preparation()
-        self._tuck_leftovers()
-        self._tuck_removed()
-        for block in self.order:
-            if (owner := self.owner.get(block, block)) is not block:
-                owner.attached.append(block)
-                if block.role is Role.CONSTANT and owner.role is Role.MAIN:
-                    owner.path = owner.path or block.path
-        main = [b for b in self.order if b.role is Role.MAIN and not self._is_output(b)]
-        entries = [block for block in main if block.is_end or block in self.entries]
-        return Tucked(Flow({block: self._origins(block) for block in main}, entries), self.loose)
+    def of(self, leaf: Block) -> Block:
+        """The owner of a leaf, or the leaf itself if it has none."""
+        return self._owner.get(leaf, leaf)
 
-    def _is_output(self, block: Block) -> bool:
-        return bool(block.is_end and block.vertex and block.vertex.operands)
+    def is_main(self, leaf: Block) -> bool:
+        return leaf.role is Role.MAIN or leaf in self.promoted
 
-    def _holds(self, block: Block) -> bool:
-        return can_hold(block) and block not in self.entries
+    def origins(self, leaf: Block) -> list[Block]:
+        """The leaves of the main path that a leaf reads, seen through attached plumbing."""
+        return [self._origin.get(s, s) for s in self._sources[leaf] if s.role.carries_main_data]
 
-    def _origins(self, block: Block) -> list[Block]:
-        return [self.origin.get(s, s) for s in self.sources[block] if s.role <= Role.PLUMBING]
+    def _can_own(self, leaf: Block) -> bool:
+        return can_hold(leaf) and leaf not in self._entries
 
-    def _tuck_plumbing(self) -> None:
+    def _attach_plumbing(self) -> None:
+        """A reshape goes with the producer of its value, or with its only consumer."""
+        plumbing = [leaf for leaf in self.order if leaf.role is Role.PLUMBING]
         consumer: dict[Block, Block | None] = {}
-        for block in reversed(self.order):
-            if block.role is Role.PLUMBING:
-                found = {consumer.get(user, user) for user in self.users[block]}
-                consumer[block] = found.pop() if len(found) == 1 else None
-        for block in self.order:
-            if block.role is not Role.PLUMBING:
-                continue
-            origins, user = set(self._origins(block)), consumer[block]
-            # It must not hide in a block that a block before it has already gone to.
-            owners = {self.owner.get(s, s) for s in self.sources[block] if s.role <= Role.PLUMBING}
-            source = origins.pop() if len(origins) == 1 else None
-            homes = [source] if source and owners == {source} and self._holds(source) else []
-            if source and user and user.role is Role.MAIN and self._holds(user):
-                # A layer takes what shapes its operands, and else keeps what shapes its result.
-                takes = user.heavy or source.is_end or not self._ends_a_layer(source)
-                homes.insert(0 if takes else len(homes), user)
-            if source and homes and block.is_atom and can_hold(block) and block not in self.chosen:
-                self.origin[block], self.owner[block] = source, homes[0]
+        for leaf in reversed(plumbing):
+            found = {consumer.get(user, user) for user in self._users[leaf]}
+            consumer[leaf] = found.pop() if len(found) == 1 else None
+        for leaf in plumbing:
+            producer, *others = set(self.origins(leaf)) or [None]
+            may_hide = leaf.is_atom and can_hold(leaf) and leaf not in self._kept and not others
+            if may_hide and producer and (owner := self._choose(leaf, producer, consumer[leaf])):
+                self._origin[leaf], self._owner[leaf] = producer, owner
             else:
-                block.role = Role.MAIN
+                self.promoted.add(leaf)
 
-    def _ends_a_layer(self, block: Block) -> bool:
-        return bool(block.heavy) or (
-            len(origins := self._origins(block)) == 1 and bool(origins[0].heavy)
-        )
+    def _choose(self, plumbing: Block, producer: Block, consumer: Block | None) -> Block | None:
+        """A layer takes what shapes its operands. Failing that, it keeps what shapes its result."""
+        # Once a reshape has gone to its consumer, a later one cannot go back to the producer.
+        earlier = {self.of(s) for s in self._sources[plumbing] if s.role.carries_main_data}
+        producer_can = earlier == {producer} and self._can_own(producer)
+        if not (consumer and consumer.role is Role.MAIN and self._can_own(consumer)):
+            return producer if producer_can else None
+        keeps = not consumer.heavy and not producer.is_end and self._ends_a_layer(producer)
+        return producer if producer_can and keeps else consumer
 
-    def _tuck_preparation(self) -> None:
-        """What only one block needs goes with it."""
-        length: dict[Block, int] = {}
-        for block in self.order:
-            if block.role is Role.SIDE and not block.is_end:
-                private = (s for s in self.sources[block] if len(set(self.users[s])) == 1)
-                own = not block.names <= PLUMBING
-                length[block] = own + sum(length.get(source, 0) for source in set(private))
-        for block in reversed(self.order):
-            if not Role.PLUMBING < block.role < Role.DEAD or block.is_end or block in self.entries:
+    def _ends_a_layer(self, leaf: Block) -> bool:
+        """Whether a leaf is heavy, or directly follows one that is, as a bias does."""
+        origins = self.origins(leaf)
+        return bool(leaf.heavy or (len(origins) == 1 and origins[0].heavy))
+
+    def _attach_to_only_user(self) -> None:
+        """A weight, mask or scalar that only one block needs goes with that block."""
+        lengths = self._side_lengths()
+        for leaf in reversed(self.order):
+            if not leaf.role.serves_main_path or leaf.is_end or leaf in self._entries:
                 continue
-            if not (owners := {self.owner.get(user, user) for user in self.users[block]}):
+            if not self._users[leaf]:
                 continue
-            owner = owners.pop()
-            long = owner.role is Role.MAIN and length.get(block, 0) >= _TOO_LONG_TO_TUCK
-            if not owners and not long and self._holds(owner) and can_hold(block):
-                self.owner[block] = owner
+            owner, *others = {self.of(user) for user in self._users[leaf]}
+            is_long = self.is_main(owner) and lengths.get(leaf, 0) >= _FEWEST_FOR_A_CARD
+            if not others and not is_long and self._can_own(owner) and can_hold(leaf):
+                self._owner[leaf] = owner
             else:
-                self.loose.append(block)
+                self.unattached.append(leaf)
 
-    def _tuck_leftovers(self) -> None:
-        """What nothing needs goes with the last block that it needs."""
-        rank = {block: index for index, block in enumerate(self.order)}
-        loose = set(self.loose)
-        for block in self.order:
-            placed = block in self.owner or block in loose or block in self.entries
-            if placed or block.is_end or not Role.PLUMBING < block.role < Role.REMOVED:
+    def _side_lengths(self) -> dict[Block, int]:
+        """For each side value, how many operators work for it alone. Plumbing does not count."""
+        lengths: dict[Block, int] = {}
+        for leaf in self.order:
+            if leaf.role is Role.SIDE and not leaf.is_end:
+                private = {s for s in self._sources[leaf] if len(set(self._users[s])) == 1}
+                own = 0 if leaf.names <= PLUMBING else 1
+                lengths[leaf] = own + sum(lengths.get(source, 0) for source in private)
+        return lengths
+
+    def _attach_unused(self) -> None:
+        """What nothing needs goes with the last block that it reads."""
+        rank = {leaf: index for index, leaf in enumerate(self.order)}
+        placed = {*self._owner, *self.unattached, *self._entries}
+        for leaf in self.order:
+            if not Role.PLUMBING < leaf.role < Role.REMOVED or leaf in placed or leaf.is_end:
                 continue
-            owners = (self.owner.get(source, source) for source in self.sources[block])
-            owner = max(owners, key=rank.__getitem__, default=None)
-            if owner and self._holds(owner) and can_hold(block):
-                self.owner[block] = owner
+            owner = max(map(self.of, self._sources[leaf]), key=rank.__getitem__, default=None)
+            if owner and self._can_own(owner) and can_hold(leaf):
+                self._owner[leaf] = owner
             else:
-                self.loose.insert(0, block)
+                self.unattached.insert(0, leaf)
 
-    def _tuck_removed(self) -> None:
-        """What a pass took out goes with its heir, or else with what read it, unless it is much."""
-        links: dict[Block, list[Block]] = defaultdict(list)
-        readers: dict[Block, list[Block]] = defaultdict(list)
-        gone = [b for b in self.order if b.role is Role.REMOVED and b not in self.entries]
-        gone = [block for block in gone if not block.is_end]
-        holder = {v: block for block in self.order if gone for v in block.vertices}
-        for block in gone:
-            heir = holder.get(block.vertices[-1].heir or block.vertices[-1], block)
-            if heir is not block and self._holds(owner := self.owner.get(heir, heir)):
-                self.owner[block] = owner
-        gone = [block for block in gone if block not in self.owner]
-        inside = set(gone)
-        for block in self.order if gone else ():
-            for source in self.sources[block]:
-                if source in inside and block in inside:
-                    links[block].append(source)
-                    links[source].append(block)
-                elif source in inside:
-                    readers[source].append(block)
-        pieces = []
-        for block in gone:
-            if block in inside:
-                pieces.append(post_order([block], links))
-                inside.difference_update(pieces[-1])
-        if any(
-            len(piece) >= max(_REWRITE * len(self.order), _TOO_LONG_TO_TUCK) for piece in pieces
-        ):
-            self.loose.append(Block.of("removed", gone, "removed"))
+    def _attach_removed(self) -> None:
+        """What a pass took out goes with its replacement, or else with a former neighbour."""
+        removed = [leaf for leaf in self.order if leaf.role is Role.REMOVED]
+        removed = [leaf for leaf in removed if leaf not in self._entries and not leaf.is_end]
+        if not removed:
+            return
+        holder = {vertex: leaf for leaf in self.order for vertex in leaf.vertices}
+        for leaf in removed:
+            last = leaf.vertices[-1]
+            replacement = holder.get(last.replacement or last, leaf)
+            if replacement is not leaf and self._can_own(self.of(replacement)):
+                self._owner[leaf] = self.of(replacement)
+        self._attach_pieces([leaf for leaf in removed if leaf not in self._owner])
+
+    def _attach_pieces(self, removed: list[Block]) -> None:
+        """Each connected piece goes with what read it, or what it read, unless one is large."""
+        pieces, readers = self._pieces(removed)
+        large = max(_SHARE_OF_A_REWRITE * len(self.order), _FEWEST_FOR_A_CARD)
+        if any(len(piece) >= large for piece in pieces):
+            self.unattached.append(Block.of("removed", removed, "removed"))
             return
         for piece in pieces:
-            near = [r for each in piece for r in readers[each]]
-            near += (s for each in piece for s in self.sources[each] if s.role < Role.REMOVED)
-            if reader := next(filter(self._holds, (self.owner.get(n, n) for n in near)), None):
-                self.owner.update(dict.fromkeys(piece, reader))
+            near = [reader for leaf in piece for reader in readers[leaf]]
+            near += (s for leaf in piece for s in self._sources[leaf] if s.role < Role.REMOVED)
+            if owner := next(filter(self._can_own, map(self.of, near)), None):
+                self._owner.update(dict.fromkeys(piece, owner))
             else:
-                self.loose.append(Block.of("removed", piece) if len(piece) > 1 else piece[0])
+                self.unattached.append(Block.of("removed", piece) if len(piece) > 1 else piece[0])
+
+    def _pieces(self, leaves: list[Block]) -> tuple[list[list[Block]], dict[Block, list[Block]]]:
+        """The connected pieces of these leaves, and for each leaf the other leaves that read it."""
+        neighbours: dict[Block, list[Block]] = {leaf: [] for leaf in leaves}
+        readers: dict[Block, list[Block]] = defaultdict(list)
+        for leaf in self.order:
+            for source in filter(neighbours.__contains__, self._sources[leaf]):
+                if leaf in neighbours:
+                    neighbours[leaf].append(source)
+                    neighbours[source].append(leaf)
+                else:
+                    readers[source].append(leaf)
+        return connected_pieces(neighbours), readers

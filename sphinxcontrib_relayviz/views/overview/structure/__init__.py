@@ -1,1 +1,1 @@
-"""Finds the blocks that follow from modules and wiring: scopes, branches, levels and repeats."""
+"""The stages that find blocks by how they are wired or named, whatever they compute."""

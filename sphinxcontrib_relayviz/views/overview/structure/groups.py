@@ -1,31 +1,35 @@
-"""The author's own blocks: the option ``group``."""
+"""Makes the author's own blocks, which the option ``group`` asks for."""
+
+from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ....errors import Diagnostic
 from ....selector import Selector
 from ...graph.model import Vertex
 from ...graph.selection.select import select
-from ...ordering import post_order
 from ...wording import short_name, title_of
-from ..blocks import Block
+from ..blocks import Block, Path
 from ..flow import Flow
-from .branches import Arrange
+from .units import Arrange
 
 
-class Wish(NamedTuple):
+class GroupRequest(NamedTuple):
     """One group that the author asks for."""
 
     title: str
-    #: What each of its selectors matches.
+    #: The vertices that each of its selectors matches.
     matches: list[set[Vertex]]
-    #: Whether it names modules or weights, so that what has neither may join it.
+    #: Whether it names modules or weights, so that an operator that has neither may join it.
     by_module: bool
 
     @classmethod
-    def of(cls, title: str, selectors: Sequence[Selector], vertices: Sequence[Vertex]) -> "Wish":
+    def of(
+        cls, title: str, selectors: Sequence[Selector], vertices: Sequence[Vertex]
+    ) -> GroupRequest:
         live = [vertex for vertex in vertices if vertex.mark != "removed"]
         matches = [set(select(selector, live)) for selector in selectors]
         by_operator = any(
@@ -38,97 +42,104 @@ class Wish(NamedTuple):
 
 
 def find_groups(
-    flow: Flow, wishes: Sequence[Wish], arrange: Arrange
+    flow: Flow, requests: Sequence[GroupRequest], arrange: Arrange
 ) -> tuple[Flow, list[Diagnostic]]:
-    """A group that recurs in each layer becomes a block in each. An earlier group wins a block."""
+    """A flow with the author's groups, and a warning for each that cannot be drawn.
+
+    A group that recurs in each layer becomes a block in each. Of two that match a block, the first
+    has it.
+    """
     warnings = []
-    for wish in wishes:
-        flow = flow.copy()
+    for request in requests:
         matched = {
             block: found
             for block in flow
-            if block.kind != "group" and (found := _selectors_matching(block, wish))
+            if block.kind != "group" and (found := _selectors_matching(block, request))
         }
         if not matched:
             continue
         for pieces in _partitions(flow, matched):
-            closed = [_closed(flow, piece, wish) for piece in pieces]
-            if not any(obstacle for _, obstacle in closed):
-                arranged = [arrange(flow.within(members)) for members, _ in closed]
-                for (members, _), parts in zip(closed, arranged, strict=True):
-                    group = flow.merge(members, Block.of("group", parts, wish.title))
-                    group.symbol = hash((wish.title, group.symbol))
+            if not any(_obstacle(flow, piece, request) for piece in pieces):
+                flow = _with_groups(flow, pieces, request.title, arrange)
                 break
         else:
-            warnings.append(_warning(wish, _closed(flow, list(matched), wish)[1]))
-    return flow.copy(), warnings
+            obstacle = _obstacle(flow, list(matched), request)
+            assert obstacle  # The first partition has them all in one piece.
+            warnings.append(_warning(request, obstacle))
+    return flow, warnings
 
 
-def _selectors_matching(block: Block, wish: Wish) -> set[int]:
-    vertices = [vertex for each in (block, *block.attached) for vertex in each.vertices]
+def _with_groups(flow: Flow, pieces: list[list[Block]], title: str, arrange: Arrange) -> Flow:
+    """A flow with a group for each piece and the blocks that lie between its members."""
+    joined = flow.copy()
+    for piece in pieces:
+        members = [*piece, *flow.between(set(piece))]
+        group = Block.of("group", arrange(flow.within(members)), title)
+        joined.merge(members, replace(group, symbol=hash((title, group.symbol))))
+    return joined.copy()  # A group may have several ways out, and a copy is ranked anew.
+
+
+def _selectors_matching(block: Block, request: GroupRequest) -> set[int]:
+    """The positions of the group's selectors that match a block, or what is attached to it."""
     if block.region and not block.is_atom:
-        # A function that it only matches part of gets the group inside.
-        everything = set().union(*wish.matches)
-        heavy = (each for each in block.walk() if each.vertex and each.heavy)
-        if any(each.kind == "group" for each in block.walk()) or any(
-            each.vertex not in everything for each in heavy
-        ):
-            return set()
-    return {index for index, found in enumerate(wish.matches) if not found.isdisjoint(vertices)}
+        # A function that is only matched in part has the group inside it.
+        everything = set().union(*request.matches)
+        for each in block.walk():
+            is_left_out = each.vertex and each.heavy and each.vertex not in everything
+            if is_left_out or each.kind == "group":
+                return set()
+    vertices = [vertex for each in (block, *block.attached) for vertex in each.vertices]
+    return {index for index, found in enumerate(request.matches) if not found.isdisjoint(vertices)}
 
 
 def _partitions(flow: Flow, matched: Mapping[Block, set[int]]) -> Iterator[list[list[Block]]]:
-    """All in one; then by layer, from the outermost numbers in; then the pieces that touch."""
+    """The ways to make blocks of what a group matches, best first.
+
+    They are: all in one; one for each numbered module, outermost first; one for each connected
+    piece. The author asked for these to be together, so each block must match every selector.
+    """
     yield [list(matched)]
     selectors = set().union(*matched.values())
-    numbers = {b: [word for word in b.path if word[-1:].isdigit()] for b in matched}
-    ways: list[Mapping[Block, Hashable]] = [
-        {b: b.path[: _through(b, depth)] for b in matched}
-        for depth in range(1, min(map(len, numbers.values())) + 1)
+    connected = [list(piece) for piece in flow.pieces(matched)]
+    for pieces in (*_by_numbered_module(list(matched)), connected):
+        if all(set().union(*map(matched.__getitem__, piece)) == selectors for piece in pieces):
+            yield [sorted(piece, key=flow.rank.__getitem__) for piece in pieces]
+
+
+def _by_numbered_module(blocks: list[Block]) -> Iterator[list[list[Block]]]:
+    """The blocks, divided by their paths up to the first number, then up to the second, ..."""
+    modules = [
+        [block.path[:end] for end, word in enumerate(block.path, 1) if word[-1:].isdigit()]
+        for block in blocks
     ]
-    touching = {b: [n for n in (*flow.sources[b], *flow.users[b]) if n in matched] for b in matched}
-    leader: dict[Block, Hashable] = {}
-    for block in matched:
-        if block not in leader:
-            leader.update(dict.fromkeys(post_order([block], touching), block))
-    for way in (*ways, leader):
-        pieces: dict[Hashable, list[Block]] = defaultdict(list)
-        for block in matched:
-            pieces[way[block]].append(block)
-        # Only a group that recurs whole is split: the author asked for these to be together.
-        if all(set().union(*map(matched.__getitem__, p)) == selectors for p in pieces.values()):
-            yield list(pieces.values())
+    for paths in zip(*modules, strict=False):
+        pieces: dict[Path, list[Block]] = defaultdict(list)
+        for block, path in zip(blocks, paths, strict=True):
+            pieces[path].append(block)
+        yield list(pieces.values())
 
 
-def _through(block: Block, depth: int) -> int:
-    """The length of its path up to that many numbered words."""
-    return [at for at, word in enumerate(block.path, 1) if word[-1:].isdigit()][depth - 1]
-
-
-def _closed(flow: Flow, piece: list[Block], wish: Wish) -> tuple[list[Block], Block | None]:
-    """The blocks with what lies between them, and the first of those that may not join."""
-    between = flow.between(set(piece))
-    outsiders = (
-        block
-        for block in between
-        if not wish.by_module or block.heavy or block.kind == "group" or _has_weights(block)
-    )
-    return [*piece, *between], next(outsiders, None)
+def _obstacle(flow: Flow, piece: list[Block], request: GroupRequest) -> Block | None:
+    """The first block that lies between the members of a piece, and may not join the group."""
+    for block in flow.between(set(piece)):
+        if not request.by_module or block.heavy or block.kind == "group" or _has_weights(block):
+            return block
+    return None
 
 
 def _has_weights(block: Block) -> bool:
     return any(node.kind == "weight" for vertex in block.vertices for _, node in vertex.folded())
 
 
-def _warning(wish: Wish, obstacle: Block | None) -> Diagnostic:
-    assert obstacle
+def _warning(request: GroupRequest, obstacle: Block) -> Diagnostic:
     vertex = obstacle.vertices[-1]
     names = [node.name for _, node in vertex.folded() if node.kind == "weight"]
     name = ".".join(obstacle.path) or next(filter(None, (*names, vertex.name)), "")
     which = title_of(vertex.node) + (f" ({name})" if name else "")
     return Diagnostic(
         "option",
-        f"the group {wish.title!r} is not drawn: a path leaves it through {which} and comes back",
+        f"the group {request.title!r} is not drawn: "
+        f"a path leaves it through {which} and comes back",
         "Add that operator to the group, or make two groups.",
         option="group",
     )

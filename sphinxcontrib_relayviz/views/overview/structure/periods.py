@@ -1,4 +1,4 @@
-"""Finds the stretches of a sequence that repeat back to back."""
+"""Finds the stretches of a list that repeat back to back, such as ``ababa`` in ``xababay``."""
 
 from __future__ import annotations
 
@@ -8,12 +8,16 @@ from itertools import groupby
 from operator import eq
 from typing import NamedTuple
 
+#: The lengths of the pieces whose distances suggest periods. A short piece finds short units, and
+#: a long one finds units that have repeats inside them. Each length costs one pass over the list.
 _WINDOWS = (1, 2, 4, 16, 64, 256)
+#: How many periods each window may suggest. With fewer, a model with many kinds of stage loses
+#: the repeats of the rarer ones. Each one more costs a pass over the list.
 _PERIODS_PER_WINDOW = 6
 
 
-class Tandem(NamedTuple):
-    """From ``start`` to ``stop``, each symbol equals the one ``period`` before it."""
+class Stretch(NamedTuple):
+    """From ``start`` to ``stop``, each symbol equals the one ``period`` after it, if any."""
 
     start: int
     stop: int
@@ -21,11 +25,15 @@ class Tandem(NamedTuple):
 
     @property
     def times(self) -> int:
+        """How many whole periods it has."""
         return (self.stop - self.start) // self.period
 
 
-def tandems(symbols: Sequence[Hashable]) -> Iterator[Tandem]:
-    """Maximal repeats, which may overlap. Linear, as only the likeliest periods are tried."""
+def periodic_stretches(symbols: Sequence[Hashable]) -> Iterator[Stretch]:
+    """The longest stretches of two periods or more. They may overlap.
+
+    Only the likeliest periods are tried, which keeps the time linear.
+    """
     codes: dict[Hashable, int] = {}
     text = "".join(chr(codes.setdefault(symbol, len(codes))) for symbol in symbols)
     for period in _likely_periods(text):
@@ -35,7 +43,7 @@ def tandems(symbols: Sequence[Hashable]) -> Iterator[Tandem]:
             unit = text[start : start + period]
             # A unit that is itself a repeat is found at its own period.
             if same and length >= period and (unit * 2).find(unit, 1) == period:
-                yield Tandem(start, start + length + period, period)
+                yield Stretch(start, start + length + period, period)
             start += length
 
 
@@ -44,13 +52,14 @@ def _likely_periods(text: str) -> list[int]:
     periods: set[int] = set()
     for width in _WINDOWS:
         last_seen: dict[str, int] = {}
-        distances: Counter[int] = Counter()
+        distances = []
         for index in range(len(text) - width + 1):
             window = text[index : index + width]
             if window in last_seen:
-                distances[index - last_seen[window]] += 1
+                distances.append(index - last_seen[window])
             last_seen[window] = index
         if not distances:
             break
-        periods.update(distance for distance, _ in distances.most_common(_PERIODS_PER_WINDOW))
+        commonest = Counter(distances).most_common(_PERIODS_PER_WINDOW)
+        periods.update(distance for distance, _ in commonest)
     return sorted(periods)

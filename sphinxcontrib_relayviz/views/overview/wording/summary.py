@@ -13,12 +13,13 @@ from ...scene.model import Card, Line
 from ...wording import MARK_SIGNS, count, some, title_of, type_text
 from ..blocks import Block, Path
 from ..bodies import Bodies
+from ..comparison.likeness import representative
 from ..idiom import Trait
 from ..operations import NORMS, WEIGHTED
 from ..role import Role
-from ..structure.likeness import representative
 from ..tree import Trees
-from .contents import caveats, contents, fused_functions, tables_of
+from .caveats import Caveats
+from .contents import contents, fused_functions, tables_of
 from .titles import WORDED, Names, operation_words
 
 _MOST_SWATCHES = 24
@@ -28,8 +29,8 @@ _LONGEST_NAME = 28
 class Summaries:
     """Each method takes the blocks that one card stands for, and says what is true of them all."""
 
-    def __init__(self, bodies: Bodies, trees: Trees, attrs: str) -> None:
-        self._users, self._attrs = bodies.users, attrs
+    def __init__(self, bodies: Bodies, trees: Trees, caveats: Caveats, attrs: str) -> None:
+        self._users, self._caveats, self._attrs = bodies.users, caveats, attrs
         self._roles, self._edgeless = trees.roles, trees.edgeless
 
     def card(
@@ -124,7 +125,7 @@ class Summaries:
         lines = [
             Line(text) for text in (contents(unit, title, block), fused_functions(unit)) if text
         ]
-        lines += [Line(text, "caveat") for text in caveats(block, self._roles)]
+        lines += [Line(text, "caveat") for text in self._caveats.of(block)]
         if core.is_atom and core.region:
             aside = "fused"
         backends = {backend_of(vertex) for vertex in block.vertices}
