@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from tests.environments import RELAX, ROOT
+from tests.links.projects import git
 from tests.sites import Site, directive, program
 
 
@@ -61,12 +62,17 @@ def test_the_readmes_example_builds_with_the_workflows_commands(tmp_path):
     steps = yaml.safe_load((ROOT / "docs/recipes/github.yml").read_text())["jobs"]["build"]["steps"]
     commands = [step for step in steps if "run" in step and not step["run"].startswith("pip")]
     summary = tmp_path / "summary.md"
-    variables = {"GITHUB_STEP_SUMMARY": str(summary)}
+    variables = {"GITHUB_STEP_SUMMARY": str(summary), "GITHUB_OUTPUT": str(tmp_path / "output")}
     variables["PATH"] = f"{Path(RELAX).parent}{os.pathsep}{os.environ['PATH']}"
-    for is_push, text in ((True, example), (False, example.replace("R.nn.relu", "R.tanh"))):
+    [review] = [step["run"] for step in commands if "relayviz diff" in step["run"]]
+    run("bash", "-ec", review, cwd=tmp_path, env=os.environ | variables)
+    assert "not compared: there is no saved build of the base" in summary.read_text()
+    git(tmp_path, "init")
+    for other, text in (("pull_request", example), ("push", example.replace("nn.relu", "tanh"))):
         site.page("index", text)
+        git(tmp_path, "commit", "--allow-empty", "--message", "Change the model")
         for step in commands:
-            if "if" not in step or ("'push'" in step["if"]) == is_push:
+            if f"'{other}'" not in step.get("if", ""):
                 run("bash", "-ec", step["run"], cwd=tmp_path, env=os.environ | variables)
     assert 'data-op="relax.matmul"' in (tmp_path / "build/html/index.html").read_text()
     assert "| index | diagram 1 | changed |" in summary.read_text()

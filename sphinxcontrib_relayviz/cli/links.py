@@ -52,7 +52,12 @@ def _add_command(
     )
     add("--conf-dir", metavar="DIR", type=_folder, help="conf.py's folder (default: SOURCEDIR)")
     add("--doctrees", metavar="DIR", type=_doctrees, help="a build's doctrees, to read less")
-    add("--prefer", choices=("ref", "doc"), default="ref", help="the role for whole pages")
+    add(
+        "--prefer",
+        choices=("ref", "doc"),
+        help="the role for whole pages (default: the project's habit)",
+    )
+    add("--everywhere", action="store_true", help="convert even where a URL serves readers better")
     add_many("--docstrings", metavar="PACKAGE", help="also its docstrings: a path or a name")
     add_many(
         "--exclude", metavar="PATH", type=_pattern, help="a file, folder or glob to leave alone"
@@ -85,6 +90,7 @@ def _check(parser: ArgumentParser, options: Namespace) -> int:
 
 
 def _fix(parser: ArgumentParser, options: Namespace) -> int:
+    from ..links.lint.moved import after_rewriting
     from ..links.rewrite.writing import diff, write_all
 
     result = _review(parser, options, fixing=True)
@@ -95,7 +101,7 @@ def _fix(parser: ArgumentParser, options: Namespace) -> int:
         print(as_text(findings), end="", file=sys.stderr)
     else:
         write_all(result.texts)
-        print(as_text(findings), end="", flush=True)
+        print(as_text(after_rewriting(findings, result.texts)), end="", flush=True)
     labels = {each.target.new_label for each in result.conversions} - {None}
     total = (
         f"{'Would convert' if options.diff else 'Converted'} {_links(result)}, with"

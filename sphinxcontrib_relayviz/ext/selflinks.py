@@ -75,7 +75,7 @@ def _collect(app: Sphinx, doctree: nodes.document) -> None:
     if links:
         from ..links.site.locate import locate
 
-        found.by_page[env.docname] = list(locate(env, doctree, links))
+        found.by_page[env.docname] = list(locate(env, site, doctree, links))
 
 
 def _urls(doctree: nodes.document) -> Iterable[tuple[nodes.Element, str]]:
@@ -98,7 +98,8 @@ def _warn(app: Sphinx, env: BuildEnvironment) -> None:
         for path, line, url, remedy in links:
             address = site.address(url, docname)
             if address and site.exists(address.docname):
-                advice[path, line, url] = remedy
+                if remedy:
+                    advice[path, line, url] = remedy
             elif address and site.has_folder_of(address.docname):
                 advice[path, line, url] = f"there is no page {address.docname}"
     for (path, line, url), text in sorted(advice.items()):

@@ -1,6 +1,7 @@
 """One pass over a project: what can be converted, and what must be reported."""
 
 import argparse
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ from .scan.source import SourceFile
 from .site.objects import find_package
 from .site.project import Project
 from .site.reader import PageReader, Progress
+from .site.spared import Spared
 from .site.urls import base_urls
 
 _NO_BASE_URL = (
@@ -45,13 +47,20 @@ def review(options: argparse.Namespace, progress: Progress, *, fixing: bool) -> 
         project = Project(reader, urls, packages, options.exclude)
         notes = [*([] if urls else [_NO_BASE_URL]), *unexamined(project)]
         findings = [] if fixing else list(MistakeFinder(project))
-        plan = ConversionPlan(project, prefer_doc=options.prefer == "doc")
+        plan = ConversionPlan(project, options.prefer, options.everywhere)
+        notes += _spared_note(plan.spared)
         conversions, refusals = verify(project, plan.conversions)
         findings += [*plan.findings, *refusals]
         edits = edits_by_file(with_labels(conversions)) if fixing else {}
         findings += mirror_in_pairs(project, edits)
     texts = {source: source.rewritten(each) for source, each in edits.items()}
     return LinkReview(conversions, findings, notes, texts)
+
+
+def _spared_note(spared: Counter[Spared]) -> list[str]:
+    parts = [f"{spared[why]} {why.value}" for why in Spared if spared[why]]
+    note = f"Live links left as URLs: {'; '.join(parts)}. --everywhere converts them too."
+    return [note] if parts else []
 
 
 def _configured_urls(app: Sandbox) -> list[str]:

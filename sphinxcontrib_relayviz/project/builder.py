@@ -51,8 +51,11 @@ class SandboxBuilder(HookedBuilder):
 
     def doctree(self, docname: str) -> nodes.document:
         """A saved doctree. `env.get_doctree` would keep each one in memory for good."""
-        doctree: nodes.document = pickle.loads(self._file(docname).read_bytes())
+        doctree: nodes.document = pickle.loads(self.saved_doctree(docname))
         return doctree
+
+    def saved_doctree(self, docname: str) -> bytes:
+        return self._file(docname).read_bytes()
 
     @contextmanager
     def reading(self, docname: str) -> Iterator[None]:

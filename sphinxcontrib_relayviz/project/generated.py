@@ -15,8 +15,8 @@ from .wanted import PAGE_SUFFIXES, wanted_pages
 class GeneratedFiles:
     """The files that the build writes or git ignores, by their real paths."""
 
-    def __init__(self, mirror: Mirror, source_dir: Path) -> None:
-        self.repository = Repository(source_dir)
+    def __init__(self, mirror: Mirror, repository: Repository, source_dir: Path) -> None:
+        self.repository = repository
         #: The pages that git ignores, and that the build neither makes again nor asks for.
         self.withheld: set[Path] = set()
         self._mirror, self._source_dir = mirror, source_dir

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 # Data and videos are linked to, not copied.
@@ -15,10 +16,14 @@ class Mirror:
     """Every real path has a twin under `root`: a symbolic link to it, until it is copied.
 
     So `../examples` and `../README.md` mean in the mirror what they mean outside.
+
+    Windows lets few users make symbolic links. Without them, the files of the ``project`` folder
+    have copies as their twins, and no other file has one.
     """
 
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, project: Path) -> None:
+        self.root, self._project = root.resolve(), project
+        self.can_link = _can_link(self.root.with_name("link"))
         #: The real files whose twins are copies.
         self.copies: list[Path] = []
         self._opened: set[Path] = set()
@@ -39,6 +44,8 @@ class Mirror:
         for entry in self._open(real):
             path = Path(entry.path)
             if entry.is_symlink():
+                if not self.can_link:
+                    continue  # Its twin is a copy already.
                 self.twin(path).unlink()
                 self.twin(path).symlink_to(self.twin(Path(os.path.realpath(path))))
             elif entry.is_dir():
@@ -78,17 +85,38 @@ class Mirror:
             entries = list(os.scandir(folder))
         except OSError:  # not ours to list, or still to be made
             entries = []
+        if folder.parent != folder and self._opened.isdisjoint((folder, folder.parent)):
+            self._open(folder.parent)
+        # Where nothing can be linked, opening the parent has opened this folder too.
         if folder not in self._opened:
-            if folder.parent != folder and folder.parent not in self._opened:
-                self._open(folder.parent)
             twin = self.twin(folder)
             if twin.is_symlink():
                 twin.unlink()
             twin.mkdir(parents=True, exist_ok=True)
-            for entry in entries:
-                os.symlink(entry.path, twin / entry.name)
             self._opened.add(folder)
+            for entry in entries:
+                self._stand_in_for(Path(entry.path), twin / entry.name)
         return entries
+
+    def _stand_in_for(self, real: Path, twin: Path) -> None:
+        if self.can_link:
+            os.symlink(real, twin)
+        elif not real.is_relative_to(self._project) or self.root.is_relative_to(real):
+            return
+        elif not real.is_dir():
+            with suppress(OSError):  # Sphinx will complain, if it wants the file.
+                shutil.copy2(real, twin)
+        elif _may_hold_sources(real) and not real.parent.resolve().is_relative_to(real.resolve()):
+            self._open(real)
+
+
+def _can_link(spare: Path) -> bool:
+    try:
+        os.symlink(spare.parent, spare)
+    except OSError:
+        return False
+    spare.unlink()
+    return True
 
 
 def _may_hold_sources(folder: Path) -> bool:

@@ -5,6 +5,7 @@ import logging
 import os
 import pickle
 import re
+import shutil
 import socket
 import sys
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ from ..private.sphinx import HookedSphinx
 from .builder import SandboxBuilder
 from .failures import explaining_failures
 from .generated import GeneratedFiles
+from .git import Repository
 from .mirror import Mirror
 from .standins import add_stand_ins
 
@@ -66,8 +68,9 @@ def open_project(
     conf_dir = (conf_dir or source_dir).resolve()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="relayviz-")))
-        mirror = Mirror(scratch / "mirror")
-        generated = GeneratedFiles(mirror, source_dir)
+        repository = Repository(source_dir)
+        mirror = Mirror(scratch / "mirror", _project_folder(repository, source_dir, conf_dir))
+        generated = GeneratedFiles(mirror, repository, source_dir)
         stack.enter_context(_offline())
         stack.enter_context(collecting_seldom())
         stack.enter_context(_imports_undone(mirror))
@@ -77,7 +80,9 @@ def open_project(
             if conf_dir != source_dir:
                 mirror.copy_files(conf_dir)
             if doctrees:
-                _link_doctrees(doctrees.resolve(), scratch / "doctrees")
+                _link_doctrees(doctrees.resolve(), scratch / "doctrees", mirror)
+            # `python -m sphinx` imports from the folder that it runs in, which is often conf.py's.
+            sys.path += [str(mirror.twin(conf_dir)), os.getcwd()]
             stack.enter_context(patch_docutils(mirror.twin(conf_dir)))
             stack.enter_context(docutils_namespace())
             with generated.as_in_a_fresh_clone() if as_cloned else nullcontext():
@@ -194,11 +199,20 @@ class Sandbox(HookedSphinx):
         return env
 
 
-def _link_doctrees(earlier: Path, ours: Path) -> None:
+def _project_folder(repository: Repository, source_dir: Path, conf_dir: Path) -> Path:
+    """The folder that holds all that the docs are likely to read."""
+    if repository.exists:
+        return repository.root
+    docs = conf_dir if source_dir.is_relative_to(conf_dir) else source_dir
+    # The layout of sphinx-quickstart has docs/source.
+    return docs.parent.parent if docs.name == "source" else docs.parent
+
+
+def _link_doctrees(earlier: Path, ours: Path, mirror: Mirror) -> None:
     for doctree in earlier.rglob("*.doctree"):
         link = ours / doctree.relative_to(earlier)
         link.parent.mkdir(parents=True, exist_ok=True)
-        os.symlink(doctree, link)
+        (os.symlink if mirror.can_link else shutil.copy2)(doctree, link)
 
 
 @contextmanager

@@ -23,6 +23,8 @@ class DiagramChange(NamedTuple):
     text: str
     #: What a report draws: each a heading, and a series.
     pictures: Sequence[tuple[str, Series]] = ()
+    #: The diagram whose options those are drawn with, where that is not ``diagram``.
+    drawn_as: Diagram | None = None
 
 
 class BuildComparison(NamedTuple):
@@ -53,7 +55,9 @@ def _compare(
     old: Manifest, was: Diagram | None, new: Manifest, now: Diagram
 ) -> DiagramChange | None:
     if now.failure:
-        return None if was and was.failure else DiagramChange("failed", now, now.failure)
+        if was and was.failure:
+            return None
+        return DiagramChange("failed", now, now.failure, _as_it_was(old, was), drawn_as=was)
     if was is None:
         return _alone("added", new, now)
     if was.failure:
@@ -79,6 +83,10 @@ def _compare(
     ends = steps if len(steps) < 2 else [steps[0], steps[-1]]
     pictures = [(f"After {s.label}" * bool(s.label), s.comparison) for s in ends]
     return DiagramChange("changed", now, text, pictures or [("As it is now", after)])
+
+
+def _as_it_was(old: Manifest, was: Diagram | None) -> list[tuple[str, Series]]:
+    return [("As it was before it failed", _series(old, was))] if was and was.graph else []
 
 
 def _step_texts(steps: Sequence[StepChange]) -> list[str]:

@@ -16,13 +16,20 @@ from .findings import BuildComparison, DiagramChange, view_options
 from .formats import STATUS_WORDS, summary, title_of
 
 _STYLE = """
+:root { color-scheme: light dark; }
+h1, h2, h3, td { overflow-wrap: anywhere; }
 body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; font: 16px/1.5 system-ui, sans-serif; }
 body > table { border-collapse: collapse; }
 body > table :is(th, td) { padding: 0.25rem 1rem 0.25rem 0; text-align: left; vertical-align: top; }
-body > table tr + tr { border-top: 1px solid #d0d7de; }
+body > table tr + tr { border-top: 1px solid #8884; }
 section { margin-top: 3rem; }
 section > p { white-space: pre-wrap; overflow-wrap: anywhere; }
 figure { margin: 1rem 0; }
+@media (max-width: 40rem) {
+  body > table tr:first-child { display: none; }
+  body > table tr { display: block; padding: 0.5rem 0; }
+  body > table td { display: block; padding: 0; }
+}
 """
 
 
@@ -32,7 +39,7 @@ def report(comparison: BuildComparison, engine: Engine) -> str:
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>Changed diagrams</title><style>{_STYLE}{style}{pygments_css()}</style>",
-        "</head><body>",
+        '</head><body data-theme="auto">',
         f"<h1>Changed diagrams</h1><p>{escape(summary(comparison))}</p>",
         *_contents(comparison),
     ]
@@ -55,7 +62,7 @@ def _contents(comparison: BuildComparison) -> Iterator[str]:
 def _section(change: DiagramChange, id: str, engine: Engine) -> Iterator[str]:
     title = f"{change.diagram.page}: {title_of(change)} ({STATUS_WORDS[change.status]})"
     yield f'<section id="{id}"><h2>{_text(title)}</h2><p>{_text(change.text)}</p>'
-    options = view_options(change.diagram)
+    options = view_options(change.drawn_as or change.diagram)
     # Only a picture has marks.
     options = replace(options, view="auto") if options.view == "table" else options
     for number, (heading, series) in enumerate(change.pictures):

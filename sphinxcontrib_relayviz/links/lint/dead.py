@@ -4,10 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from docutils import nodes
 
@@ -21,6 +23,16 @@ from .history import GitHistory
 from .similar import SimilarNames
 
 _MOST_SUGGESTIONS = 3
+#: A word in a folder's name that tells of another language's reference, a report or another site.
+_MADE_BY_TOOLS = re.compile(
+    r"(?:^|[-_])(?:c|cpp|cxx|c\+\+|csharp|dotnet|go|java|js|kotlin|r|rust|scala|swift|ts)(?:$|[-_])"
+    r"|api|docs?$|doxy|cov$|coverage|benchmark|asv|report|storybook|swagger|blog|projects",
+    re.IGNORECASE,
+)
+_SCRIPT = re.compile(
+    r"(?i)makefile.*|justfile|jenkinsfile|doxyfile.*|.*\.(?:py|sh|bat|ya?ml|toml|ini|cmake)"
+)
+_SCRIPT_FOLDERS = (".github", ".circleci", ".ci", "ci", "scripts", "tools")
 _DOTTED_NAME = re.compile(r"module-([\w.]+)|(\w+(?:\.\w+)+)")
 
 
@@ -38,14 +50,22 @@ class DeadLinks:
         self._known: dict[Address, _Diagnosis] = {}
 
     def finding(self, source: SourceFile, offset: int, url: str, address: Address) -> Finding:
+        return self.finding_at(Finding.at(source, offset, "", ""), url, address)
+
+    def finding_at(self, place: Finding, url: str, address: Address) -> Finding:
+        """As `finding`, at the file, line and column of ``place``."""
         if address not in self._known:
             self._known[address] = self._diagnose(address)
         cause, suggestions, certain = self._known[address]
-        return Finding.at(
-            source,
-            offset,
-            "dead-link" if certain else "unknown-page",
-            f"{url} is dead: {cause}" if certain else f"{url} is not a page that Sphinx builds",
+        is_folder = not urlsplit(url).path.endswith(".html")
+        if certain and is_folder and address.docname not in self._project.sources_of:
+            certain = not self._may_be_filled(address.docname)
+        return replace(
+            place,
+            kind="dead-link" if certain else "unknown-page",
+            message=f"{url} is dead: {cause}"
+            if certain
+            else f"{url} is not a page that Sphinx builds",
             url=url,
             suggestions=tuple(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS],
             level="warning" if certain else "notice",
@@ -95,12 +115,39 @@ class DeadLinks:
         close = self._docnames.close_to(docname)
         pages = [self._page(each, anchor) for each in (*namesakes, *close)]
         removed = ", which git shows as removed" if fate and not fate.exists() else ""
-        # A folder that Sphinx never had may be filled by another tool.
         is_ours = self._project.site.has_folder_of(docname) or docname.startswith(self._trees)
-        certain = is_ours or objects or fate or namesakes or close
+        has_traces = objects or fate or namesakes or close
+        certain = is_ours or has_traces or not self._may_be_filled(posixpath.dirname(docname))
         cause = f"there is no page {docname}{removed}{gone}"
         is_certain = bool(certain) and not self._may_be_generated(docname)
         return _Diagnosis(cause, objects or renamed or pages, is_certain)
+
+    def _may_be_filled(self, folder: str) -> bool:
+        """Whether another tool may fill a folder of the site in which Sphinx builds nothing.
+
+        It may if the folder is named like such a tool's output, or if a build script names it.
+        """
+        parts = folder.split("/")
+        prefixes = ("/".join(parts[:size]) for size in range(1, len(parts) + 1))
+        foreign = [each for each in prefixes if not self._project.site.has_pages_under(each)]
+        names = [posixpath.basename(each) for each in foreign]
+        if any(map(_MADE_BY_TOOLS.search, names)):
+            return True
+        return bool(names) and bool(
+            re.search(rf"(?<![\w-]){re.escape(names[0])}(?![\w-])", self._scripts)
+        )
+
+    @cached_property
+    def _scripts(self) -> str:
+        """The text of conf.py and of the files that may build or publish the site."""
+        project = self._project
+        repository = project.app.generated.repository
+        folders = {project.app.mirror.real(project.app.confdir), project.source_dir.parent}
+        patterns = [(folder, "*") for folder in {*folders, repository.root}]
+        patterns += [(repository.root, f"{each}/**/*") for each in _SCRIPT_FOLDERS]
+        files = (file for folder, pattern in patterns for file in folder.glob(pattern))
+        scripts = (file for file in files if _SCRIPT.fullmatch(file.name) and file.is_file())
+        return "\n".join(file.read_text("utf-8", "replace") for file in scripts)
 
     def _may_be_generated(self, docname: str) -> bool:
         """Whether a step before Sphinx, such as sphinx-apidoc in a Makefile, may make this page."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -27,6 +28,7 @@ KINDS = (
     "duplicate-label",
     "short-name",
 )
+BY_HAND = "Convert it by hand, or keep it with a `relayviz: ignore` comment"
 # GitHub refuses a job summary of more than 1 MiB.
 _LONGEST_TABLE = 900_000  # bytes
 
@@ -84,9 +86,20 @@ def as_github(findings: Sequence[Finding]) -> str:
     def escaped(text: str, special: str = "") -> str:
         return "".join(f"%{ord(c):02X}" if c in f"%\r\n{special}" else c for c in text)
 
+    from ...project.git import Repository
+
+    # GitHub places an annotation by its path from the repository's root, whatever folder we run in.
+    repository = Repository(Path.cwd())
+    root = repository.root if repository.exists else Path(os.environ.get("GITHUB_WORKSPACE", "."))
+
+    def from_root(path: str) -> str:
+        return Path(os.path.relpath(path, root.resolve())).as_posix()
+
     return "".join(
-        f"::{each.level} file={escaped(each.path, ':,')},line={each.line},col={each.column},"
-        f"title={each.kind}::" + escaped("\n".join([each.message, *each.details])) + "\n"
+        f"::{each.level} file={escaped(from_root(each.path), ':,')},"
+        f"line={each.line},col={each.column},title={each.kind}::"
+        + escaped("\n".join([each.message, *each.details]))
+        + "\n"
         for each in findings
     )
 

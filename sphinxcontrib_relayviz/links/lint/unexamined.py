@@ -1,6 +1,7 @@
 """Says which of a project's sources were not examined, so that silence can be trusted."""
 
 import os
+import sysconfig
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,6 +23,7 @@ def unexamined(project: Project) -> Iterator[str]:
         "generated": {*catalog.generated, *(path for path in own if path in generated)},
         "ignored by git, or left by an earlier build": project.reader.absent,
         "excluded": set(filter(project.excludes, own)),
+        "missing": catalog.missing,
         "in a format that relayviz cannot scan": catalog.unsupported,
     }
     known = own.union(*reasons.values())
@@ -47,13 +49,17 @@ def _names_site(project: Project, path: Path) -> bool:
     return os.path.isfile(path) and project.site.may_be_in(path.read_text("utf-8", "replace"))
 
 
+def _is_installed(path: Path) -> bool:
+    standard_library = Path(sysconfig.get_path("stdlib")).resolve()
+    return "site-packages" in path.parts or path.is_relative_to(standard_library)
+
+
 def _documented_packages(project: Project, files: list[Path]) -> list[str]:
     """The packages that autodoc has read. One that is installed counts if it names the site."""
     wanted = [
         path
         for path in files
-        if path.suffix == ".py"
-        and ("site-packages" not in path.parts or _names_site(project, path))
+        if path.suffix == ".py" and (not _is_installed(path) or _names_site(project, path))
     ]
     found = []
     # With `--doctrees`, a package may not have been imported.

@@ -1,5 +1,6 @@
 """Says how a page with trial changes would differ, for its reader, from the page as saved."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,8 +9,6 @@ from ..site.page import ParsedPage, plain
 from ..site.project import Document, Project
 from ..site.urls import Address
 
-LINKS_DIFFER = "a link would be lost or gained"
-
 
 class Difference(NamedTuple):
     reason: str
@@ -17,6 +16,8 @@ class Difference(NamedTuple):
     url: str | None = None
     #: Whether the edits explain it, so that the page need not be read without them.
     is_explained: bool = False
+    #: Whether the page would have more links, or fewer.
+    changes_count: bool = False
 
 
 def moved_anchor(docname: str, anchor: str) -> str:
@@ -29,7 +30,7 @@ def difference(
     """`altered` gives any document with its changes."""
     before, after = project.saved(document), altered(document)
     if len(before.links) != len(after.links):
-        return Difference(LINKS_DIFFER)
+        return Difference(_lost_or_gained(before, after), changes_count=True)
     pairs = list(zip(before.links, after.links, strict=True))
     if before.fingerprint != after.fingerprint:
         return Difference("the text of a page would change")
@@ -49,7 +50,9 @@ def difference(
         if old.uri == new.uri or old.uri.startswith("#"):
             continue
         was, now = (_address(project, document, link.uri) for link in (old, new))
-        if not _is_one_place(project, was, now, altered):
+        # A relative link in a shared file may be dead here, and right on another page.
+        is_mended = was is not None and now is not None and project.is_dead(was)
+        if not is_mended and not _is_one_place(project, was, now, altered):
             return Difference("a link would lead elsewhere", plain(old.uri))
     if isinstance(document, str) and (added := after.labels - before.labels):
         sharers = {
@@ -59,6 +62,18 @@ def difference(
             for label in added & altered(name).labels:
                 return Difference(f"the label {label} would be on two pages")
     return None
+
+
+def _lost_or_gained(before: ParsedPage, after: ParsedPage) -> str:
+    """Names a link that only one of the two pages has."""
+    is_lost = len(after.links) < len(before.links)
+    more, fewer = (before, after) if is_lost else (after, before)
+    extra = Counter(link.text for link in more.links) - Counter(link.text for link in fewer.links)
+    link = next(link for link in more.links if link.text in extra)
+    name = link.text or link.uri
+    return (
+        f'the link "{name}" would become plain text' if is_lost else f'"{name}" would become a link'
+    )
 
 
 def _url_in_heading(page: ParsedPage, position: int) -> str | None:

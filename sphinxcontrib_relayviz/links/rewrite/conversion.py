@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..lint.findings import Finding, shown
+from ..lint.findings import BY_HAND, Finding, shown
 from ..scan.markup import Link, UrlDefinition
 from ..scan.source import SourceFile
 from ..scan.text import TextEdit, TextRange
@@ -47,8 +47,13 @@ class Conversion:
             yield Finding.at(source, definition.span.start, "self-link", message, **change)
 
     def refusals(self, reason: str) -> Iterator[Finding]:
-        for source, link, _ in self.replacements:
-            yield refusal(source, link, self.url, reason)
+        for source, link, text in self.replacements:
+            found = refusal(source, link, self.url, reason)
+            yield (
+                found
+                if self.target.new_label
+                else replace(found, suggestions=(" ".join(text.split()),))
+            )
 
 
 #: What can be tried out by itself.
@@ -69,6 +74,6 @@ def edits_by_file(alterations: Iterable[Alteration]) -> dict[SourceFile, set[Tex
 
 
 def refusal(source: SourceFile, link: Link | UrlDefinition, url: str, reason: str) -> Finding:
-    message = f"the link to {url} is left as it is: {reason}"
+    message = f"the link to {url} is left as it is: {reason}. {BY_HAND}"
     span = link.span
     return Finding.at(source, span.start, "unconvertible", message, url=url, original=span.text)

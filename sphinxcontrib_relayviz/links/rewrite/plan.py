@@ -1,17 +1,20 @@
 """Decide what to do about each link to the project's own site."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from ..lint.dead import DeadLinks
 from ..lint.findings import Finding
+from ..lint.unwritten import unwritten_links
 from ..scan.markup import Link, LinkForm, Markup, Syntax, UrlDefinition
 from ..scan.source import SourceFile
 from ..scan.text import LinePart, TextRange
 from ..site.page import plain
 from ..site.project import Docstring, Document, Project
+from ..site.spared import Spared, Sparing, names_object
 from ..site.urls import Address
 from .conversion import Conversion, refusal
 from .references import ReferenceChooser, Unconvertible
@@ -41,11 +44,15 @@ class _LinkGroup:
 class ConversionPlan:
     """The conversions to try, and findings for the links that cannot have one."""
 
-    def __init__(self, project: Project, prefer_doc: bool) -> None:
+    def __init__(self, project: Project, prefer: str | None, everywhere: bool) -> None:
+        """``prefer`` and ``everywhere`` are the command's options of those names."""
         self.conversions: list[Conversion] = []
         self.findings: list[Finding] = []
-        self._project = project
-        self._references = ReferenceChooser(project, prefer_doc)
+        #: How many links are left alone for each reason.
+        self.spared: Counter[Spared] = Counter()
+        self._project, self._everywhere = project, everywhere
+        self._references = ReferenceChooser(project, prefer)
+        self._sparing = Sparing(project.env.config, project.source_dir, project.catalog.galleries)
         self._dead = DeadLinks(project)
         self._groups: dict[Hashable, _LinkGroup] = {}
         documents, progress = list(project.documents()), project.reader.progress
@@ -58,6 +65,7 @@ class ConversionPlan:
         for source in project.sources:
             if source.is_python and project.site.may_be_in(_after_hashes(source.text)):
                 self._check_comments(source)
+        self.findings += unwritten_links(project, self._dead)
 
     def _gather(self, document: Document, parts: list[tuple[SourceFile, Markup]]) -> None:
         page = self._project.saved(self._project.host_of(document))
@@ -109,14 +117,23 @@ class ConversionPlan:
             for link, source in group.links.items()
             if not (self._is_off_limits(source, link) or link.uses in spared)
         }
-        if not links or self._is_reported_dead(group):
+        if not links or (address := self._live_address(group)) is None:
             return
+        for link, source in list(links.items()):
+            if why := self._why_spared(group, address, source, link):
+                self.spared[why] += 1
+                del links[link]
         try:
-            target = self._reference(group, links)
+            target = self._reference(group, address, links) if links else None
         except Unconvertible as error:
             self._keep(links, list(links), group.url, str(error))
             return
+        if target:
+            self._convert(group, links, target)
 
+    def _convert(
+        self, group: _LinkGroup, links: dict[Link, SourceFile], target: CrossReference
+    ) -> None:
         substitutions = {
             link: target.written_as_substitution(link, group.url, source.backslash(link.span.start))
             for link, source in links.items()
@@ -157,26 +174,60 @@ class ConversionPlan:
             )
             self.conversions.append(conversion)
 
-    def _is_reported_dead(self, group: _LinkGroup) -> bool:
-        dead = list(filter(self._project.is_dead, group.addresses.values()))
-        if len(dead) == len(group.addresses):
-            self.findings.append(self._dead.finding(*group.url_place(), group.url, dead[0]))
-        elif dead:
-            addresses = {str(page): address for page, address in group.addresses.items()}
-            self.findings.append(self._dead.partly_dead(*group.url_place(), group.url, addresses))
-        return bool(dead)
+    def _live_address(self, group: _LinkGroup) -> Address | None:
+        """Where the links lead. None if they are reported as dead.
 
-    def _reference(self, group: _LinkGroup, links: dict[Link, SourceFile]) -> CrossReference:
-        address = next(iter(group.addresses.values()))
+        A relative link in a file that several pages show may work on some only. If those agree on
+        its target, a cross-reference mends it on the others.
+        """
+        addresses = list(dict.fromkeys(group.addresses.values()))
+        live = [each for each in addresses if not self._project.is_dead(each)]
+        if not live:
+            self.findings.append(self._dead.finding(*group.url_place(), group.url, addresses[0]))
+            return None
+        is_spared = any(
+            self._why_spared(group, live[0], s, link) for link, s in group.links.items()
+        )
+        if len(live) < len(addresses) and (len(live) > 1 or is_spared):
+            by_page = {str(page): address for page, address in group.addresses.items()}
+            self.findings.append(self._dead.partly_dead(*group.url_place(), group.url, by_page))
+            return None
+        return live[0]
+
+    def _why_spared(
+        self, group: _LinkGroup, address: Address, source: SourceFile, link: Link
+    ) -> Spared | None:
+        if self._everywhere:
+            return None
+        first = next(iter(group.addresses))
+        if isinstance(first, Docstring) and not self._project.is_shown(first, group.url):
+            return Spared.UNSHOWN
+        return self._sparing.reason(source, link, group.url, address)
+
+    def _reference(
+        self, group: _LinkGroup, address: Address, links: dict[Link, SourceFile]
+    ) -> CrossReference | None:
+        """None if the links are spared, as only a role in the font of code could stand for them."""
         if self._project.is_in_raw_html(address):
             raise Unconvertible("its anchor is raw HTML: put a label there, and link to that")
         pages = [each for each in group.addresses if isinstance(each, str)]
         if any(link.syntax is Syntax.PANDOC for link in links):
             return self._references.for_nbsphinx(address, pages[0])
-        is_object = self._references.object_at(address) is not None
-        if any(stays_markdown(link, group.url, is_object) for link in links):
+        found = self._references.object_at(address)
+        if any(stays_markdown(link, group.url, found is not None) for link in links):
             return self._references.for_myst_link(address, pages)
-        return self._references.for_role(address)
+        if not found or found.role == "term":
+            return self._references.for_role(address)
+        if all(names_object(link, group.url, found.name) for link in links):
+            return self._references.for_role(address)
+        with suppress(Unconvertible):
+            return self._references.for_prose(address)
+        if all(link.syntax is Syntax.MYST for link in links):
+            return replace(self._references.for_role(address), is_markdown=True)
+        if self._everywhere:
+            return self._references.for_role(address)
+        self.spared[Spared.PROSE] += len(links)
+        return None
 
     def _altered_by(self, group: _LinkGroup) -> frozenset[Document]:
         first = next(iter(group.addresses))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -11,16 +11,19 @@ from itertools import chain, count
 from pathlib import Path
 from urllib.parse import quote
 
-from docutils import nodes
-
+from ..lint.findings import shown
+from ..scan.layout import Heading
 from ..scan.markup import Syntax
+from ..scan.source import SourceFile
 from ..site.objects import DocumentedObject
-from ..site.page import PageSection, plain_punctuation
-from ..site.project import Project
+from ..site.page import PageSection, ParsedPage, plain_punctuation
+from ..site.project import Docstring, Project
 from ..site.urls import BUILT_IN_PAGES, Address
+from .habit import links_pages_by_doc
+from .label_names import label_stem
 from .spelling import CrossReference, NewLabel
 
-_LONGEST_SLUG = 6  # words
+_QUOTES = ('"', "'", 'r"', "r'")
 _REFERENCE = re.compile(r"(?:ref|any)[:}]`(?:[^`<]*<)?([-\w]+)>?`|\]\(#([-\w]+)\)")
 
 
@@ -31,8 +34,9 @@ class Unconvertible(Exception):
 class ReferenceChooser:
     """Gives a cross-reference for an address that is not dead, or raises `Unconvertible`."""
 
-    def __init__(self, project: Project, prefer_doc: bool) -> None:
-        self._project, self._prefer_doc = project, prefer_doc
+    def __init__(self, project: Project, prefer: str | None) -> None:
+        """``prefer`` is the role for whole pages, or None to follow the project's own habit."""
+        self._project, self._prefer = project, prefer
         self._labels: dict[str, tuple[str, str]] = project.env.domaindata["std"]["anonlabels"]
         self._added: dict[tuple[str, int], CrossReference] = {}
 
@@ -40,7 +44,11 @@ class ReferenceChooser:
         """The object at this anchor, or the one that the whole page is generated for."""
         project = self._project
         found, subject = project.objects.at(address), project.stub_subject(address.docname)
-        if found or not subject or (self._prefer_doc and address.docname in project.sources_of):
+        if (
+            found
+            or not subject
+            or (self._prefer == "doc" and address.docname in project.sources_of)
+        ):
             return found
         return subject if not address.anchor or self._position(address) == 0 else None
 
@@ -49,6 +57,13 @@ class ReferenceChooser:
             config = self._project.env.config
             called = found.role in ("func", "meth") and config.add_function_parentheses
             return CrossReference(found.full_role, found.name, parentheses="()" if called else "")
+        return self.for_prose(address)
+
+    def for_prose(self, address: Address) -> CrossReference:
+        """A reference to a page or a label, which shows its text in the font of the prose."""
+        subject = self._project.stub_subject(address.docname)
+        if subject and subject.address == address:
+            address = Address(address.docname)
         if address.docname not in self._project.sources_of:
             if address.anchor:
                 raise Unconvertible("no label can be put on a page that Sphinx generates")
@@ -56,7 +71,7 @@ class ReferenceChooser:
         if self._position(address) != 0:
             return self._label(address)
         with suppress(Unconvertible):
-            if not self._prefer_doc:
+            if not self._uses_doc(address.docname):
                 return self._label(address)
         return CrossReference("doc", f"/{address.docname}")
 
@@ -90,6 +105,17 @@ class ReferenceChooser:
             raise Unconvertible("nbsphinx can only link to a page, a heading or an object")
         return CrossReference("ref", label, file=f"{file}#{self._labels[label][1]}", title=title)
 
+    def _uses_doc(self, docname: str) -> bool:
+        if self._prefer:
+            return self._prefer == "doc"
+        # A gallery has a habit of its own: it gives each of its pages a label.
+        is_gallery = self._project.catalog.galleries.origins(self._project.catalog.path(docname))
+        return self._has_doc_habit and not is_gallery
+
+    @cached_property
+    def _has_doc_habit(self) -> bool:
+        return links_pages_by_doc(self._project)
+
     def _position(self, address: Address) -> int | None:
         if address.docname not in self._project.sources_of:
             return None
@@ -106,7 +132,7 @@ class ReferenceChooser:
             if not name.startswith("/") and name not in shadowed
             # Which of several a reference reaches depends on the order of reading.
             if name not in self._project.repeated_labels
-            and (name in page.labels or self._titles[plain_punctuation(name)] < 2)
+            and (name in page.labels or not _is_a_title(name, page))
         ]:
             name = min(labels)[-1]
             has_title = name in self._project.env.domaindata["std"]["labels"]
@@ -137,15 +163,6 @@ class ReferenceChooser:
             index[docname].append((name, anchor))
         return index
 
-    @cached_property
-    def _titles(self) -> Counter[str]:
-        """sphinx.ext.autosectionlabel makes labels of these."""
-        if "sphinx.ext.autosectionlabel" not in self._project.app.extensions:
-            return Counter()
-        tocs = self._project.env.tocs.values()
-        entries = (each for toc in tocs for each in toc.findall(nodes.reference))
-        return Counter(plain_punctuation(each.astext().lower()) for each in entries)
-
     def _new_label(self, docname: str, section: PageSection | None) -> CrossReference:
         if section is None:
             raise Unconvertible("its anchor is neither a section nor an object, and has no label")
@@ -168,33 +185,62 @@ class ReferenceChooser:
             for heading, syntax in markup.headings
             if heading.title.text.split() == section.written.split()
         ]
+        if not headings and len(namesakes) == 1:
+            headings = self._docstring_headings(docname, section)
         if len(headings) != len(namesakes):
-            path = project.catalog.path(docname)
-            is_unsupported = path in project.catalog.unsupported
-            why = f"{path.name} cannot be scanned" if is_unsupported else "is generated"
+            why = self._why_unwritten(docname, section)
             raise Unconvertible(f'the heading "{section.title}" needs a label, but {why}')
         source, heading, syntax = headings[namesakes.index(section)]
         if syntax is Syntax.PANDOC:
             raise Unconvertible(f"it needs a label in {source.path.name}, and nbsphinx has none")
         if project.excludes(source.path):
             raise Unconvertible(f"it needs a label in {source.path.name}, which is excluded")
-        is_own = source is project.sources_of[docname][0]
-        if len(project.docnames_of[source]) > 1 and not is_own:
+        is_own = source in project.sources_of[docname][:1]
+        if len(project.docnames_of.get(source, ())) > 1 and not is_own:
             raise Unconvertible(f"it needs a label in {source.path.name}, which pages share")
         name = self._free_name(docname, section)
         rows = [f"({name})="] if syntax is Syntax.MYST else [f".. _{name}:", ""]
         return NewLabel(name, source, source.insertion(heading.top, [""] * heading.crowded + rows))
 
+    def _docstring_headings(
+        self, docname: str, section: PageSection
+    ) -> list[tuple[SourceFile, Heading, Syntax]]:
+        """Those of this title in the docstrings that this page shows, and no other page does."""
+        project = self._project
+        return [
+            (source, heading, syntax)
+            for source in project.modules
+            if docname in project.readers(source)
+            for index, markup in enumerate(source.markups)
+            for heading, syntax in markup.headings
+            if heading.title.text.split() == section.written.split()
+            and project.pages_with(Docstring(source, index)) == {docname}
+            # A label cannot go above the line of the opening quotes.
+            and not source.lines[source.row(heading.top.start)].text.lstrip().startswith(_QUOTES)
+        ]
+
+    def _why_unwritten(self, docname: str, section: PageSection) -> str:
+        """Why a heading is in no file that could take a label."""
+        project = self._project
+        if (path := project.catalog.path(docname)) in project.catalog.unsupported:
+            return f"{path.name} cannot be scanned"
+        underlined = re.compile(rf"{re.escape(section.written)}\s*\n\s*[-=~^*+#]{{3}}")
+        for file in sorted(project.catalog.dependencies(docname)):
+            text = (
+                file.read_text("utf-8", "replace") if file.suffix == ".py" and file.exists() else ""
+            )
+            if underlined.search(text):
+                remedy = "put one there" if file in project.package_files else "give --docstrings"
+                return f"is in a docstring of {shown(file)}: {remedy}"
+        return "is generated"
+
     def _free_name(self, docname: str, section: PageSection) -> str:
         """A name such as `dev-runtime-packedfunc`. One that is an id already would move it."""
         page = self._project.saved(docname)
         is_title = section == page.title
-        words = nodes.make_id(docname.removesuffix("/index")).split("-")
-        if not is_title:
-            title = nodes.make_id(plain_punctuation(section.title)).split("-")[:_LONGEST_SLUG]
-            words += [word for word in title if word not in words]
-        stem, kind = "-".join(filter(None, words)), "page" if is_title else "section"
-        longer = f"{stem}-{kind}".strip("-")
+        stem = label_stem(docname, "" if is_title else section.title)
+        kind = "page" if is_title else "section"
+        longer = stem if kind in stem.split("-") else f"{stem}-{kind}".strip("-")
         names = chain((stem, longer), (f"{longer}-{n}" for n in count(2)))
         return next(
             name for name in names if name and not (name in self._taken or name in page.names)
@@ -214,3 +260,10 @@ class ReferenceChooser:
         )
         pages = map(posixpath.basename, project.sources_of)
         return {*self._labels, *wanted, *slugs, *pages, *project.objects.names()}
+
+
+def _is_a_title(label: str, page: ParsedPage) -> bool:
+    """Whether it is made of a heading's text, as autosectionlabel's are. An edit would break it."""
+    name = plain_punctuation(label)
+    titles = (plain_punctuation(section.title.lower()) for section in page.sections)
+    return any(name == title or name.endswith(f":{title}") for title in titles)

@@ -36,6 +36,8 @@ class CrossReference:
     file: str = ""
     #: The text in place of a bare URL, where Sphinx would find none by itself.
     title: str = ""
+    #: True to keep a Markdown link one, as a role would set its text as code.
+    is_markdown: bool = False
 
     def written_for(self, link: Link, url: str, backslash: str) -> str:
         """The cross-reference with the text that `link` shows, unless that is its URL."""
@@ -46,7 +48,7 @@ class CrossReference:
         if link.syntax is Syntax.REST:
             title = re.sub(r"(?<!\\)<|^!", lambda match: backslash + match[0], title)
             return f":{self.role}:`{self._content(title, gap)}`"
-        if stays_markdown(link, url, is_object=":" in self.role):
+        if self.is_markdown or stays_markdown(link, url, is_object=":" in self.role):
             destination = self.file or f"#{self.name}"
             tooltip = link.tooltip.replace("\n", " ")
             destination = f"<{destination}>" if " " in destination else destination

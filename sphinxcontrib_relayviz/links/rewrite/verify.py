@@ -14,7 +14,7 @@ from ..scan import python
 from ..scan.source import SourceFile
 from ..site.page import plain
 from ..site.project import Document, Project
-from .compare import LINKS_DIFFER, Difference, moved_anchor
+from .compare import Difference, moved_anchor
 from .conversion import Alteration, Conversion, edits_by_file, with_labels
 from .spelling import NewLabel
 from .trial import Trial, reading_order
@@ -122,7 +122,7 @@ class _Verifier:
         if len(batch) > 1 and len(blamed) != 1:
             return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         culprit = blamed[0] if blamed else batch[0]
-        if isinstance(culprit, Conversion) and culprit.removals and fault.reason == LINKS_DIFFER:
+        if isinstance(culprit, Conversion) and culprit.removals and fault.changes_count:
             # Something that is not ours to edit, such as a docstring, may use the definition too.
             sparing = replace(culprit, removals=[])
             self._originals[sparing] = culprit

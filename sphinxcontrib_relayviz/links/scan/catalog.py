@@ -1,5 +1,6 @@
 """Which files each page is written in."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Container, Iterator
@@ -50,6 +51,8 @@ class SourceCatalog:
         #: The files of pages that `sources` has passed over.
         self.generated: set[Path] = set()
         self.unsupported: set[Path] = set()
+        #: The files that a page includes, and that are nowhere.
+        self.missing: set[Path] = set()
 
     def source(self, path: Path, kind: FileKind, syntax: Syntax = Syntax.REST) -> SourceFile:
         if path not in self._sources:
@@ -77,8 +80,11 @@ class SourceCatalog:
         texts.append((f"{config.rst_prolog}\n{config.rst_epilog}", Syntax.REST))
         for text, syntax in texts:
             for name, options in _INCLUDE.findall(text) if "include" in text else ():
-                path = self._real(Path(self._env.relfn2path(name, docname)[1]))
+                path = self._real(as_read := Path(self._env.relfn2path(name, docname)[1]))
                 if _AS_CODE.search(options) or path not in self.dependencies(docname):
+                    continue
+                if not os.path.exists(as_read):
+                    self.missing.add(path)
                     continue
                 inherited = Syntax.MYST if syntax is Syntax.MYST else Syntax.REST
                 included = self._hand_written(path, self._syntax(path) or inherited)
@@ -97,6 +103,9 @@ class SourceCatalog:
         if path.stem == "sg_execution_times":  # sphinx-gallery's own table, which has no source
             return
         syntax = self._syntax(path)
+        if path.suffix == ".nblink" and os.path.isfile(path):  # nbsphinx-link's pointer
+            linked = json.loads(path.read_bytes())["path"]
+            path, syntax = self._real(path.parent / linked), Syntax.PANDOC
         for origin in self.galleries.origins(path) or [path]:
             if source := self._hand_written(origin, syntax, is_script=origin.suffix == ".py"):
                 yield source
@@ -130,5 +139,9 @@ class SourceCatalog:
                 syntax = _SYNTAXES.get(filetype or "restructuredtext")
                 # Without MyST, Sphinx takes a README.md for reST. A role would spoil it.
                 is_mistaken = syntax is Syntax.REST and path.suffix in (".md", ".ipynb")
-                return None if is_mistaken else syntax
+                # Other extensions, such as m2r2, read a Markdown that has none of MyST's roles.
+                is_foreign = (
+                    syntax is Syntax.MYST and "myst_enable_extensions" not in self._env.config
+                )
+                return None if is_mistaken or is_foreign else syntax
         return None

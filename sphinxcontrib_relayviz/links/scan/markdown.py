@@ -73,6 +73,9 @@ def _blocks(
         block = lines[slice(*token.map)]
         if token.type == "paragraph_open":
             prose.append(Paragraph(map(_unquoted, block)))
+            # The first line of a list's item has its marker, so alone it shows no margin.
+            if len(block) > 1 or token.level == 0:
+                found.paragraphs.append(prose[-1])
         elif token.type == "dt_open":  # a term is one line, but its map is empty
             prose.append(Paragraph([_unquoted(lines[token.map[0]])]))
         elif token.type == "heading_open":

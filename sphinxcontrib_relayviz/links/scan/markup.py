@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from .layout import Heading, TextTable
-from .text import TextRange
+from .text import Paragraph, TextRange
 
 # Directives whose content is not prose.
 VERBATIM = re.compile(
@@ -70,6 +70,8 @@ class Markup:
     links: list[Link] = field(default_factory=list)
     definitions: list[UrlDefinition] = field(default_factory=list)
     headings: list[tuple[Heading, Syntax]] = field(default_factory=list)
+    #: Those of running text, which may be wrapped again.
+    paragraphs: list[Paragraph] = field(default_factory=list)
     #: Inner tables come before those that hold them.
     tables: list[TextTable] = field(default_factory=list)
     #: Where backquoted text, labels and comments begin, outside code.

@@ -34,6 +34,16 @@ def docstring_values(text: str) -> list[str]:
     return [str(node.value) for node in docstrings(parse(text))]
 
 
+def docstring_owners(text: str) -> list[str]:
+    """For each docstring, the name of the innermost function or class around it, or ''."""
+    module = parse(text)
+    owners = dict.fromkeys(docstrings(module), "")
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            owners.update(dict.fromkeys(docstrings(node), node.name))
+    return list(owners.values())
+
+
 def code(text: str) -> str:
     """What a file does, whatever its comments and docstrings say."""
     module = parse(text)

@@ -80,7 +80,8 @@ def _paragraph(lines: list[LinePart], row: int, found: Markup) -> int:
     indent, end = lines[row].indent, row + 1
     while end < len(lines) and not lines[end].blank and lines[end].indent == indent:
         end += 1
-    _inline(Paragraph(lines[row:end]), found)
+    found.paragraphs.append(Paragraph(lines[row:end]))
+    _inline(found.paragraphs[-1], found)
     if not lines[end - 1].text.rstrip().endswith("::"):
         return end
     code = next((n for n in range(end, len(lines)) if not lines[n].blank), None)
@@ -150,8 +151,10 @@ def _table(lines: list[LinePart], row: int, found: Markup) -> int | None:
         return None
     if table is None:
         return None
+    outside = len(found.paragraphs)
     for cell in table.cells:
         scan(table.lines(cell), found)
+    del found.paragraphs[outside:]  # A table is realigned, not wrapped.
     found.tables.append(table)
     return row + len(table.rows)
 

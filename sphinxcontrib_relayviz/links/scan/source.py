@@ -15,7 +15,9 @@ from ...errors import RelayvizError
 from . import python, rst
 from .markup import Markup, Syntax
 from .text import LinePart, TextEdit, TextRange, split_lines
+from .wrapping import Wrapper
 
+_LONGEST_HEADER = 2000
 _OPT_OUT = re.compile(r"(?:\.\.|#|%|<!--)\s*relayviz:\s*ignore\b(?:\s*-->)?")
 
 
@@ -48,6 +50,16 @@ class SourceFile:
     @property
     def is_python(self) -> bool:
         return self.kind in (FileKind.GALLERY_SCRIPT, FileKind.MODULE)
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.suffix == ".ipynb" or "jupytext:" in self.text[:_LONGEST_HEADER]
+
+    def editor_lines(self, content: bytes) -> list[str]:
+        """The lines of some version of this file, as `position` counts them."""
+        return [
+            line.text for line in split_lines(content.decode(self._encoding, "surrogateescape"))
+        ]
 
     def encode(self, text: str) -> bytes:
         return text.encode(self._encoding, "surrogateescape")
@@ -157,6 +169,7 @@ class SourceFile:
             edits += [edit for heading, _ in markup.headings for edit in heading.resize(edits)]
             for table in markup.tables:
                 edits = table.realign(edits)
+        edits = self._rewrapped(edits)
         by_row = defaultdict(list)
         for edit in edits:
             by_row[self.row(edit.start)].append(edit)
@@ -179,6 +192,14 @@ class SourceFile:
         if after_removal and kept and self._is_blank(kept[-1][0]):
             kept.pop()
         return self.text[: self.lines[0].start] + "".join(text + end for text, end in kept)
+
+    def _rewrapped(self, edits: list[TextEdit]) -> list[TextEdit]:
+        if self.is_notebook:  # Its other file, if it has one, must get the very same lines.
+            return edits
+        paragraphs = [each for markup in self.markups for each in markup.paragraphs]
+        lines = {part: self.lines[self.row(part.start)] for p in paragraphs for part in p.lines}
+        ending = re.search(r"\r\n?|\n", self.text) or ["\n"]
+        return Wrapper(paragraphs, lines, ending[0]).rewrapped(edits)
 
     def _is_blank(self, text: str) -> bool:
         return bool(re.fullmatch(self.kind.value, text))

@@ -1,5 +1,6 @@
 """Find a page's links to its own site while Sphinx builds it."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,22 +10,29 @@ from sphinx.environment import BuildEnvironment
 
 from ...errors import RelayvizError
 from ..scan.catalog import SourceCatalog
-from ..scan.markup import LinkForm
+from ..scan.markup import Link, LinkForm, Syntax
 from ..scan.source import FileKind
 from .page import defined_urls, plain
+from .spared import Sparing, names_object
+from .urls import Address, PublishedSite
 
 _ASK_CHECK = "`relayviz links check{}` shows what to write instead"
 _MADE_FOR_US = "a role, a directive or conf.py makes it, so write a cross-reference in its place"
 
 
 def locate(
-    env: BuildEnvironment, doctree: nodes.document, links: list[tuple[nodes.Element, str]]
+    env: BuildEnvironment,
+    site: PublishedSite,
+    doctree: nodes.document,
+    links: list[tuple[nodes.Element, str]],
 ) -> Iterator[tuple[str, int, str, str]]:
     """The file, line, URL and remedy of each of `links` that has not opted out.
 
+    The remedy is empty for a link that `relayviz links fix` would leave as a URL.
     A node knows only its paragraph's line, and in a gallery only the generated page.
     """
     catalog = SourceCatalog(env)
+    sparing = Sparing(env.config, Path(env.srcdir).resolve(), catalog.galleries)
     urls = {plain(url) for _, url in links}
     bare = {plain(url) for node, url in links if "://" in node.astext()}
     defined, found = defined_urls(doctree), set()
@@ -49,7 +57,12 @@ def locate(
             if plain(url) in (bare if link.form is LinkForm.BARE else urls):
                 found.add(plain(url))
                 if not source.opts_out(link.span) and link.uses not in spared:
-                    yield str(source.path), source.position(link.span.start)[0], url, remedy
+                    address = site.address(url, env.docname) or Address("")
+                    stays = sparing.reason(source, link, url, address) or _is_prose(
+                        link, url, address
+                    )
+                    line = source.position(link.span.start)[0]
+                    yield str(source.path), line, url, "" if stays else remedy
     opted_out = {(source.path, row + 1) for source, _ in markups for row in source.opted_out}
     for node, url in links:
         if plain(url) not in found:
@@ -57,3 +70,10 @@ def locate(
             path = str(path or env.doc2path(env.docname))
             if (Path(path).resolve(), line) not in opted_out:
                 yield path, line or 1, url, _MADE_FOR_US
+
+
+def _is_prose(link: Link, url: str, address: Address) -> bool:
+    """Whether it leads from prose in reST to an object. Its page may not have been read yet."""
+    is_object = re.fullmatch(r"(?:module|cmdoption|envvar)-.+|\w+(?:\.\w+)+", address.anchor)
+    name = re.sub(r"^(?:module|cmdoption|envvar)-", "", address.anchor)
+    return bool(is_object) and link.syntax is Syntax.REST and not names_object(link, url, name)

@@ -88,7 +88,7 @@ class Project:
         """A page that shows all of a docstring's links, which spares parsing it alone."""
         if isinstance(document, Docstring):
             links = document.source.markups[document.index].links
-            for docname in sorted(self._pages_with(document)):
+            for docname in sorted(self.pages_with(document)):
                 page = self.saved(docname)
                 urls = (link.url or page.defined_urls.get(link.uses or "", "") for link in links)
                 if all(plain(url) in page.urls for url in urls):
@@ -98,9 +98,25 @@ class Project:
     def altered_with(self, docstring: Docstring, url: str) -> set[Document]:
         """The documents that change when this URL is taken out of a docstring."""
         readers = self.readers(docstring.source)
-        pages = self._pages_with(docstring) | {n for n in readers if not self.reader.has_read(n)}
+        pages = self.pages_with(docstring) | {n for n in readers if not self.reader.has_read(n)}
         showing = {name for name in pages if plain(url) in self.saved(name).urls}
         return {self.host_of(docstring), *showing, *self.quoters(docstring.source)}
+
+    def is_shown(self, docstring: Docstring, url: str) -> bool:
+        """Whether a page shows this URL of a docstring, or would if its library were installed."""
+        pages = (each for each in self.altered_with(docstring, url) if isinstance(each, str))
+        if any(plain(url) in self.saved(docname).urls for docname in pages):
+            return True
+        owner = python.docstring_owners(docstring.source.text)[docstring.index]
+        path = docstring.source.path
+        return (
+            owner or (path.parent.name if path.stem == "__init__" else path.stem)
+        ) in self._listed
+
+    @cached_property
+    def _listed(self) -> set[str]:
+        """The last names of the objects that only `--inventory` knows."""
+        return {each.name.rpartition(".")[2] for each in self.objects.listed.values()}
 
     def quoters(self, module: SourceFile) -> set[str]:
         """The pages that may show a module as code."""
@@ -167,7 +183,8 @@ class Project:
         listings = (source for source in self.docnames_of if "include" in source.text)
         return {docname for source in listings for docname in self.docnames_of[source]}
 
-    def _pages_with(self, docstring: Docstring) -> set[str]:
+    def pages_with(self, docstring: Docstring) -> set[str]:
+        """The pages on which autodoc was seen to show a docstring."""
         pages = self.reader.pages_with(self.value_of(docstring))
         return {docname for docname in pages if docname in self.sources_of}
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -70,6 +70,11 @@ class PageReader:
     def pages_with(self, docstring: str) -> set[str]:
         """The pages that show a docstring, among those that were not taken from `--doctrees`."""
         return self._shown_on.get(hash(words(docstring)), set())
+
+    def may_show(self, docname: str, hosts: Collection[str]) -> bool:
+        """A quick test of whether a page names one of the hosts, which spares parsing most."""
+        saved = self.app.builder.saved_doctree(docname)
+        return any(f"//{host}".encode() in saved for host in hosts)
 
     def has_read(self, docname: str) -> bool:
         return docname in self.app.builder.warnings

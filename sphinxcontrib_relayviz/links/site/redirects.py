@@ -1,13 +1,12 @@
 """The redirects that sphinxext-rediraffe and sphinx-reredirects will write."""
 
-import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from importlib import import_module
 from pathlib import Path, PureWindowsPath
 from string import Template
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote
 
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import ExtensionError
@@ -16,7 +15,7 @@ from ...errors import RelayvizError
 
 
 def redirects(env: BuildEnvironment) -> dict[str, str]:
-    """Where each page that redirects leads: a whole URL, or one from the site's root."""
+    """For each page that redirects, the URL that is written into it. It may be relative."""
     return {**dict(_rediraffe(env)), **dict(_reredirects(env))}
 
 
@@ -46,7 +45,4 @@ def _reredirects(env: BuildEnvironment) -> Iterator[tuple[str, str]]:
         else:
             pages = (name for name in env.found_docs if fnmatch(name, pattern))
             targets = {name: Template(target).safe_substitute(source=name) for name in pages}
-        for old, url in targets.items():
-            # A target such as `../new/` is meant for dirhtml, which makes each page a folder.
-            is_folder = urlsplit(url).path.endswith("/") and posixpath.basename(old) != "index"
-            yield old, urljoin(f"/{old}/" if is_folder and ".." in url else f"/{old}.html", url)
+        yield from targets.items()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 from sphinx.environment import BuildEnvironment
 
@@ -45,7 +45,7 @@ class PublishedSite:
         self._docnames = env.found_docs
         bases = [urlsplit(url if "//" in url else f"//{url}") for url in urls]
         bases.sort(key=lambda base: len(base.path), reverse=True)
-        self._hosts = {_host(base.netloc) for base in bases}
+        self.hosts = {_host(base.netloc) for base in bases}
         self._bases = [(_host(base.netloc), _prefix(base.path)) for base in bases]
         # The root of a site with several versions leads to the current one.
         versioned = ((base, _VERSIONED.fullmatch(base.path.rstrip("/") + "/")) for base in bases)
@@ -56,21 +56,37 @@ class PublishedSite:
     def may_be_in(self, text: str) -> bool:
         """A quick test that spares most files from being scanned."""
         lowered = text.lower()
-        if any(host in lowered for host in self._hosts):
+        if any(host in lowered for host in self.hosts):
             return True
         return ".html" in text and bool(_RELATIVE.search(text))
 
     def address(self, url: str, on_page: str | None = None) -> Address | None:
-        """Where a URL ends up. None for another site or version, or what Sphinx does not build."""
-        address, passed = self._first_address(url, on_page), set()
+        """Where a URL ends up. None for another site or version, or what Sphinx does not build.
+
+        A redirect's relative target depends on the builder, which only the URL's form tells.
+        If the form fits both, and they would lead to different pages, that is None too.
+        """
+        if (first := self._first_address(url, on_page)) is None:
+            return None
+        path = urlsplit(url).path
+        is_html = path.endswith(".html") and not path.endswith("/index.html")
+        forms = [False] if is_html else [True] if path.endswith(("/", ".html")) else [False, True]
+        ends = {self._redirected(first, is_dirhtml) for is_dirhtml in forms}
+        return ends.pop() if len(ends) == 1 else None
+
+    def _redirected(self, start: Address, is_dirhtml: bool) -> Address | None:
+        address: Address | None = start
+        passed = set()
         while address and address.docname in self._redirects and address.docname not in passed:
-            passed.add(address.docname)
-            target = urlsplit(self._redirects[address.docname])
+            passed.add(docname := address.docname)
+            is_folder = is_dirhtml and posixpath.basename(docname) != "index"
+            written_at = f"/{docname}/" if is_folder else f"/{docname}.html"
+            target = urlsplit(urljoin(written_at, self._redirects[docname]))
             if target.netloc:
                 after = self._first_address(target.geturl(), None)
             else:
-                docname = self._docname(unquote(target.path).lstrip("/"))
-                after = Address(docname, unquote(target.fragment)) if docname else None
+                found = self._docname(unquote(target.path).lstrip("/"))
+                after = Address(found, unquote(target.fragment)) if found else None
             address = after and Address(after.docname, after.anchor or address.anchor)
         return address
 
@@ -97,6 +113,10 @@ class PublishedSite:
     def has_folder_of(self, docname: str) -> bool:
         """Whether Sphinx builds pages beside this one."""
         return posixpath.dirname(docname) in self._folders
+
+    def has_pages_under(self, folder: str) -> bool:
+        """Whether Sphinx builds pages in this folder, or in any inside it."""
+        return any(f"{each}/".startswith(f"{folder}/") for each in self._folders)
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -137,7 +157,9 @@ class PublishedSite:
             if self.exists(docname) or docname in self._redirects:
                 return docname
         is_file = not path.endswith((".html", "/")) and "." in posixpath.basename(path)
-        is_foreign = _OTHER_TOOLS.search(path) and not self.has_folder_of(stem)
+        # A path with no file's name may be the folder itself.
+        inside = stem if path.endswith(".html") else f"{stem}/index"
+        is_foreign = _OTHER_TOOLS.search(inside) and not self.has_folder_of(inside)
         if is_file or is_foreign or stem.startswith(".") or self._is_extra(path):
             return None
         return stem

@@ -1,0 +1,66 @@
+"""The links that a page shows, though none of the files that were scanned holds them.
+
+They come from a string in code, from conf.py, or from a file that another directive has read.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..site.page import plain
+from ..site.project import Project
+from .dead import DeadLinks
+from .findings import BY_HAND, Finding, shown
+
+
+def unwritten_links(project: Project, dead: DeadLinks) -> Iterator[Finding]:
+    """A finding for each that is dead, and a notice for each other."""
+    for docname, sources in project.sources_of.items():
+        if not project.reader.may_show(docname, project.site.hosts):
+            continue
+        for url in project.saved(docname).urls:
+            address = project.site.address(url)
+            if not address or any(_is_in(url, source.text) for source in sources):
+                continue
+            if place := _place(project, docname, url):
+                if project.is_dead(address):
+                    yield dead.finding_at(place, url, address)
+                else:
+                    message = f"a page shows a link to {url}, which relayviz cannot edit. {BY_HAND}"
+                    yield replace(place, message=message, url=url, level="notice")
+
+
+def _place(project: Project, docname: str, url: str) -> Finding | None:
+    """Where the URL is written, or else the page. None if it is left to others to report."""
+    page = project.catalog.path(docname)
+    conf = project.app.mirror.real(project.app.confdir / "conf.py")
+    for path in (page, *sorted(project.catalog.dependencies(docname)), conf):
+        text = path.read_text("utf-8", "replace") if os.path.isfile(path) else ""
+        if not _is_in(url, text):
+            continue
+        if project.excludes(path) or _is_in_docstring(project, path, text, url):
+            return None
+        lines = plain(text).splitlines()
+        row = next((row for row, line in enumerate(lines) if _is_in(url, line)), 0)
+        if "relayviz: ignore" in lines[row]:
+            return None
+        return Finding(shown(path), row + 1, lines[row].find(url) + 1, "unconvertible", "")
+    return None if project.excludes(page) else Finding(shown(page), 1, 1, "unconvertible", "")
+
+
+def _is_in(url: str, text: str) -> bool:
+    """Whether the text has this URL, and not only a longer one. reST may break one over lines."""
+    whole = re.compile(rf"{re.escape(url)}(?![\w#/]|\.\w)")
+    return bool(whole.search(plain(text))) or url + ">" in "".join(plain(text).split())
+
+
+def _is_in_docstring(project: Project, path: Path, text: str, url: str) -> bool:
+    """Those are scanned with `--docstrings`, and the summary asks for that."""
+    if path.suffix != ".py" or path.name == "conf.py":
+        return False
+    try:
+        return any(_is_in(url, value) for value in project.docstring_values(text))
+    except (SyntaxError, ValueError):
+        return False
