@@ -44,7 +44,7 @@ def as_markdown(comparison: BuildComparison) -> str:
 def as_json(comparison: BuildComparison) -> str:
     diagrams = [
         {"status": status, "page": d.page, "number": d.number, "name": d.name, "change": text}
-        for status, d, text, _ in comparison.changes
+        for status, d, text, *_ in comparison.changes
     ]
     document = {"diagrams": diagrams, "same": comparison.same, "not_compared": comparison.unknown}
     return json.dumps(document, indent=2)

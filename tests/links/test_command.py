@@ -126,7 +126,7 @@ def test_what_was_not_examined_is_named(tmp_path):
         "Not examined: docstrings. Give --docstrings kit4.",
         "Sphinx cannot import absent, so links there may look dead. Install what is missing, or"
         " give --inventory.",
-        "0 findings.",
+        "1 finding.",
     ]
 
 

@@ -40,14 +40,20 @@ def _place(project: Project, docname: str, url: str) -> Finding | None:
         text = path.read_text("utf-8", "replace") if os.path.isfile(path) else ""
         if not _is_in(url, text):
             continue
-        if project.excludes(path) or _is_in_docstring(project, path, text, url):
+        # The summary names generated files, and nobody can mend a link in one.
+        is_off_limits = project.excludes(path) or path in project.catalog.generated
+        if is_off_limits or _is_in_docstring(project, path, text, url):
             return None
         lines = plain(text).splitlines()
         row = next((row for row, line in enumerate(lines) if _is_in(url, line)), 0)
         if "relayviz: ignore" in lines[row]:
             return None
         return Finding(shown(path), row + 1, lines[row].find(url) + 1, "unconvertible", "")
-    return None if project.excludes(page) else Finding(shown(page), 1, 1, "unconvertible", "")
+    return (
+        None
+        if project.excludes(page) or not project.sources_of[docname]
+        else Finding(shown(page), 1, 1, "unconvertible", "")
+    )
 
 
 def _is_in(url: str, text: str) -> bool:

@@ -102,7 +102,8 @@ def _is_one_place(
     # A page that is generated for one object stands for that object.
     subject = project.stub_subject(was.docname)
     is_subject = subject is not None and subject.address == now
-    if was == now or (is_subject and not was.anchor):
+    is_its_page = subject is not None and subject.address == was and not now.anchor
+    if was == now or is_its_page or (is_subject and not was.anchor):
         return True
     if was.docname not in project.sources_of:
         return False

@@ -10,7 +10,8 @@ _MOST_TITLE_WORDS = 4
 #: A name that ended in one of these would read as cut off.
 _LINKING_WORDS = frozenset(
     {
-        *("a", "an", "the", "your", "and", "or", "but", "if", "than", "vs", "is", "are"),
+        *("a", "an", "the", "my", "our", "your", "its"),
+        *("and", "or", "but", "if", "than", "vs", "is", "are"),
         *("how", "that", "when", "where", "which", "while"),
         *("as", "at", "between", "by", "for", "from", "in", "into", "of", "on", "over"),
         *("through", "to", "under", "using", "via", "with", "without"),
@@ -55,6 +56,6 @@ def _joined(page: list[str], phrase: list[str]) -> str:
 
 
 def _trimmed(words: list[str]) -> list[str]:
-    while words and words[-1] in _LINKING_WORDS:
+    while len(words) > 1 and words[-1] in _LINKING_WORDS:
         words = words[:-1]
     return words

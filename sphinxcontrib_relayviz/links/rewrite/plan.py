@@ -51,8 +51,8 @@ class ConversionPlan:
         #: How many links are left alone for each reason.
         self.spared: Counter[Spared] = Counter()
         self._project, self._everywhere = project, everywhere
-        self._references = ReferenceChooser(project, prefer)
         self._sparing = Sparing(project.env.config, project.source_dir, project.catalog.galleries)
+        self._references = ReferenceChooser(project, prefer, None if everywhere else self._sparing)
         self._dead = DeadLinks(project)
         self._groups: dict[Hashable, _LinkGroup] = {}
         documents, progress = list(project.documents()), project.reader.progress

@@ -18,6 +18,7 @@ from ..scan.source import SourceFile
 from ..site.objects import DocumentedObject
 from ..site.page import PageSection, ParsedPage, plain_punctuation
 from ..site.project import Docstring, Project
+from ..site.spared import Sparing
 from ..site.urls import BUILT_IN_PAGES, Address
 from .habit import links_pages_by_doc
 from .label_names import label_stem
@@ -34,9 +35,12 @@ class Unconvertible(Exception):
 class ReferenceChooser:
     """Gives a cross-reference for an address that is not dead, or raises `Unconvertible`."""
 
-    def __init__(self, project: Project, prefer: str | None) -> None:
-        """``prefer`` is the role for whole pages, or None to follow the project's own habit."""
-        self._project, self._prefer = project, prefer
+    def __init__(self, project: Project, prefer: str | None, sparing: Sparing | None) -> None:
+        """``prefer`` is the role for whole pages, or None to follow the project's own habit.
+
+        With ``sparing``, no label goes where readers outside Sphinx would see it.
+        """
+        self._project, self._prefer, self._sparing = project, prefer, sparing
         self._labels: dict[str, tuple[str, str]] = project.env.domaindata["std"]["anonlabels"]
         self._added: dict[tuple[str, int], CrossReference] = {}
 
@@ -65,7 +69,7 @@ class ReferenceChooser:
         if subject and subject.address == address:
             address = Address(address.docname)
         if address.docname not in self._project.sources_of:
-            if address.anchor:
+            if address.anchor or address.docname not in BUILT_IN_PAGES:
                 raise Unconvertible("no label can be put on a page that Sphinx generates")
             return CrossReference("ref", BUILT_IN_PAGES[address.docname])
         if self._position(address) != 0:
@@ -193,6 +197,10 @@ class ReferenceChooser:
         source, heading, syntax = headings[namesakes.index(section)]
         if syntax is Syntax.PANDOC:
             raise Unconvertible(f"it needs a label in {source.path.name}, and nbsphinx has none")
+        if syntax is Syntax.MYST and self._sparing and self._sparing.is_on_the_code_host(source):
+            raise Unconvertible(
+                f"it needs a label in {source.path.name}, which the code host shows"
+            )
         if project.excludes(source.path):
             raise Unconvertible(f"it needs a label in {source.path.name}, which is excluded")
         is_own = source in project.sources_of[docname][:1]

@@ -18,7 +18,7 @@ from mdit_py_plugins.myst_blocks import myst_block_plugin
 
 from . import rst
 from .layout import Heading, TableCell, TextTable
-from .markup import VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
+from .markup import KEEPING_LINES, VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
 from .text import LinePart, Paragraph, dedented
 
 _CODE = r"(?<!`)(?P<{0}>`+)(?!`).+?(?<!`)(?P={0})(?!`)"
@@ -109,7 +109,10 @@ def _blocks(
             if not VERBATIM.fullmatch(name):
                 if directive and name != "figure":
                     prose.append(Paragraph([block[0].cut(block[0].text.index("}") + 1)]))
+                outside = len(found.paragraphs)
                 _blocks(body, found, syntax, prose, definitions)
+                if name in KEEPING_LINES:
+                    del found.paragraphs[outside:]
 
 
 def _unquoted(line: LinePart) -> LinePart:

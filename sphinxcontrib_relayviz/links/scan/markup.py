@@ -14,6 +14,8 @@ VERBATIM = re.compile(
     "|productionlist|raw|relay-graph|sourcecode|test(cleanup|code|output|setup)|toctree",
     re.IGNORECASE,
 )
+# Directives whose content is prose in which each line break means something.
+KEEPING_LINES = ("csv-table", "line-block")
 # What stands before the URL of a Markdown link.
 MARKDOWN_OPENING = re.compile(r"(?<!!)\[([^\[\]]+)\]\(\Z")
 

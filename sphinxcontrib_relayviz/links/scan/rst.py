@@ -16,7 +16,16 @@ from docutils.utils import column_width
 from docutils.utils import punctuation_chars as punctuation
 
 from .layout import Heading, TableCell, TextTable
-from .markup import MARKDOWN_OPENING, VERBATIM, Link, LinkForm, Markup, Syntax, UrlDefinition
+from .markup import (
+    KEEPING_LINES,
+    MARKDOWN_OPENING,
+    VERBATIM,
+    Link,
+    LinkForm,
+    Markup,
+    Syntax,
+    UrlDefinition,
+)
 from .text import LinePart, Paragraph, dedented
 
 _NAME = r"(?:(?!_)\w)+(?:[-._+:](?:(?!_)\w)+)*"
@@ -136,7 +145,10 @@ def _explicit(lines: list[LinePart], row: int, found: Markup) -> int:
     if not VERBATIM.fullmatch(directive["name"]):
         argument = [] if directive["name"] == "figure" else [first.cut(directive.end())]
         body = [*lines[row + 1 : min(options, default=head_end)], *lines[head_end:end]]
+        outside = len(found.paragraphs)
         scan([*argument, *dedented(body)], found)
+        if directive["name"] in KEEPING_LINES:
+            del found.paragraphs[outside:]
     return end
 
 

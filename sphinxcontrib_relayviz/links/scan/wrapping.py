@@ -104,7 +104,7 @@ class Wrapper:
             is_too_wide = any(
                 self._indent(lines[at]) + column_width(texts[at]) > width for at in rows
             )
-            if is_too_wide or len(new) < len(rows):
+            if is_too_wide or (len(new) < len(rows) and self._usual_width):
                 yield [lines[at] for at in rows], new
 
     def _indent(self, part: LinePart) -> int:

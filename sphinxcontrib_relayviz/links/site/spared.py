@@ -42,7 +42,7 @@ class Sparing:
         self._all_offer_colab = _COLAB in str(settings)
 
     def reason(self, source: SourceFile, link: Link, url: str, address: Address) -> Spared | None:
-        if self._is_on_the_code_host(source):
+        if self.is_on_the_code_host(source):
             return Spared.CODE_HOST
         if isinstance(source, NotebookFile) and (self._all_offer_colab or _COLAB in source.text):
             return Spared.COLAB
@@ -50,7 +50,7 @@ class Sparing:
             return Spared.ADDRESS
         return None
 
-    def _is_on_the_code_host(self, source: SourceFile) -> bool:
+    def is_on_the_code_host(self, source: SourceFile) -> bool:
         """Among the pages, `changelog.rst` is written for Sphinx, and `CHANGELOG.rst` is not."""
         path = source.path
         if source.is_python or not _FOR_THE_CODE_HOST.fullmatch(path.stem):

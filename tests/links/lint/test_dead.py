@@ -99,8 +99,15 @@ def test_a_relative_link_that_works_on_only_one_of_its_pages(tmp_path):
     write(tmp_path / "examples", examples)
     conf = "sphinx_gallery_conf = {'examples_dirs': '../examples', 'gallery_dirs': 'auto'}"
     (finding,) = findings(project(tmp_path, {}, conf, ["sphinx_gallery.gen_gallery"]))
-    assert "works on auto/index, but is dead on auto/more/index" in finding["message"]
-    assert finding["suggestions"] == ['a cross-reference to auto/more/demo "Demo"']
+    assert finding["replacement"] == ":ref:`it <sphx_glr_auto_more_demo.py>`"
+
+
+def test_a_relative_link_that_is_dead_on_one_page_and_has_two_targets(tmp_path):
+    files = {f"{folder}/p.rst": "P\n=\n\n.. include:: /shared.inc\n" for folder in "abc"}
+    files |= {f"{folder}/next.rst": "Next\n====\n" for folder in "ab"}
+    (finding,) = findings(project(tmp_path, files | {"shared.inc": "`on <next.html>`__\n"}))
+    assert "works on a/p, b/p, but is dead on c/p" in finding["message"]
+    assert finding["suggestions"][0] == 'a cross-reference to a/next "Next"'
 
 
 def test_similar_names_are_found_among_thousands():

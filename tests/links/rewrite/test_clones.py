@@ -1,6 +1,7 @@
 """`links fix` gives one result whatever an earlier build has left, which holds in a new clone."""
 
 import random
+import re
 import shutil
 
 import pytest
@@ -93,7 +94,7 @@ def test_the_result_is_that_of_a_fresh_clone(tmp_path, seed):
     assert_same_for_readers(before, Published(fresh))
     # Refusing everything would be safe too.
     fixed = (fresh / "links.rst").read_text()
-    assert fixed.count(":py:") >= 6
+    assert len(re.findall(r":doc:`it </\w+/tea\.", fixed)) >= 6
     assert ":doc:`it </made/b>`" in fixed
     assert ":ref:`it <stubs-notes-part>`" in fixed
 
@@ -136,7 +137,7 @@ def test_an_ignored_page_that_the_project_asks_for_is_read_but_not_edited(tmp_pa
     docs = project(tmp_path, files | ASKING[way], extensions=["myst_parser"])
     git(tmp_path, "init")
     build(docs, tmp_path / "out", "dummy")
-    made, found = snapshot(docs / "made"), findings(docs)
+    made, found = snapshot(docs / "made"), findings(docs, "--everywhere")
     assert [each["replacement"] or each["kind"] for each in found] == [
         ":py:func:`a <tea.brew>`",
         ":doc:`a </made/tea>`",
@@ -144,8 +145,8 @@ def test_an_ignored_page_that_the_project_asks_for_is_read_but_not_edited(tmp_pa
         "unknown-page",
         ":py:func:`a <tea.pour>`",
     ]
-    assert findings(docs, "--doctrees", tmp_path / "out/doctrees") == found
-    assert "Converted 3 links" in links("fix", docs).err
+    assert findings(docs, "--everywhere", "--doctrees", tmp_path / "out/doctrees") == found
+    assert "Converted 3 links" in links("fix", docs, "--everywhere").err
     assert snapshot(docs / "made") == made
 
 

@@ -59,7 +59,7 @@ FIXED_SCRIPT = f'''
     # Using a :py:class:`~kit.Pass`
     # -----------------------------
     # See :ref:`the next
-    # one <auto-more-plot-second-last-part>`.
+    # one <more-plot-second-last-part>`.
 
     # A comment: `a <@/guide.html>`_
     def helper():
@@ -122,10 +122,8 @@ def test_readme_files_are_sources_and_take_labels(fixed):
 
 def test_labels_go_into_the_script(fixed):
     script = fixed["../examples/more/plot_second.py"]
-    assert ".. _auto-more-plot-second-early-part:\n\nEarly part\n----------\n" in script
-    assert (
-        f"{RULE}\n# .. _auto-more-plot-second-last-part:\n#\n# Last part\n# ---------\n" in script
-    )
+    assert ".. _more-plot-second-early-part:\n\nEarly part\n----------\n" in script
+    assert f"{RULE}\n# .. _more-plot-second-last-part:\n#\n# Last part\n# ---------\n" in script
 
 
 def test_a_whole_page_has_the_gallery_s_label(fixed):
@@ -135,7 +133,7 @@ def test_a_whole_page_has_the_gallery_s_label(fixed):
 
 def test_a_dead_url_in_a_comment_is_reported_at_the_script_s_line(fixed):
     first, suggestion = fixed.outcome.out.splitlines()
-    assert "examples/plot_first.py:9:" in first
+    assert "examples/plot_first.py:7:" in first
     assert first.endswith("api has no anchor #kit.run [dead-link]")
     assert ":py:meth:`kit.Pass.run`" in suggestion
 

@@ -31,7 +31,8 @@ CONVERTED = {
     "code-in-text": ("[the `kit` *way*](@/guide.html)", "[the `kit` *way*](/guide.rst)"),
     "code-to-section": ("[`kit`](@/guide.html#setting-up)", "[`kit`](#setup)"),
     "code-as-text": ("[`Pass`](@/api.html#kit.Pass)", "{py:class}`~kit.Pass`"),
-    "object": ("[building](@/api.html#kit.build)", "{py:func}`building <kit.build>`"),
+    "object": ("[build](@/api.html#kit.build)", "{py:func}`build <kit.build>`"),
+    "prose-to-object": ("[building](@/api.html#kit.build)", "[building](#kit.build)"),
     "markup-to-object": ("[**build**](@/api.html#kit.build)", "[**build**](#kit.build)"),
     "tooltip": ('[a](@/guide.html "Read it")', '[a](/guide.rst "Read it")'),
     "badge": (

@@ -63,22 +63,22 @@ CONVERTED = {
         "|it|\n\n.. |it| replace:: :ref:`the guide <guide>`",
     ),
     "angle-in-text": (r"`Array\<T\> <@/guide.html>`_", r":ref:`Array\<T\> <guide>`"),
-    "bang-in-text": ("`!x <@/api.html#kit.Pass>`_", r":py:class:`\!x <kit.Pass>`"),
+    "bang-in-text": ("`!x <@/guide.html>`_", r":ref:`\!x <guide>`"),
     "quotes-in-text": ('`it\'s "so" -- yes <@/guide.html>`_', ':ref:`it\'s "so" -- yes <guide>`'),
     "objects": (
-        "`Pass <@/api.html#kit.Pass>`_ `run it <@/api.html#kit.Pass.run>`_\n"
+        "`Pass <@/api.html#kit.Pass>`_ `Pass.run <@/api.html#kit.Pass.run>`_\n"
         "`kit.build() <@/api.html#kit.build>`_ `build <@/api.html#kit.build>`_\n"
         "`level <@/api.html#kit.Pass.level>`_ `Diagnostic <@/api.html#kit.Diagnostic>`_\n"
         "`kit <@/api.html#module-kit>`_ `tensors <@/api.html#term-tensor>`_",
-        ":py:class:`~kit.Pass` :py:meth:`run it <kit.Pass.run>`\n"
+        ":py:class:`~kit.Pass` :py:meth:`Pass.run <kit.Pass.run>`\n"
         ":py:func:`kit.build` :py:func:`build <kit.build>`\n"
         ":py:attr:`~kit.Pass.level` :py:exc:`~kit.Diagnostic`\n"
         ":py:mod:`kit` :term:`tensors <tensor>`",
     ),
     "other-domains": (
-        "`a <@/other-domains.html#c.f>`_ `b <@/other-domains.html#_CPPv4I0E1gv1T>`_\n"
-        "`c <@/other-domains.html#cmdoption-tool-v>`_" + OTHER_DOMAINS,
-        ":c:func:`a <f>` :cpp:func:`b <g>`\n:option:`c <tool -v>`" + OTHER_DOMAINS,
+        "`f <@/other-domains.html#c.f>`_ `g <@/other-domains.html#_CPPv4I0E1gv1T>`_\n"
+        "`-v <@/other-domains.html#cmdoption-tool-v>`_" + OTHER_DOMAINS,
+        ":c:func:`f <f>` :cpp:func:`g <g>`\n:option:`-v <tool -v>`" + OTHER_DOMAINS,
     ),
     "generated-page": ("`Index <@/genindex.html>`_", ":ref:`Index <genindex>`"),
     "heading": (
@@ -243,7 +243,7 @@ REPORTED = {
     ),
     "copied-into-contents": (
         "A `b <@/guide.html>`__\n" + "-" * 60 + "\n\n.. contents::",
-        "a link would be lost or gained",
+        '"b" would become a link. Convert it by hand',
     ),
     "footnote": (
         "[#note]_ `a <@/footnote.html#note>`_\n\n.. [#note] Text.",

@@ -60,7 +60,7 @@ def test_lines_may_move_under_linkcode_but_not_under_a_listing(tmp_path):
         "q.rst": "Q\n=\n\n.. literalinclude:: ../kit7.py\n   :lines: 4-\n",
     }
     docs = project(tmp_path, files, conf, ["sphinx.ext.autodoc", "sphinx.ext.linkcode"])
-    outcome = links("fix", docs, "--docstrings", "kit6", "--docstrings", "kit7")
+    outcome = links("fix", docs, "--docstrings", "kit6", "--docstrings", "kit7", "--everywhere")
     assert ":ref:`Doc <guide>`" in (tmp_path / "kit6.py").read_text()
     assert "kit7.py:2:13: the link to" in outcome.out
     assert "the text of a page would change" in outcome.out

@@ -22,7 +22,7 @@ def test_includes(tmp_path):
         "code.rst": page(f"{LINK}\n\n.. include:: ../sample.txt\n   :literal:"),
         "parts/urls.inc": ".. _Doc: @/guide.html\n.. _Other: https://example.com\n",
     }
-    fixed = Fixed(project(tmp_path, files))
+    fixed = Fixed(project(tmp_path, files), "--everywhere")
     assert fixed["../NEWS.txt"] == f".. _one-news:\n\nNews\n----\n\n{ROLE}\n"
     assert ":ref:`Doc <guide>` :ref:`n <one-news>`" in fixed["two.rst"]
     assert fixed["parts/urls.inc"] == ".. _Other: https://example.com\n"
@@ -34,7 +34,10 @@ def test_includes(tmp_path):
 def test_includes_in_markdown(tmp_path):
     write(tmp_path, {"README.md": "## Start\n\n[a](@/guide.html)\n"})
     files = {"one.md": "# One\n\n[s](@/one.html#start)\n\n```{include} ../README.md\n```\n"}
-    fixed = Fixed(project(tmp_path, files, extensions=["myst_parser"]))
+    docs = project(tmp_path, files, extensions=["myst_parser"])
+    [refused] = findings(docs)
+    assert "needs a label in README.md, which the code host shows" in refused["message"]
+    fixed = Fixed(docs, "--everywhere")
     assert fixed["../README.md"] == "(one-start)=\n## Start\n\n{ref}`a <guide>`\n"
     fixed.assert_safe()
 
@@ -55,7 +58,12 @@ def test_a_definition_in_conf_py_stays(tmp_path):
 
 def test_markdown_that_sphinx_takes_for_rest_is_left(tmp_path):
     files = {"README.md": page("[a](@/guide.html)")}
-    assert findings(project(tmp_path, files, "source_suffix = ['.rst', '.md']")) == []
+    [found] = findings(project(tmp_path, files, "source_suffix = ['.rst', '.md']"))
+    assert (found["kind"], found["level"], found["replacement"]) == (
+        "unconvertible",
+        "notice",
+        None,
+    )
 
 
 MODULE = '''
@@ -86,7 +94,7 @@ def test_docstrings(tmp_path, package):
     files = {"auto.rst": page(".. automodule:: kit2\n   :members:")}
     docs = project(tmp_path, files, conf, ["sphinx.ext.autodoc", "sphinx.ext.napoleon"])
     assert findings(docs) == []
-    fixed = Fixed(docs, "--docstrings", package)
+    fixed = Fixed(docs, "--docstrings", package, "--everywhere")
     assert fixed["../src/kit2/__init__.py"] == text(MODULE.format(ROLE, ":ref:`Doc <setup>`", ""))
     fixed.assert_safe()
 
@@ -175,7 +183,7 @@ def test_a_symbolic_link_stays_one(tmp_path):
     write(tmp_path, {"CHANGES.rst": page(LINK)})
     docs = project(tmp_path, {})
     (docs / "changes.rst").symlink_to("../CHANGES.rst")
-    links("fix", docs)
+    links("fix", docs, "--everywhere")
     assert (docs / "changes.rst").is_symlink()
     assert (tmp_path / "CHANGES.rst").read_text() == page(ROLE)
 
