@@ -1,17 +1,16 @@
 """What the names of several weights have in common."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
+from os.path import commonprefix
 
-SEPARATORS = "_./:"
-
-
-def shared_start(sequences: Iterable[Sequence[str]]) -> list[str]:
-    columns = zip(*sequences, strict=False)
-    return [column[0] for column in takewhile(lambda each: len(set(each)) == 1, columns)]
+#: The end of a name: its last word, with the separators before it.
+_LAST_WORD = re.compile(r"[_./:]*[^_./:]*\Z")
 
 
-def stem(names: Iterable[str]) -> str:
-    """The whole words that all the names start with. A lone name loses its last word."""
-    return re.sub(rf"[{SEPARATORS}]*[^{SEPARATORS}]*\Z", "", "".join(shared_start(names)))
+def stem(names: Sequence[str]) -> str:
+    """The whole words that all the names start with: ``bn1`` for ``bn1_gamma`` and ``bn1_beta``.
+
+    A lone name loses its last word.
+    """
+    return _LAST_WORD.sub("", commonprefix(names))

@@ -153,7 +153,7 @@ def describe(block: Block) -> str:
     if block.kind in ("vertex", "layer", "formula") or block.is_atom:
         return operation_words(block)[0]
     if block.is_repeat:
-        return _unit_title(block.parts)
+        return recognise(block)[0].title or _unit_title(block.parts)
     return _structure_title(block) or outline(block) or _tally(block)
 
 
