@@ -13,4 +13,4 @@ def stem(names: Sequence[str]) -> str:
 
     A lone name loses its last word.
     """
-    return _LAST_WORD.sub("", commonprefix(names))
+    return _LAST_WORD.sub("", commonprefix(names))  # noqa: RUF071 (they are no paths)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .blocks import Block, Path
     from .idioms.tracing.site import Site
     from .idioms.tracing.tensors import Tensor
+    from .operations import Operation
 
 
 class Trait(Flag):
@@ -45,8 +46,8 @@ class Match(NamedTuple):
     path: Path | None = None
     #: A word to put after the idiom's title, as in "adaptive" and "layer norm".
     subject: str = ""
-    #: The one operation that the members amount to, as if the IR had an operator for it.
-    operation: str = ""
+    #: What the members amount to, as if the IR had an operator for the idiom.
+    operations: Sequence[Operation] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from ..blocks import Block
 from ..bodies import Bodies
 from ..structure.groups import GroupRequest
 from ..tree import MOST_WITHOUT_BLOCKS, Trees
-from ..wording.summary import states_within
+from ..wording.marks import states_within
 from ..wording.titles import Names
 from .flat import flat_tree
 

@@ -13,7 +13,8 @@ from ..blocks import Block, attends, reads_among
 from ..bodies import Bodies
 from ..comparison.likeness import Likeness, subrepeat
 from ..comparison.variation import Variations
-from ..wording.titles import describe, idioms_in
+from ..wording.stacks import sublayers
+from ..wording.titles import describe
 from .boxes import SINGLE_OPERATIONS, Box, boxes_of_parts, outline_of
 from .preferences import (
     LARGE_SHARE,
@@ -185,7 +186,7 @@ class Opener:
             self._inline_skips(box)
             # A long layer keeps the skips around its idioms, and the rest of it closes.
             for each in box.inside if box.size > room and not is_wanted else ():
-                if not idioms_in(each.block):
+                if not sublayers(each.block):
                     each.inside, each.is_frameless = [], False
         return box
 

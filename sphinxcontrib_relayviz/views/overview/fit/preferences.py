@@ -3,7 +3,7 @@
 from ..blocks import Block, attends
 from ..idiom import Trait
 from ..operations import CONVOLUTIONS
-from ..wording.titles import idioms_in
+from ..wording.stacks import sublayers
 from .boxes import SINGLE_OPERATIONS
 
 #: A block with this share of a picture's work stands open, since it is nearly the whole picture.
@@ -79,7 +79,7 @@ def shows_its_parts_in_a_layer(block: Block) -> bool:
 def stands_alone(block: Block) -> bool:
     """Whether a block has no siblings like it: a stem of plain layers, or a lone sublayer."""
     if block.kind == "residual":
-        return not block.names & CONVOLUTIONS and bool(idioms_in(block))
+        return not block.names & CONVOLUTIONS and bool(sublayers(block))
     if block.kind != "scope" or is_numbered(block):
         return False
     units = (part.parts[0] if part.is_repeat else part for part in block.parts)

@@ -3,7 +3,8 @@
     xₙ     = layerₙ(concat(x₀, x₁, ..., xₙ₋₁))
     result = concat(x₀, x₁, ..., xₙ)
 
-A plain chain of layers whose results are joined once, at the end, is no dense block.
+It may be written as ``x = concat(x, layer(x))``, which makes it a repeat. A plain chain of
+layers whose results are joined once, at the end, is no dense block.
 """
 
 from ...wording import count

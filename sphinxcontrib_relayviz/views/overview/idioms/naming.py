@@ -1,7 +1,7 @@
 """Names the blocks that other stages make. This and the table are all that those stages import."""
 
 from collections.abc import Collection, Iterable
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from ..blocks import Block
 from ..idiom import NO_IDIOM, Idiom, Mismatch
@@ -12,6 +12,9 @@ from .table import IDIOMS, OF_BRANCHES, OF_FINISHED_BLOCKS
 
 __all__ = ["SideValues", "are_experts", "name_branches", "recognise"]
 
+#: A block is put into words for each picture that is tried, and is checked only once.
+_recognised: WeakKeyDictionary[Block, tuple[Idiom, str]] = WeakKeyDictionary()
+
 
 def name_branches(block: Block) -> Block:
     """Branches that fork and join with no skip, named if they are an idiom."""
@@ -19,13 +22,15 @@ def name_branches(block: Block) -> Block:
     return block if idiom is NO_IDIOM else block.named(idiom, note)
 
 
-@lru_cache(maxsize=1024)
 def recognise(block: Block) -> tuple[Idiom, str]:
     """The idiom that a finished block is, or ``NO_IDIOM``, and a few words about it."""
-    if block.title or not block.parts or block.is_repeat:
+    if block.title or not block.parts:
         return block.idiom, block.note
-    rows = (each for each in OF_FINISHED_BLOCKS if each.kind in ("idiom", block.kind))
-    return _first_that_holds(rows, block)
+    kinds = (block.kind,) if block.is_repeat else (block.kind, "idiom")
+    rows = (each for each in OF_FINISHED_BLOCKS if each.kind in kinds)
+    if block not in _recognised:
+        _recognised[block] = _first_that_holds(rows, block)
+    return _recognised[block]
 
 
 def are_experts(repeat: Block, router: Collection[Block]) -> bool:

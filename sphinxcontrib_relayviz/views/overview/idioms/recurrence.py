@@ -47,6 +47,8 @@ def _steps(results: list[Tensor], contents: Contents) -> list[set[Tensor]]:
     steps = []
     for result in results:
         found = walk(result, lambda each: each in contents and each not in seen)
-        steps.append({each for each in found if each in contents and each.is_data} - seen)
+        steps.append(
+            {result, *(each for each in found if each in contents and each.is_data)} - seen
+        )
         seen.update(steps[-1])
     return steps

@@ -12,6 +12,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ..idiom import Match, Mismatch, require
+from ..operations import Operation
 from .tracing import paths
 from .tracing.attributes import axis_of, last_axis_range, shape_of
 from .tracing.site import Site
@@ -45,7 +46,8 @@ def find_rotary(site: Site, result: Tensor) -> Match:
     rotation = read_rotation(result)
     ends = {paths.before(each, paths.keeps_order) for each in (rotation.source, *rotation.tables)}
     inner = paths.cone(result, lambda tensor: tensor not in ends).inner
-    return Match(site.enclose_exactly(result, inner), operation="rotary")
+    operation = Operation("rotary", shape_of(rotation.source), shape_of(result))
+    return Match(site.enclose_exactly(result, inner), operations=[operation])
 
 
 def read_rotation(result: Tensor) -> Rotation:

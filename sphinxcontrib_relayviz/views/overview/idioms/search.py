@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..blocks import Block
 from ..flow import Flow
 from ..idiom import Idiom, Match, Mismatch
-from ..operations import Operation, signature
+from ..operations import signature
 from .explain import note_mismatch
 from .formulas import find_formulas, find_layers, find_linears
 from .registered import registered_idioms
@@ -81,10 +81,8 @@ def _block(flow: Flow, idiom: Idiom, members: list[Block], match: Match) -> Bloc
     block = Block.of(idiom.kind, parts).named(idiom, match.note)
     if match.subject:
         block = replace(block, title=f"{idiom.title} {match.subject}")
-    if match.operation:
-        joins = len({s for each in members for s in flow.sources[each]}.difference(members)) > 1
-        operation = Operation(match.operation, block.result, block.result, joins=joins)
-        block = replace(block, operations=[operation], symbol=hash((*signature([operation]), "")))
+    if operations := match.operations:
+        block = replace(block, operations=operations, symbol=hash((*signature(operations), "")))
     elif idiom.kind == "idiom":
         block = replace(block, symbol=hash(idiom.id))
     return block if match.path is None else replace(block, path=match.path)

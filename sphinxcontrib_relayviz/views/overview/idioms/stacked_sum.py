@@ -17,5 +17,11 @@ def find_stacked_sum(site: Site, total: Tensor) -> Match:
     axis = axis_of(stack, len(shape), 0)
     require(shape[axis] == len(stack.operands), "its terms are longer than one on that axis")
     require(reduced_axes(total) == {axis}, "it sums over another axis than the stack's")
-    members = site.enclose_exactly(total, [stack])
-    return Match(members, variant="add" if len(stack.operands) == 2 else "", operation="add")
+    members = site.enclose(total, [stack])
+    # A fused function may compute the terms too. Then its operations are its words.
+    done = [each for block in members[::-1] for each in block.operations]
+    require([each.name for each in done[-2:]] == ["concat", "sum"], "it is fused with later work")
+    *others, _, summed = done
+    operations = [*others, summed._replace(name="add", given=summed.result, joins=True)]
+    variant = "fused-sum" if others else "add" if len(stack.operands) == 2 else ""
+    return Match(members, variant=variant, operations=operations)

@@ -30,6 +30,7 @@ _LEVEL = Trait.LEVEL | Trait.STAYS_CLOSED
 OF_OPERATORS = (
     Idiom("sum", "sum", find_stacked_sum, ends=("sum",), kind="formula"),
     Idiom("add", "add", kind="formula"),
+    Idiom("fused-sum", "", kind="formula"),
     Idiom("rotary", "rotary embedding", find_rotary, ends=("add", "subtract", "concat"),
           needs=("concat",), kind="formula"),
 )
@@ -64,6 +65,8 @@ OF_FINISHED_BLOCKS = (
     Idiom("gru-cell", "GRU cell", check=check_gru_cell),
     Idiom("inverted-bottleneck", "inverted bottleneck", check=check_inverted_bottleneck),
     Idiom("dense-block", "dense block", check=check_dense_block, kind="branches"),
+    # A repeat is titled as one of its units is.
+    Idiom("dense-layers", "dense layer", check=check_dense_block, kind="sequence"),
     Idiom("residual", "residual block", check=check_residual, kind="residual"),
 )
 #: The stages of structure, and ``side_values.py``, give these by their ids.

@@ -119,6 +119,7 @@ def _direction(flow: Flow, first: Block, sizes: Resolutions) -> Idiom:
     """The idiom "up" or "down", by how the first block of a level changes the resolution."""
     size = sizes[first]
     before = next((sizes[source] for source in flow.sources[first] if source in sizes), size)
-    if before != size and not ENLARGING.isdisjoint(first.names):
-        return IDIOMS["up"]
-    return IDIOMS["down"] if _is_smaller(size, before) or first.names <= POOLS else NO_IDIOM
+    # Symbolic sizes show that they change, and only the operator shows which way.
+    if _is_smaller(size, before) or (before != size and first.names <= POOLS):
+        return IDIOMS["down"]
+    return IDIOMS["up"] if before != size and not ENLARGING.isdisjoint(first.names) else NO_IDIOM

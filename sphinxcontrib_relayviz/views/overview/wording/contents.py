@@ -8,15 +8,9 @@ from ..blocks import Block
 from ..idiom import NO_IDIOM, Idiom, Trait
 from ..idioms.naming import recognise
 from ..operations import CONVOLUTIONS
-from .titles import (
-    WORDED,
-    commonest,
-    describe,
-    holds_attention,
-    is_residual,
-    operation_words,
-    outline,
-)
+from .operators import commonest, operation_words
+from .stacks import holds_attention, is_stack
+from .titles import WORDED, describe, is_residual, outline
 
 #: More tables than this do not fit a line. BERT has three.
 _MOST_TABLES = 3
@@ -115,7 +109,7 @@ def _idiom_of_all(units: Sequence[Block]) -> tuple[Idiom, str]:
 
 def _only_repeat(block: Block) -> str:
     """Words for the one stack of attention layers in a block, or else for its one repeat."""
-    stacks = [each for each in block.walk() if each.kind == "sequence" and holds_attention(each)]
+    stacks = [each for each in block.walk() if is_stack(each)]
     if len(stacks) == 1:
         return f"attention layer ×{len(stacks[0].parts)}, …"
     repeats = [part for part in block.parts if part.is_repeat]

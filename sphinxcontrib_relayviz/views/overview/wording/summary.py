@@ -1,16 +1,13 @@
 """What the card of a closed block says."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....graph import Type
-from ...families import FAMILIES, family_of, family_of_name
-from ...graph.effects import AFTER
 from ...graph.model import Vertex
-from ...scene.cards import states_of, vertex_card
+from ...scene.cards import vertex_card
 from ...scene.model import Card, Line
-from ...wording import MARK_SIGNS, count, some, title_of, type_text
+from ...wording import count, some, title_of, type_text
 from ..blocks import Block, Path
 from ..bodies import Bodies
 from ..comparison.likeness import representative
@@ -19,15 +16,21 @@ from ..operations import NORMS, WEIGHTED
 from ..role import Role
 from ..tree import Trees
 from .caveats import Caveats
+from .colours import block_family, swatches
 from .contents import contents, fused_functions, tables_of
-from .titles import WORDED, Names, operation_words
+from .marks import block_states, tally
+from .operators import operation_words
+from .results import result_text
+from .titles import WORDED, Names
 
-_MOST_SWATCHES = 24
-_LONGEST_NAME = 28
+#: A longer name of a module does not fit beside a title.
+_LONGEST_ASIDE = 28
+#: The most inputs that a card lists by name. More would make it wider than any other card.
+_MOST_NAMED_INPUTS = 3
 
 
 class Summaries:
-    """Each method takes the blocks that one card stands for, and says what is true of them all."""
+    """Makes the card for some equal blocks. It says only what is true of them all."""
 
     def __init__(self, bodies: Bodies, trees: Trees, caveats: Caveats, attrs: str) -> None:
         self._users, self._caveats, self._attrs = bodies.users, caveats, attrs
@@ -36,7 +39,10 @@ class Summaries:
     def card(
         self, blocks: Sequence[Block], names: Names, withins: Sequence[Path], drawn: int
     ) -> Card:
-        """It stands for the first ``drawn`` blocks. The rest are equal, and share its picture."""
+        """The card for the first ``drawn`` blocks. The rest are equal, and share its picture.
+
+        ``withins`` has, for each block, the module that the picture around it stands for.
+        """
         block = blocks[0]
         core = block.core or block
         if core.is_end:
@@ -47,211 +53,169 @@ class Summaries:
             card = _merged([self._block_card(b, names, w) for b, w in _distinct(blocks, withins)])
         if not card.aside and not core.is_end and _has_weights(core):
             found = {names.name(each, within) for each, within in _distinct(blocks, withins)}
-            name = found.pop() if len(found) == 1 else ""
-            short = len(name) <= _LONGEST_NAME and _letters(name) not in _letters(card.title)
-            card = replace(card, aside=name * short)
+            card = _with_module(card, found.pop() if len(found) == 1 else "")
         if block.vertex and drawn == 1:
             return card
-        blocks = blocks[:drawn]
-        vertices = [vertex for each in blocks for vertex in each.vertices]
-        marks = Counter(vertex.mark for vertex in vertices)
-        lines = [line for line in card.lines if line.kind != "type" or core.is_end]
-        if core.vertex and not core.is_end and len(tables := set(map(tables_of, blocks))) == 1:
-            lines += [Line(f"embedding {table}") for table in tables if table and not core.heavy]
-        results = {self._result(each) for each in blocks}
-        if len(results) == 1 and (result := results.pop()) and not core.is_end:
+        return _with_marks(
+            card if core.is_end else self._typed(card, blocks[:drawn]), blocks[:drawn]
+        )
+
+    def _typed(self, card: Card, blocks: Sequence[Block]) -> Card:
+        """The card with the type of what leaves these blocks, and the table of a lone lookup."""
+        core = blocks[0].core or blocks[0]
+        lines = [line for line in card.lines if line.kind != "type"]
+        if core.vertex and not core.heavy and len(tables := set(map(tables_of, blocks))) == 1:
+            lines += [Line(f"embedding {table}") for table in tables if table]
+        results = {result_text(each, self._users, self._roles, self._edgeless) for each in blocks}
+        if len(results) == 1 and (result := results.pop()):
             lines.append(Line(result, "type"))
-        tally = "  ".join(f"{sign}{marks[m]}" for m, sign in MARK_SIGNS.items() if marks[m])
-        if tally and not (block.vertex and marks[block.vertex.mark] == len(vertices)):
-            lines = [*(line for line in lines if line.kind != "was"), Line(tally, "was")]
-        looks = ("side",) * (block.kind == "side") + ("parallel",) * (block.kind == "parallel")
-        return replace(card, lines=tuple(lines), states=(*_block_states(vertices, marks), *looks))
+        return replace(card, lines=tuple(lines))
 
     def _end_card(self, block: Block) -> Card:
+        """The card for an input or an output, or for several inputs."""
         ends = [each.vertex for each in block.walk() if each.vertex and each.is_end]
         card = vertex_card(ends[0], self._attrs, named=True)
         if len(ends) > 1:
-            titles = list(dict.fromkeys(title_of(vertex.node) for vertex in ends))
-            title = some(titles, 3) if len(titles) == len(ends) <= 3 else titles[0]
-            title += f" … {titles[-1]}" * (len(ends) > 3 and len(titles) > 1)
-            types = {type_text(vertex.type) for vertex in ends}
-            result = Line(types.pop(), "type") if len(types) == 1 else Line("shapes vary", "caveat")
-            aside = f"×{len(ends):,}" * (len(titles) < len(ends) or len(ends) > 3)
-            card = Card(card.kind, title, aside, (result,) * bool(result.text))
-        if block.role is Role.INCIDENTAL:
-            readers = {user for vertex in ends for user in self._users[vertex]}
-            card = replace(
-                card,
-                lines=(*card.lines, Line(f"read by {count(len(readers), 'operator')}", "caveat")),
-            )
-        return card
+            card = _card_of_several(card.kind, ends)
+        if block.role is not Role.INCIDENTAL:
+            return card
+        readers = {user for vertex in ends for user in self._users[vertex]}
+        caveat = Line(f"read by {count(len(readers), 'operator')}", "caveat")
+        return replace(card, lines=(*card.lines, caveat))
 
     def _call_card(self, calls: Sequence[Block]) -> Card:
+        """The card for one call, or for the same call in each unit of a repeat."""
         vertex = representative([block.vertices[0] for block in calls])
         card = vertex_card(vertex, self._attrs, named=False, summarised=True)
-        distinct = {(*block.operations, title_of(block.vertices[0].node)): block for block in calls}
-        main = distinct.values() if calls[0].role is Role.MAIN else ()
-        words = {tuple(operation_words(block)) for block in main}
-        lines = list(card.lines)
-        first, *others = (
-            (v.node.label, [node.type for _, node in v.folded()]) for b in calls for v in b.vertices
-        )
-        if any(each != first for each in others):
-            lines = [line for line in lines if line.kind != "weight"]
-        if len(words) == 1 and (said := words.pop())[0] != title_of(vertex.node):
-            # Its title now says what its weights and its window would.
-            plain = not self._attrs and not vertex.differences
-            lines = [line for line in lines if not plain or line.kind in ("type", "was")]
-            title, *more = said
-            lines[:0] = [Line(" · ".join(more))] * bool(more)
-            card = replace(card, title=title, aside=card.aside * (not plain))
-        elif len(words) > 1:
-            card = replace(card, title=calls[0].operations[0].name)
-        # Its card has no edge from these.
-        unseen = [
-            s for s in vertex.sources() if self._roles.get(s) is Role.INCIDENTAL and not s.operands
+        if not _have_equal_weights([block.vertices[0] for block in calls]):
+            card = replace(card, lines=tuple(line for line in card.lines if line.kind != "weight"))
+        if calls[0].role is Role.MAIN:
+            card = self._in_words(card, vertex, calls)
+        # No edge is drawn from these inputs.
+        settings = [
+            title_of(source.node)
+            for source in vertex.sources()
+            if source.node.kind == "input" and self._roles.get(source) is Role.INCIDENTAL
         ]
-        if settings := [title_of(s.node) for s in unseen if s.node.kind == "input"]:
-            lines.insert(0, Line(f"reads {some(settings, 3)}", "weight"))
-        return replace(card, lines=tuple(lines))
+        reads = [Line(f"reads {some(settings, _MOST_NAMED_INPUTS)}", "weight")] if settings else []
+        return replace(card, lines=(*reads, *card.lines))
+
+    def _in_words(self, card: Card, vertex: Vertex, calls: Sequence[Block]) -> Card:
+        """A call's card, titled by what it does in place of its operator's or kernel's name."""
+        distinct = {(*block.operations, title_of(block.vertices[0].node)): block for block in calls}
+        (title, *more), *others = {tuple(operation_words(block)) for block in distinct.values()}
+        if others:
+            return replace(card, title=calls[0].operations[0].name)
+        if title == title_of(vertex.node):
+            return card
+        if not self._attrs and not vertex.differences:
+            # The title now says what its weights and its window would.
+            kept = tuple(line for line in card.lines if line.kind in ("type", "was"))
+            card = replace(card, aside="", lines=kept)
+        listed = [Line(" · ".join(more))] if more else []
+        return replace(card, title=title, lines=(*listed, *card.lines))
 
     def _block_card(self, block: Block, names: Names, within: Path) -> Card:
         core = block.core or block
         title = names.title(block, within)
         unit = block.parts[-1] if block.is_repeat else block
-        aside = (
-            f"×{len(block.parts):,}" if block.is_repeat else core.note * core.has(Trait.ATTENTION)
-        )
-        lines = [
-            Line(text) for text in (contents(unit, title, block), fused_functions(unit)) if text
-        ]
+        texts = contents(unit, title, block), fused_functions(unit)
+        lines = [Line(text) for text in texts if text]
         lines += [Line(text, "caveat") for text in self._caveats.of(block)]
-        if core.is_atom and core.region:
-            aside = "fused"
-        backends = {backend_of(vertex) for vertex in block.vertices}
+        backends = {_backend_of(vertex) for vertex in block.vertices}
         return Card(
             "repeat" if block.is_repeat else "block",
             title,
-            aside,
+            _aside(block),
             tuple(lines),
-            _main_family(unit),
-            swatches=() if (unit.core or unit).kind in WORDED or core.is_atom else _swatches(unit),
+            block_family(unit),
+            swatches=() if (unit.core or unit).kind in WORDED or core.is_atom else swatches(unit),
             backend=backends.pop() if len(backends) == 1 else "",
         )
 
-    def _result(self, block: Block) -> str:
-        """The type of what leaves it. Of two types, both; of more, none."""
-        own, roles = set(block.vertices), self._roles
-        # A block of the main path is not typed by a scale or a shape that also leaves it.
-        least = max(block.role, Role.CONSTANT if block.kind == "side" else Role.PLUMBING)
-        reading = max(block.role, Role.CONSTANT)
-        types: list[Type | None] = []
-        for vertex in block.vertices:
-            if roles[vertex] > least or vertex in self._edgeless or vertex.type in types:
-                continue
-            if (vertex.mark == "removed") != (block.role is Role.REMOVED):
-                continue
-            outside = (
-                u for u in self._users[vertex] if u not in own and roles.get(u, 0) <= reading
-            )
-            if any(not _only_waits(user, vertex) for user in outside):
-                types.append(vertex.type)
-        if len(types) > 2 or None in types:
-            return ""
-        same_dtype = len({type.dtype for type in types if type}) == 1
-        return " and ".join(type_text(t, t is types[-1] or not same_dtype) for t in types)
+
+def _aside(block: Block) -> str:
+    """The words beside a block's title: a repeat's count, an attention's heads, or "fused"."""
+    core = block.core or block
+    if core.is_atom and core.region:
+        return "fused"
+    if block.is_repeat:
+        return f"×{len(block.parts):,}"
+    return core.note if core.has(Trait.ATTENTION) else ""
 
 
-def _only_waits(user: Vertex, source: Vertex) -> bool:
-    return {role for role, operand, _ in user.operands if operand is source} == {AFTER}
+def _card_of_several(kind: str, inputs: Sequence[Vertex]) -> Card:
+    """One card for several inputs. It names them all if they are few, or else the outer two."""
+    titles = list(dict.fromkeys(title_of(vertex.node) for vertex in inputs))
+    if len(titles) == len(inputs) <= _MOST_NAMED_INPUTS:
+        title, aside = some(titles, _MOST_NAMED_INPUTS), ""
+    else:
+        title = titles[0] if len(titles) == 1 else f"{titles[0]} … {titles[-1]}"
+        aside = f"×{len(inputs):,}"
+    types = {type_text(vertex.type) for vertex in inputs}
+    line = Line(types.pop(), "type") if len(types) == 1 else Line("shapes vary", "caveat")
+    return Card(kind, title, aside, (line,) if line.text else ())
 
 
-def _distinct(blocks: Sequence[Block], withins: Sequence[Path]) -> Iterable[tuple[Block, Path]]:
-    """Those of the blocks whose cards may differ."""
+def _have_equal_weights(calls: Sequence[Vertex]) -> bool:
+    """Whether these vertices call one function, with weights of the same types."""
+    first, *others = ((v.node.label, [node.type for _, node in v.folded()]) for v in calls)
+    return all(each == first for each in others)
+
+
+def _with_module(card: Card, name: str) -> Card:
+    """The card with its module's name beside its title, unless that is long or says no more."""
+    is_telling = len(name) <= _LONGEST_ASIDE and _letters(name) not in _letters(card.title)
+    return replace(card, aside=name) if is_telling else card
+
+
+def _with_marks(card: Card, blocks: Sequence[Block]) -> Card:
+    """The card with the states of the blocks' vertices, and a count of those that changed."""
+    block, lines = blocks[0], card.lines
+    vertices = [vertex for each in blocks for vertex in each.vertices]
+    # The card of one call says what that was, which is more than a count would.
+    is_one_change = block.vertex and len({vertex.mark for vertex in vertices}) == 1
+    if not is_one_change and (counts := tally(vertices)):
+        lines = (*(line for line in lines if line.kind != "was"), Line(counts, "was"))
+    looks = (block.kind,) if block.kind in ("side", "parallel") else ()
+    return replace(card, lines=lines, states=(*block_states(vertices), *looks))
+
+
+def _distinct(blocks: Sequence[Block], withins: Sequence[Path]) -> Iterator[tuple[Block, Path]]:
+    """Those of the blocks whose cards may differ, each with the module that it is seen from."""
     seen: dict[object, list[object]] = defaultdict(list)
     for block, within in zip(blocks, withins, strict=True):
         alike = seen[block.path[len(within) :], len(block.vertices)]
-        if block.operations not in alike:
-            alike.append(block.operations)
+        if (said := (block.operations, block.title, block.note)) not in alike:
+            alike.append(said)
             yield block, within
 
 
 def _merged(cards: list[Card]) -> Card:
+    """One card with what all of these say. A word of their titles that differs becomes ``*``."""
     first, *others = cards
     if not others:
         return first
-    words = zip(*(card.title.split(" ") for card in cards), strict=False)
-    shared = " ".join(each[0] if len(set(each)) == 1 else "*" for each in words)
+    titles = [card.title.split(" ") for card in cards]
+    words = [each[0] if len(set(each)) == 1 else "*" for each in zip(*titles, strict=False)]
+    is_telling = set(words) != {"*"} and len(set(map(len, titles))) == 1
     return replace(
         first,
-        title=shared if shared.strip("* ") else "block",
-        aside=first.aside * all(card.aside == first.aside for card in others),
+        title=" ".join(words) if is_telling else "block",
+        aside=first.aside if all(card.aside == first.aside for card in others) else "",
         lines=tuple(line for line in first.lines if all(line in card.lines for card in others)),
-        backend=first.backend * all(card.backend == first.backend for card in others),
+        backend=first.backend if all(card.backend == first.backend for card in others) else "",
     )
 
 
-def backend_of(vertex: Vertex) -> str:
+def _backend_of(vertex: Vertex) -> str:
     return vertex.region.backend or (vertex.opens.function.backend if vertex.opens else "")
-
-
-def states_within(vertices: Iterable[Vertex]) -> tuple[str, ...]:
-    marked = (v for v in vertices if v.mark or v.highlighted or v.focused or v.matched or v.holds)
-    found = {state for vertex in marked for state in states_of(vertex)}
-    return tuple(sorted({"differs" if state in MARK_SIGNS else state for state in found}))
-
-
-def _block_states(vertices: Sequence[Vertex], marks: Counter[str]) -> tuple[str, ...]:
-    """A block that came, went or changed as a whole looks like a card that did."""
-    whole = next((mark for mark in MARK_SIGNS if marks[mark] == len(vertices)), "differs")
-    return tuple(whole if state == "differs" else state for state in states_within(vertices))
-
-
-def _swatches(block: Block) -> tuple[str, ...]:
-    """A dash for each operator in turn or, where they are many, each family's share."""
-    calls = [each.vertex for each in block.walk() if each.vertex and each.role is block.role]
-    families = [family_of_call(vertex) for vertex in calls]
-    if len(families) <= _MOST_SWATCHES:
-        return tuple(families) if len(families) > 1 else ()
-    families.sort(key=FAMILIES.index)
-    return tuple(families[i * len(families) // _MOST_SWATCHES] for i in range(_MOST_SWATCHES))
-
-
-def _main_family(block: Block) -> str:
-    core = block.core or block
-    if core.idiom.family:
-        return core.idiom.family
-    if core.kind == "side":
-        return "plain"
-    if core.kind not in WORDED and not core.is_atom:
-        return "block"
-    if core.kind == "formula":
-        return family_of_name(core.operations[0].name)
-    families = [
-        family_of_call(each.vertex)
-        for each in core.walk()
-        if each.vertex and each.role is core.role
-    ]
-    return next(
-        (f for f in ("linear", "norm", "reduce", "activation") if f in families), families[0]
-    )
-
-
-def family_of_call(vertex: Vertex) -> str:
-    return (
-        vertex_card(vertex, "none", named=False).family if vertex.opens else family_of(vertex.node)
-    )
 
 
 def _has_weights(block: Block) -> bool:
     """Whether it is a layer or a norm, which the model's own name for it tells from the others."""
-    names = block.names
-    is_step = block.is_atom or block.kind in ("layer", "formula")
-    return (
-        is_step
-        and not block.title
-        and bool(names & WEIGHTED - {"embedding"} or names & NORMS.keys())
-    )
+    is_single = (block.is_atom or block.kind in ("layer", "formula")) and not block.title
+    return is_single and bool(block.names & (WEIGHTED - {"embedding"} | NORMS.keys()))
 
 
 def _letters(text: str) -> str:
