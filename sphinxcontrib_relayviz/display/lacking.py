@@ -1,8 +1,14 @@
 """The warning for a series that ends with no code, because its TVM lacks the target."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from ..errors import Diagnostic
-from ..graph import Series
 from ..render.drawing import Drawing
+
+if TYPE_CHECKING:
+    from ..graph import Series
 
 
 def lacking_code(target: str | None, diagram: Series | Drawing) -> list[Diagnostic]:

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -102,13 +102,18 @@ def _kept(names: Iterable[str]) -> list[str]:
     return sorted(n for n in names if n[0] != "." and n not in ("__pycache__", "_build"))
 
 
+def files_under(path: str) -> Iterator[str]:
+    """In a fixed order, and but for those that tools leave behind."""
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = _kept(subfolders)
+        yield from (os.path.join(folder, name) for name in _kept(names))
+
+
 def tree(path: str) -> str:
     """A hash of the names and contents of all the files under a folder."""
     digest = hashlib.sha256()
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = _kept(subfolders)
-        for file in (os.path.join(folder, name) for name in _kept(names)):
-            digest.update(os.fsencode(f"{relative(file, path)}\0{content(file)}\0"))
+    for file in files_under(path):
+        digest.update(os.fsencode(f"{relative(file, path)}\0{content(file)}\0"))
     return digest.hexdigest()[:32] if presence(path) == "folder" else ABSENT
 
 

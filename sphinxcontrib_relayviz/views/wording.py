@@ -1,10 +1,14 @@
 """How types, values and attributes are written on cards and in listings."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from ..graph import Dim, Node, Type, Value
+if TYPE_CHECKING:  # A build that draws nothing new never imports it.
+    from ..graph import Dim, Node, Type, Value
 
 MARK_SIGNS = {"added": "+", "removed": "−", "changed": "~"}
 #: Attributes with a short customary form. ``{}`` is the value.

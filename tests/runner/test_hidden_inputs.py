@@ -23,6 +23,7 @@ def read(path):
     return os.read(descriptor, 9).decode()
 def write(path):
     os.write(libc.creat(os.fsencode(path), 0o644), os.urandom(4).hex().encode())
+def save(path): os.path.exists(path) or write(path)
 def first(paths): return read(paths[0])
 def configured(options): return read(options["file"])
 def in_folder(folder): return read(os.path.join(folder, "n.bin"))
@@ -70,6 +71,7 @@ ORDINARY = [
     "card(native.read('data/n.bin'))",
     "native.write('out.bin')\ncard(len(native.read('out.bin') + open('out.bin').read()))",
     "db = sqlite3.connect('new.db')\ndb.execute('create table if not exists t (a)')\ncard(1)",
+    "native.save('plot.png')\nnative.write('plot.png')\ncard(1)",
     "card(os.path.exists('notes.txt'))",
     "print('notes.txt')\ncard('a.b'.split('.'))",
     "card(card('others').ir)",  # As a tensor that has a folder's name.
@@ -180,6 +182,12 @@ def test_the_network_and_devices_cannot_be_known_either(project):
         )
         reasons = [each.unseen for each in project.build_all(codes)]
     assert reasons == ["it uses the network", "it reads a pipe or a device", ""]
+
+
+def test_a_folder_too_large_to_hash_is_not_hashed(project):
+    for number in range(1001):
+        project.write(f"many/{number}", "")
+    assert project.build("card('./many')").unseen == "it hands a large folder to a call"
 
 
 def test_the_authors_code_runs_as_it_was_written(project):

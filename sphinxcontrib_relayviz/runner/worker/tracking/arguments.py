@@ -15,6 +15,7 @@ from ... import states
 from .callers import caller, is_ours
 from .record import Record, status
 from .rewriting import HOOK
+from .unseen import Unseen
 
 _PATHS = (str, bytes, PurePath, os.DirEntry)
 _CONTAINERS = (list, tuple, set, dict)
@@ -27,12 +28,14 @@ _MEMBERS_ALWAYS_READ = 64
 #: An exception is blamed on one of the last few absent files that were handed over. With more,
 #: names such as ``fc.weight`` would fill the cache.
 _ABSENT_KEPT = 4
+#: Hashing a larger folder on each build would take longer than running most blocks.
+_MOST_FILES, _MOST_BYTES = 1000, 1 << 28
 _FILE_NAME = re.compile(r"[^:]*\.[A-Za-z]\w{0,11}")
 
 
 class Arguments:
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def __init__(self, record: Record, unseen: Unseen) -> None:
+        self._record, self._unseen = record, unseen
         #: All the short text that was handed over. Some of it may name variables.
         self.words: set[str] = set()
         #: The paths that each word was taken for, from the present working folder.
@@ -62,7 +65,10 @@ class Arguments:
             for path in candidates.keys() - folders:
                 record.depend_on(path)
             for path in filter(self._is_read_natively, folders):
-                record.depend_on(path, "trees")
+                if _is_small(path):
+                    record.depend_on(path, "trees")
+                else:
+                    self._unseen.note("it hands a large folder to a call")
 
     def _is_read_natively(self, folder: str) -> bool:
         """False for a folder that holds the page, or in which Python was seen at work."""
@@ -161,6 +167,12 @@ def _hook(note: Callable[[Any], None]) -> Callable[[Any], Any]:
     # torch's compiler follows bytecode, and follows this in place of the function.
     vars(handed)["_torchdynamo_inline"] = lambda value: value
     return handed
+
+
+def _is_small(folder: str) -> bool:
+    files = list(islice(states.files_under(folder), _MOST_FILES + 1))
+    sizes = map(os.path.getsize, filter(os.path.isfile, files))
+    return len(files) <= _MOST_FILES and sum(sizes) <= _MOST_BYTES
 
 
 def _constants(code: CodeType) -> Iterator[object]:

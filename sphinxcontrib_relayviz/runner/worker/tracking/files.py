@@ -122,13 +122,14 @@ class Files:
                 self._note_status(os.path.join(path, name))
 
     def _note_probe(self, given: object, **_: object) -> None:
-        path = self._note_if_wanted(given, "probes")
-        # A library that finds a file in the author's folder may go on to read it natively.
-        if path and not self._callers.author_called(*FILE_HELPERS):
-            with self._record.paused():
-                is_file = states.presence(path) == "file"
-            if is_file:
-                self._arguments.count_unless_written(path)
+        if not (path := self._record.trackable(given)) or not self._callers.author_wants(path):
+            return
+        with self._record.paused():
+            is_folder = states.presence(path) == "folder"
+        if is_folder or self._callers.author_called(*FILE_HELPERS):
+            self._record.depend_on(path, "probes")
+        else:  # The library may go on to read the file natively, or to write it.
+            self._arguments.count_unless_written(path)
 
     def _note_status(self, given: object, **_: object) -> None:
         # Libraries mostly ask in passing, and sizes differ with a checkout's line ends.

@@ -19,7 +19,8 @@ class Tracker:
         self.record = record = Record(root)
         record.made.add(scratch)
         self.imports = Imports(record, scratch)
-        self._arguments, self._unseen = Arguments(record), Unseen(record)
+        self._unseen = Unseen(record)
+        self._arguments = Arguments(record, self._unseen)
         self._variables = Variables(record)
         self._is_installed = False
 
