@@ -87,6 +87,8 @@ def test_the_report_marks_the_changes_and_needs_no_other_file(builds, capsys, tm
     assert [card["data-op"] for card in page.select("#d2 .rv-card.rv-removed")] == ["tanh"]
     assert ODD in page.select_one("#d4 h2").text
     assert not page.select("[src], link")
+    assert page.select_one("#d1 h3").text == "As it was before it failed"
+    assert [card["data-op"] for card in page.select("#d1 .rv-card[data-op]")] == ["fails"]
 
 
 def test_the_report_replaces_no_builds_index(builds, capsys):

@@ -11,18 +11,21 @@ from pathlib import Path
 
 from ..site.page import plain
 from ..site.project import Project
+from ..site.urls import Address
 from .dead import DeadLinks
 from .findings import BY_HAND, Finding, shown
 
 
 def unwritten_links(project: Project, dead: DeadLinks) -> Iterator[Finding]:
     """A finding for each that is dead, and a notice for each other."""
+    home = Address(project.env.config.root_doc)
     for docname, sources in project.sources_of.items():
         if not project.reader.may_show(docname, project.site.hosts):
             continue
         for url in project.saved(docname).urls:
             address = project.site.address(url)
-            if not address or any(_is_in(url, source.text) for source in sources):
+            states_address = url in project.saved(docname).bare_urls and address == home
+            if not address or states_address or any(_is_in(url, source.text) for source in sources):
                 continue
             if place := _place(project, docname, url):
                 if project.is_dead(address):

@@ -18,6 +18,7 @@ _WORD = re.compile(r"(\s*)((?:``.+?``|`[^`]*`|\[[^\[\]]*\]\([^()]*\)|\S)+)")
 _BEGINS_A_BLOCK = re.compile(
     r"(?:[-+*•|#%>=~:]+|\.\.|__|\(?(?:\d+|[a-zA-Z#])[.)]|:[^`\s]+:)$|[#%>|]"
 )
+_BULLET = re.compile(r"(?:[-+*]|\d+\.) +$")
 #: What may stand before each line of a paragraph: indentation, a comment's or a quotation's sign.
 _MARGIN = re.compile(r"[ \t#>]*")
 
@@ -30,8 +31,9 @@ class Wrapper:
     ) -> None:
         self._paragraphs, self._lines, self._ending = paragraphs, lines, ending
         widths = sorted(filter(None, map(self._width_of, paragraphs)))
+        unwrapped = sum(len(line.text) > _WIDEST and not _URL.search(line.text) for line in lines)
         #: The width to which most of the file is wrapped. None if it is not.
-        self._usual_width = widths[len(widths) * 3 // 4] if widths else None
+        self._usual_width = widths[len(widths) * 3 // 4] if len(widths) > unwrapped else None
 
     def rewrapped(self, edits: Sequence[TextEdit]) -> list[TextEdit]:
         """`edits`, with edits of whole lines in place of those in lines that are wrapped again."""
@@ -68,7 +70,11 @@ class Wrapper:
         if len(whole) == 1:
             # A line that fitted a wrapped file should go on fitting it.
             return self._usual_width if widths[0] <= (self._usual_width or 0) else None
-        if all(map(_END_OF_CLAUSE.search, whole[:-1])) and not self._usual_width:
+        widest = max(
+            (w for w, each in zip(widths, whole, strict=True) if not _URL.search(each)), default=0
+        )
+        is_by_sentence = all(map(_END_OF_CLAUSE.search, whole[:-1]))
+        if widest > _WIDEST or (is_by_sentence and widest >= (self._usual_width or 0)):
             return None
         # A line with a URL shows the width too, unless it ran over.
         known = self._width_of(paragraph) or self._usual_width
@@ -81,6 +87,7 @@ class Wrapper:
         part = paragraph.lines[-1]
         line = self._lines[part]
         margin = line.text[: part.start - line.start]
+        margin = _BULLET.sub(lambda bullet: " " * len(bullet[0]), margin)
         return margin if _MARGIN.fullmatch(margin) else None
 
     def _runs_to_wrap(
@@ -144,8 +151,8 @@ def _words(text: str, room: int) -> Iterable[tuple[str, str]]:
     """The pieces between which a line may break, each with the spaces before it."""
     words: list[tuple[str, str]] = []
     for whole_gap, whole in _WORD.findall(text):
-        # A link is only broken if it could never fit.
-        can_break = column_width(whole) > room and "``" not in whole
+        # A role is only broken if it could never fit. Breaking a link would not make its URL fit.
+        can_break = column_width(whole) > room and not ("``" in whole or _URL.search(whole))
         pieces = re.findall(r"(\s*)(\S+)", whole_gap + whole) if can_break else [(whole_gap, whole)]
         for gap, word in pieces:
             if words and _BEGINS_A_BLOCK.match(word):

@@ -39,9 +39,10 @@ def test_later_lines_are_not_touched_to_make_room(tmp_path):
         f"{LONG}.\n",
         f"{LONG} {NEXT} {LONG}\n",
         f"{LONG}.\nThen wait.\nThen bake it.\n",
+        f"{NEXT}\n{LAST}\n\n{NEXT} {NEXT}.\n{LONG}.\n",
         f".. csv-table::\n\n   {LONG}\n   {LAST}\n",
     ],
-    ids=["alone", "one line", "a sentence to a line", "csv"],
+    ids=["alone", "one line", "a sentence to a line", "beside a wrapped one", "csv"],
 )
 def test_what_was_not_wrapped_stays_so(tmp_path, text):
     assert converted(tmp_path, text) == text.replace("rule_", ROLE)
@@ -60,6 +61,12 @@ def test_new_lines_keep_the_margin_and_the_line_ends(tmp_path, kind, before, fir
     text = f"{before}{first}{LONG}\r\n{margin}{NEXT}{after}\r\n"
     lines = converted(tmp_path, text, kind).removeprefix(before).split("\r\n")
     assert lines[1:] == [f"{margin}{ROLE} and add some", f"{margin}{NEXT}{after}", ""]
+
+
+def test_an_item_that_fitted_a_wrapped_file_goes_on_fitting(tmp_path):
+    wrapped = f"{NEXT}\n{LAST}\n\n"
+    lines = converted(tmp_path, f"{wrapped}* {LONG}\n").removeprefix(wrapped).splitlines()
+    assert lines == [f"* {LONG.partition(' rule_')[0]}", f"  {ROLE} and add some"]
 
 
 WORDS = st.sampled_from(["knead", "the", "dough,", "rule_", "-", "1.", "``a b``", "slowly"])
