@@ -5,13 +5,14 @@ the model is a real module, which the Relay and Relax readers read as they do an
 """
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ... import records
 from ...errors import RelayvizError
-from ...graph import Graph, Node, Type
+from ...graph import ANY, Graph, Node, Type
 from ...operators import operator
 from .objects import class_name, text
 
@@ -19,6 +20,9 @@ from .objects import class_name, text
 NOT_IMPORTED = "not_imported"
 #: An attribute of `main`: the types to show for the inputs whose types TVM cannot hold.
 INPUT_TYPES = "input_types"
+#: An attribute of `main`: the symbols that converters have made for sizes that only a run tells.
+#: They give different sizes one name, such as `range_len_0`.
+RUN_TIME_SIZES = "run_time_sizes"
 #: How the name of a `match_cast` starts if it only tells TVM sizes that the model's format knows.
 SIZED = "known_sizes"
 
@@ -45,12 +49,12 @@ def with_source_types(graph: Graph) -> Graph:
 
     main = graph.functions[0]
     is_partial = any(node.not_imported for node in graph.nodes)
-    if not is_partial and INPUT_TYPES not in main.attrs:
+    if not is_partial and main.attrs.keys().isdisjoint((INPUT_TYPES, RUN_TIME_SIZES)):
         return graph
     attrs = dict(main.attrs)
     written = json.loads(str(attrs.pop(INPUT_TYPES, "{}")))
     input_types = {name: records.Decoder().decode(Type, each) for name, each in written.items()}
-    nodes = list(graph.nodes)
+    nodes = _without_symbols(graph.nodes, str(attrs.pop(RUN_TIME_SIZES, "")).split())
     for index in main.params:
         if nodes[index].name in input_types:
             nodes[index] = replace(nodes[index], type=input_types[nodes[index].name])
@@ -62,6 +66,24 @@ def with_source_types(graph: Graph) -> Graph:
         functions=(replace(main, attrs=attrs), *graph.functions[1:]),
         importer=f"TVM {release}" if is_partial else "",
     )
+
+
+def _without_symbols(nodes: Sequence[Node], symbols: Sequence[str]) -> list[Node]:
+    """The nodes with ``?`` for each size that depends on one of these symbols."""
+    if not symbols:
+        return list(nodes)
+    mention = re.compile(rf"\b({'|'.join(map(re.escape, symbols))})\b")
+
+    def hidden(sizes: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(ANY if isinstance(s, str) and mention.search(s) else s for s in sizes)
+
+    def cleared(node: Node) -> Node:
+        if node.type and node.shape and hidden(node.shape) != node.shape:
+            value = hidden(node.value) if isinstance(node.value, tuple) else node.value
+            return replace(node, type=replace(node.type, shape=hidden(node.shape)), value=value)
+        return node
+
+    return list(map(cleared, nodes))
 
 
 def _hide_guesses(nodes: list[Node]) -> None:

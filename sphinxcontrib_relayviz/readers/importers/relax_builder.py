@@ -8,8 +8,8 @@ from typing import Any
 from ...graph import Node
 from ...private.tvm import ffi
 from ...private.tvm_importers import own_block
-from ..common.objects import class_name, dtype_name, variable_name
-from ..common.unimported import NOT_IMPORTED, SIZED, encoded
+from ..common.objects import class_name, dimension, dtype_name, variable_name
+from ..common.unimported import NOT_IMPORTED, RUN_TIME_SIZES, SIZED, encoded
 from ..relax.inference import stored_type
 from .origins import with_origins
 from .symbols import Size, Symbols
@@ -36,6 +36,7 @@ class RelaxBuilder:
         #: The names of the casts that give no symbol its value, and so may be dropped.
         self._idle_casts: set[str] = set()
         self._cast_sizes: set[Size] = set()
+        self._run_time_sizes: set[str] = set()
 
     def holds(self, dtype: str) -> bool:
         is_recent = self.symbols.tir.__name__ == "tvm.tirx"
@@ -78,6 +79,14 @@ class RelaxBuilder:
         with own_block(self.builder, self._is_dataflow) as bindings:
             yield
         self._bindings += bindings
+        for cast in (each.var for each in bindings if class_name(each) == "MatchCast"):
+            if self.kind(cast) == "Shape":
+                sizes = (
+                    each for each in stored_type(cast).values or () if not self.symbols.size(each)
+                )
+                self._run_time_sizes.update(
+                    filter(str.isidentifier, map(str, map(dimension, sizes)))
+                )
         for name in (variable_name(each.var) for each in bindings if self.path):
             if not name.startswith(SIZED):
                 self._paths[name] = self.path
@@ -196,6 +205,8 @@ class RelaxBuilder:
         return self.builder.add_func(function, name)
 
     def module(self, main: Any, attrs: Mapping[str, Any]) -> Any:
+        if self._run_time_sizes:
+            attrs = {**attrs, RUN_TIME_SIZES: " ".join(sorted(self._run_time_sizes))}
         for name, value in {"global_symbol": "main", **attrs}.items():
             main = main.with_attr(name, value)
         self.builder.add_func(main, "main")

@@ -1,9 +1,11 @@
 """ONNX models, through Relay's importer or Relax's."""
 
+import random
 from pathlib import Path
 
 import numpy
 import onnx.parser
+import onnx.reference
 from onnx import helper, numpy_helper
 
 from sphinxcontrib_relayviz.errors import OptionError, RelayvizError
@@ -322,3 +324,34 @@ def case_a_size_that_tvm_loses_does_not_stop_the_next_node():
     graph = read(source)
     assert not graph.importer and result(graph).shape[1:] == (4, "?", "?")
     assert "match_cast" not in {node.kind for node in graph.nodes}
+
+
+def case_sizes_that_only_a_run_tells_have_no_made_up_names():
+    source = model(
+        """g (int64 end) => (int64[?] y) <int64 zero = {0}, int64 one = {1}> {
+            y = Range(zero, end, one) }"""
+    )
+    sizes = {size for node in read(source).nodes for size in node.shape or ()}
+    assert {size for size in sizes if isinstance(size, str)} == {"?"}
+
+
+def case_symbolic_sizes_agree_with_a_run():
+    chance, length = random.Random(0), 48
+    bounds = ["zero", "two", "back", "last", "before", "half", "minus"]
+    for _ in range(25):
+        start, end = chance.choice(bounds), chance.choice(bounds)
+        source = model(
+            f"""g (float[n, 4] x) => (float[?, ?] y)
+            <int64[1] zero = {{0}}, int64[1] two = {{2}}, int64[1] back = {{-3}},
+             int64[1] last = {{{2**63 - 1}}}, int64[1] before = {{{-(2**63)}}},
+             int64[1] step = {{{chance.randint(1, 3)}}}, int64[2] pairs = {{-1, 2}}> {{
+                sizes = Shape(x) rows = Gather(sizes, zero)
+                half = Div(rows, two) minus = Neg(half)
+                part = Slice(x, {start}, {end}, zero, step)
+                both = Concat <axis = 0> (part, x)
+                y = Reshape(both, pairs) }}"""
+        )
+        (ran,) = onnx.reference.ReferenceEvaluator(source).run(None, {"x": ones(length, 4)})
+        assert result(shaped(source, f"n={length}")).shape == ran.shape, (start, end)
+        rows, columns = result(read(source)).shape
+        assert columns == 2 and (rows == "?" or eval(str(rows), {"n": length}) == len(ran)), rows

@@ -161,8 +161,14 @@ class _Sizer:
         first, last = self._position(start, size), self._position(end, size)
         if first is None or last is None or not isinstance(step, int) or step < 1:
             return self.symbols.unknown()
-        span = self.apply(operator.add, self.apply(operator.sub, last, first), step - 1)
-        return self.apply(operator.floordiv, span, step)
+        span = self.apply(operator.sub, last, first)
+        # A slice such as `x[1:-1]` is taken to leave something. Any other may be empty.
+        trims_ends = isinstance(first, int) and isinstance(end, int)
+        if self.symbols.is_negative(span) is not False and (
+            isinstance(span, int) or not trims_ends
+        ):
+            span = self.apply(self.symbols.tir.max, span, 0)
+        return self.apply(operator.floordiv, self.apply(operator.add, span, step - 1), step)
 
     def _position(self, bound: Size, size: Size) -> Size | None:
         if isinstance(bound, int) and abs(bound) >= _ENDLESS:

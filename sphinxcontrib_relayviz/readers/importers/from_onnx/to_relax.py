@@ -71,11 +71,7 @@ class RelaxTarget:
         builder = self._builder
         builder.path = node.name
         with builder.attempt():
-            inputs = self._inputs(node, operands, expected[0])
-            if standard_operator(node) in _PAIRWISE:
-                result = self._pairwise(node.op_type, inputs, expected[0].dtype)
-            else:
-                result = self._converters.to_relax(builder.builder, node, opset, inputs)
+            result = self._converted(node, opset, operands, expected[0])
             if not isinstance(result, self._relax.Expr | list | tuple):
                 raise NotImported("Relax has no value for its result")
             result = builder.bound(
@@ -88,6 +84,18 @@ class RelaxTarget:
                 else [result]
             )
             return [self._settled(*pair) for pair in zip(made, expected, strict=False)]
+
+    def _converted(self, node: Any, opset: int, operands: Operands, expected: Value) -> Any:
+        name, given = standard_operator(node), [each for each in operands if each]
+        are_sizes = all(each.contents is not None for each in given)
+        if name == "Range" and are_sizes and any(each.is_symbolic for each in given):
+            # TVM's converter would turn the sizes into tensors, and lose the result's length.
+            bounds = (self._symbols.expression(each.contents.item()) for each in given)
+            return self._relax.op.arange(*bounds, dtype=given[0].dtype)
+        inputs = self._inputs(node, operands, expected)
+        if name in _PAIRWISE:
+            return self._pairwise(name, inputs, expected.dtype)
+        return self._converters.to_relax(self._builder.builder, node, opset, inputs)
 
     def _inputs(self, node: Any, operands: Operands, result: Value) -> list[Any]:
         name = standard_operator(node)
