@@ -59,7 +59,7 @@ def test_each_kind_of_change_with_no_tvm(builds):
     called = relayviz("diff", *builds, python=NO_TVM)
     assert (called.status, called.errors) == (1, "")
     assert called.out.splitlines() == [
-        "index: diagram 4: began to fail: NameError: name 'fails' is not defined",
+        "index: diagram 4: began to fail: its code raised NameError",
         "index: net: changed: 3 → 2 operators (1 removed)",
         "index: diagram 5: changed: option direction: TB → LR",
         f"index: {ODD}: added: 1 operator",

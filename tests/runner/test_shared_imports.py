@@ -13,6 +13,8 @@ COUNTED = """
 import os
 with open(os.environ["IMPORTS"], "a") as file:
     file.write(__name__[0])
+import inspect
+inspect.getsourcefile(compile("", "made_up.py", "exec"))  # As torch does: it reads nothing.
 MODE, STATE = os.environ.get("MODE"), []
 """
 

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from ... import states
-from .callers import Callers
+from .callers import FILE_HELPERS, Callers, caller, package_of
 
 #: As it is before it is watched.
 _stat = os.stat
+_SOURCE_READERS = ("inspect", "linecache")
 
 
 class Record:
@@ -71,8 +72,10 @@ class Record:
         """The absolute path. Empty for what is no path."""
         with self.paused():
             path = states.absolute(given)
-        if path and not os.path.isabs(given) and not os.fsdecode(given).startswith("<"):
-            self.used_working_folder = True
+        if path and not (self.used_working_folder or os.path.isabs(given)):
+            # These look for the source of code that has none, such as `<string>` and `torch.ops`.
+            frame = caller(*FILE_HELPERS, "tokenize")
+            self.used_working_folder = bool(frame and package_of(frame) not in _SOURCE_READERS)
         return path
 
     def trackable(self, given: object) -> str:
