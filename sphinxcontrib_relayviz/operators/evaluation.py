@@ -26,6 +26,8 @@ _ROUNDING = 1e-14
 _EPSILON_TOLERANCE = 1e-2
 #: Below this, no spelling of an activation overflows, not even with a cube in an exponent.
 _OVERFLOW = 12
+#: Activations differ most from each other just below zero.
+_FIRST_POINT = -0.37
 _POINTS = (
     *(step / 4 + 0.013 for step in range(-32, 32)),
     *(sign * 1.3 * 10.0**power for sign in (1, -1) for power in (-3, -2, -1, 1, 2, 3, 5)),
@@ -116,6 +118,13 @@ def _points(constants: set[float]) -> list[float]:
 
 
 def _activation(term: Term, constants: set[float]) -> Verdict | None:
+    def curve(x: float) -> float:
+        return _evaluate(term, [x])[0]
+
+    # Most formulas are no activation, and one sample shows it.
+    first = [(_FIRST_POINT, curve(_FIRST_POINT))]
+    if not (candidates := [e for e in ACTIVATIONS if _error(e, curve, first) <= _TOLERANCE]):
+        return None
     points = _points(constants)
     # Where a spelling overflows, as log(1 + exp(x)) does, it is still that function.
     samples = [
@@ -123,14 +132,10 @@ def _activation(term: Term, constants: set[float]) -> Verdict | None:
         for x, y in zip(points, _evaluate(term, points), strict=True)
         if math.isfinite(y) or abs(x) < _OVERFLOW
     ]
-
-    def curve(x: float) -> float:
-        return _evaluate(term, [x])[0]
-
     # Free constants always fit best, but a clip from 0 to 6 is a ReLU6.
     ranked = [
         (len(each.constants(curve)), error, each.name)
-        for each in ACTIVATIONS
+        for each in candidates
         if (error := _error(each, curve, samples)) <= _TOLERANCE
     ]
     return Verdict(min(ranked)[2]) if ranked else None

@@ -1,10 +1,12 @@
 """Finds the definition that an expression computes, and the operand that it is a function of."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from heapq import heappop, heappush
 from math import prod
 from typing import NamedTuple
 
+from .definitions import SCALAR_FUNCTIONS
 from .evaluation import subterms, verdict
 from .expressions import REDUCTIONS, Expression, Shape, is_symbol
 from .indices import Follower, Formula, Misaligned, Span, Term, as_set, joined, own_layout, paired
@@ -19,6 +21,8 @@ _BENDS = frozenset(
     {"relu", "relu6", "clip", "maximum", "minimum", "where", "leakyrelu", "elu", "selu"}
     | {"sigmoid", "tanh", "erf", "exp", "softplus", "silu", "gelu", "gelu_tanh", "hardsigmoid"}
 )
+#: Each function of a run with its operands: numbers, and None for the tensor.
+_Run = tuple[tuple[str, tuple[float | None, ...]], ...]
 
 
 class Match(NamedTuple):
@@ -43,8 +47,10 @@ def find(result: Expression) -> Match | None:
 def matches(result: Expression) -> list[Match]:
     """The definitions that end in this value, largest first: a layer norm ends in an RMS norm."""
     found: list[Match] = []
-    for operand, inside in _operands(result):
-        if len(inside) == 1 and result.op in _NOTHING_ALONE:
+    hopeless = _hopeless_lengths(_straight_run(result))
+    operands = _operands(result) if len(hopeless) < _MOST_OPERANDS else ()
+    for operand, inside in operands:
+        if len(inside) in hopeless or (len(inside) == 1 and result.op in _NOTHING_ALONE):
             continue
         match = _match(result, operand, inside)
         # A softmax of x + 1 is also one of x, but the addition is no part of it.
@@ -59,7 +65,7 @@ def general_match(result: Expression) -> Match | None:
     Both read their operand more than once. A norm divides it by a statistic of its own elements.
     """
     found = None
-    if result.op not in ("multiply", "divide", "where"):
+    if result.op not in ("multiply", "divide", "where") or _straight_run(result):
         return None
     for operand, inside in _operands(result):
         follower = Follower(operand)
@@ -93,6 +99,36 @@ def _divisor(term: Term) -> Term | None:
     if is_inverse or term[0] in ("rsqrt", "reciprocal"):
         return tuple(term[1])
     return tuple(term[2]) if term[0] == "divide" else None
+
+
+def _straight_run(result: Expression) -> _Run:
+    """The functions of one tensor and some numbers that lead to a value, last first."""
+    run: list[tuple[str, tuple[float | None, ...]]] = []
+    value = result
+    while len(run) < _MOST_OPERANDS and value.op in SCALAR_FUNCTIONS:
+        operands = tuple([each.value if each.op == "number" else None for each in value.args])
+        if operands.count(None) != 1:
+            break
+        run.append((value.op, operands))
+        value = value.args[operands.index(None)]
+    return tuple(run)
+
+
+@lru_cache(maxsize=4096)
+def _hopeless_lengths(run: _Run) -> frozenset[int]:
+    """The lengths at which the end of a run is no definition.
+
+    A run has no indices to follow, and a long chain repeats a few runs. So this spares most of
+    the search there.
+    """
+    lengths = set()
+    for length in range(1, len(run) + 1):
+        term: Term = ("x",)
+        for op, operands in reversed(run[:length]):
+            term = (op, *(term if each is None else ("number", each) for each in operands))
+        if not verdict(term):
+            lengths.add(length)
+    return frozenset(lengths)
 
 
 def _says_more(larger: Match, smaller: Match) -> bool:
