@@ -7,7 +7,6 @@ from ...graph import KernelParameter
 from ...private.tvm import ffi
 from .dataflow.cards import Dataflow, incoming, read_dataflow
 from .dataflow.variables import without_variables
-from .dataflow.wiring import back_edges
 from .dataflow.work import merged, works
 from .lifting.kernels import Lifted
 from .loops.nest import Nest
@@ -29,7 +28,7 @@ class Kernel:
         every, self._homes = works(function, self.buffers)
         self._works = merged(without_variables(every, self.buffers, self._homes))
         self._incoming = incoming(self._works, self.buffers)
-        self.lifted = Lifted(function, self.buffers, bool(back_edges(self._works, self._homes)))
+        self.lifted = Lifted(ir.parameters(function), function.body, self.buffers)
         #: Where its statements are in its print, once that is asked for.
         self.lines_from_end: dict[Any, list[int]] | None = None
 

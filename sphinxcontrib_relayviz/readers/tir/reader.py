@@ -45,7 +45,7 @@ def add_function(nodes: list[Node], prim_func: Any, name: str, index: int) -> Fu
         tuple(first + each for each in found.dataflow.params),
         first + found.dataflow.result,
         attrs=function_attributes(prim_func),
-        computes=tuple(each.op for each in found.lifted.operators if each.kind == "op"),
+        computes=found.lifted.computes,
         signature=found.signature,
         operators=found.lifted.operators,
     )

@@ -141,3 +141,50 @@ def case_sums_in_other_forms():
         body = "for i in range(8):\n    C[i] = T.float32(0)\n    " + inner.replace("\n", "\n    ")
         graph = read(script(body, A=(8, 8), B=(8,), C=(8,)))
         assert (multiply_adds(graph), uncounted(graph)) == outcome, inner
+
+
+def case_a_product_counts_in_each_pass_of_a_time_loop():
+    product = """
+        for t in range(10):
+            for i, k in T.grid(8, 8):
+                with T.block("G"):
+                    vi, vk = T.axis.remap("SR", [i, k])
+                    with T.init():
+                        G[vi] = T.float32(0)
+                    G[vi] = G[vi] + W[vi, vk] * H[vk]
+            for i in range(8):
+                with T.block("next"):
+                    vi, vt = T.axis.remap("SS", [i, t])
+                    {}
+    """
+    for update in ("H[vi] = T.tanh(G[vi])", "H[vi] = G[vi] + Y[vt, vi]"):
+        graph = read(script(product.format(update), W=(8, 8), H=(8,), G=(8,), Y=(10, 8)))
+        assert (multiply_adds(graph), uncounted(graph)) == (640, set()), update
+
+
+def case_any_opaque_call_makes_the_total_a_lower_bound():
+    calls = [
+        'T.evaluate(T.call_extern("int32", "f"))',
+        'T.evaluate(T.call_extern("int32", "f", A.access_ptr("r")))',
+        'B[0] = T.call_pure_extern("float32", "f", A[0])',
+    ]
+    for call in calls:
+        assert uncounted(read(script(call, A=(4,), B=(4,)))) == {"a call to f"}, call
+    known = 'B[0] = T.call_pure_extern("float32", "expf", A[0])'
+    assert uncounted(read(script(known, A=(4,), B=(4,)))) == set()
+    X = te.placeholder((4,))
+    stage = te.compute((4,), lambda i: programs.tir.call_pure_extern("float32", "f", X[i]))
+    assert uncounted(read(stage)) == {"a call to f"}
+
+
+def case_a_flipped_kernel_counts_as_a_convolution_and_a_transposed_one_as_torch_does():
+    X, W = te.placeholder((1, 2, 16, 16)), te.placeholder((4, 2, 3, 3))
+    c, y, x = (te.reduce_axis((0, each)) for each in (2, 3, 3))
+    flipped = te.compute(
+        (1, 4, 7, 7),
+        lambda n, o, i, j: te.sum(X[n, c, 2 * i + y, 2 * j + x] * W[o, c, 2 - y, 2 - x], [c, y, x]),
+    )
+    assert multiply_adds(read(flipped)) == 4 * 49 * 18
+    weight = te.placeholder((2, 8, 4, 4))
+    transposed = topi.nn.conv2d_transpose_nchw(X, weight, (2, 2), (1, 1), "float32", (0, 0))
+    assert multiply_adds(read(transposed)) == 2 * 256 * 8 * 16

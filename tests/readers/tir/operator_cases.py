@@ -21,7 +21,7 @@ OPERATORS = {
     "silu": (nn.silu, ROWS),
     "relu": (nn.relu, ROWS),
     "leakyrelu": (nn.leakyrelu, ROWS),
-    "clip": (lambda x: op.clip(x, 0, 6), ROWS),
+    "clip": (lambda x: op.clip(x, -1, 4), ROWS),
     "subtract": (op.subtract, ROWS, (8,)),
     "astype": (lambda x: op.astype(x, "float16"), ROWS),
     "layer_norm": (lambda *xs: nn.layer_norm(*xs, -1), HALF, (8, "float16"), (8, "float16")),
@@ -34,6 +34,7 @@ OPERATORS = {
     "conv2d_transpose": (lambda x, w: nn.conv2d_transpose(x, w, strides=2), IMAGE, (4, 3, 2, 2)),
     "max_pool2d": (lambda x: nn.max_pool2d(x, 3, 2, 1), IMAGE),
     "avg_pool2d": (lambda x: nn.avg_pool2d(x, 3, 2, 1), IMAGE),
+    "adaptive_avg_pool2d": (lambda x: nn.adaptive_avg_pool2d(x, (3, 3)), IMAGE),
     "mean": (lambda x: op.mean(x, [2, 3]), IMAGE),
     "variance": (lambda x: op.variance(x, 1), ROWS),
     "argmin": (lambda x: op.argmin(x, 1), ROWS),
@@ -54,15 +55,54 @@ def wiring(function):
     return [(node.op, *node.inputs) for node in function.operators if node.kind == "op"]
 
 
+def kernel_of(build, *shapes):
+    lowered = relax.transform.LegalizeOps()(module(build, *shapes))
+    (kernel,) = (e for _, e in lowered.functions.items() if type(e).__name__ == "PrimFunc")
+    return kernel
+
+
 def case_each_operator_is_known_by_its_loops():
     for name, (build, *shapes) in OPERATORS.items():
-        lowered = relax.transform.LegalizeOps()(module(build, *shapes))
-        (kernel,) = (
-            each for _, each in lowered.functions.items() if type(each).__name__ == "PrimFunc"
-        )
-        (function,) = read(tvm.IRModule({"misnamed": kernel})).functions
-        assert wiring(function) == [(name, *range(len(shapes)))], (name, wiring(function))
+        (function,) = read(tvm.IRModule({"misnamed": kernel_of(build, *shapes)})).functions
+        ((found, *inputs),) = wiring(function)
+        # The bounds of a clip and the slope of a leaky ReLU follow the tensors.
+        assert (found, inputs[: len(shapes)]) == (name, [*range(len(shapes))]), (name, inputs)
         assert function.computes == (name,)
+
+
+def case_lowering_changes_no_operator():
+    for name in ("softmax", "layer_norm", "matmul", "conv2d_transpose", "avg_pool2d", "concat"):
+        (function,) = read(te_programs.lowered(kernel_of(*OPERATORS[name]))).functions
+        assert function.computes == (name,), (name, function.computes)
+
+
+def case_norms_and_pads_that_newer_releases_have():
+    if not hasattr(nn, "instance_norm"):
+        assert tvm.__version__.startswith("0.19")
+        return
+    # Its channels are as many as its positions.
+    shapes = (1, 16, 4, 4), (16,), (16,)
+    norm = kernel_of(lambda *xs: nn.instance_norm(*xs, 1, [2, 3]), *shapes)
+    assert read(norm).functions[0].computes == ("instance_norm",)
+    for mode in ("reflect", "replicate", "circular"):
+        pad = kernel_of(lambda x, mode=mode: nn.pad(x, [0, 0, 0, 0, 1, 1, 2, 2], mode), IMAGE)
+        (node,) = read(pad).functions[0].operators
+        assert (node.op, node.attrs["pad_mode"]) == ("pad", mode)
+
+
+def case_operators_say_their_axes():
+    def attrs(*program):
+        return read(kernel_of(*program)).functions[0].operators[-1].attrs
+
+    assert attrs(lambda x: nn.softmax(x, 1), ROWS)["axis"] == (1,)
+    assert attrs(lambda x: op.sum(x, [0, 2], keepdims=True), ROWS)["axis"] == (0, 2)
+    assert attrs(lambda x: op.permute_dims(x, [2, 0, 1]), ROWS)["axes"] == (2, 0, 1)
+    convolution = attrs(lambda x, w: nn.conv2d(x, w, 2, 1, groups=2), IMAGE, (6, 2, 3, 3))
+    assert [convolution[each] for each in ("strides", "groups", "kernel_layout")] == [
+        (2, 2),
+        2,
+        "OIHW",
+    ]
 
 
 def case_a_fused_kernel_keeps_its_order_and_wiring():
@@ -110,9 +150,9 @@ def case_lookalikes_are_not_taken_for_operators():
     k = te.reduce_axis((0, 8), "k")
     total = te.compute((4,), lambda i: te.sum(X[i, k], axis=k))
     wrong_count = te.compute((4,), lambda i: total[i] / 7)
-    quick_gelu = te.compute((4, 8), lambda i, j: X[i, j] * te.sigmoid(X[i, j] * 1.702))
+    steep_silu = te.compute((4, 8), lambda i, j: X[i, j] * te.sigmoid(X[i, j] * 1.5))
     assert "mean" not in read(te.create_prim_func([X, wrong_count])).functions[0].computes
-    computes = read(te.create_prim_func([X, quick_gelu])).functions[0].computes
+    computes = read(te.create_prim_func([X, steep_silu])).functions[0].computes
     assert computes == ("multiply", "sigmoid", "multiply")
 
 

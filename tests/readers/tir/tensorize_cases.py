@@ -43,10 +43,15 @@ def on_tensor_cores():
 
 
 def case_the_count_and_the_operators_are_those_of_the_product():
-    extern = tensorized("extern", 'T.call_extern("int32", "tile", C.data, A.data, B.data)')
-    for graph in map(read, (on_tensor_cores(), extern)):
-        assert (multiply_adds(graph), uncounted(graph)) == (9 * 14 * 22, set())
-        assert graph.functions[0].computes == ("matmul", "add")
+    graph = read(on_tensor_cores())
+    assert (multiply_adds(graph), uncounted(graph)) == (9 * 14 * 22, set())
+    assert graph.functions[0].computes == ("matmul", "add")
+
+
+def case_code_that_we_cannot_see_is_not_taken_for_a_product():
+    graph = read(tensorized("extern", 'T.call_extern("int32", "tile", C.data, A.data, B.data)'))
+    assert (multiply_adds(graph), uncounted(graph)) == (0, {"a call to tile"})
+    assert "matmul" not in graph.functions[0].computes
 
 
 def case_each_matched_buffer_is_named_apart():

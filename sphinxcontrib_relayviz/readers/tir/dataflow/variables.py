@@ -42,7 +42,8 @@ def without_variables(
         origins = _origins(works, variables, homes)
     is_minor = [_writes_only(work, variables) for work in works]
     used = {at for own, each in enumerate(origins) if not is_minor[own] for at in each.writers}
-    kept, shown = [], set()
+    kept: list[Work] = []
+    shown: set[int] = set()
     for position, (work, origin) in enumerate(zip(works, origins, strict=True)):
         if is_minor[position] and (position in used or not _computes(work, origin, buffers)):
             continue
@@ -98,7 +99,7 @@ def _staging_registers(works: Sequence[Work], buffers: Buffers) -> set[Any]:
 
 
 def _is_copy(work: Work) -> bool:
-    stmt = None if work.realize is not None else work.statements[0].stmt
+    stmt = work.realize if work.realize is not None else work.statements[0].stmt
     if ir.kind(stmt) != "Evaluate" or ir.kind(stmt.value) != "Call":
         return False
     return calls.effect_of(stmt.value).work == "copy"

@@ -42,7 +42,7 @@ def wire(
         latest.update(dict.fromkeys(access.changed(), len(wired) - 1))
     back = {
         first + reader: [(key, first + writer) for key, writer in edges]
-        for reader, edges in back_edges(works, homes).items()
+        for reader, edges in _back_edges(works, homes).items()
     }
     if not back:
         return wired, latest
@@ -50,7 +50,7 @@ def wire(
     return wired, {key: moved[position] for key, position in latest.items()}
 
 
-def back_edges(
+def _back_edges(
     works: Sequence[Work], homes: Mapping[Any, tuple[Any, ...]]
 ) -> dict[int, list[tuple[Any, int]]]:
     """For work that reads a buffer, the last to write it later in a loop around both."""

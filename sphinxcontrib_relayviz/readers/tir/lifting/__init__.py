@@ -1,5 +1,11 @@
 """Tells what loops compute: the graph operators that they amount to, and their multiply-adds.
 
-`assignments` copies the stores out of TVM as `terms`. `lifter` turns them into a graph of
-`values`, helped by `moves` and `counting`. `idioms` names its parts, and `operators` lists them.
+1. ``source`` copies the stores out of TVM, as assignments.
+2. ``execution`` follows those in order, and keeps a formula for the elements of each buffer. The
+   formula is in the buffer's own coordinates, so splits, fuses and caches leave no trace in it.
+3. ``naming`` turns each formula into operators. It gives a name only where the indices, their
+   bounds and the constants are those of that operator.
+4. ``costs`` counts the products among the assignments.
+
+``algebra`` has the indices and formulas, and ``values`` the graph of operators.
 """

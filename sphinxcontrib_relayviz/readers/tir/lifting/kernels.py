@@ -1,25 +1,26 @@
 """What the loops of a TIR function come to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ....graph import Dim, Node, Type
+from ....graph import Dim, Type
 from ..memory.buffers import Buffers
 from ..syntax import ir
-from .assignments import AssignmentFinder
-from .lifter import Lifter
-from .operators import operators
-from .terms import TermTable
+from .costs.counter import Counter
+from .costs.points import Product
+from .execution.executor import Executor
+from .execution.storage import Storage
+from .naming.operators import operators
+from .source.assignments import AssignmentFinder
+from .source.terms import TermTable
+from .values import unknown
 
 
 class Lifted:
     """A function's graph operators, and the multiply-adds of its statements."""
 
-    def __init__(self, function: Any, buffers: Buffers, has_state: bool) -> None:
-        """``has_state`` is true if a loop carries a value back to an earlier statement."""
-        self._table = table = TermTable(buffers.storage)
-        self._lifter = lifter = Lifter(table)
-        params = ir.parameters(function)
+    def __init__(self, params: Sequence[Any], body: Any, buffers: Buffers) -> None:
+        table = TermTable(buffers.storage)
         memories = {at: table.memory(each) for at, each in enumerate(params) if ir.is_pointer(each)}
         #: The name and the type of each parameter, in the symbols of the multiply-adds.
         self.parameters = [
@@ -28,24 +29,33 @@ class Lifted:
             else (table.text(table.term(each)), Type(dtype=ir.dtype(each)))
             for at, each in enumerate(params)
         ]
-        for position, memory in memories.items():
-            lifter.add_parameter(memory, position)
-        given = {position: lifter.contents[memory.key] for position, memory in memories.items()}
-        for assignment in AssignmentFinder(table, buffers).find(function.body):
-            lifter.assign(assignment)
-            has_state = has_state or bool(assignment.space.doubt)
-        results = {
-            position: (lifter.result(memory), memory)
-            for position, memory in memories.items()
-            if lifter.contents[memory.key] is not given[position]
-        }
-        if has_state:
+        storage, finder = Storage(table), AssignmentFinder(table, buffers)
+        given = {at: storage.add_input(memory, at) for at, memory in memories.items()}
+        executor = Executor(storage, list(finder.find(body)))
+        executor.run()
+        held = {at: storage.held(memory) for at, memory in memories.items()}
+        results = {at: storage.tensor(each).value for at, each in held.items() if not each.is_given}
+        followed = (each for each in executor.assignments if each.is_followed)
+        if executor.carrying or any(each.space.doubt for each in followed):
             # No graph of operators does what state, or control that depends on data, does.
-            inputs = (given[at].value for at in memories if at not in results)
-            whole = lifter.values.unknown(*inputs)
-            results = {position: (whole, memory) for position, (_, memory) in results.items()}
-        self.operators: tuple[Node, ...] = operators(results, len(params), table)
+            inputs = [value for at, value in given.items() if at not in results]
+            results = dict.fromkeys(results, unknown(inputs, (), ""))
+        typed = {at: (value, table.type(memories[at])) for at, value in results.items()}
+        self.operators, self.computes = operators(typed, len(params))
+        self._counter = counted(executor)
+        for stmt, name in finder.hidden.items():
+            self._counter.mark_uncounted(stmt, f"a call to {name}")
 
     def cost(self, statements: Iterable[Any]) -> tuple[Dim, str]:
         """The multiply-adds of the statements themselves, and why there may be more."""
-        return self._lifter.take_cost(statements)
+        return self._counter.take(statements)
+
+
+def counted(executor: Executor) -> Counter:
+    """The multiply-adds of the assignments that an executor has run."""
+    storage = executor.storage
+    counter = Counter(storage.table)
+    counter.count(executor.assignments, executor.carrying)
+    for origin, sizes in storage.namer.counts.items():
+        counter.set_count(origin, Product().times(*map(storage.indexer.term, sizes)))
+    return counter

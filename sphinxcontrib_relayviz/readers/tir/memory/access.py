@@ -97,7 +97,7 @@ class _Scanner:
     def _scan(self, uses: Iterable[_Use], only_reads: bool = False) -> None:
         """With ``only_reads``, the calls within count for what they read, and for no write."""
         seen = set()
-        stack = [(*each, only_reads) for each in uses][::-1]
+        stack = [(expr, use, only_reads) for expr, use in uses][::-1]
         while stack:
             expr, use, only_reads = item = stack.pop()
             if not ir.is_object(expr) or item in seen:
@@ -115,7 +115,7 @@ class _Scanner:
                 inner, only_reads = [(self.buffers.bound[expr], use)], True
             else:
                 inner = self._touch(expr, use)
-            stack += ((*each, only_reads) for each in reversed(inner))
+            stack += ((each, used, only_reads) for each, used in reversed(inner))
 
     def _touch(self, expr: Any, use: int) -> list[_Use]:
         """Note what an expression that is no call touches itself, and return those within it."""

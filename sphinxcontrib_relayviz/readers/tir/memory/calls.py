@@ -1,5 +1,6 @@
 """What a call does with the memory that its arguments lead to."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..syntax import ir
@@ -54,9 +55,12 @@ def hidden_work(stmt: Any) -> str:
     """The name of the first call in a statement whose multiply-adds we cannot count, if any."""
     if ir.kind(stmt) == "TilePrimitiveCall":
         return "" if read_primitive(stmt) else primitive_name(stmt)
-    if tile_of(stmt):
-        return ""
-    for call in calls_in(stmt):
+    return "" if tile_of(stmt) else first_uncounted(calls_in(stmt))
+
+
+def first_uncounted(exprs: Iterable[Any]) -> str:
+    """The name of the first call among some expressions whose multiply-adds we cannot count."""
+    for call in (each for each in exprs if ir.kind(each) == "Call"):
         effect = effect_of(call)
         if effect.is_opaque or effect.work == "product":
             return ir.callee_name(call)

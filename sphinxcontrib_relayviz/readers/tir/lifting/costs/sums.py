@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .terms import Term, loads
+from ..source.terms import Term, loads
 
 
 def unscaled(term: Term) -> Term:
@@ -14,7 +14,7 @@ def unscaled(term: Term) -> Term:
 
 
 def addends(term: Term, is_certain: bool = True) -> Iterator[tuple[Term, bool]]:
-    """What is added or subtracted, and whether that is so at every point."""
+    """Each term that a sum adds or subtracts, and whether it does so at every point."""
     term = unscaled(term)
     if term.op in {"Add", "Sub"}:
         for each in term.args:
@@ -30,7 +30,7 @@ def addends(term: Term, is_certain: bool = True) -> Iterator[tuple[Term, bool]]:
 
 
 def written_out(terms: list[tuple[Term, bool]]) -> list[tuple[Term, bool]]:
-    """Those that multiply elements of the same two buffers, as in ``a[0] * b[0] + a[1] * b[1]``."""
+    """The addends that make up a dot product, as in ``a[0] * b[0] + a[1] * b[1]``."""
     by_buffers = defaultdict(list)
     for term, is_certain in terms:
         factors = list(map(unscaled, term.args)) if term.op == "Mul" else []

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
-import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from ....graph import Dim, Type
-from ....private.tvm import ffi
-from ..syntax import captions, ir
+from .....graph import Dim, Type
+from .....private.tvm import ffi
+from ...syntax import captions, ir
+from ..algebra.evaluation import FUNCTIONS
 
 #: The value of every symbolic size when a term is evaluated. No tile size divides it.
 SYMBOL = 1009
@@ -21,20 +20,6 @@ _MAX_DEPTH, _MAX_SIZE = 60, 5000
 
 _SYNONYMS = {"if_then_else": "Select", "shift_left": "LShift", "shift_right": "RShift"}
 _SIGNS = {"Add": "+", "Sub": "-", "Mul": "*", "FloorDiv": "//", "FloorMod": "%", "Div": "//"}
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(operator, name.lower()) for name in ("Add", "Sub", "Mul", "LShift", "RShift")},
-    **{name: getattr(operator, name.lower()) for name in ("EQ", "NE", "LT", "LE", "GT", "GE")},
-    **dict.fromkeys(("FloorMod", "Mod"), operator.mod),
-    "FloorDiv": operator.floordiv,
-    "Div": lambda a, b: a // b if isinstance(a + b, int) else a / b,
-    "Min": min,
-    "Max": max,
-    "And": lambda a, b: a and b,
-    "Or": lambda a, b: a or b,
-    "Not": operator.not_,
-    "Select": lambda test, then, otherwise: then if test else otherwise,
-    "sqrt": math.sqrt,
-}
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -52,6 +37,10 @@ class Term:
     depth: int
     size: int
 
+    @property
+    def is_one(self) -> bool:
+        return self.op == "number" and self.leaf == 1
+
 
 class BufferFacts(NamedTuple):
     """The storage, shape and scope of a buffer or a tensor."""
@@ -62,9 +51,8 @@ class BufferFacts(NamedTuple):
     dtype: str
     #: True outside global memory.
     is_cache: bool
-
-    def elements(self) -> int:
-        return math.prod(map(extent_of, self.shape))
+    #: False for a view whose indices do not count through its storage row by row from the start.
+    is_plain: bool = True
 
 
 class TermTable:
@@ -74,13 +62,16 @@ class TermTable:
         self._storage = storage
         self._terms: dict[tuple[Any, ...], Term] = {}
         self._keys: dict[Any, int] = {}
+        self._seen: set[int] = set()
         # By identity. Each entry keeps its object alive, or the address could be used again.
         self._converted: dict[int, tuple[Any, Term]] = {}
         self._memories: dict[int, tuple[Any, BufferFacts]] = {}
         #: An identifier for each symbolic size; empty for the variable of a loop or an axis.
         self.names: list[str] = []
-        #: For the axis of a block, the loops that the block binds.
+        #: For the axis of a block, the loops that the block binds to it.
         self.behind: dict[int, frozenset[int]] = {}
+        #: The views that stand for a region of another buffer, as ``match_buffer`` makes them.
+        self.matched: set[Any] = set()
         #: Counts the lanes of any vector.
         self.lane = self.counter()
 
@@ -122,14 +113,24 @@ class TermTable:
                 if (lanes := _lanes(holder)) > 1 and shape:
                     shape = (*shape[:-1], self._times(shape[-1], lanes))
                 dtype = str(holder.dtype).removesuffix(f"x{lanes}")
-                memory = BufferFacts(key, shape, dtype, bool(captions.scope(holder)))
+                is_plain = not (ir.is_buffer(holder) and self._is_displaced(holder))
+                memory = BufferFacts(key, shape, dtype, bool(captions.scope(holder)), is_plain)
             else:
                 memory = BufferFacts(key, (), "", False)
             self._memories[identity] = holder, memory
         return self._memories[identity][1]
 
+    def _is_displaced(self, buffer: Any) -> bool:
+        if self.matched and buffer in self.matched:
+            return True
+        # A parameter's own strides and offset may be variables, and move no index.
+        arrangement = [*ir.members(ir.field(buffer, "strides")), ir.field(buffer, "elem_offset")]
+        is_view = self._keys[self._storage(buffer)] in self._seen
+        self._seen.add(self._keys[self._storage(buffer)])
+        return is_view and any(e is not None and ir.integer(e) != 0 for e in arrangement)
+
     def load(self, holder: Any, *indices: Term) -> Term:
-        """A buffer of vectors is taken as one of their elements, so each lane has its place."""
+        """A load. A buffer of vectors is taken as one of scalars, so each lane has its place."""
         memory = self.memory(holder)
         if memory.shape and indices and (lanes := _lanes(holder)) > 1:
             indices = (*indices[:-1], self.make("Add", self._times(indices[-1], lanes), self.lane))
@@ -197,22 +198,34 @@ class TermTable:
                 dtype = ir.dtype(expr).partition("x")[0]
                 is_index = "int" in dtype and not args[0].has_load and "int" in ir.dtype(expr.value)
                 return args[0] if is_index else self.make(name, *args, dtype=dtype)
-            case "Broadcast":
-                return args[0]
-            case "Let":
-                return args[1]
+            case "Broadcast" | "Let":
+                return args[name == "Let"]
             case "Ramp":
                 return self.make("Add", args[0], self.make("Mul", self.lane, args[1]))
             case "Call":
                 name = ir.called(expr)
-        return args[0] if name == "likely" else self.make(_SYNONYMS.get(name, name), *args)
+        return args[0] if name == "likely" else self.operation(_SYNONYMS.get(name, name), *args)
+
+    def operation(self, op: str, *args: Term) -> Term:
+        """An operation in its plainest spelling: ``a if a > b else b`` is ``max(a, b)``."""
+        if op == "fma":
+            return self.make("Add", self.make("Mul", *args[:2]), args[2])
+        if op == "Select" and (test := args[0]).op in {"GT", "GE", "LT", "LE"} and test.has_load:
+            high, low = test.args if test.op[0] == "G" else test.args[::-1]
+            if args[1:] in {(high, low), (low, high)}:
+                return self.make("Max" if args[1] is high else "Min", *args[1:])
+        return self.make(op, *args)
 
     def _symbol(self, name: str) -> Term:
         if not name.isidentifier():
             name = re.sub(r"\W|^(?=\d)|^$", "_", name)
         while name in self.names:
             name += "_"
-        self.names.append(name)
+        return self.symbol(name)
+
+    def symbol(self, text: str) -> Term:
+        """A size that is written so in Python."""
+        self.names.append(text)
         return self.make("variable", leaf=len(self.names) - 1)
 
 
@@ -254,12 +267,12 @@ def evaluate(term: Term, point: Mapping[int, int]) -> Any:
     try:
         if term.op == "Cast":
             return int(args[0]) if "int" in term.dtype else float(args[0])
-        return _FUNCTIONS[term.op](*args) if term.op in _FUNCTIONS else None
+        return FUNCTIONS[term.op](*args) if term.op in FUNCTIONS else None
     except (ArithmeticError, ValueError):
         return None
 
 
 def extent_of(term: Term) -> int:
-    """A size as a number, to compare with others."""
+    """A size as a number, to compare with others in a count. It proves no two sizes equal."""
     size = evaluate(term, {})
     return SYMBOL if size is None else int(size)

@@ -8,12 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from ....graph import Dim
-from .assignments import Space
-from .terms import Term, TermTable, evaluate, extent_of
-
-#: The most points to go through one by one.
-_MAX_POINTS = 1 << 16
+from .....graph import Dim
+from ..algebra.evaluation import MOST_POINTS
+from ..source.spaces import Space
+from ..source.terms import Term, TermTable, evaluate, extent_of
 
 
 class UncountableError(Exception):
@@ -21,7 +19,7 @@ class UncountableError(Exception):
 
 
 class Limit(NamedTuple):
-    """Says that only the points where ``term < bound`` count."""
+    """A bound on the points that count: only those where ``term < bound`` do."""
 
     term: Term
     bound: Term
@@ -60,6 +58,13 @@ def points(space: Space, limits: Sequence[Limit], skipped: set[int], table: Term
     """The points of a space within the limits, but for the ``skipped`` axes."""
     if space.doubt:
         raise UncountableError(space.doubt)
+    count = _count_in_block(space, limits, skipped, table)
+    return count._replace(number=count.number * space.share)
+
+
+def _count_in_block(
+    space: Space, limits: Sequence[Limit], skipped: set[int], table: TermTable
+) -> Product:
     count = _count(space, limits, skipped, table)
     if (loops := space.loops) is None:
         return count
@@ -81,8 +86,7 @@ def _count(space: Space, limits: Sequence[Limit], skipped: set[int], table: Term
     tests = []
     for guard in sorted(space.guards, key=lambda each: len(each.variables)):
         limit = _as_limit(guard, axes)
-        is_exact = limit and evaluate(limit.term, dict.fromkeys(axes, 0)) == 0
-        if not (limit and is_exact and _apply(limit, factors, axes)):
+        if not (limit and _apply(limit, factors, axes)):
             tests.append(guard)
     ragged = {axis for axis, extent in axes.items() if extent.variables & axes.keys()}
     if tests or ragged:
@@ -112,17 +116,16 @@ def _as_limit(guard: Term, axes: Mapping[int, Term]) -> Limit | None:
 
 
 def _apply(limit: Limit, factors: dict[frozenset[int], Product], axes: Mapping[int, Term]) -> bool:
-    """If the term counts through its axes one by one, or tile by tile, stop it at the bound."""
+    """Cut the count of a limit's axes down to its bound. False if it skips or repeats values."""
     group = frozenset(limit.term.variables & axes.keys())
     parts = [each for each in factors if each & group]
     last = evaluate(limit.term, {axis: extent_of(axes[axis]) - 1 for axis in group})
     first = evaluate(limit.term, dict.fromkeys(group, 0))
     if not parts or frozenset().union(*parts) != group or last is None:
         return False
-    size, tile = math.prod(extent_of(axes[axis]) for axis in group), first + 1
-    if last + 1 != size * tile or tile < 1:
+    if first != 0 or last + 1 != math.prod(extent_of(axes[axis]) for axis in group):
         return False
-    bounded = Product(Fraction(1, tile)).times(limit.bound)
+    bounded = Product().times(limit.bound)
     now = math.prod(factors[each].estimate() for each in parts)
     if bounded.estimate() < now:
         for each in parts:
@@ -138,7 +141,7 @@ def _enumerate(tied: set[int], axes: Mapping[int, Term], tests: Sequence[Term]) 
     found: list[dict[int, int]] = [{}]
     for axis in (each for each in axes if each in tied):
         extents = [evaluate(axes[axis], point) for point in found]
-        if not axes[axis].variables <= tied or None in extents or sum(extents) > _MAX_POINTS:
+        if not axes[axis].variables <= tied or None in extents or sum(extents) > MOST_POINTS:
             raise error
         pairs = zip(found, extents, strict=True)
         found = [{**point, axis: at} for point, extent in pairs for at in range(extent)]

@@ -1,0 +1,1 @@
+"""Exact arithmetic on indices, and formulas for one element of a tensor."""

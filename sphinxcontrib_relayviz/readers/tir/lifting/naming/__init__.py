@@ -1,0 +1,1 @@
+"""Finds the graph operators that a formula amounts to, by its indices."""
