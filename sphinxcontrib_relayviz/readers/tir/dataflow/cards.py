@@ -71,8 +71,8 @@ def _card(wired: Wired, buffers: Buffers, lifted: Lifted) -> Node:
     what, names = wired.what, buffers.names
     if isinstance(what, Work):
         macs, uncounted = lifted.cost(e for stmt in _statements(what) for e in ir.statements(stmt))
-        card = replace(_work_card(what, buffers), macs=macs, uncounted=uncounted)
-        return replace(card, inputs=wired.inputs, may_write=wired.may_write)
+        card, (_, inputs, may_write) = _work_card(what, buffers), wired
+        return replace(card, macs=macs, uncounted=uncounted, inputs=inputs, may_write=may_write)
     if isinstance(what, Carried):
         holder = buffers.declared[what.storage]
         return Node(
@@ -144,7 +144,7 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
 
 def _block_notes(block: Any, outer: NameTable) -> list[str]:
     names = NameTable(outer)
-    for axis in block.iter_vars:
+    for axis in ir.members(block.iter_vars):
         # The prefix tells a block's axes from the loops around it, which this view leaves out.
         names.declare(axis.var, str(axis.var.name).removeprefix("v_"))
     axes = captions.reduced_axes(block)

@@ -20,8 +20,10 @@ class Nest:
     def add(self, card: Node, parent: int | None, *statements: Any) -> int:
         """Put a card last within ``parent``. Its notes say what its attributes hold."""
         inputs = () if parent is None else (parent,)
-        card = replace(card, label=card.label or card.name, notes=formula.wrap(card.notes))
-        self.nodes.append(replace(card, inputs=inputs, defaults=tuple(card.attrs)))
+        label, notes = card.label or card.name, formula.wrap(card.notes)
+        self.nodes.append(
+            replace(card, label=label, notes=notes, inputs=inputs, defaults=tuple(card.attrs))
+        )
         self.statements.append(statements)
         return len(self.nodes) - 1
 

@@ -176,7 +176,7 @@ def matches(block: Any, names: NameTable) -> list[str]:
 
 
 def reduced_axes(block: Any) -> list[Any]:
-    return [axis for axis in block.iter_vars if axis.iter_type == ir.REDUCTION]
+    return [axis for axis in ir.members(block.iter_vars) if axis.iter_type == ir.REDUCTION]
 
 
 def block_family(block: Any) -> str:

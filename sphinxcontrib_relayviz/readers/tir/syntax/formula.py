@@ -118,7 +118,7 @@ def dim(expr: Any) -> Dim:
 
 def tensor_type(holder: Any) -> Type:
     """The type of a tensor or a buffer."""
-    return Type(shape=tuple(map(dim, holder.shape)), dtype=str(holder.dtype))
+    return Type(shape=tuple(map(dim, ir.members(holder.shape))), dtype=str(holder.dtype))
 
 
 def joint_type(types: Sequence[Type]) -> Type | None:
@@ -134,8 +134,8 @@ def element(name: str, indices: Sequence[Any]) -> list[Part]:
 
 def accessed(access: Any, names: NameTable) -> list[Part]:
     """The element of a load or a store: ``A[i, j]``, or just ``row`` for a scalar."""
-    buffer = ir.target(access)
-    return element(names[buffer], () if ir.is_scalar(buffer) else ir.indices(access))
+    buffer, indices = ir.target(access), ir.indices(access)
+    return element(names[buffer], () if len(indices) == 1 and ir.is_scalar(buffer) else indices)
 
 
 def listed(exprs: Iterable[Any]) -> list[Part]:
@@ -180,19 +180,17 @@ def _spell(expr: Any, names: NameTable, brief: bool) -> Spelling:
         return ATOM, [_quoted(expr, brief)]
     if not ir.is_object(expr):
         return ATOM, [str(expr)]
-    name, operands = ir.kind(expr), ir.operands(expr)
+    name = ir.kind(expr)
+    if found := _spell_leaf(name, expr, names, brief) or _spell_access(name, expr, names, brief):
+        return found
+    operands = ir.operands(expr)
     if is_call := name == "Call":
         name = ir.called(expr)
     if name in _WRAPPERS or (name == "Cast" and _is_index_cast(expr)):
         return _spell(operands[0], names, brief)
     if name in _INFIX:
         return _spell_infix(name, operands)
-    found = (
-        _spell_leaf(name, expr, names, brief)
-        or _spell_access(name, expr, names, brief)
-        or _spell_operation(name, expr, operands, names)
-    )
-    if found:
+    if found := _spell_operation(name, expr, operands, names):
         return found
     if is_call:
         return ATOM, _call(expr, operands)

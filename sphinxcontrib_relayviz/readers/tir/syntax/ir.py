@@ -156,8 +156,7 @@ def is_scalar(holder: Any) -> bool:
     """True for a local buffer of one element in TIRx, which makes one of ``row: T.int32``."""
     if not hasattr(type(holder), "layout") or not is_buffer(holder):
         return False
-    sizes = [integer(size) for size in holder.shape]
-    return sizes == [1] and holder.scope() == "local"
+    return [*map(integer, members(holder.shape))] == [1] and holder.scope() == "local"
 
 
 def is_pointer(value: Any) -> bool:

@@ -72,6 +72,8 @@ def coefficients(index: Index) -> dict[Atom, Index] | None:
 
 def as_run(index: Index) -> Run | None:
     """An index as equal steps from a start. None if it skips unevenly, repeats or is not linear."""
+    if (axis := index.atom) and axis.op == "axis":
+        return Run(ZERO, ONE, (axis,))
     if (found := coefficients(index)) is None:
         return None
     if any(found[high] != found[low] * low.extent for high, low in pairwise(found)):
@@ -178,6 +180,8 @@ def inverted(
     It gives each axis in terms of the coordinates, and the tests under which any iteration does.
     None if two iterations write one element, or if we cannot tell.
     """
+    if (renamed := _renaming(indices, coordinates)) is not None:
+        return renamed, [substituted(each, renamed) for each in tests]
     axes = tuple(in_order(frozenset().union(*(each.axes for each in indices))))
     change: Change = {}
     for _ in range(MOST_CHANGES):
@@ -198,6 +202,18 @@ def inverted(
     if not solved.keys() >= set(axes):
         return None
     return composed(change, solved), [*reached, *(substituted(each, solved) for each in tests)]
+
+
+def _renaming(indices: Sequence[Index], coordinates: Sequence[Index]) -> Change | None:
+    """The answer for the usual store, which has one whole axis for each dimension. Else None."""
+    renamed = {}
+    for index, coordinate in zip(indices, coordinates, strict=True):
+        axis, own = index.atom, coordinate.atom
+        if axis and own and axis.op == "axis" and axis.extent == own.extent and axis not in renamed:
+            renamed[axis] = coordinate
+        elif index.terms or coordinate.terms:
+            return None
+    return renamed
 
 
 def _solve(index: Index, coordinate: Index, solved: Change, tests: list[Index]) -> bool:

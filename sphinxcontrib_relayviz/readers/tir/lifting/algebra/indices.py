@@ -14,6 +14,8 @@ from .polynomials import ONE, ZERO, Atom, Index, as_index, divided, exact_quotie
 TRUE, FALSE = ONE, ZERO
 #: A bound is found by replacing one atom at a time. Real indices need a dozen replacements.
 _MOST_REPLACEMENTS = 100
+#: How many results of the slower functions to keep. A kernel asks for a few hundred.
+_REMEMBERED = 4096
 _CONDITIONS = {">=0", "==0", "And", "Or", "Not", "EQ", "NE", "LT", "LE", "GT", "GE"}
 
 
@@ -27,8 +29,11 @@ def highest(index: Index) -> Index | None:
     return None if (found := lowest(-index)) is None else -found
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def is_nonnegative(index: Index) -> bool:
     """True if we can prove that an index is never below 0. Symbolic sizes are at least 1."""
+    if index.number is not None:
+        return bool(index.number >= 0)
     low = lowest(index)
     low = low and _bounded(low, lambda atom: atom.op != "size")
     if low is None or any(each < 0 for monomial, each in low.terms.items() if monomial):
@@ -88,7 +93,7 @@ def floor_mod(dividend: Index, divisor: Index) -> Index:
     return _division(dividend, divisor)[1]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_REMEMBERED)
 def _division(dividend: Index, divisor: Index) -> tuple[Index, Index]:
     if divisor.axes or is_float(dividend) or not is_nonnegative(divisor - 1):
         return operation("FloorDiv", dividend, divisor), operation("FloorMod", dividend, divisor)

@@ -36,22 +36,30 @@ class Atom:
         self.extent = ONE if extent is None else extent
         self.serial = next(_serials)
         own = [self] if op == "axis" else []
-        self.axes: frozenset[Atom] = frozenset(own).union(*(each.axes for each in args))
+        self.axes: frozenset[Atom] = frozenset(own).union(*[each.axes for each in args])
 
     @property
     def index(self) -> Index:
-        return Index({(self,): 1})
+        index = Index({(self,): 1})
+        index._axes = self.axes
+        return index
 
 
 class Index:
     """A sum of monomials, each with a coefficient. A condition is an index that is 0 or 1."""
 
-    __slots__ = ("_hash", "axes", "terms")
+    __slots__ = ("_axes", "_hash", "terms")
 
     def __init__(self, terms: dict[Monomial, Number]) -> None:
-        self.terms = {monomial: each for monomial, each in terms.items() if each}
-        self.axes: frozenset[Atom] = frozenset().union(*[a.axes for m in self.terms for a in m])
+        self.terms = terms if all(terms.values()) else {m: c for m, c in terms.items() if c}
+        self._axes: frozenset[Atom] | None = None
         self._hash: int | None = None
+
+    @property
+    def axes(self) -> frozenset[Atom]:
+        if self._axes is None:
+            self._axes = frozenset().union(*[a.axes for m in self.terms for a in m])
+        return self._axes
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Index) and self.terms == other.terms
@@ -131,7 +139,9 @@ def new_axis(extent: Index) -> Index:
 
 
 def size(name: str) -> Index:
-    return _atoms.setdefault(name, Atom("size", name=name)).index
+    if (atom := _atoms.get(name)) is None:
+        atom = _atoms[name] = Atom("size", name=name)
+    return atom.index
 
 
 def operation(op: str, *args: Index) -> Index:
@@ -147,7 +157,8 @@ def in_order(atoms: Iterable[Atom]) -> list[Atom]:
 
 
 def product(factors: Iterable[Index]) -> Index:
-    return math.prod(factors, start=ONE)
+    first, *rest = [*factors] or [ONE]
+    return math.prod(rest, start=first)
 
 
 def divided(dividend: Index, divisor: Index) -> tuple[Index, Index]:

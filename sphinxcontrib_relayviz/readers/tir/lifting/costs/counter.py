@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from .....graph import Dim
 from ..source.spaces import Assignment
@@ -12,8 +12,7 @@ from .points import Limit, Product, UncountableError, points, total
 from .sums import addends, unscaled, written_out
 
 
-@dataclass(frozen=True)
-class _History:
+class _History(NamedTuple):
     """What counting needs to know of how a buffer got its contents."""
 
     #: The axes around the statement that started it afresh.
@@ -21,7 +20,7 @@ class _History:
     #: The loops and axes with which it varies.
     depends: frozenset[int] = frozenset()
     #: For each dimension that is padded at its end, the size without the padding.
-    sizes: Mapping[int, Term] = field(default_factory=dict)
+    sizes: Mapping[int, Term] = MappingProxyType({})
     #: True if it holds a constant, or a sum that started from one.
     is_sum: bool = False
 
@@ -71,13 +70,13 @@ class Counter:
             *(self._histories[each.leaf.key].depends for each in sources),
         )
         if self._add_products(store, before, depends):
-            after = replace(before, sizes={})
+            after = before._replace(sizes={})
         else:
             sizes = self._sizes(store, sources[0]) if len(sources) == 1 else {}
             after = _History(frozenset(store.space.axes), sizes=sizes, is_sum=not sources)
         if not any(self._is_axis(each) for each in target.variables):
             self._scalars[target] = store
-        self._histories[target.leaf.key] = replace(after, depends=depends)
+        self._histories[target.leaf.key] = after._replace(depends=depends)
 
     def _is_axis(self, variable: int) -> bool:
         return not self.table.names[variable]

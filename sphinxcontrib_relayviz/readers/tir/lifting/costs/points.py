@@ -32,7 +32,7 @@ class Product(NamedTuple):
     sizes: tuple[Term, ...] = ()
 
     def times(self, *terms: Term) -> Product:
-        known = math.prod(Fraction(term.leaf) for term in terms if term.op == "number")
+        known = math.prod(term.leaf for term in terms if term.op == "number")
         return Product(self.number * known, (*self.sizes, *(t for t in terms if t.op != "number")))
 
     def estimate(self) -> Fraction:
@@ -67,6 +67,8 @@ def _count_in_block(
 ) -> Product:
     count = _count(space, limits, skipped, table)
     if (loops := space.loops) is None:
+        return count
+    if loops.axes == space.axes:
         return count
     # A block's loops may cover only a part of its axes. Tests that only undo the rounding up of
     # a split say no more than those axes do.

@@ -14,11 +14,12 @@ from ..algebra.formulas import (
     placing,
 )
 from ..algebra.polynomials import ZERO, Index
+from ..source.scalars import operator_name
 from ..source.spaces import Assignment
 from ..source.terms import Term
 from .contents import Contents, is_own_pass
 from .storage import Storage
-from .translation import CannotFollowError, Translator, operator_name
+from .translation import CannotFollowError, Translator
 
 #: A deeper formula is kept as a tensor, and not copied into its readers, so that walks may recurse.
 DEEPEST = 60

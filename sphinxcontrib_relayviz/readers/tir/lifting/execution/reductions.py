@@ -16,9 +16,9 @@ from ..algebra.evaluation import estimate
 from ..algebra.formulas import REDUCTIONS, Formula, indices_in, with_axes
 from ..algebra.indices import substituted
 from ..algebra.polynomials import ZERO, Atom, Index, as_index, in_order, new_axis
+from ..source.scalars import operator_name
 from ..source.spaces import Assignment
 from ..source.terms import Term, TermTable, flattened, loads
-from .translation import operator_name
 
 
 class Summed(NamedTuple):

@@ -1,13 +1,12 @@
 """What all of a function's buffers hold."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..algebra.axes import whole_digits
 from ..algebra.formulas import UNDEFINED, Formula, Tensor, element, parts
 from ..algebra.polynomials import Index, new_axis
 from ..naming.namer import Namer
-from ..source.terms import BufferFacts, TermTable
+from ..source.terms import BufferFacts, Term, TermTable
 from ..values import TensorValue, unknown
 from .contents import Contents, reindexed
 from .translation import CannotFollowError, Indexer
@@ -20,10 +19,12 @@ class Storage:
         self.table, self.namer, self.indexer = table, Namer(), Indexer(table)
         #: By ``BufferFacts.key``.
         self.contents: dict[int, Contents] = {}
+        self._shapes: dict[tuple[Term, ...], tuple[Index, ...]] = {}
 
     def add_input(self, memory: BufferFacts, position: int) -> TensorValue:
         value = self.namer.values.make("parameter", (), self.shape(memory), memory.dtype, position)
-        self.contents[memory.key] = replace(self.holding(memory, value), is_given=True)
+        self.contents[memory.key] = self.holding(memory, value)
+        self.contents[memory.key].is_given = True
         return value
 
     def held(self, memory: BufferFacts) -> Contents:
@@ -66,11 +67,13 @@ class Storage:
 
     def shape(self, memory: BufferFacts) -> tuple[Index, ...]:
         """A buffer's shape. Empty if it depends on data or on a loop."""
-        try:
-            shape = tuple(map(self.indexer.index, memory.shape))
-        except CannotFollowError:
-            return ()
-        return () if any(each.axes for each in shape) else shape
+        if memory.shape not in self._shapes:
+            try:
+                shape = tuple(map(self.indexer.index, memory.shape))
+            except CannotFollowError:
+                shape = ()
+            self._shapes[memory.shape] = () if any(each.axes for each in shape) else shape
+        return self._shapes[memory.shape]
 
     def indices(
         self, memory: BufferFacts, given: Sequence[Index | None], held: Contents

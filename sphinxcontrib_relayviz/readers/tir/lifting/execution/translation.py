@@ -2,49 +2,13 @@
 
 from collections.abc import Callable
 
-from .....operators import operator
 from ..algebra.evaluation import as_dim, can_enumerate, evaluate, every_point
 from ..algebra.formulas import Formula, choice, elementwise, position
 from ..algebra.indices import applied, at_least_zero, highest
 from ..algebra.polynomials import ONE, Index, as_index, in_order, new_axis, size
+from ..source.scalars import operator_name
 from ..source.spaces import Space
 from ..source.terms import Term, TermTable
-
-#: Relax's name for each of TIR's scalar operations that it calls something else.
-_RENAMED = {
-    "Add": "add",
-    "Sub": "subtract",
-    "Mul": "multiply",
-    "Div": "divide",
-    "pow": "power",
-    "FloorDiv": "floor_divide",
-    "FloorMod": "floor_mod",
-    "Mod": "mod",
-    "fmod": "mod",
-    "Min": "minimum",
-    "Max": "maximum",
-    "fabs": "abs",
-    "nearbyint": "round",
-    "EQ": "equal",
-    "NE": "not_equal",
-    "LT": "less",
-    "LE": "less_equal",
-    "GT": "greater",
-    "GE": "greater_equal",
-    "Select": "where",
-    "Cast": "astype",
-    "And": "logical_and",
-    "Or": "logical_or",
-    "Not": "logical_not",
-    "LShift": "left_shift",
-    "RShift": "right_shift",
-    **{f"Bitwise{name}": f"bitwise_{name.lower()}" for name in ("And", "Or", "Xor", "Not")},
-}
-
-
-def operator_name(op: str) -> str:
-    """Relax's name for one of TIR's scalar operations. Empty if it has no such operator."""
-    return _RENAMED.get(op) or (op if operator(op).pointwise else "")
 
 
 class CannotFollowError(Exception):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ...memory import calls
@@ -11,10 +10,12 @@ from ...memory.access import statement_access
 from ...memory.buffers import Buffers
 from ...syntax import captions, ir, threads
 from .blocks import block_spaces
+from .scalars import operator_name
 from .spaces import Assignment, Space, new_loop
-from .terms import Term, TermTable, loads
+from .terms import Term, TermTable, loads, parts
 from .tiles import TileLoops, for_all_threads, tensorized
 
+_PLAIN = {"number", "variable", "load"}
 #: A statement that is still to read, its space, and whether a choice has stood in for it.
 _Pending = tuple[Any, Space, bool]
 
@@ -38,7 +39,7 @@ class AssignmentFinder:
         while stack:
             stmt, space, is_covered = stack.pop()
             found, inner = self._read(stmt, space, is_covered)
-            yield from (replace(each, is_followed=False) if is_covered else each for each in found)
+            yield from (each._replace(is_followed=False) if is_covered else each for each in found)
             stack += reversed(inner)
 
     def _read(
@@ -50,11 +51,12 @@ class AssignmentFinder:
             space, start = block_spaces(stmt, space, self.table)
             if found := tensorized(stmt, space, self.table):
                 return found, []
-            parts = (stmt.block.init, start), (stmt.block.body, space)
-            return [], [(*each, is_covered) for each in parts if each[0] is not None]
+            bodies = (stmt.block.init, start), (stmt.block.body, space)
+            return [], [(*each, is_covered) for each in bodies if each[0] is not None]
         if captions.is_action(stmt):
             return self._action(stmt, space), []
-        found = [] if name == "SeqStmt" else self._effects(stmt, space)
+        is_plain = name == "SeqStmt" or (name == "For" and ir.integer(stmt.extent) is not None)
+        found = [] if is_plain else self._effects(stmt, space)
         if name == "IfThenElse" and not is_covered and (pair := self._as_choice(stmt)):
             found.append(Assignment(stmt, *pair, self._per(space, "thread"), is_counted=False))
             is_covered = True
@@ -68,7 +70,7 @@ class AssignmentFinder:
             case "AttrStmt" if ir.is_thread_launch(stmt):
                 space = self._launch(stmt, space)
             case "While":
-                space = replace(space, doubt="a while loop")
+                space = space._replace(doubt="a while loop")
             case "IfThenElse":
                 test = table.term(stmt.condition)
                 tests = test, table.make("Not", test)
@@ -108,7 +110,10 @@ class AssignmentFinder:
 
     def _action(self, stmt: Any, space: Space) -> list[Assignment]:
         if ir.kind(stmt) == "Store":
-            return [*self._effects(stmt, space), self._store(stmt, space)]
+            store = self._store(stmt, space)
+            found = (each for term in (store.value, *store.target.args) for each in _within(term))
+            is_plain = all(each.op in _PLAIN or operator_name(each.op) for each in found)
+            return [store] if is_plain else [*self._effects(stmt, space), store]
         if tile := calls.tile_of(stmt):
             shared = self._per(for_all_threads(space, tile), tile.scope)
             if found := TileLoops(stmt, shared, self.table).assignments(tile):
@@ -122,7 +127,7 @@ class AssignmentFinder:
         if table.lane.leaf in target.variables:
             lanes = ir.dtype(stmt.value).partition("x")[2]
             space = space.across(table.lane, table.number(int(lanes) if lanes.isdigit() else 1), "")
-            space = replace(space, enclosing=space.enclosing - {table.lane.leaf})
+            space = space._replace(enclosing=space.enclosing - {table.lane.leaf})
         is_exact = not self._outdated or self._outdated.isdisjoint(ir.variables(stmt.value))
         self._outdated.update(self._lets.pop(target.leaf.key, ()))
         return Assignment(
@@ -154,11 +159,11 @@ class AssignmentFinder:
             return space
         found = threads.instances([ids for ids, _ in self._scope_ids], scope)
         if found is None:
-            return replace(space, doubt=space.doubt or "a number of threads that is not given")
+            return space._replace(doubt=space.doubt or "a number of threads that is not given")
         positions, share = found
         for axis, extent in (each for at in positions for each in self._scope_ids[at][1]):
             space = space.across(axis, extent, "")
-        return replace(space, share=share)
+        return space._replace(share=share)
 
     def _effects(self, stmt: Any, space: Space) -> list[Assignment]:
         """For each buffer that a statement's calls may write, an assignment of no known kind."""
@@ -176,3 +181,11 @@ class AssignmentFinder:
 
         value = self.table.make("opaque", *map(whole, access.reads | access.unknown))
         return [Assignment(stmt, whole(key), value, space, is_exact=False) for key in changed]
+
+
+def _within(root: Term) -> Iterator[Term]:
+    """A term and all within it, indices too."""
+    for term in parts(root):
+        yield term
+        if term.op == "load":
+            yield from (each for index in term.args for each in _within(index))

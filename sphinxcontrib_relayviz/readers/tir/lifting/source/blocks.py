@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 from ...syntax import ir
@@ -44,13 +43,13 @@ def block_spaces(realize: Any, around: Space, table: TermTable) -> tuple[Space, 
     guards = tuple(test for test in restated if not test.variables & replaced)
     # An upper bound on the loops only undoes the rounding up of a split. Any other test is lost.
     is_lost = any(test.variables & replaced and test.op not in {"LT", "LE"} for test in restated)
-    space = replace(
-        around, axes=axes, guards=guards, loops=around, is_whole=around.is_whole and not is_lost
+    space = around._replace(
+        axes=axes, guards=guards, loops=around, is_whole=around.is_whole and not is_lost
     )
-    space = replace(space, unbound=frozenset(around.axes).difference(*loops))
-    start = replace(space, guards=tuple(each for each in guards if not each.variables & reduced))
+    space = space._replace(unbound=frozenset(around.axes).difference(*loops))
+    start = space._replace(guards=tuple(each for each in guards if not each.variables & reduced))
     before = reduced.union(*(table.behind.get(each, ()) for each in reduced))
-    return space, replace(start.without(frozenset(reduced)), enclosing=space.enclosing - before)
+    return space, start.without(frozenset(reduced))._replace(enclosing=space.enclosing - before)
 
 
 def _as_written(declared: list[Any], values: list[Term], around: Space) -> list[bool]:

@@ -1,7 +1,6 @@
 """Turns the statements of an unrolled loop back into that loop."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from ..algebra.grids import as_grid
@@ -64,4 +63,4 @@ def _rolled(run: Sequence[_Split], table: TermTable) -> list[Assignment]:
         starts = [table.make("Add", start, move) if step else start for start, move, step in pairs]
     filled = {table.make("gap", leaf=at): each for at, each in enumerate(starts)}
     target, value = (table.replaced(each, filled) for each in first.form)
-    return [replace(first.assignment, target=target, value=value, space=space)]
+    return [first.assignment._replace(target=target, value=value, space=space)]

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from ...syntax import ir
 from .terms import Term, TermTable, flattened
 
 
-@dataclass(frozen=True)
-class Space:
+class Space(NamedTuple):
     """The points at which a statement runs. An axis is known by the number of its variable."""
 
     #: The extent of each axis. All count from zero.
-    axes: Mapping[int, Term] = field(default_factory=dict)
+    axes: Mapping[int, Term] = MappingProxyType({})
     #: The conditions on the axes.
     guards: tuple[Term, ...] = ()
     #: The loops and threads that are around it in the program, whatever blocks make of them.
@@ -46,8 +45,7 @@ class Space:
     def within(self, axis: Term, extent: Term) -> Space:
         """This space with one more loop."""
         doubt = self.doubt or ("a loop whose length depends on data" if extent.has_load else "")
-        return replace(
-            self,
+        return self._replace(
             axes={**self.axes, axis.leaf: extent},
             enclosing=self.enclosing | {axis.leaf},
             units=self.units | {axis.leaf} if extent.is_one else self.units,
@@ -59,20 +57,19 @@ class Space:
         """This space with one more axis of threads, such as ``threadIdx.x``."""
         in_cta = self.cta_threads | {axis.leaf} if "threadIdx" in thread else self.cta_threads
         inner = self.within(axis, extent)
-        return replace(inner, threads=self.threads | {axis.leaf}, cta_threads=in_cta)
+        return inner._replace(threads=self.threads | {axis.leaf}, cta_threads=in_cta)
 
     def without(self, dropped: frozenset[int]) -> Space:
         axes = {axis: extent for axis, extent in self.axes.items() if axis not in dropped}
-        return replace(self, axes=axes, loops=self.loops and self.loops.without(dropped))
+        return self._replace(axes=axes, loops=self.loops and self.loops.without(dropped))
 
     def where(self, test: Term) -> Space:
         if test.has_load:
-            return replace(self, doubt=self.doubt or "a branch that depends on data")
-        return replace(self, guards=(*self.guards, *flattened(test, "And")))
+            return self._replace(doubt=self.doubt or "a branch that depends on data")
+        return self._replace(guards=(*self.guards, *flattened(test, "And")))
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(NamedTuple):
     """``target = value`` at each point of a space."""
 
     #: The statement, or the TE operation, that its multiply-adds are put down to.

@@ -22,7 +22,7 @@ _SYNONYMS = {"if_then_else": "Select", "shift_left": "LShift", "shift_right": "R
 _SIGNS = {"Add": "+", "Sub": "-", "Mul": "*", "FloorDiv": "//", "FloorMod": "%", "Div": "//"}
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Term:
     """An expression. One table makes equal terms one object."""
 
@@ -53,6 +53,8 @@ class BufferFacts(NamedTuple):
     is_cache: bool
     #: False for a view whose indices do not count through its storage row by row from the start.
     is_plain: bool = True
+    #: How many scalars each of its elements has. ``shape`` and ``dtype`` are those of the scalars.
+    lanes: int = 1
 
 
 class TermTable:
@@ -62,7 +64,6 @@ class TermTable:
         self._storage = storage
         self._terms: dict[tuple[Any, ...], Term] = {}
         self._keys: dict[Any, int] = {}
-        self._seen: set[int] = set()
         # By identity. Each entry keeps its object alive, or the address could be used again.
         self._converted: dict[int, tuple[Any, Term]] = {}
         self._memories: dict[int, tuple[Any, BufferFacts]] = {}
@@ -79,13 +80,14 @@ class TermTable:
         key = op, args, leaf, type(leaf), dtype
         if (term := self._terms.get(key)) is None:
             variables = frozenset([leaf] if op == "variable" else ())
-            variables = variables.union(*(each.variables for each in args))
-            depth = 1 + max((each.depth for each in args), default=0)
-            size = 1 + sum(each.size for each in args)
+            depth, size, has_load = 1, 1, op == "load"
+            for each in args:
+                variables |= each.variables
+                depth, size = max(depth, each.depth + 1), size + each.size
+                has_load = has_load or each.has_load
             if op != "load" and (depth > _MAX_DEPTH or size > _MAX_SIZE):
                 found = (load for each in args for load in loads(each))
                 op, args, depth, size = "opaque", tuple(dict.fromkeys(found))[:_MAX_SIZE], 1, 1
-            has_load = op == "load" or any(each.has_load for each in args)
             term = self._terms[key] = Term(op, args, leaf, dtype, variables, has_load, depth, size)
         return term
 
@@ -107,32 +109,35 @@ class TermTable:
     def memory(self, holder: Any) -> BufferFacts:
         identity = ffi().identity(holder)
         if identity not in self._memories:
-            key = self._keys.setdefault(self._storage(holder), len(self._keys))
-            if ir.is_buffer(holder) or ir.kind(holder) == "Tensor":
+            known = len(self._keys)
+            key = self._keys.setdefault(self._storage(holder), known)
+            if (is_buffer := ir.is_buffer(holder)) or ir.kind(holder) == "Tensor":
                 shape = tuple(map(self.term, ir.members(holder.shape)))
-                if (lanes := _lanes(holder)) > 1 and shape:
+                dtype, lanes = _scalar_type(str(holder.dtype))
+                if lanes > 1 and shape:
                     shape = (*shape[:-1], self._times(shape[-1], lanes))
-                dtype = str(holder.dtype).removesuffix(f"x{lanes}")
-                is_plain = not (ir.is_buffer(holder) and self._is_displaced(holder))
-                memory = BufferFacts(key, shape, dtype, bool(captions.scope(holder)), is_plain)
+                is_plain = not (is_buffer and self._is_displaced(holder, key < known))
+                memory = BufferFacts(
+                    key, shape, dtype, bool(captions.scope(holder)), is_plain, lanes
+                )
             else:
                 memory = BufferFacts(key, (), "", False)
             self._memories[identity] = holder, memory
         return self._memories[identity][1]
 
-    def _is_displaced(self, buffer: Any) -> bool:
+    def _is_displaced(self, buffer: Any, is_view: bool) -> bool:
         if self.matched and buffer in self.matched:
             return True
         # A parameter's own strides and offset may be variables, and move no index.
+        if not is_view:
+            return False
         arrangement = [*ir.members(ir.field(buffer, "strides")), ir.field(buffer, "elem_offset")]
-        is_view = self._keys[self._storage(buffer)] in self._seen
-        self._seen.add(self._keys[self._storage(buffer)])
-        return is_view and any(e is not None and ir.integer(e) != 0 for e in arrangement)
+        return any(e is not None and ir.integer(e) != 0 for e in arrangement)
 
     def load(self, holder: Any, *indices: Term) -> Term:
         """A load. A buffer of vectors is taken as one of scalars, so each lane has its place."""
         memory = self.memory(holder)
-        if memory.shape and indices and (lanes := _lanes(holder)) > 1:
+        if memory.shape and indices and (lanes := memory.lanes) > 1:
             indices = (*indices[:-1], self.make("Add", self._times(indices[-1], lanes), self.lane))
         return self.make("load", *indices, leaf=memory, dtype=memory.dtype)
 
@@ -143,6 +148,10 @@ class TermTable:
 
     def term(self, root: Any) -> Term:
         identity = ffi().identity
+        if known := self._converted.get(identity(root)):
+            return known[1]
+        if ir.kind(root) == "IntImm":
+            return self.number(ir.field(root, "value"))
         stack: list[tuple[Any, list[Any] | None]] = [(root, None)]
         while stack:
             expr, operands = stack.pop()
@@ -229,9 +238,10 @@ class TermTable:
         return self.make("variable", leaf=len(self.names) - 1)
 
 
-def _lanes(holder: Any) -> int:
-    found = re.search(r"\dx(\d+)$", str(holder.dtype))
-    return int(found[1]) if found else 1
+def _scalar_type(dtype: str) -> tuple[str, int]:
+    """``float32x4`` as ``float32`` and 4."""
+    found = re.fullmatch(r"(.*\d)x(\d+)", dtype)
+    return (found[1], int(found[2])) if found else (dtype, 1)
 
 
 def parts(root: Term) -> Iterator[Term]:

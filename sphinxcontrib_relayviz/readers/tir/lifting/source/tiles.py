@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from ...memory import calls
@@ -229,4 +228,4 @@ def for_all_threads(space: Space, tile: Tile) -> Space:
     if tile.scope == "cta":
         return space.without(space.cta_threads)
     together = {"warp": 32, "warpgroup": 128}.get(tile.scope, 1) if space.cta_threads else 1
-    return replace(space, share=space.share / together)
+    return space._replace(share=space.share / together)
