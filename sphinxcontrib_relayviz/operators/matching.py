@@ -239,7 +239,8 @@ def _standardising_norm(
     """
     rank = len(shape)
     sample = {axis for axis in range(1, rank) if shape[axis] != 1}
-    weighted = weighted - {0} if rank > 1 else weighted  # A style scales each sample its own way.
+    # A style scales the channels of each sample in its own way. One scale for a row is no style.
+    weighted = weighted - {0} if len(weighted) > 1 else weighted
     for channel in (1, rank - 1) if rank > 1 else ():
         positions = sample - {channel}
         if not weighted <= {channel} or reduced - {0} != positions:
