@@ -14,6 +14,8 @@ from .tracing.site import Contents
 from .tracing.tensors import Tensor, walk
 
 _CHOICES = frozenset({"softmax", "sigmoid", "topk"})
+#: Two weighed branches are more often a gate than a mixture.
+_FEWEST = 3
 
 
 def require_routing(repeat: Block, router: Collection[Block]) -> None:
@@ -46,7 +48,37 @@ def require_routing(repeat: Block, router: Collection[Block]) -> None:
 
 
 def check_mixture(block: Block) -> str:
-    require(any(part.idiom.id == "experts" for part in block.parts), "it has no experts")
+    """Fusion may join each expert's add to its last layer, so the experts need be no repeat."""
     joins = [each.name for each in block.operations if each.joins or each.name == "sum"]
-    require(joins[-1:] in (["add"], ["sum"]), "the results of its experts are not added up")
+    require(joins[-1:] in (["add"], ["sum"]), "it does not end in a sum")
+    if any(part.idiom.id == "experts" for part in block.parts):
+        return ""
+    require(not _CHOICES.isdisjoint(block.names) and block.heavy > _FEWEST, "it has no router")
+    contents = Contents(block)
+    total = next(contents.last_first("add"), None)
+    terms = (
+        paths.cone(total, lambda t: t.name == "add" and len(t.data) > 1).sources if total else []
+    )
+    weighed = [found for term in terms if (found := _share_and_answer(term))]
+    require(len(weighed) >= _FEWEST, "its terms are not weighed by a router")
+    for (share, answer), (other, another) in combinations(weighed, 2):
+        require(_chooser(share) is _chooser(other), "its shares come from several routers")
+        require(not paths.same(share, other), "two have one share")
+        ours, theirs = (_layers(each, contents) for each in (answer, another))
+        require(len(ours) == len(theirs) > 0 and ours.isdisjoint(theirs), "its branches differ")
     return ""
+
+
+def _share_and_answer(term: Tensor) -> tuple[Tensor, Tensor] | None:
+    pairs = paths.binary(term, "multiply")
+    return next((pair for pair in pairs if _chooser(pair[0]).name in _CHOICES), None)
+
+
+def _chooser(share: Tensor) -> Tensor:
+    return paths.before(share, paths.rearranges)
+
+
+def _layers(tensor: Tensor, contents: Contents) -> set[Tensor]:
+    return {
+        each for each in contents.ancestors(tensor) if each in contents and paths.is_layer(each)
+    }

@@ -36,7 +36,7 @@ def find_mlp(site: Site, down: Tensor) -> Match:
     (hidden,) = down.data
     middle, ups = _middle(site, hidden)
     members = site.enclose(down, [*middle, *ups])
-    earlier = [block for block in members if block is not last]
+    earlier = sorted(set(members) - {last}, key=flow.rank.__getitem__)
     sources = {s for block in earlier for s in flow.sources[block] if s not in members}
     require(len(sources) == 1, "its first layers do not read one value")
     require(not _continues_a_chain(flow, *sources), "its layers end a longer chain of layers")

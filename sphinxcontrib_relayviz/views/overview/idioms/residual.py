@@ -21,7 +21,9 @@ def check_residual(block: Block) -> str:
     contents = Contents(block)
     for total in contents.last_first("add", "sum"):
         if len(terms := _terms(total, contents)) > 1:
-            if any(_is_skip(term, terms, contents) for term in terms):
+            # Most skips are the input itself, and then the branch need not be walked.
+            is_plain = any(each not in contents and not paths.rearranges(each) for each in terms)
+            if is_plain or any(_is_skip(term, terms, contents) for term in terms):
                 return ""
             break
     raise Mismatch("no term of its sum is its input")
@@ -39,8 +41,7 @@ def _terms(total: Tensor, contents: Contents) -> list[Tensor]:
 
 
 def _is_skip(term: Tensor, terms: list[Tensor], contents: Contents) -> bool:
-    if term not in contents and not paths.rearranges(term):
-        return True
+    """Whether one term of a sum only fits, to the others, a value that those come from."""
     others = (each for each in terms if each is not term)
     branch = {tensor for each in others for tensor in contents.ancestors(each)}
     lineage = list(paths.lineage(term, _fits))

@@ -60,7 +60,8 @@ class SideValues:
         for result in self._results(tracer, {"matmul", "attention"}):
             with suppress(Mismatch):
                 self._note_attention(read_attention(result))
-        for result in self._results(tracer, {"add", "subtract", "concat"}):
+        joins = any("concat" in block.names for block in self._blocks)
+        for result in self._results(tracer, {"add", "subtract", "concat"}) if joins else ():
             with suppress(Mismatch):
                 for table in read_rotation(result).tables:
                     self._note(table, "rotary-table", lambda each: "float" in each.dtype)

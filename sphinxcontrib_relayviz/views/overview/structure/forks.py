@@ -56,8 +56,10 @@ class ForkSearch:
             if found or feeds[block] & wanted == wanted:
                 is_candidate = not found or not queue
                 found.append(self._fork_at(block, members, join) if is_candidate else None)
-                may_route = (is_plain(block) or not block.heavy) and flow.is_private(block, members)
-                if not (queue and may_route) or len(found) > _LONGEST_ROUTER:
+                # The program may compute an expert before its router, so arms come up here too.
+                may_pass = is_plain(block) or not block.heavy or feeds[block] & wanted != wanted
+                goes_on = queue and may_pass and flow.is_private(block, members)
+                if not goes_on or len(found) > _LONGEST_ROUTER:
                     return found[-1] or found[0]
             elif not flow.is_private(block, members):
                 if not self._may_still_meet(queue, feeds, wanted):

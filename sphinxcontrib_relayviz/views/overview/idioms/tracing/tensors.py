@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
 from .....graph import Dim, Function, Node, Type, Value
 from .....operators import Operator, operator
@@ -18,7 +18,7 @@ from ...role import Role
 
 #: How many vertices are searched for an input before a value is taken to depend on one. The
 #: preparation of a weight is far shorter, and an unbounded search would take quadratic time.
-_LONGEST_CONSTANT = 64
+_LONGEST_CONSTANT = 32
 
 
 class Tensor:
@@ -178,13 +178,16 @@ class Tracer:
 
 
 def _is_constant(start: Vertex) -> bool:
-    pending = [start]
-    for vertex in islice(pending, _LONGEST_CONSTANT):
-        if vertex.node.kind in ("input", "upstream"):
+    """Whether a short walk back from a vertex ends in weights and constants alone."""
+    pending, seen = [start], {start}
+    for vertex in pending:
+        if vertex.node.kind in ("input", "upstream") or len(pending) > _LONGEST_CONSTANT:
             return False
-        read = data_operands(vertex)[: operator(vertex.node.op).reads]
-        pending += (s for _, s, _ in read if isinstance(s, Vertex) and s not in pending)
-    return len(pending) <= _LONGEST_CONSTANT
+        for _, source, _ in data_operands(vertex)[: operator(vertex.node.op).reads]:
+            if isinstance(source, Vertex) and source not in seen:
+                seen.add(source)
+                pending.append(source)
+    return True
 
 
 class _Call:
