@@ -12,6 +12,8 @@ version = release = __version__
 extensions = ["sphinx_gallery.gen_gallery", "sphinxcontrib_relayviz"]
 exclude_patterns = ["_build", "tutorials"]
 numfig = True
+# The zoo shows a model that TVM imports only in part, on purpose.
+suppress_warnings = ["relayviz.import"]
 
 html_theme = "furo"
 html_title = "relayviz"

@@ -1,7 +1,7 @@
 """Writes the zoo's saved graphs beside this file, so that the manual builds without torch.
 
 Run ``python save.py [NAME ...]`` with TVM 0.27, torch, transformers, onnx and this package.
-MiniLM is downloaded from Hugging Face. The other models need no trained weights.
+MiniLM and Kokoro are downloaded from Hugging Face. The other models need no trained weights.
 """
 
 import sys
@@ -16,12 +16,16 @@ from transformers.modeling_utils import no_init_weights
 from sphinxcontrib_relayviz import saved, snapshot
 from sphinxcontrib_relayviz.graph import Step
 
-ONNX_FILES = {"minilm": "onnx/model.onnx", "minilm_int8": "onnx/model_quantized.onnx"}
+ONNX_FILES = {
+    "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+    "minilm_int8": ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
+    "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+}
 
 
 def source(name):
     if name in ONNX_FILES:
-        return onnx.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", ONNX_FILES[name]))
+        return onnx.load(hf_hub_download(*ONNX_FILES[name]))
     with no_init_weights():  # Memory that is never written costs nothing.
         model, inputs = MODELS[name]()
     model.apply(lambda module: hasattr(module, "tie_weights") and module.tie_weights())

@@ -2,6 +2,7 @@ import onnx.parser
 
 from tests.cli.calls import render
 from tests.readers import cases
+from tests.sites import Site, directive
 
 test_onnx = cases.tests("readers.importers.onnx_cases", ["relay", "relax"])
 test_unimported = cases.tests("readers.importers.unimported_cases", ["relay", "relax"])
@@ -25,3 +26,15 @@ def test_code_that_imports_a_model_itself_draws_its_own_module(tmp_path):
         "utf-8",
     )
     assert "7×6" in render(tmp_path / "model.py")
+
+
+def test_the_warning_about_unimported_nodes_is_repeated_from_the_cache(tmp_path):
+    site = Site(tmp_path)
+    text = f"{HEADER} g (float[3, 3] x) => (float y) {{ e = Exp(x) y = Det(e) }}"
+    site.write("model.onnx", onnx.parser.parse_model(text).SerializeToString())
+    site.page("index", directive(argument="model.onnx"))
+    first, second = site.build(), site.build("html", "-D", "relayviz_execute=cached")
+    [(where, message)] = first.warnings
+    assert where == "index.rst:4" and second.warnings == first.warnings
+    assert "Not imported by TVM 0.19: Det" in message and second.ops() == [["exp", "onnx.Det"]]
+    site.clean_build("html", "-D", "suppress_warnings=relayviz.import")

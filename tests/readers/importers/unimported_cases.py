@@ -1,6 +1,6 @@
 """ONNX models with nodes that TVM does not import."""
 
-import time
+import math
 
 import numpy
 
@@ -152,7 +152,9 @@ def case_sequences_and_strings_keep_their_types():
 
 
 def case_the_importer_gives_way_when_its_time_is_up():
-    graph = read(imported(stem(), ImportSettings(deadline=time.monotonic() - 1)))
+    late = []
+    graph = read(imported(stem(), ImportSettings("", -math.inf, lambda: late.append(True))))
+    assert late
     assert marked(graph) == ["onnx.Conv", "onnx.Relu", "onnx.Reshape"]
     assert result(graph).shape == (1, 144) and "timeout" in result(graph).not_imported
 

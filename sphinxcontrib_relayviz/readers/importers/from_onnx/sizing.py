@@ -155,8 +155,7 @@ class _Sizer:
             return len(range(int(size))[int(start) : int(end) : int(step)])
         if step == -1 and start == -1 and isinstance(end, int) and end <= -_ENDLESS:
             return size
-        is_fixed_end = isinstance(end, int) and 0 <= end < _ENDLESS
-        if is_fixed_end and isinstance(start, int):
+        if isinstance(start, int) and isinstance(end, int) and 0 <= start <= end < _ENDLESS:
             return None  # The smaller of the end and the size, which TVM works out.
         first, last = self._position(start, size), self._position(end, size)
         if first is None or last is None or not isinstance(step, int) or step < 1:

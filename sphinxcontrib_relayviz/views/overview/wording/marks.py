@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from ...graph.model import Vertex
 from ...scene.cards import states_of
-from ...wording import MARK_SIGNS
+from ...unimported import lacking_operators
+from ...wording import MARK_SIGNS, some
 
 
 def states_within(vertices: Iterable[Vertex]) -> tuple[str, ...]:
     """The states of a card that holds these vertices. Any change among them is ``differs``."""
-    marked = (v for v in vertices if v.mark or v.highlighted or v.focused or v.matched or v.holds)
-    found = {state for vertex in marked for state in states_of(vertex)}
+    found = {state for vertex in vertices for state in states_of(vertex)}
     return tuple(sorted({"differs" if state in MARK_SIGNS else state for state in found}))
 
 
@@ -26,3 +26,9 @@ def tally(vertices: Sequence[Vertex]) -> str:
     """How many of these vertices were added, removed and changed, each with its sign."""
     marks = Counter(vertex.mark for vertex in vertices)
     return "  ".join(f"{sign}{marks[mark]}" for mark, sign in MARK_SIGNS.items() if marks[mark])
+
+
+def lacking_text(vertices: Iterable[Vertex]) -> str:
+    """Names the operators among these that TVM does not import. Empty if there are none."""
+    names = list(lacking_operators(vertex.node for vertex in vertices))
+    return f"not imported: {some(names, 2)}" if names else ""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...graph.model import Vertex
 from ...scene.cards import vertex_card
 from ...scene.model import Card, Line
+from ...unimported import UNIMPORTED
 from ...wording import count, some, title_of, type_text
 from ..blocks import Block, Path
 from ..bodies import Bodies
@@ -18,7 +19,7 @@ from ..tree import Trees
 from .caveats import Caveats
 from .colours import block_family, swatches
 from .contents import contents, fused_functions, tables_of
-from .marks import block_states, tally
+from .marks import block_states, lacking_text, tally
 from .operators import operation_words
 from .results import result_text
 from .titles import WORDED, Names
@@ -177,6 +178,8 @@ def _with_marks(card: Card, blocks: Sequence[Block]) -> Card:
     is_one_change = block.vertex and len({vertex.mark for vertex in vertices}) == 1
     if not is_one_change and (counts := tally(vertices)):
         lines = (*(line for line in lines if line.kind != "was"), Line(counts, "was"))
+    if not block.vertex and (lacking := lacking_text(vertices)):
+        lines = (*(line for line in lines if line.kind != UNIMPORTED), Line(lacking, UNIMPORTED))
     looks = (block.kind,) if block.kind in ("side", "parallel") else ()
     return replace(card, lines=lines, states=(*block_states(vertices), *looks))
 
