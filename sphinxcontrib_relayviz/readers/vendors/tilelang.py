@@ -4,7 +4,6 @@ from typing import Any
 
 from ...indexing import ADDRESS, Axis, Buffer, Layout
 from ..grids.formulas import FormulaWriter, flattened
-from ..tir.syntax import ir
 
 #: TileLang numbers the threads of a block in one dimension.
 _THREAD = "thread"
@@ -17,15 +16,13 @@ def is_layout(value: Any) -> bool:
 
 def read_layout(layout: Any, write: FormulaWriter) -> Buffer:
     """The layout with its shape. Its indices are flattened into one address, or register number."""
-    for dimension, variable in enumerate(layout.get_forward_vars()):
-        write.values[variable] = f"i{dimension}"
+    shape, variables = write.all(layout.get_input_shape()), list(layout.get_forward_vars())
+    # A fragment with replicas has their variable first.
+    names = ["r0"] * (len(variables) - len(shape)) + [f"i{at}" for at in range(len(shape))]
+    write.values.update(zip(variables, names, strict=True))
     address = flattened(write.all(layout.index), write.all(layout.get_output_shape()))
-    shape = write.all(layout.get_input_shape())
     if not _is_instance(layout, "Fragment"):
         return Buffer("", shape, Layout((Axis(ADDRESS, address),)))
-    # The one variable of the thread's formula that is no index counts the replicas.
-    for variable in ir.variables(layout.thread):
-        write.values.setdefault(variable, "r0")
     axes = Axis(_THREAD, write(layout.thread), is_thread=True), Axis(ADDRESS, address)
     return Buffer("", shape, Layout(axes, replicas=(write(layout.replicate_size),)))
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from ...views.grids.model import NO_ELEMENT, Grid, GridPicture, Panel
+from ...views.grids.model import MOST_LABELLED_CELLS, NO_ELEMENT, Grid, GridPicture, Panel
 from ..layout.metrics import text_width
-from .cells import FONT_SIZES, Scale, label_size
+from .cells import FONT_SIZES, Scale, label_size, least_for_labels
 
 #: The width of a page's text in common themes. A wider picture is shrunk, and its labels with it.
 PAGE_WIDTH = 740
@@ -197,6 +197,7 @@ def best_arrangement(picture: GridPicture) -> Arrangement:
             return found
     tried = [arrange(picture, _scale(picture, size)) for size in _CELL_SIZES]
     fitting = [each for each in tried if _panels_fit(each)] or tried[-1:]
+    fitting = _with_labels(picture, fitting) or fitting
     low = [each for each in fitting if each.flow.size.height <= _WINDOW_HEIGHT]
     in_one_row = [e for e in low if e.flow.rows == 1 and e.scale.width >= _LEAST_IN_ONE_ROW]
     if in_one_row and in_one_row[0].scale.width * 1.5 >= low[0].scale.width:
@@ -205,6 +206,18 @@ def best_arrangement(picture: GridPicture) -> Arrangement:
         return low[0]
     tall = (e for e in fitting if e.scale.width <= _LEAST_IN_ONE_ROW)
     return next((e for e in tall if e.flow.size.height <= _TALLEST), fitting[-1])
+
+
+def _with_labels(picture: GridPicture, arrangements: Sequence[Arrangement]) -> list[Arrangement]:
+    """Of small grids, the arrangements that fit a page and leave every region its label."""
+    if any(grid.size > MOST_LABELLED_CELLS or grid.labels for grid in picture.grids):
+        return []
+    least = max(
+        least_for_labels(panel.paints, len(panel.columns), tuple(grid.paints))
+        for grid in picture.grids
+        for panel in grid.panels
+    )
+    return [e for e in arrangements if e.scale.width >= least and e.flow.size.height <= _TALLEST]
 
 
 def _panels_fit(found: Arrangement, width: int = PAGE_WIDTH) -> bool:

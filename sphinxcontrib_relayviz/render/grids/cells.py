@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
+from math import ceil
 from typing import NamedTuple, TypeVar
 
 from ...views.grids.model import GREY, Colour, Paint
@@ -176,6 +177,18 @@ def _regions(cells: _Cells, scale: Scale) -> Iterator[str]:
             for box in found
         ]
         yield from _region_labels([each for each in labelled if each[0][0]])
+
+
+def least_for_labels(numbers: tuple[int, ...], columns: int, paints: tuple[Paint, ...]) -> int:
+    """The side of the smallest square cell with which every region has room for its label."""
+    regions = _Cells(numbers, columns, paints).by(lambda paint: paint.lines)
+    sides = (
+        max(width / box.width, height / box.height)
+        for lines, found in regions.items()
+        for width, height in [label_size(lines, FONT_SIZES[-1])]
+        for box in found
+    )
+    return ceil(max(sides, default=0))
 
 
 def _region_labels(labelled: Sequence[tuple[tuple[str, ...], Box]]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...errors import Diagnostic, OptionError
 from ...indexing import Indexing
 from ...shapes import parse_values
-from ..wording import count, some
+from ..wording import some
 from .access_grids import AccessGrids
 from .choice import choose
 from .footprints import Footprint, footprint
@@ -188,6 +188,8 @@ def changes_text(changes: Mapping[int, set[tuple[str, int]]]) -> tuple[str, int]
     if not changes:
         return "", 0
     return (
-        f"{count(number, 'element')} changed hands" if number else "No element changed hands",
+        "Marked elements have other owners than before"
+        if number
+        else "No element has another owner",
         number,
     )
