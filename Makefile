@@ -17,7 +17,8 @@ NEED_NO_TVM := cache project render review test_options.py test_records.py test_
   $(addprefix views/costs/test_,formulas.py operators.py pictures.py) \
   $(addprefix views/overview/test_,authored.py first_picture.py stages.py truth.py)
 
-.PHONY: environments docs check test test-oldest test-sphinx-8 test-importers lint bench clean
+.PHONY: environments docs check test test-oldest test-sphinx-8 test-importers test-tilelang \
+  lint bench clean
 docs: .venv/relay/ready .venv/relax/ready
 	$(BIN)/sphinx-build -W --keep-going -b html -d docs/_build/doctrees docs docs/_build/html
 
@@ -25,7 +26,7 @@ check: lint .venv/no-tvm/ready
 	.venv/check/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,$(NEED_NO_TVM))
 
 test: $(TESTED) .venv/tvm-0.25/ready .venv/tvm-0.26/ready
-	$(BIN)/pytest --ignore tests/importers $(PYTEST_ARGS)
+	$(BIN)/pytest --ignore tests/importers --ignore tests/tilelang $(PYTEST_ARGS)
 
 # The oldest Python and Sphinx that we support, and the versions that TVM's own docs use.
 test-oldest: .venv/oldest/ready $(TESTED)
@@ -39,6 +40,10 @@ test-sphinx-8: .venv/sphinx-8/ready $(TESTED)
 test-importers: .venv/torch/ready
 	.venv/torch/bin/pytest $(PYTEST_ARGS) tests/importers
 
+# TileLang carries a TVM of its own.
+test-tilelang: .venv/tilelang/ready
+	.venv/tilelang/bin/pytest $(PYTEST_ARGS) tests/tilelang
+
 lint: .venv/check/ready node_modules/.package-lock.json
 	.venv/check/bin/ruff check .
 	.venv/check/bin/ruff format --check .
@@ -50,9 +55,11 @@ bench: .venv/relay/tested .venv/relax/ready .venv/torch/ready
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.grids
 	$(BIN)/python -m benchmarks.links
 
-environments: $(TESTED) $(patsubst %,.venv/%/ready,oldest sphinx-8 torch check tvm-0.25 tvm-0.26)
+environments: $(TESTED) \
+  $(patsubst %,.venv/%/ready,oldest sphinx-8 torch tilelang check tvm-0.25 tvm-0.26)
 
 clean:
 	rm -rf docs/_build docs/gallery docs/sg_execution_times.rst
@@ -66,6 +73,7 @@ PACKAGES_check := -e ".[docs,test,lint]"
 PACKAGES_tvm-0.25 := apache-tvm==0.25.0.post1 apache-tvm-ffi==0.1.12
 PACKAGES_tvm-0.26 := apache-tvm==0.26.0
 PACKAGES_torch := -e ".[relax]" torch==2.13.0 "transformers==4.57.*" onnx hypothesis pytest pytest-xdist
+PACKAGES_tilelang := -e . torch==2.13.0 tilelang==0.1.16 hypothesis pytest pytest-xdist
 PACKAGES_no-tvm := -e .
 PACKAGES_oldest := $(TEST_PACKAGES_relay) "sphinx==7.4.*"
 PACKAGES_sphinx-8 := $(TEST_PACKAGES_relay) "sphinx==8.1.*" "sphinx-gallery==0.20.*"

@@ -6,7 +6,15 @@ from typing import Any, Literal, NamedTuple
 
 from ...indexing import Access, Formula, Loop
 from ..tir.memory import calls
-from ..tir.memory.intrinsics import ELEMENT, READ, TENSOR_MEMORY, UNKNOWN, UPDATE, WRITE
+from ..tir.memory.intrinsics import (
+    ELEMENT,
+    READ,
+    TENSOR_MEMORY,
+    UNKNOWN,
+    UPDATE,
+    WRITE,
+    intrinsic_of,
+)
 from ..tir.memory.tiles import Tile, primitive_name
 from ..tir.syntax import ir, threads
 from .addresses import BYTE, Addresses, Element, Pointer, width_of
@@ -217,6 +225,11 @@ class Touches:
         if ir.called(call).endswith(("ptx_cp_async", "cp_async_raw")):
             self._asynchronous_copy(ir.operands(call), context)
             return
+        if intrinsic_of(call) is None and ir.kind(call.op) == "Op":
+            # An intrinsic that we do not know may take an element for the start of a region.
+            doubt = f"it is an operand of {ir.called(call)}, which is not known"
+            for load in (e for e in ir.operands(call) if ir.is_object(e) and ir.kind(e) == "Load"):
+                self._add(ir.target(load), UNKNOWN, context._replace(doubt=doubt), None)
         is_arithmetic = calls.effect_of(call).is_arithmetic
         uses = calls.arguments(call, READ)
         # An instruction names its result first, but reads before it writes.
@@ -264,7 +277,8 @@ class Touches:
                 self._span(pointer, bits, use, context)
                 return
         except Unknown as unknown:
-            doubt = f"the address depends on {unknown}"
+            if not calls.effect_of(call).is_opaque:
+                doubt = f"the address depends on {unknown}"
         self._anywhere(argument, use, context, doubt)
 
     def _span(self, pointer: Pointer, bits: int, use: int, context: Context) -> None:

@@ -15,7 +15,7 @@ from .choice import choose
 from .footprints import Footprint, footprint
 from .kernels import colour_names, range_text, symbol_values
 from .model import GridPicture, NestEntry
-from .nest import Choice, Nest
+from .nest import SHORTENED, Choice, Nest
 from .reach import TooLarge
 
 if TYPE_CHECKING:
@@ -77,9 +77,13 @@ class Accesses:
         """What is fixed and what gives the colours, in the words of the options."""
         fixed = ", ".join(f"{name}={value}" for name, value in self.choice.fixed.items())
         colours = ", ".join(self.choice.colours)
-        text = ", ".join(
-            filter(None, (fixed and f"at {fixed}", colours and f"coloured by {colours}"))
+        shortened = " and ".join(e for e in self.choice.shortened if e not in self.choice.fixed)
+        parts = (
+            f"at {fixed}" if fixed else "",
+            f"for the first {SHORTENED} values of {shortened}" if shortened else "",
+            f"coloured by {colours}" if colours else "",
         )
+        text = ", ".join(filter(None, parts))
         return text[:1].upper() + text[1:]
 
     def notes(self) -> list[str]:
@@ -92,8 +96,7 @@ class Accesses:
 
         Pictures that fix or colour by different loops show different things, and have no marks.
         """
-        colouring, before = self._grids.colouring, earlier._grids.colouring
-        if (self.choice.fixed, colouring.names) != (earlier.choice.fixed, before.names):
+        if self.choice != earlier.choice:
             return {}
         numbers = {earlier.nest.kernel.buffers[each].name: each for each in earlier._buffers}
         changes = {}
@@ -104,7 +107,7 @@ class Accesses:
                     then = footprint(earlier.nest, old, earlier.choice, now.window)
                 except TooLarge:
                     continue
-                changes[buffer] = self._grids.differences(now, then, before)
+                changes[buffer] = self._grids.differences(now, then, earlier._grids.colouring)
         return changes
 
     def picture(self, changes: Mapping[int, set[tuple[str, int]]]) -> GridPicture:

@@ -8,7 +8,7 @@ from math import prod
 from ...errors import OptionError
 from ...indexing import Access, variables_in
 from .footprints import footprint, hull
-from .nest import Choice, Nest
+from .nest import SHORTENED, Choice, Nest
 from .reach import TooLarge
 
 #: A tile with longer sides gets cells too small to tell apart beside its neighbours. We then fix
@@ -91,28 +91,27 @@ def _first_values(nest: Nest, names: Sequence[str]) -> dict[str, int]:
 
 
 def _smaller(nest: Nest, choice: Choice, may_recolour: bool) -> Choice | None:
-    """The choice with one more loop fixed, if it needs that and can have it."""
-    if prod(len(nest.values(name)) for name in choice.colours) > _MOST_COLOURS:
-        if not (may_recolour and (inward := _inward(nest, choice))):
-            return _without_colours(choice, may_recolour)
-        return inward
+    """The choice with one more loop fixed or shortened, if it needs that and can have it."""
+    counts = {name: len(nest.values_in(choice, name)) for name in choice.colours}
+    if prod(counts.values()) > _MOST_COLOURS:
+        inward = _inward(nest, choice) if may_recolour else None
+        return inward or _shortened(choice, max(counts, key=counts.__getitem__))
     for access in _too_wide(nest, choice):
-        if smaller := _outermost_fixed(nest, access, choice, may_recolour):
+        if smaller := _narrower(nest, access, choice, may_recolour):
             return smaller
     for buffer in dict.fromkeys(each.buffer for each in nest.accesses):
         try:
             footprint(nest, buffer, choice)
         except TooLarge:
-            return _any_fixed(nest, buffer, choice, may_recolour)
+            return _quicker(nest, buffer, choice)
     return None
 
 
-def _without_colours(choice: Choice, may_recolour: bool) -> Choice:
-    if may_recolour:
-        return choice._replace(colours=())
-    names = ", ".join(choice.colours)
-    message = f"{names} takes more than {_MOST_COLOURS:,} values, which is too many to colour by"
-    raise OptionError(message, "color-by", "Colour by another loop, or split this one.")
+def _shortened(choice: Choice, name: str) -> Choice:
+    if name in choice.shortened:
+        message = f"{', '.join(choice.colours)} have too many values to colour by"
+        raise OptionError(message, "color-by", "Colour by fewer loops.")
+    return choice._replace(shortened=(*choice.shortened, name))
 
 
 def _too_wide(nest: Nest, choice: Choice) -> Iterator[Access]:
@@ -126,41 +125,41 @@ def _too_wide(nest: Nest, choice: Choice) -> Iterator[Access]:
                 yield access
 
 
-def _outermost_fixed(
-    nest: Nest, access: Access, choice: Choice, may_recolour: bool
-) -> Choice | None:
-    loop = next(nest.free_loops(access, choice.fixed), None)
-    if loop is None:
+def _narrower(nest: Nest, access: Access, choice: Choice, may_recolour: bool) -> Choice | None:
+    """Fix the access's outermost loop. Its last is shortened, since one element shows nothing."""
+    loops = list(nest.free_loops(access, choice.fixed))
+    if not loops or nest.name(loops[0]).startswith("threadIdx"):
         return None
-    if not nest.is_fixed(loop, dict.fromkeys(choice.colours, 0)):
-        return _with_fixed(nest, choice, loop)
-    is_thread = nest.name(loop).startswith("threadIdx")
-    return _inward(nest, choice) if may_recolour and not is_thread else None
+    name = nest.name(loops[0])
+    is_colouring = nest.is_fixed(loops[0], dict.fromkeys(choice.colours, 0))
+    if len(loops) == 1:
+        is_long = len(nest.values_in(choice, name)) > SHORTENED
+        return _shortened(choice, name) if may_recolour and is_long else None
+    if not is_colouring:
+        return _with_fixed(nest, choice, loops[0])
+    return _inward(nest, choice) if may_recolour else None
 
 
 def _inward(nest: Nest, choice: Choice) -> Choice | None:
     """Fix the outermost colouring loop, and colour by what is left or by the next loop in."""
     fixed = {**choice.fixed, **_first_values(nest, choice.colours[:1])}
     colours = choice.colours[1:] or tuple(map(nest.name, nest.free_loops(nest.main, fixed)))[:1]
-    return Choice(fixed, colours) if colours else None
+    return choice._replace(fixed=fixed, colours=colours) if colours else None
 
 
-def _any_fixed(nest: Nest, buffer: int, choice: Choice, may_recolour: bool) -> Choice:
+def _quicker(nest: Nest, buffer: int, choice: Choice) -> Choice:
+    """For a buffer with too many iterations: fix a loop that its accesses use, or shorten one."""
     taken = {**choice.fixed, **dict.fromkeys(choice.colours, 0)}
     for access in (each for each in nest.accesses if each.buffer == buffer):
-        used = set().union(
-            *map(_loops_in, (*access.indices, *access.place.values(), *access.conditions))
-        )
-        if (
-            loop := next((e for e in nest.free_loops(access, taken) if e in used), None)
-        ) is not None:
+        formulas = *access.indices, *access.place.values(), *access.conditions
+        used = set().union(*map(_loops_in, formulas))
+        for loop in (each for each in nest.free_loops(access, taken) if each in used):
             return _with_fixed(nest, choice, loop)
-    if may_recolour and choice.colours:
-        return _inward(nest, choice) or choice._replace(colours=())
-    name = nest.kernel.buffers[buffer].name
-    raise OptionError(
-        f"too many iterations touch {name} to follow", "at", "Fix more loops with at."
-    )
+    for name in choice.colours:
+        if len(nest.values_in(choice, name)) > SHORTENED:
+            return _shortened(choice, name)
+    message = f"too many iterations touch {nest.kernel.buffers[buffer].name} to follow"
+    raise OptionError(message, "at", "Fix more loops with the option at.")
 
 
 def _with_fixed(nest: Nest, choice: Choice, loop: int) -> Choice:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import prod
+from math import inf, prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...errors import Diagnostic, OptionError
@@ -16,6 +16,7 @@ from .kernels import colour_names, is_drawable, missing_symbols, range_text, sym
 from .layout_grid import LayoutGrid
 from .model import MOST_LABELLED_CELLS, GridPicture, Key, Paint
 from .tiles import BANKS, WORD_BITS, Tile, shape_of
+from .window import MOST_CELLS
 
 if TYPE_CHECKING:
     from ...options import ViewOptions
@@ -96,22 +97,21 @@ def _chosen_buffers(kernel: Indexing, options: ViewOptions) -> tuple[list[Buffer
         return list(kernel.buffers), []
     symbols = symbol_values(kernel, options.shapes)
 
-    def is_plain(buffer: Buffer) -> bool:
-        return bool(buffer.layout and buffer.layout.is_row_major) and not buffer.scope.startswith(
-            "shared"
-        )
+    def size(buffer: Buffer) -> float:
+        is_known = not missing_symbols(buffer.shape, kernel, symbols)
+        return prod(shape_of(buffer, kernel, symbols, "")) if is_known else inf
 
-    def is_large(buffer: Buffer) -> bool:
-        if missing_symbols(buffer.shape, kernel, symbols):
-            return True
-        return prod(shape_of(buffer, kernel, symbols, "")) > MOST_LABELLED_CELLS
+    def is_dull(buffer: Buffer) -> bool:
+        """In shared memory even a row-major tile has banks to show."""
+        most = MOST_CELLS if buffer.scope.startswith("shared") else MOST_LABELLED_CELLS
+        return _is_row_major(buffer) and size(buffer) > most
 
-    known = sorted((e for e in kernel.buffers if e.layout and is_drawable(e)), key=is_plain)
+    known = [each for each in kernel.buffers if each.layout and is_drawable(each)]
     if not known:
         raise OptionError(f"{kernel.name} has no buffer whose layout is known", "view")
-    plain = [each for each in known if is_plain(each) and is_large(each)]
-    plain = [] if len(plain) == len(known) else plain
-    drawn = [each for each in known if each not in plain]
+    known.sort(key=lambda each: (_is_row_major(each), not each.scope.startswith("shared")))
+    drawn = [each for each in known if not is_dull(each)] or known[:1]
+    plain = [each for each in known if each not in drawn]
     left_out = {
         "Row-major, and not drawn": plain,
         "Not drawn, for want of room": drawn[_MOST_BUFFERS:],
@@ -121,6 +121,10 @@ def _chosen_buffers(kernel: Indexing, options: ViewOptions) -> tuple[list[Buffer
         f"{why}: {some([e.name for e in each], 12)}." for why, each in left_out.items() if each
     ]
     return drawn[:_MOST_BUFFERS], notes
+
+
+def _is_row_major(buffer: Buffer) -> bool:
+    return bool(buffer.layout and buffer.layout.is_row_major)
 
 
 def _tile(buffer: Buffer, kernel: Indexing, options: ViewOptions, shape: str = "") -> Tile:

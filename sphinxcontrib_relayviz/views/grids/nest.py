@@ -14,6 +14,9 @@ from .formulas import Bound, as_bounds
 from .kernels import is_drawable, missing_symbols, plain_name, require_symbols, sizes
 from .reach import Space, spans
 
+#: Enough values of a long loop to show its pattern, with a colour and a label for each.
+SHORTENED = 32
+
 
 class Choice(NamedTuple):
     """What one picture of accesses shows."""
@@ -22,6 +25,8 @@ class Choice(NamedTuple):
     fixed: Mapping[str, int]
     #: The names of the loops that colour it.
     colours: tuple[str, ...]
+    #: The names of the loops of which only the first ``SHORTENED`` values are taken.
+    shortened: tuple[str, ...] = ()
 
 
 class Iterations(NamedTuple):
@@ -106,7 +111,10 @@ class Nest:
         )
 
     def colouring(self, choice: Choice) -> Colouring:
-        return Colouring(choice.colours, [self.values(name) for name in choice.colours])
+        return Colouring(choice.colours, [self.values_in(choice, name) for name in choice.colours])
+
+    def values_in(self, choice: Choice, name: str) -> range:
+        return self.values(name)[: SHORTENED if name in choice.shortened else None]
 
     def is_fixed(self, loop: int, fixed: Mapping[str, int]) -> bool:
         return any(loop in self.loops_named(name) for name in fixed)
@@ -141,6 +149,10 @@ class Nest:
         ranges = {f"v{each}": self.ranges[each] for each in access.loops if not loops[each].value}
         values = dict(self.symbols)
         conditions = [bound for each in access.conditions for bound in as_bounds(each)]
+        for name in choice.shortened:
+            for variable in ranges.keys() & {f"v{each}" for each in self.loops_named(name)}:
+                stop = min(ranges[variable].stop, self.values_in(choice, name).stop)
+                ranges[variable] = range(ranges[variable].start, stop)
         for name, number in choice.fixed.items():
             for loop in (each for each in access.loops if each in self.loops_named(name)):
                 if loop in access.together:
@@ -164,6 +176,6 @@ class Nest:
             around = [each for each in access.loops if each in self.loops_named(name)]
             if not around or around[-1] in access.together:
                 return ""
-            values = self.values(name)
+            values = self.values_in(choice, name)
             owner = f"({owner}) * {len(values)} + {self._value(around[-1])} - {values.start}"
         return owner

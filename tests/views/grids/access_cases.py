@@ -57,6 +57,13 @@ def case_a_large_product_is_drawn_a_tile_at_a_time():
     assert "C: read and written, 1024×1024 float32, [96:128, 32:64]" in later.text()
 
 
+def case_a_loop_too_long_to_draw_is_shortened_and_says_so():
+    X = te.placeholder((1 << 24,), name="X")
+    found = accesses(te.compute(X.shape, lambda i: X[i] * 2, name="Y"))
+    assert found.tab().summary == "For the first 32 values of i, coloured by i"
+    assert found.owners("X") == {(i,): {owner(i=i)} for i in range(32)}
+
+
 def case_what_is_still_too_large_is_cropped_and_says_so():
     text = accesses(tiled(1024, 32, 4), color_by="i_0").text()
     assert "Cropped to [0:128, 0:256]: 128×256 of 1024×1024." in text
