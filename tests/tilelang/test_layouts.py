@@ -54,5 +54,5 @@ def test_a_layout_is_an_address_with_banks():
 
 
 def test_a_shape_other_than_its_own_is_refused():
-    with pytest.raises(OptionError, match="this layout is for 8×8. Give 8x8, or no shape"):
+    with pytest.raises(OptionError, match=r"this layout is for 8×8\. Give 8x8, or no shape"):
         drawn(layout.make_gemm_fragment_8x8(), shapes="4x16")
