@@ -34,7 +34,7 @@ def kernel_names(op: Any, outer: NameTable) -> NameTable:
 
 
 def definition(op: Any, names: NameTable) -> list[str]:
-    """What the operation computes."""
+    """The lines of a card that say what an operation computes."""
     if is_kernel(op):
         return captions.kernel(op.body, kernel_names(op, names))
     tensors = results(op)
@@ -95,7 +95,7 @@ def reducer(combiner: Any, place: int = 0) -> str:
 
 
 def _symbol(combiner: Any) -> str:
-    """``Σ`` and the like; empty for a reducer of the author's own."""
+    """The sign of a reduction, such as ``Σ``. Empty for a reducer of the author's own."""
     if len(combiner.result) != 1 or not (name := reducer(combiner)):
         return ""
     is_neutral = captions.is_identity(combiner.identity_element[0], name)

@@ -113,7 +113,7 @@ def _loops(stage: Stage) -> list[Any]:
 
 
 def _origin(axis: Any, stage: Stage, names: NameTable) -> str:
-    """``split from i by 32 (outer), reordered``."""
+    """How a loop came about: ``split from i by 32 (outer), reordered``."""
     words = []
     for relation in stage.relations:
         side = position(axis, relation.products)

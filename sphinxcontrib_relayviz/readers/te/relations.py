@@ -51,7 +51,7 @@ def natural_order(op: Any, relations: Iterable[Relation]) -> list[Any]:
     return order
 
 
-def heir(axis: Any, relations: Iterable[Relation]) -> Any:
+def successor(axis: Any, relations: Iterable[Relation]) -> Any:
     """The loop that took the place of an axis which was split or fused after ``compute_at``."""
     for relation in relations:
         if position(axis, relation.sources) is not None:

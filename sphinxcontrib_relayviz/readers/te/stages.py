@@ -14,7 +14,7 @@ from typing import Any
 from ..common.quiet import captured_stderr
 from ..tir.syntax import ir
 from ..tir.syntax.names import NameTable
-from .relations import Relation, heir, position, read_relations, root_axes
+from .relations import Relation, position, read_relations, root_axes, successor
 
 #: ``Stage.attach_type``.
 _AT_ROOT, _INLINE, _INLINED, _AT_LOOP, _IN_SCAN = range(1, 6)
@@ -45,7 +45,7 @@ class Stage:
         return ir.kind(self.op) == "PlaceholderOp"
 
     def thread(self, axis: Any) -> str:
-        """``threadIdx.x`` or the like, if the axis is bound to one."""
+        """The thread that an axis is bound to, such as ``threadIdx.x``. Empty if it is not."""
         attrs = self.axis_attrs.get(axis.var)
         bound = None if attrs is None else attrs.bind_thread
         return "" if bound is None else str(bound.thread_tag)
@@ -82,7 +82,7 @@ class Program:
         return {tensor.op for scan in scans for tensor in scan.state_placeholder}
 
     def bound(self, axis: Any) -> tuple[Any, Any]:
-        """The axis's start and extent, or None twice."""
+        """The start and the extent of an axis. Both are None if it has no range."""
         if axis.var in self.bounds:
             return self.bounds[axis.var]
         return (None, None) if axis.dom is None else (axis.dom.min, axis.dom.extent)
@@ -110,7 +110,7 @@ def of_operations(operations: Sequence[Any]) -> Program:
 
 
 def of_schedule(schedule: Any, inputs: Sequence[Any] = ()) -> Program:
-    """``inputs`` are placeholders to put first."""
+    """The stages of a schedule, after the placeholders in ``inputs``."""
     stages = {each: _stage(each) for each in schedule.stages}
     for scheduled, stage in stages.items():
         while scheduled.attach_type == _AT_ROOT and scheduled.group is not None:
@@ -118,7 +118,7 @@ def of_schedule(schedule: Any, inputs: Sequence[Any] = ()) -> Program:
         stage.inlined = scheduled.attach_type in {_INLINE, _INLINED}
         if scheduled.attach_type == _AT_LOOP:
             stage.host = stages[scheduled.attach_stage]
-            stage.host_loop = heir(scheduled.attach_ivar, stage.host.relations)
+            stage.host_loop = successor(scheduled.attach_ivar, stage.host.relations)
         elif scheduled.attach_type == _IN_SCAN:
             stage.host = stages[scheduled.attach_stage]
             stage.host_loop = stage.host.loops[-1]

@@ -19,7 +19,7 @@ _CONSTANT_DATA = re.compile(r"(?<=T\.allocate_const\()\[[^]]{80,}\]")
 
 
 def with_text(graph: Graph, program: Any) -> Graph:
-    """For a TIR function, module or schedule."""
+    """A graph with the text of its TIR function, module or schedule, and its cards' lines."""
     with captured_stderr():
         script = module_of(program).script()
     text = _CONSTANT_DATA.sub("[...]", "".join(script))
@@ -104,7 +104,7 @@ class _KernelPrint:
         return start + 1, _end(self._lines, start) + 1
 
     def _branch(self, body: Any) -> Lines | None:
-        """From the line above the first of these statements."""
+        """The lines of an ``else`` or an ``init``, from the line that opens it."""
         places = (self._from_end[each][0] for each in ir.statements(body) if each in self._from_end)
         if (place := next(places, None)) is None:
             return None

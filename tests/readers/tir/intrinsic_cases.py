@@ -4,10 +4,13 @@ import tvm
 
 from sphinxcontrib_relayviz.readers import read
 from sphinxcontrib_relayviz.readers.tir.memory import intrinsics
+from sphinxcontrib_relayviz.readers.tir.memory.tiles import Tile
+from sphinxcontrib_relayviz.readers.tir.syntax import ir
 from tests.readers.cases import only
-from tests.readers.te.te_programs import HAS_TE_SCHEDULES, edges, words
-from tests.readers.tir.tir_programs import script, uncounted, uses
+from tests.readers.te.te_programs import HAS_TE_SCHEDULES, edges, tir, words
+from tests.readers.tir.tir_programs import multiply_adds, script, uncounted, uses
 
+NAMESPACE = "tir" if HAS_TE_SCHEDULES else "tirx"
 transforms = tvm.tir.transform if HAS_TE_SCHEDULES else tvm.s_tir.transform
 
 
@@ -58,7 +61,7 @@ def case_a_scalar_loses_no_edge():
 
 
 def case_a_vendor_adds_an_intrinsic():
-    name = "tir.acme.dma" if HAS_TE_SCHEDULES else "tirx.acme.dma"
+    name = f"{NAMESPACE}.acme.dma"
     tvm.ir.register_op_attr(name, "TCallEffectKind", 3)
     call = f'T.evaluate(T.call_intrin("int32", "{name}", T.address_of(B[0]), T.address_of(A[0])))'
     before = read(script(call, A=(4,), B=(4,)))
@@ -69,3 +72,25 @@ def case_a_vendor_adds_an_intrinsic():
     intrinsics.register("acme.dma", intrinsics.Intrinsic({0: intrinsics.WRITE}, "copy"))
     after = read(script(call, A=(4,), B=(4,)))
     assert (uses(after), uncounted(after)) == ({"A": "read", "B": "write"}, set())
+
+
+def case_a_vendor_adds_an_operator_on_tiles():
+    def product(call):
+        left, right, result = (
+            ir.Region(ir.target(each), tuple(ir.indices(each)), (size, size)) for each in call.args
+        )
+        return Tile("gemm", [result], [left, right], accumulates=True, scope="cta")
+
+    name, size = f"{NAMESPACE}.acme.gemm", tir.IntImm("int32", 4)
+    tvm.ir.register_op_attr(name, "TCallEffectKind", 3)
+    intrinsics.register(name, intrinsics.Intrinsic(tile=product))
+    body = f"""
+        for thread in T.thread_binding(32, thread="threadIdx.x"):
+            for k in range(2):
+                T.evaluate(T.call_intrin("int32", "{name}", A[0, 4 * k], B[4 * k, 0], C[0, 0]))
+    """
+    graph = read(script(body, A=(4, 8), B=(8, 4), C=(4, 4)))
+    assert uses(graph) == {"A": "read", "B": "read", "C": "update"}
+    assert (multiply_adds(graph), uncounted(graph)) == (4 * 4 * 8, set())
+    assert graph.functions[0].computes == ("matmul", "add")
+    assert words(only(graph, kind="statement"))[0].startswith("C[0:4, 0:4] = cta.gemm(A[0:4, ")

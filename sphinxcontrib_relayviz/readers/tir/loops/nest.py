@@ -55,7 +55,7 @@ class Loop:
         return {**extent, **{name: value for name, value in attrs.items() if value}}
 
     def span(self, names: NameTable) -> list[str]:
-        """``in range(32)``, and where it starts if that varies."""
+        """The loop's range in words: ``in range(32)``, and where it starts if that varies."""
         if self.extent is None:
             return []
         offset = ir.integer(self.start) if self.start is not None else 0

@@ -10,7 +10,7 @@ from ..syntax import ir
 
 @dataclass
 class TraceFacts:
-    """What a trace tells. Loops are known by their variables."""
+    """What a schedule's trace says of its loops and blocks. A loop goes by its variable."""
 
     origins: dict[Any, str] = field(default_factory=dict)
     reordered: set[Any] = field(default_factory=set)
