@@ -6,7 +6,7 @@ An arm is a straight run of blocks.
 from collections import defaultdict
 from collections.abc import Hashable
 
-from ..blocks import Block
+from ..blocks import Block, shared_path
 from ..flow import Flow
 from ..idioms.naming import are_experts
 from ..idioms.table import IDIOMS
@@ -97,7 +97,10 @@ def _arm_key(flow: Flow, arm: Arm) -> Hashable:
     users = [user for user in flow.users[arm[-1]] if user.names != {"add"}]
     # An arm that conditions one layer of a stack belongs to that layer.
     ends = frozenset(user for user in users if not may_end_apart or user.kind == "residual")
-    return tuple((block.symbol, block.result) for block in arm), side_inputs, ends
+    # So does one whose result stays inside a module: only arms of that module go with it.
+    paths = [block.path for block in (*arm, *flow.users[arm[-1]])]
+    module = shared_path(paths) if all(paths) else ()
+    return tuple((block.symbol, block.result) for block in arm), side_inputs, ends, module
 
 
 def _merge_sum_of_arms(flow: Flow, repeat: Block) -> None:
