@@ -215,6 +215,9 @@ def case_other_content():
         Path("other.onnx").write_bytes(content)
         with raises(RelayvizError, "other.onnx.*ONNX"):
             load("other.onnx")
+    Path("other.onnx").write_bytes(stem().SerializeToString().replace(b"Relu", b"R\xfflu"))
+    with raises(RelayvizError, "cannot read other.onnx as ONNX"):
+        load("other.onnx")
 
 
 def case_a_model_that_breaks_onnxs_rules_is_refused_in_one_line():

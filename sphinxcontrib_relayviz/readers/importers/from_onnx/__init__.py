@@ -8,6 +8,7 @@ from typing import Any
 
 from ....errors import RelayvizError
 from ....graph import ANY, Dim
+from ...common.faults import cause
 from ...common.modules import has_relay
 from ...common.unimported import INPUT_TYPES, encoded
 from ..quiet import quietly
@@ -15,12 +16,12 @@ from ..sizes import ImportSettings, Shapes, evaluate, symbol_sizes
 from ..symbols import Size, Symbols
 from .control_flow import has_if
 from .inference import Inference
-from .model import bare_graph, copied, opsets
+from .model import InvalidModel, bare_graph, copied, opsets
 from .stored import Stored, take_stored
 from .to_relax import RelaxTarget
 from .to_relay import RelayTarget
 from .values import Value, constant, dtype_text, from_proto, to_proto
-from .walk import InvalidNode, Walk
+from .walk import Walk
 
 
 def import_onnx(
@@ -36,17 +37,14 @@ def import_onnx(
         )
     try:
         graph = bare_graph(model)
-    except RelayvizError as error:
-        raise RelayvizError(f"cannot draw {name}: {error}") from None
-    stored = take_stored(model, graph, folder)
-    try:
         with quietly():
-            return _imported(graph, stored, opsets(model), settings)
-    except InvalidNode as error:
-        if settings.shapes:
-            message = f"{name} is no valid ONNX model with the shapes {settings.shapes}: {error}"
-            raise RelayvizError(message) from None
-        raise RelayvizError(f"{name} is no valid ONNX model: {error}") from None
+            return _imported(graph, take_stored(model, graph, folder), opsets(model), settings)
+    except InvalidModel as error:
+        given = f" with the shapes {settings.shapes}" if settings.shapes else ""
+        raise RelayvizError(f"{name} is no valid ONNX model{given}: {cause(error)}") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        # Protobuf parses a damaged file into fields of the wrong kinds.
+        raise RelayvizError(f"cannot read {name} as ONNX: {cause(error)}") from error
 
 
 def _imported(

@@ -9,6 +9,10 @@ from ....errors import RelayvizError
 from ....limits import MOST_OPERATORS
 
 
+class InvalidModel(Exception):
+    """The model breaks ONNX's own rules. The message says where and how."""
+
+
 def copied(message: Any, but: tuple[str, ...] = ()) -> Any:
     """A copy of a protobuf message, without these fields."""
     fields = {field.name: value for field, value in message.ListFields() if field.name not in but}
@@ -112,7 +116,7 @@ class _Inliner:
             for _, inner in subgraphs(node):
                 self.inline(inner, callers)
             if key in callers:
-                raise RelayvizError(f"its function {node.op_type} calls itself")
+                raise InvalidModel(f"its function {node.op_type} calls itself")
             if key in self._functions:
                 body = self._body(self._functions[key], node)
                 self.inline(body, (*callers, key))
@@ -130,7 +134,9 @@ class _Inliner:
 
         self._made += len(function.node)
         if self._made > 10 * MOST_OPERATORS:  # Functions that call each other twice grow so.
-            raise RelayvizError(f"its functions come to more than {10 * MOST_OPERATORS:,} nodes")
+            raise RelayvizError(
+                f"the model's functions come to more than {10 * MOST_OPERATORS:,} nodes"
+            )
         body = onnx.GraphProto(node=function.node, value_info=function.value_info)
         number = next(self._calls)
         local = (name for each in graphs_within(body) for name in _defined(each))

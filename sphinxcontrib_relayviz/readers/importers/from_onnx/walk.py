@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from ....errors import RelayvizError
 from ....graph import Type
 from ...common.faults import cause
 from ..reasons import NO_CONVERTER, NotImported, no_type_for, reason_for
@@ -18,7 +17,7 @@ from .conversion import Conversion, is_from_weights
 from .description import described, operator_name
 from .folding import fold
 from .inference import Inference
-from .model import captured, domain_of, free_names, standard_operator, subgraphs
+from .model import InvalidModel, captured, domain_of, free_names, standard_operator, subgraphs
 from .old_opsets import with_numpy_broadcast
 from .target import Target
 from .values import Operands, Value, from_proto, shown_type
@@ -30,10 +29,6 @@ _KNOWN_DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview.training", "com.microsoft",
 _OUT_OF_TIME = "the importer had used up its time; raise the timeout to let it finish"
 #: Where even the first operand tells nothing, most operators take a matrix.
 _GUESSED_RANK, _GUESSED_DTYPE = 2, "float32"
-
-
-class InvalidNode(RelayvizError):
-    """A node that breaks ONNX's own rules."""
 
 
 class Walk:
@@ -103,7 +98,7 @@ class Walk:
             if standard_operator(node) == "If":
                 return self._choice(node, operands, outer)
             return self.conversion.results(node, opset, operands, outer, expected)
-        except InvalidNode:
+        except InvalidModel:
             raise
         except Exception as error:
             reason = reason_for(error)
@@ -111,7 +106,7 @@ class Walk:
         # does a fault in a branch, which may never run.
         is_certain = not self._depth and not any(each and each.is_guess for each in operands)
         if fault and reason != NO_CONVERTER and is_certain and self._is_invalid():
-            raise InvalidNode(f"at {_named(node)}: {cause(Exception(fault))}")
+            raise InvalidModel(f"at {_named(node)}: {cause(Exception(fault))}")
         self._unimported(node, reason, operands, outer, expected)
         return expected
 
@@ -235,7 +230,7 @@ def _named(node: Any) -> str:
 
 def _read(scope: Scope, name: str, reader: str) -> Value:
     if name not in scope:
-        raise InvalidNode(
+        raise InvalidModel(
             f"{reader} reads {name}, which no input, initializer or earlier node gives"
         )
     return scope[name]
