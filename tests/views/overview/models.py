@@ -315,6 +315,8 @@ def random_model(seed):
                 y = model.op("add", y, rng.choice(values))
             elif flaw == 4:
                 results.append(model.op("concat", y, rng.choice(values)))
+            elif flaw in (5, 6):
+                model.nodes[y] = replace(model.nodes[y], inputs=model.nodes[y].inputs[::-1])
             values.append(y)
             return y
 

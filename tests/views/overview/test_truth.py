@@ -1,10 +1,13 @@
 """Unfolding an overview, by what its pictures show, gives the graph back edge for edge.
 
-Only scenes and the vertices' own operands are read here, and none of the overview's code.
+Each operand has the place that its edge says, and a repeat that does not say that it varies has
+equal units. Only scenes and the vertices' own operands are read here, and none of the
+overview's code.
 """
 
 import re
 from collections import Counter, defaultdict
+from hashlib import sha1
 from itertools import pairwise
 
 import pytest
@@ -12,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sphinxcontrib_relayviz.views.graph.fold import fold
+from sphinxcontrib_relayviz.views.graph.model import Vertex
 from sphinxcontrib_relayviz.views.overview.fit.compose import compose
 from sphinxcontrib_relayviz.views.wording import type_text
 from tests.graphs import dense_net, networks
@@ -33,6 +37,7 @@ class Unfolding:
         spot = self.spots(scene, base)
         assert set(spot) == set(block)
         ports = self.check_edges(scene, spot)
+        self.check_places(scene, spot)
         for card in scene.cards:
             frames = [
                 scene.groups[at] for at in scene.around(card.group) if scene.groups[at].extent
@@ -47,6 +52,8 @@ class Unfolding:
 
     def open(self, part, base):
         at, size, times, opens, _ = part.extent
+        if part.units > 1:
+            self.check_repeat(part, self.vertices(base + at, size * times))
         if opens is None:
             for vertex in self.vertices(base + at, size):
                 self.reached[vertex] += 1
@@ -73,6 +80,29 @@ class Unfolding:
                     )
                 else:
                     assert value not in whole
+
+    def check_repeat(self, part, vertices):
+        said = " ".join([part.title, *(line.text for line in getattr(part, "lines", ()))])
+        if re.search("var(y|ies)|with a skip", said):
+            return
+        size, rest = divmod(len(vertices), part.units)
+        assert not rest
+        units = [vertices[at : at + size] for at in range(0, len(vertices), size)]
+        assert all(expressions(unit) == expressions(units[0]) for unit in units)
+        readers = Counter(matrix for unit in units for matrix in matrices(unit))
+        assert ("shared weights" in said) == (max(readers.values(), default=0) > 1)
+
+    def check_places(self, scene, spot):
+        """An edge that says "2nd" brings the second operand, in each unit that has the edge."""
+        for edge in scene.edges:
+            place = re.fullmatch(r"(\d)(st|nd|rd|th)(, [a-z].*)?", edge.label)
+            extent = scene.cards[edge.target].extent
+            if not place or not extent or extent[1:4] != (1, 1, None):
+                continue
+            for start, end in shown_edges(scene, [edge]):
+                (vertex,) = (each for each in spot if spot[each] == end)
+                if not vertex.places and scene.cards[start[0]].kind != "port":
+                    assert spot[vertex.operands[int(place[1]) - 1].source] == start
 
     def spots(self, scene, base):
         """The card that stands for each vertex, and the unit of the open repeat that it is in."""
@@ -150,7 +180,29 @@ class Unfolding:
         return vertices.index(user), user.sources().index(value)
 
 
-def shown_edges(scene):
+def expressions(unit):
+    """What each vertex computes from the unit's inputs, as a digest of the whole expression."""
+    found = {}
+    for vertex in unit:
+        operands = [
+            found.get(source, "input") if isinstance(source, Vertex) else repr(source.value)
+            for _, source, _ in vertex.operands
+        ]
+        if vertex.node.op in ("add", "multiply", "minimum"):
+            operands.sort()
+        text = repr((vertex.node.op, vertex.type, vertex.node.attrs, operands))
+        found[vertex] = sha1(text.encode()).hexdigest()
+    return Counter(found.values())
+
+
+def matrices(unit):
+    """The identities of the weights that the linear layers of a unit transpose."""
+    read = (v.operands[1].source for v in unit if v.node.op == "matmul")
+    turned = (v.operands[0].source for v in read if v.node.op == "permute_dims")
+    return {id(source) for source in turned if not isinstance(source, Vertex)}
+
+
+def shown_edges(scene, edges=None):
     """Each edge of the picture for each unit that has it, as the manual says to read them."""
     repeat = [
         next((at for at in scene.around(card.group) if scene.groups[at].extent), None)
@@ -168,7 +220,7 @@ def shown_edges(scene):
 
     found = set()
     looping = {repeat[edge.source] for edge in scene.edges if edge.kind == "loop"}
-    for source, target, label, kind in scene.edges:
+    for source, target, label, kind in edges or scene.edges:
         ours, theirs = repeat[source], repeat[target]
         if kind == "loop":
             found |= {
@@ -238,6 +290,20 @@ def test_random_models(seeds):
 @given(networks(), st.sampled_from([4, 7, 28]))
 def test_random_tangles(graph, budget):
     check(graph, budget)
+
+
+@pytest.mark.parametrize("odd", [0, 3, 7])
+@pytest.mark.parametrize("extra", [False, True])
+def test_one_unit_has_its_operands_swapped(odd, extra):
+    model = models.Model()
+    x = model.input("x", 1, 8, 4, 4)
+    for index in range(8):
+        y = model.conv(model.conv(x, "a"), "b", relu=False)
+        # With another operation inside a card, the cards of one unit still stand for all.
+        if extra and index == 5:
+            y = model.op("add", y, model.weight("bias", 8))
+        x = model.op("subtract", *((y, x) if index == odd else (x, y)))
+    check(model.graph(x), 28)
 
 
 @pytest.mark.parametrize("named", [False, True])

@@ -9,7 +9,7 @@ from ..idioms.naming import name_branches
 from ..operations import ACTIVATIONS, CONVOLUTIONS, NORMS, POOLS, WEIGHTED
 from ..predicates import is_affine, is_light, is_plain, is_quantiser
 from .forks import Fork, ForkSearch
-from .open_joins import is_part_of_a_longer_sum, reads_better_open
+from .open_joins import is_one_of_many, reads_better_open
 from .units import Arrange
 
 #: How deep these blocks may nest. Any deeper, a graph with skips all along becomes boxes within
@@ -28,7 +28,7 @@ def find_branches(flow: Flow, arrange: Arrange) -> Flow:
     search, work = ForkSearch(flow), work_by_module(flow)
     depth: dict[Block, int] = {}
     for join in flow:
-        if len(flow.sources[join]) < 2 or is_part_of_a_longer_sum(flow, join):
+        if len(flow.sources[join]) < 2 or is_one_of_many(flow, join):
             continue
         if not (fork := search.fork(join)) or reads_better_open(flow, fork, join, work):
             continue

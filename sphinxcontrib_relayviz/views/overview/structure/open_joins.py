@@ -5,21 +5,23 @@ from itertools import islice
 
 from ..blocks import Block, Path, attends, shared_path, work_by_module
 from ..flow import Flow
-from ..operations import CONVOLUTIONS, ENLARGING
+from ..operations import ARITHMETIC, CONVOLUTIONS, ENLARGING
 from ..predicates import reads_pieces
 from .forks import Fork
 
 #: A light gate of up to this many blocks is plainer to read than a card for it. With a higher
 #: limit, written-out formulas fill the picture. With a lower, the gates of a cell hide in cards.
 _LARGEST_GATE = 4
-#: A value that so many equal adds bring in is the input of an unrolled loop. With fewer, a skip
+#: A value that so many equal joins bring in is the input of an unrolled loop. With fewer, a skip
 #: that two blocks share would get no block. With more, short loops would nest one in another.
 _FEWEST_ITERATIONS = 4
 
 
-def is_part_of_a_longer_sum(flow: Flow, join: Block) -> bool:
-    """Whether a join is an add that is one of many like it, and so closes no block."""
-    return join.names == {"add"} and (_is_partial_sum(flow, join) or _is_iteration(flow, join))
+def is_one_of_many(flow: Flow, join: Block) -> bool:
+    """Whether a join is one term of a sum or one turn of a loop, and so closes no block."""
+    if join.names == {"add"} and _is_partial_sum(flow, join):
+        return True
+    return len(join.names) == 1 and join.names <= ARITHMETIC and _is_iteration(flow, join)
 
 
 def reads_better_open(flow: Flow, fork: Fork, join: Block, work: Counter[Path]) -> bool:
@@ -42,7 +44,7 @@ def _is_partial_sum(flow: Flow, join: Block) -> bool:
     user = flow.only_user(join)
     if not user or user.names != {"add"}:
         return False
-    terms = {source.symbol for source in flow.sources[join]}
+    terms = {source.symbol for source in flow.sources[join] if flow.only_user(source)}
     others = (source for source in flow.sources[user] if source is not join)
     return any(other.symbol in terms and flow.only_user(other) for other in others)
 
@@ -52,9 +54,20 @@ def _is_iteration(flow: Flow, join: Block) -> bool:
     for source in flow.sources[join]:
         users = islice(flow.users[source], _FEWEST_ITERATIONS + 1)
         equal = [u for u in users if u.symbol == join.symbol and len(flow.sources[u]) > 1]
-        if len(equal) >= _FEWEST_ITERATIONS:
+        # Only a loop's first turn starts from that value. Towers side by side all do.
+        if (
+            len(equal) >= _FEWEST_ITERATIONS
+            and sum(_closes_arm(flow, u, source) for u in equal) < 2
+        ):
             return True
     return False
+
+
+def _closes_arm(flow: Flow, join: Block, source: Block) -> bool:
+    """Whether one operand of a join comes from ``source`` by a straight run of blocks."""
+    ends = (each for each in flow.sources[join] if flow.only_user(each))
+    starts = ([*flow.before(end, lambda _: True), end][0] for end in ends)
+    return any(flow.sources[start] == [source] for start in starts)
 
 
 def _is_gate(fork: Fork, join: Block) -> bool:
