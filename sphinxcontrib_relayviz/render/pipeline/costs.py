@@ -9,7 +9,7 @@ from ...graph import Graph
 from ...shapes import parse_shapes
 from ...views.costs import wording
 from ...views.costs.cards import CardCosts, legend
-from ...views.costs.program import Cost, ProgramCosts
+from ...views.costs.program import ProgramCosts
 from ...views.costs.shapes import faults_in, symbol_values
 from ...views.costs.table import COLUMNS, block_rows, shares_note
 from ...views.graph.model import Vertex, ViewGraph
@@ -25,7 +25,8 @@ class TabCosts:
         self._shapes = parse_shapes(tab.options.shapes)
         #: Loops and calls have totals, but their cards are no operators.
         self._has_operators = tab.subject.view == "dataflow" and tab.view_graph.form == "dataflow"
-        self._facts: dict[Cost, list[tuple[str, str]]] = {}
+        #: By the `id` of a cost. The program keeps its costs, and gives equal layers the same one.
+        self._facts: dict[int, list[tuple[str, str]]] = {}
 
     @cached_property
     def _program(self) -> ProgramCosts:
@@ -58,8 +59,8 @@ class TabCosts:
         if not vertices or vertices[0] not in self._own_vertices:
             return ()
         cost = self._program.of(vertices)
-        if (facts := self._facts.get(cost)) is None:
-            facts = self._facts[cost] = list(wording.facts(cost, self._program.whole))
+        if (facts := self._facts.get(id(cost))) is None:
+            facts = self._facts[id(cost)] = list(wording.facts(cost, self._program.whole))
         return facts
 
     def order(self, scene_set: SceneSet) -> str:

@@ -64,7 +64,7 @@ class Flow:
 
         def priority(source: Block) -> tuple[bool, int]:
             # What all the units of a repeat share must not split the first.
-            return len(self.users[source]) < WIDELY_SHARED, -depth[source]
+            return not self._is_shared(source), -depth[source]
 
         sources = {
             block: sorted(each, key=priority) if len(each) > 1 else each
@@ -78,6 +78,14 @@ class Flow:
         """Its own blocks in the program's order, with the widely shared ones first."""
         shared = (block for block in self if len(self.users[block]) >= WIDELY_SHARED)
         return [b for b in post_order([*shared, *self], self.sources) if b not in self.entries]
+
+    def _is_shared(self, block: Block) -> bool:
+        """Whether many blocks read this one, or several equal ones join it to their own values."""
+        users = self.users[block]
+        if not 1 < len(users) < WIDELY_SHARED:
+            return len(users) >= WIDELY_SHARED
+        are_joins = all(len(self.sources[user]) > 1 for user in users)
+        return are_joins and len({user.symbol for user in users}) == 1
 
     def only_user(self, block: Block) -> Block | None:
         """The block that reads this one, if exactly one does."""

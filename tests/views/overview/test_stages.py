@@ -187,6 +187,16 @@ def test_towers_are_never_a_chain(number, depth, found):
     assert [(block.kind, len(block.parts)) for block in blocks] == found
 
 
+@pytest.mark.parametrize("layers", [2, 3, 4, 5])
+def test_what_every_layer_reads_does_not_split_the_first(layers):
+    model = Model()
+    x, memory = model.embed("target", ""), model.embed("source", "")
+    for _ in range(layers):
+        x = model.layer(x, "", memory=memory)
+    repeats = [block for block in tree(model.graph(x)).parts if block.kind == "sequence"]
+    assert [len(repeat.parts) for repeat in repeats] == [layers]
+
+
 def test_a_block_that_a_path_leaves_and_comes_back_to_is_undone():
     vertices = fold(chain("a", "b", "c")).vertices
     x, a, b, c, end = (Block.leaf(vertex, Role.MAIN, ()) for vertex in vertices)

@@ -44,9 +44,12 @@ def _is_partial_sum(flow: Flow, join: Block) -> bool:
     user = flow.only_user(join)
     if not user or user.names != {"add"}:
         return False
-    terms = {source.symbol for source in flow.sources[join] if flow.only_user(source)}
+    terms = [source for source in flow.sources[join] if flow.only_user(source)]
+    symbols = {term.symbol for term in terms}
+    if len(terms) > 1 and any(term.kind == "residual" for term in terms):
+        symbols.add(join.symbol)  # A later term with a skip has no block yet, and ends in an add.
     others = (source for source in flow.sources[user] if source is not join)
-    return any(other.symbol in terms and flow.only_user(other) for other in others)
+    return any(other.symbol in symbols and flow.only_user(other) for other in others)
 
 
 def _is_iteration(flow: Flow, join: Block) -> bool:

@@ -83,10 +83,16 @@ def _unit_title(units: Sequence[Block]) -> str:
     """A title that is true of each unit of a repeat."""
     if any(unit.is_repeat for unit in units):
         return "block"  # The title of one layer would hide that each unit has many.
+    if units[0].kind == "unit" and _is_a_list(describe(units[0])):
+        return "block"  # Whatever the others are, and a long chain has thousands.
     titles = {describe(unit) for unit in units}
     title = titles.pop() if len(titles) == 1 else _common_title(units)
-    # "a · b ×3" would read as three of b.
-    return "block" if any(sign in title for sign in ("·", "…", " ×")) else title
+    return "block" if _is_a_list(title) else title
+
+
+def _is_a_list(title: str) -> bool:
+    """Whether a title lists several things. As that of a repeat, "a · b ×3" reads as three of b."""
+    return any(sign in title for sign in ("·", "…", " ×"))
 
 
 def _structure_title(block: Block) -> str:

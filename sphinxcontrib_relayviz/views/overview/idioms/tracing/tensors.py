@@ -38,6 +38,7 @@ class Tensor:
         member: int | None = None,
     ) -> None:
         self.node, self._type, self._role, self._operands = node, type, role, operands
+        self._is_in_call = role is None
         #: The vertex that computes it. For a tensor inside a call, that is the call.
         self.vertex = vertex
         #: Which of its operator's results it is, if there are several, as there are of a split.
@@ -75,19 +76,25 @@ class Tensor:
         if self._type and self._type.shape is not None:
             return self._type.shape
         # A kernel has no buffer, and so no type, for a value that it computes on the way.
-        if self._role is not None or not self.operator.pointwise:
+        if not self._is_in_call or not self.operator.pointwise:
             return None
         shapes = [each.shape[::-1] for each in self.operands if each.shape is not None]
         columns = zip_longest(*shapes, fillvalue=1)
         return tuple(next((n for n in sizes if n != 1), 1) for sizes in columns)[::-1] or None
 
-    @cached_property
+    @property
     def role(self) -> Role:
         """Its part in the model. Inside a call, it is the foremost of those that it reads."""
-        if self._role is not None:
-            return self._role
-        outer = (t for t in walk(self, lambda each: each._role is None) if t._role is not None)
-        return min((each.role for each in outer), default=Role.CONSTANT)
+        # In a lowered model, calls read calls all the way back, so each role is worked out once.
+        pending = [self]
+        while self._role is None:
+            tensor = pending[-1]
+            if unknown := [each for each in tensor.operands if each._role is None]:
+                pending += unknown
+            else:
+                roles = [each._role for each in tensor.operands if each._role is not None]
+                pending.pop()._role = min(roles, default=Role.CONSTANT)
+        return self._role
 
     @property
     def is_data(self) -> bool:
