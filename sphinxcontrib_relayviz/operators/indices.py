@@ -46,8 +46,6 @@ class Follower:
         self.operand = operand
         #: The weights, in the order of their numbers in the terms.
         self.weights: list[Expression] = []
-        #: The operand's axes of size 1 that a reduction names. No span shows those.
-        self.reduced_units: set[int] = set()
         self._formulas = {operand: Formula(("x",), {operand: own_layout(operand.shape)})}
 
     def formula(self, value: Expression, depth: int = 0) -> Formula:
@@ -80,8 +78,6 @@ class Follower:
         spans = [span for axis in axes for span in layout[axis]]
         if any(not stride for _, stride in spans):
             raise Misaligned
-        if len(layout) == len(self.operand.shape):
-            self.reduced_units.update(axis for axis in axes if self.operand.shape[axis] == 1)
         term = arg.term
         if term[0] == value.op:  # A sum of sums is one sum, over the axes of both.
             term, spans = term[1], [*spans, *term[2]]

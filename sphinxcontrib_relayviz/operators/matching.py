@@ -175,7 +175,7 @@ def _match(result: Expression, operand: Expression, inside: frozenset[Expression
         starts = {prod(operand.shape[axis + 1 :]) for axis in partly}
         if not all(any(low <= at < low * extent for extent, low in row) for at in starts):
             return None
-        name = _standardising_norm(operand.shape, whole, partly, weighted, follower.reduced_units)
+        name = _standardising_norm(operand.shape, whole, partly, weighted)
     elif partly or not _has_usual_axes(name, operand.shape, whole, weighted):
         return None
     if not name or not _keeps_order(name, result, operand, formula, row):
@@ -230,12 +230,12 @@ def _is_features(shape: Shape, reduced: set[int]) -> bool:
 
 
 def _standardising_norm(
-    shape: Shape, reduced: set[int], partly: set[int], weighted: set[int], units: set[int]
+    shape: Shape, reduced: set[int], partly: set[int], weighted: set[int]
 ) -> str:
     """Which norm subtracts the mean over these axes and has weights along those. Empty if none.
 
-    The batch is the first axis, and the channels are the second or the last. ``units`` are the
-    axes of size 1 that the program names among those that it reduces.
+    The batch is the first axis, and the channels are the second or the last. With a batch
+    of one, a batch norm is an instance norm, and that is how torch's instance norm is imported.
     """
     rank = len(shape)
     sample = {axis for axis in range(1, rank) if shape[axis] != 1}
@@ -248,13 +248,13 @@ def _standardising_norm(
         if partly:
             is_grouped = partly == {channel} and 0 not in reduced and (positions or weighted)
             return "group_norm" if is_grouped else ""
-        if 0 in reduced | units and channel not in units:
+        if 0 in reduced:
             return "batch_norm"
         # Over one axis and with no weights, it is also a layer norm, which is the commoner. But a
         # model fixes the number of its features, so an axis that is left open is one of time.
         is_time = not is_symbol(shape[channel]) and any(is_symbol(shape[a]) for a in positions)
-        if 0 not in reduced and (weighted or len(positions) > 1 or is_time):
-            return "layer_norm" if channel in units and not weighted else "instance_norm"
+        if weighted or len(positions) > 1 or is_time:
+            return "instance_norm"
     if partly or not _is_features(shape, reduced) or not weighted <= reduced:
         return ""
     is_one_group = len(reduced) > 1 and reduced == sample and len(weighted) == 1

@@ -1,3 +1,3 @@
 from tests.readers import cases
 
-test_running = cases.tests("operators.running_cases", ("relay",))
+test_running = cases.tests("operators.running_cases", ("relay", "relax"))
