@@ -263,6 +263,32 @@ PRODUCTS = [
     ),
     Claim(
         "matmul",
+        {"A": (8, 8), "B": (8, 8), "Y": (8, 8), "S": (4, 4)},
+        """
+        for jo 2:
+            for i 8, j 4:
+                Y[i, jo * 4 + j] = 0.0
+            for ko 2:
+                for k 4, j 4:
+                    S[<<k, j ! j, k>>] = B[<<ko ! jo>> * 4 + k, jo * 4 + j]
+                for i 8, j 4, k 4:
+                    Y[i, jo * 4 + j] += A[i, <<ko * 4 + k ! k * 2 + ko; k>>] * S[k, j]
+        """,
+        products,
+    ),
+    Claim(
+        "matmul",
+        {"A": (8, 8), "B": (8, 8), "Y": (8, 8)},
+        """
+        for i 8, j 8:
+            Y[i, j] = A[i, 0] * B[<<0 ! 1>>, j]
+            for k <<7 ! 6>>:
+                Y[i, j] += A[i, k + 1] * B[<<k + 1 ! k>>, j]
+        """,
+        products,
+    ),
+    Claim(
+        "matmul",
         {"A": (4, 3), "B": (3,), "Y": (4,)},
         """
         for i 4:

@@ -134,6 +134,7 @@ def case_sums_in_other_forms():
             {"a call to dot"},
         ),
         "C[i] = A[i, 0] * B[0] + A[i, 1] * B[1] + A[i, 2] * B[2]": (24, set()),
+        "C[i] = A[i, 0] * B[0]\nfor k in range(1, 8):\n    C[i] += A[i, k] * B[k]": (64, set()),
         # One product and a bias are elementwise work.
         "C[i] = A[i, 0] * B[i] + A[i, 1]": (0, set()),
     }

@@ -23,6 +23,8 @@ class _History(NamedTuple):
     sizes: Mapping[int, Term] = MappingProxyType({})
     #: True if it holds a constant, or a sum that started from one.
     is_sum: bool = False
+    #: The assignment that gave it a single product, which may be the first term of a sum.
+    first_term: Assignment | None = None
 
 
 class Counter:
@@ -70,13 +72,22 @@ class Counter:
             *(self._histories[each.leaf.key].depends for each in sources),
         )
         if self._add_products(store, before, depends):
-            after = before._replace(sizes={})
+            self._add_first_term(before.first_term, store)
+            after = before._replace(sizes={}, first_term=None)
         else:
             sizes = self._sizes(store, sources[0]) if len(sources) == 1 else {}
-            after = _History(frozenset(store.space.axes), sizes=sizes, is_sum=not sources)
+            first = store if len(sources) == 2 and _factors(store.value) else None
+            after = _History(frozenset(store.space.axes), frozenset(), sizes, not sources, first)
         if not any(self._is_axis(each) for each in target.variables):
             self._scalars[target] = store
         self._histories[target.leaf.key] = after._replace(depends=depends)
+
+    def _add_first_term(self, first: Assignment | None, rest: Assignment) -> None:
+        """Count ``c = a[0] * b[0]`` where a loop goes on to add the other terms of that sum."""
+        if first and (factors := _factors(first.value)):
+            buffers = [{load.leaf.key for load in loads(each.value)} for each in (first, rest)]
+            if buffers[0] <= buffers[1]:
+                self._add_product(first, factors, set(), set())
 
     def _is_axis(self, variable: int) -> bool:
         return not self.table.names[variable]

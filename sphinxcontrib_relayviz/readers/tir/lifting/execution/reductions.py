@@ -20,6 +20,9 @@ from ..source.scalars import operator_name
 from ..source.spaces import Assignment
 from ..source.terms import Term, TermTable, flattened, loads
 
+#: Deeper terms are not compared, since shared parts could make that take very long.
+_DEEPEST_START = 6
+
 
 class Summed(NamedTuple):
     """What a reduction runs over."""
@@ -72,16 +75,21 @@ def forwards(summed: Summed) -> Summed:
 
 
 def with_start(summed: Summed, start: Formula, reducer: str) -> Summed | None:
-    """A reduction that takes in its start, where that is an element of its own row. Else None.
+    """A reduction that takes in its start, where that is one of its own terms. Else None.
 
     ``m = x[0]`` may be followed by a loop over the rest, or for a maximum over the whole row.
     """
     axes, addend = summed
-    if not axes or (start.op, addend.op) != ("element",) * 2 or start.tensor is not addend.tensor:
+    if (start.op, start.depth) != (addend.op, addend.depth) or start.depth > _DEEPEST_START:
         return None
-    if with_axes(addend, dict.fromkeys(axes, ZERO)).indices == start.indices:
+    if axes and _is_same(with_axes(addend, dict.fromkeys(axes, ZERO)), start):
         return summed if reducer in {"max", "min"} else None
-    if len(axes) > 1 or with_axes(addend, {axes[0]: as_index(-1)}).indices != start.indices:
+    if len(axes) != 1 or not _is_same(with_axes(addend, {axes[0]: as_index(-1)}), start):
         return None
     longer = new_axis(axes[0].extent + 1)
     return Summed(tuple(longer.axes), with_axes(addend, {axes[0]: longer - 1}))
+
+
+def _is_same(one: Formula, other: Formula) -> bool:
+    heads = [(e.op, e.tensor, e.indices, e.dtype, e.bound, len(e.args)) for e in (one, other)]
+    return bool(one.op) and heads[0] == heads[1] and all(map(_is_same, one.args, other.args))

@@ -116,6 +116,8 @@ def reflected_pad(namer: Namer, formula: Formula, layout: Layout) -> TensorValue
             moved.append((table, estimate(old)))
         elif table is not None or old != new:
             return None
+    if all(table == list(range(size)) for table, size in moved):
+        return source.value
     if shape == source.shape:
         is_roll = all(t == [(t[0] + at) % n for at in range(n)] for t, n in moved)
         return (

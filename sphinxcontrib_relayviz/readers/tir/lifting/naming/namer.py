@@ -10,6 +10,7 @@ from ..algebra.formulas import (
     identity,
     indices_in,
     parts,
+    reduction,
     with_axes,
 )
 from ..algebra.polynomials import Index
@@ -117,6 +118,9 @@ class Namer:
         return self._product_or_pool(found, context) if found else None
 
     def _product_or_pool(self, formula: Formula, context: Layout) -> Placed | None:
+        if (inner := rolled(formula.args[0])) and inner.op == formula.op:
+            # Its loop was partly unrolled.
+            formula = reduction(formula.op, formula.bound, formula.indices, inner, formula.detail)
         if formula.op == "sum" and formula.args[0].op == "multiply":
             return (
                 convolutions.convolution(self, formula, context)

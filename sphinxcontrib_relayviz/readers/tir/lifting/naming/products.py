@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..algebra.axes import Digits
 from ..algebra.formulas import Formula, expanded, reduction
 from ..values import TensorValue
-from .placed import Layout, Placed, among, restricted, shape_of
+from .placed import Layout, Placed, among, digits_of, restricted, shape_of
 from .windows import is_padding
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _matmul(namer: Namer, formula: Formula, context: Layout) -> Placed | None:
         return None
     if rows and columns and [each for each in layout if each][-1][-1] in rows:
         left, right, rows, columns = right, left, columns, rows
-    order = left.digits + right.digits
+    layout, order = _result_layout(left, right, summed, layout), left.digits + right.digits
     detail = Contraction(
         (_dimensions(left.layout, summed), _dimensions(right.layout, summed)),
         _dimensions(layout, tuple(rows)),
@@ -80,11 +80,32 @@ def _is_whole(factor: Placed, summed: Digits) -> bool:
     value = factor.value
     if not set(factor.digits).issuperset(summed):
         return False
+    if not _is_together(factor, summed):
+        return False
     if value.is_stored or value.op == "parameter":
         return True
     cut = value.attr("axes") or value.attr("axis") if value.op in {"strided_slice", "flip"} else ()
     is_cut = not set(cut).isdisjoint(_dimensions(factor.layout, summed))
     return not is_cut and value.op not in {"", "roll", "constant", "pad", "where"}
+
+
+def _is_together(factor: Placed, summed: Digits) -> bool:
+    """False if summed digits share a dimension with others and lie apart, as in a mixed-up tile."""
+    if all(len(among(each, summed)) in (0, len(each)) for each in factor.layout):
+        return True
+    places = [at for at, each in enumerate(factor.digits) if each in summed]
+    return places[-1] - places[0] < len(places)
+
+
+def _result_layout(left: Placed, right: Placed, summed: Digits, wanted: Layout) -> Layout:
+    """The wanted layout, unless that has the rows or the columns out of their order."""
+    rows, columns = (set(a.digits) - set(b.digits) for a, b in ((left, right), (right, left)))
+    order = digits_of(wanted)
+    if all(among(order, e) == among(f.digits, e) for e, f in ((rows, left), (columns, right))):
+        return wanted
+    kept = set(left.digits).difference(summed)
+    found = (*restricted(left.layout, kept), *restricted(right.layout, columns))
+    return tuple(each for each in found if each)
 
 
 def _dimensions(layout: Layout, digits: Digits) -> tuple[int, ...]:
