@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from ..values import TensorValue
 from .axes import Change, Digits, axes_after, narrowed
 from .indices import FALSE, all_of, conjuncts, negated, substituted
 from .polynomials import ONE, ZERO, Atom, Index, as_index
@@ -30,7 +31,7 @@ class Tensor:
     """A whole tensor that a formula reads."""
 
     #: Its node in the graph of operators.
-    value: Any
+    value: TensorValue
     shape: tuple[Index, ...]
     #: If it is known: the formula of its element at ``coordinates``.
     formula: Formula | None = None

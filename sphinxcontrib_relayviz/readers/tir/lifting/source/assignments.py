@@ -111,8 +111,8 @@ class AssignmentFinder:
     def _action(self, stmt: Any, space: Space) -> list[Assignment]:
         if ir.kind(stmt) == "Store":
             store = self._store(stmt, space)
-            found = (each for term in (store.value, *store.target.args) for each in _within(term))
-            is_plain = all(each.op in _PLAIN or operator_name(each.op) for each in found)
+            terms = (each for term in (store.value, *store.target.args) for each in _within(term))
+            is_plain = all(each.op in _PLAIN or operator_name(each.op) for each in terms)
             return [store] if is_plain else [*self._effects(stmt, space), store]
         if tile := calls.tile_of(stmt):
             shared = self._per(for_all_threads(space, tile), tile.scope)
