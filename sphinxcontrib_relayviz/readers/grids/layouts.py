@@ -1,5 +1,6 @@
 """TIRx's layouts, index maps, and the layouts of buffers."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 from math import prod
@@ -7,11 +8,15 @@ from operator import mul
 from typing import Any
 
 from ...indexing import ADDRESS, Axis, Buffer, Formula, Layout
+from ..common.faults import cause
 from ..common.objects import text, variable_name
+from ..common.quiet import captured_stderr
 from ..tir.syntax import ir
-from .formulas import FormulaWriter, flattened, plus, times
+from .formulas import FormulaWriter, Unknown, flattened, plus, times
 
 _TIRX_LAYOUTS = ("TileLayout", "ComposeLayout", "SwizzleLayout")
+#: The axes of memory that run along a row of it, and so come last.
+_COLUMNS = (ADDRESS, "TCol", "F")
 #: An index map has no shape of its own. With none given, a dimension has at least this size...
 _SAMPLE_SIZE = 4
 #: ... and the two last, or a lone one, this size.
@@ -63,7 +68,7 @@ def _tirx_layout(layout: Any, write: FormulaWriter) -> Layout:
     flat = _variable("flat", "int32")
     write.values[flat] = "flat"
     # `apply` has the offset, but leaves the replicas out.
-    formulas = {text(name): write(value) for name, value in layout.apply(flat).items()}
+    formulas = {text(name): write(value) for name, value in _applied(layout, flat).items()}
     tile = _tile_of(layout)
     shard, replicas = (list(tile.shard), list(tile.replica)) if tile else ([], [])
     for number, replica in enumerate(replicas):
@@ -74,15 +79,19 @@ def _tirx_layout(layout: Any, write: FormulaWriter) -> Layout:
     names = sorted(is_thread, key=lambda name: (not is_thread[name], name in _COLUMNS))
     swizzle = _swizzle_of(layout)
     return Layout(
-        tuple(Axis(name, formulas[name], is_thread[name]) for name in names),
+        tuple(Axis(name, formulas.get(name, "0"), is_thread[name]) for name in names),
         "multiple" if layout.is_swizzle() else "size",
         tuple(write(replica.extent) for replica in replicas),
         swizzle_unit=1 << int(swizzle.per_element) if swizzle else 0,
     )
 
 
-#: The axes of memory that run along a row of it, and so come last.
-_COLUMNS = (ADDRESS, "TCol", "F")
+def _applied(layout: Any, position: Any) -> Any:
+    with captured_stderr() as written:
+        try:
+            return layout.apply(position)
+        except Exception as error:  # Such as for a swizzle of a tile that has threads.
+            raise Unknown(f"a layout that TVM cannot apply: {cause(error, written())}") from None
 
 
 def _tile_of(layout: Any) -> Any:
@@ -120,13 +129,16 @@ def _index_map(index_map: Any, write: FormulaWriter) -> Layout:
     sizes = [_variable(f"n{at}", ir.dtype(each)) for at, each in enumerate(inputs)]
     for dimension, (index, size) in enumerate(zip(inputs, sizes, strict=True)):
         write.values.update({index: f"i{dimension}", size: f"n{dimension}"})
+    names = tuple(map(variable_name, inputs))
+    # TVM calls the axes of a transformed buffer ax0 and so on, and a map's own may be named so too.
+    stem = "out" if any(re.fullmatch(r"ax\d+", name) for name in names) else "ax"
     axes = (
-        Axis(f"ax{number}", write(index), extent=write(extent))
+        Axis(f"{stem}{number}", write(index), extent=write(extent))
         for number, (index, extent) in enumerate(
             zip(index_map.final_indices, _mapped_shape(index_map, sizes), strict=True)
         )
     )
-    return Layout(tuple(axes), "rank", dimensions=tuple(map(variable_name, inputs)))
+    return Layout(tuple(axes), "rank", dimensions=names)
 
 
 def _mapped_shape(index_map: Any, sizes: Sequence[Any]) -> list[Any]:

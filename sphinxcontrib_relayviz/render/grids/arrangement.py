@@ -1,27 +1,18 @@
-"""Chooses the size of a picture's cells, and where its grids and their panels stand."""
+"""Where a picture's grids and their panels stand, for cells of a given size."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
 
-from ...views.grids.model import MOST_LABELLED_CELLS, NO_ELEMENT, Grid, GridPicture, Panel
+from ...views.grids.model import Grid, GridPicture, Panel
 from ..layout.metrics import text_width
-from .cells import FONT_SIZES, Scale, label_size, least_for_labels
+from .cells import Scale
 
 #: The width of a page's text in common themes. A wider picture is shrunk, and its labels with it.
 PAGE_WIDTH = 740
-#: Shrinking this far still leaves the smallest labels legible, which is better than none.
-_WIDEST_LABELLED = 790
-#: A picture that is no taller is seen whole in a window, with its heading.
-_WINDOW_HEIGHT = 640
-_CELL_SIZES = (26, 22, 18, 16, 14, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2)
-#: One row of grids reads better than two, as long as a cell still holds a label of two digits.
-_LEAST_IN_ONE_ROW = 11
-#: Rather than have smaller cells than this, a picture may be as tall as a printed page.
-_LEAST_WITHOUT_SCROLLING, _TALLEST = 8, 960
 TICK_SIZE, TICK_HEIGHT, LINE_HEIGHT, TITLE_HEIGHT = 9, 13, 14, 19
 #: The longer side of the small map that shows where a window lies in its buffer.
 MAP_SIZE = 30
@@ -91,12 +82,10 @@ def has_map(grid: Grid) -> bool:
 
 def heading_lines(grid: Grid) -> list[str]:
     """What stands below the title. A layout's facts stand beside it."""
-    window = grid.elements.window
-    return (
-        [*grid.facts[:1], *([window.text()] if has_map(grid) else []), *grid.facts[1:]]
-        if grid.use
-        else []
-    )
+    if not grid.use:
+        return []
+    window = [grid.elements.window.text()] if has_map(grid) else []
+    return [*grid.facts[:1], *window, *grid.facts[1:]]
 
 
 def _heading_size(grid: Grid, lines: int) -> Size:
@@ -184,68 +173,3 @@ def _stacked(sizes: Sequence[Size]) -> Flow:
     found = flow(columns, _BETWEEN_GRIDS, row_gap=_BETWEEN_ROWS)
     corners = [(found.corners[at][0], found.corners[at][1] + top) for at, top in places]
     return Flow(corners, found.size, max(found.rows, 2))
-
-
-def best_arrangement(picture: GridPicture) -> Arrangement:
-    """With a label in each cell if those fit, and else with the largest cells that fit a window."""
-    for scale in _labelled_scales(picture):
-        found = arrange(picture, scale)
-        is_last = scale.font == FONT_SIZES[-1]
-        if _panels_fit(found, _WIDEST_LABELLED if is_last else PAGE_WIDTH) and (
-            found.flow.rows == 1 or is_last
-        ):
-            return found
-    tried = [arrange(picture, _scale(picture, size)) for size in _CELL_SIZES]
-    fitting = [each for each in tried if _panels_fit(each)] or tried[-1:]
-    fitting = _with_labels(picture, fitting) or fitting
-    low = [each for each in fitting if each.flow.size.height <= _WINDOW_HEIGHT]
-    in_one_row = [e for e in low if e.flow.rows == 1 and e.scale.width >= _LEAST_IN_ONE_ROW]
-    if in_one_row and in_one_row[0].scale.width * 1.5 >= low[0].scale.width:
-        return in_one_row[0]
-    if low and low[0].scale.width >= _LEAST_WITHOUT_SCROLLING:
-        return low[0]
-    tall = (e for e in fitting if e.scale.width <= _LEAST_IN_ONE_ROW)
-    return next((e for e in tall if e.flow.size.height <= _TALLEST), fitting[-1])
-
-
-def _with_labels(picture: GridPicture, arrangements: Sequence[Arrangement]) -> list[Arrangement]:
-    """Of small grids, the arrangements that fit a page and leave every region its label."""
-    if any(grid.size > MOST_LABELLED_CELLS or grid.labels for grid in picture.grids):
-        return []
-    least = max(
-        least_for_labels(panel.paints, len(panel.columns), tuple(grid.paints))
-        for grid in picture.grids
-        for panel in grid.panels
-    )
-    return [e for e in arrangements if e.scale.width >= least and e.flow.size.height <= _TALLEST]
-
-
-def _panels_fit(found: Arrangement, width: int = PAGE_WIDTH) -> bool:
-    return all(
-        x + len(panel.columns) * found.scale.width <= width
-        for each in found.grids
-        for (x, _), panel in zip(each.origins, each.grid.panels, strict=True)
-    )
-
-
-def _scale(picture: GridPicture, size: int) -> Scale:
-    """Square cells, unless runs of them have labels that need more height."""
-    grid = picture.grids[0]
-    lines = max((paint.lines for paint in grid.paints), key=len) if grid.labels else ()
-    return Scale(size, max(size, ceil(label_size(lines, 9)[1]) + 5) if lines else size)
-
-
-def _labelled_scales(picture: GridPicture) -> Iterator[Scale]:
-    labels = set()
-    for grid in picture.grids:
-        if grid.labels is None:
-            return
-        elements = {each for panel in grid.panels for each in panel.elements} - {NO_ELEMENT}
-        labels |= set(map(grid.labels, elements))
-    for font in FONT_SIZES:
-        widths, heights = zip(*(label_size(each or ("",), font) for each in labels), strict=True)
-        # The largest cells have room to spare, and the smallest none.
-        for spare in (7, 3) if font > FONT_SIZES[-1] else (1,):
-            width, height = ceil(max(widths)) + spare, ceil(max(heights)) + 3 + spare // 2
-            is_square = len(picture.grids) > 1
-            yield Scale(max(width, 20), max(height, min(width, 24)) if is_square else height, font)

@@ -38,6 +38,14 @@ def words(x: float, y: float, text: str, classes: str = "") -> str:
     return f'<text{given} x="{round(x, 1):g}" y="{round(y, 1):g}">{escape(printable(text))}</text>'
 
 
+def moved(x: int, y: int, shapes: str) -> str:
+    return f'<g transform="translate({x} {y})">{shapes}</g>' if shapes else ""
+
+
+def quoted(text: str) -> str:
+    return escape(printable(text))
+
+
 def colour_classes(colour: Colour) -> str:
     return f"rv-hue-{'grey' if colour.hue == GREY else colour.hue} rv-tone-{colour.shade}"
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from html import escape
+from collections.abc import Iterator
 from math import ceil, prod
 from typing import NamedTuple
 
-from ...views.grids.model import NO_ELEMENT, Grid, GridPicture, Key, NestEntry, Paint, Panel
-from ...views.wording import printable
+from ...views.grids.model import NO_ELEMENT, Grid, GridPicture, Panel
 from ..layout.metrics import text_width
 from .arrangement import (
     LINE_HEIGHT,
     MAP_SIZE,
-    PAGE_WIDTH,
     TICK_HEIGHT,
     TICK_SIZE,
     TITLE_HEIGHT,
@@ -22,17 +19,15 @@ from .arrangement import (
     Size,
     chip_width,
     facts_text,
-    flow,
     has_map,
     heading_lines,
-    text_width_of,
     use_text,
 )
-from .cells import Scale, colour_classes, corner, hatching, lettered, painted, words
+from .cells import Scale, lettered, moved, painted, quoted, words
 from .shapes import Box, outline
+from .strips import key_strip, nest_strip
 
 _MARGIN, _GAP = 6, 14
-_CHIP_HEIGHT, _SWATCH_HEIGHT = 18, 15
 #: Keys wrap at the width of the grids, but never below this.
 _NARROWEST = 520
 #: Each hook lists its owners, which on a large buffer can outweigh the rest of the page. Windows on
@@ -47,15 +42,10 @@ class Painting(NamedTuple):
     origins: list[list[tuple[int, int]]]
 
 
-class _Piece(NamedTuple):
-    shapes: str
-    size: Size
-
-
 def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = True) -> Painting:
     width = max(arranged.flow.size.width, _NARROWEST)
-    nest = _in_rows(list(_nest(picture.nest)), 4, PAGE_WIDTH)
-    keys = _in_rows([piece for key in picture.keys for piece in _key(key, width)], 18, width)
+    nest = nest_strip(picture.nest)
+    keys = key_strip([e for e in picture.keys if arranged.scale.font or not e.needs_labels], width)
     width = max(arranged.flow.size.width, nest.size.width, keys.size.width)
     top = _MARGIN + (nest.size.height + _GAP if nest.shapes else 0)
     bottom = top + arranged.flow.size.height
@@ -66,12 +56,12 @@ def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = Tru
     for placed, (x, y), own in zip(arranged.grids, corners, hooks, strict=True):
         hook = "data-inverse" if placed.grid.is_inverse else "data-buffer"
         hook = "data-close-up" if placed.grid.is_close_up else hook
-        name = f'{hook}="{_quoted(placed.grid.buffer)}"'
-        buffers.setdefault(name, []).append(_moved(x, y, _grid(placed, arranged.scale) + own))
+        name = f'{hook}="{quoted(placed.grid.buffer)}"'
+        buffers.setdefault(name, []).append(moved(x, y, _grid(placed, arranged.scale) + own))
     shapes = [
-        _moved(_MARGIN + (width - nest.size.width) // 2, _MARGIN, nest.shapes),
+        moved(_MARGIN + (width - nest.size.width) // 2, _MARGIN, nest.shapes),
         *(f"<g {name}>{''.join(grids)}</g>" for name, grids in buffers.items()),
-        _moved(_MARGIN + (width - keys.size.width) // 2, bottom + _GAP, keys.shapes),
+        moved(_MARGIN + (width - keys.size.width) // 2, bottom + _GAP, keys.shapes),
     ]
     height = bottom + (_GAP + keys.size.height if keys.shapes else 0) + _MARGIN
     origins = [
@@ -79,25 +69,6 @@ def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = Tru
         for placed, (x, y) in zip(arranged.grids, corners, strict=True)
     ]
     return Painting("".join(shapes), Size(width + 2 * _MARGIN, height), origins)
-
-
-def _moved(x: int, y: int, shapes: str) -> str:
-    return f'<g transform="translate({x} {y})">{shapes}</g>' if shapes else ""
-
-
-def _quoted(text: str) -> str:
-    return escape(printable(text))
-
-
-def _in_rows(pieces: Sequence[_Piece], gap: int, width: int) -> _Piece:
-    """The pieces in centred rows."""
-    found = flow([each.size for each in pieces], gap, width, row_gap=5)
-    ends = {y: x + piece.size.width for (x, y), piece in zip(found.corners, pieces, strict=True)}
-    shapes = (
-        _moved(x + (found.size.width - ends[y]) // 2, y, piece.shapes)
-        for (x, y), piece in zip(found.corners, pieces, strict=True)
-    )
-    return _Piece("".join(shapes), found.size)
 
 
 def _grid(placed: Placed, scale: Scale) -> str:
@@ -109,7 +80,7 @@ def _grid(placed: Placed, scale: Scale) -> str:
         shapes += _cell_labels(grid, panel, scale) + "".join(_ticks(panel, scale))
         if "written" in grid.use:
             shapes += _written_frame(panel, scale)
-        parts.append(_moved(x, y, shapes))
+        parts.append(moved(x, y, shapes))
     for number, line in enumerate(placed.notes):
         y = placed.notes_top + LINE_HEIGHT * number + 11
         parts.append(words(placed.margin, y, line, "rv-left"))
@@ -136,7 +107,7 @@ def _heading(grid: Grid, x: int) -> Iterator[str]:
     else:
         yield words(beside, 13, facts_text(grid), "rv-left")
     if has_map(grid):
-        yield _moved(x, TITLE_HEIGHT + 2, _map(grid))
+        yield moved(x, TITLE_HEIGHT + 2, _map(grid))
         x += MAP_SIZE + 6
     for number, line in enumerate(heading_lines(grid)):
         yield words(x, TITLE_HEIGHT + LINE_HEIGHT * number + 11, line, "rv-left")
@@ -242,59 +213,6 @@ def _hooks(placed: Placed, scale: Scale) -> Iterator[str]:
             if element != NO_ELEMENT:
                 y, x = divmod(at, len(panel.columns))
                 index = ",".join(map(str, grid.elements.window.index_of(element)))
-                given = "".join(f' data-{k}="{_quoted(v)}"' for k, v in grid.hooks(element).items())
+                given = "".join(f' data-{k}="{quoted(v)}"' for k, v in grid.hooks(element).items())
                 yield f'<path data-index="{index}"{given} d="M{x} {y}h1v1h-1z"/>'
         yield "</g>"
-
-
-def _nest(entries: Sequence[NestEntry]) -> Iterator[_Piece]:
-    """The loops from the outermost, each on a chip that says what part it plays."""
-    for number, (name, text, role) in enumerate(entries):
-        start = 10 if number else 0
-        dots = 16 if role == "colours" else 0
-        width = ceil(text_width(name, 11, bold=True) + text_width(f" {text}")) + 12 + dots
-        shapes = words(3, 13, "›") if number else ""
-        shapes += f'<rect x="{start}" width="{width}" height="{_CHIP_HEIGHT}" rx="4"/>'
-        for hue in range(4 if dots else 0):
-            x, y = start + 6 + hue % 2 * 6, 3 + hue // 2 * 6
-            shapes += f'<g class="rv-hue-{hue} rv-tone-3"><path d="M{x} {y}h6v6h-6z"/></g>'
-        label = f'<tspan class="rv-loop-name">{_quoted(name)}</tspan> {_quoted(text)}'
-        shapes += f'<text x="{start + dots + (width - dots) / 2:g}" y="13">{label}</text>'
-        yield _Piece(f'<g class="rv-loop-{role}">{shapes}</g>', Size(start + width, _CHIP_HEIGHT))
-
-
-def _key(key: Key, most: int) -> Iterator[_Piece]:
-    """A titled strip of swatches with their values in them. Without a title, words follow each."""
-    if not key.entries:
-        width = ceil(text_width_of(key.title))
-        yield _Piece(words(width / 2, 11, key.title), Size(width, _SWATCH_HEIGHT))
-    elif not key.title:
-        for look, text in key.entries:
-            shapes = _swatch(look, 0, _SWATCH_HEIGHT) + words(20, 11, text, "rv-left")
-            yield _Piece(shapes, Size(20 + ceil(text_width_of(text)), _SWATCH_HEIGHT))
-    else:
-        start = ceil(text_width(key.title, bold=True)) + 6
-        step = max(ceil(max(text_width(text, TICK_SIZE) for _, text in key.entries)) + 4, 14)
-        step = max(step, min(20, (most - start) // len(key.entries)))
-        shapes = words(start - 6, 11, key.title, "rv-key-title rv-right")
-        shapes += "".join(
-            _swatch(e, start + n * step, step) for n, (e, _) in enumerate(key.entries)
-        )
-        labels = [
-            ((text,), start + (n + 0.5) * step, 7.5) for n, (_, text) in enumerate(key.entries)
-        ]
-        size = Size(start + step * len(key.entries), _SWATCH_HEIGHT)
-        yield _Piece(shapes + lettered(labels, TICK_SIZE), size)
-
-
-def _swatch(look: Paint, x: int, width: int) -> str:
-    box = Box(x, 0, width, _SWATCH_HEIGHT)
-    path = outline([box])
-    shapes = (
-        f'<g class="{colour_classes(look.colour)}"><path d="{path}"/></g>' if look.colour else ""
-    )
-    if look.texture:
-        shapes += f'<path class="rv-hatch rv-hatch-{look.texture}" d="{hatching(box)}"/>'
-    if look.is_changed:
-        shapes += f'<path class="rv-moved" d="{corner(x + width, 0, 7)}"/>'
-    return f'{shapes}<path class="rv-rules" d="{path}"/>'

@@ -15,8 +15,9 @@ from ...views.grids.model import GridPicture
 from ..drawing import Tab
 from ..parts import Chart, Frame, Note
 from ..pipeline.step_to_draw import StepToDraw
-from .arrangement import Arrangement, arrange, best_arrangement
+from .arrangement import Arrangement, arrange
 from .data import script_data
+from .scales import best_arrangement
 from .svg import paint
 from .text import as_text
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from math import ceil
 from typing import NamedTuple
 
 from ...indexing import ADDRESS
@@ -13,12 +15,25 @@ from . import banks
 from .colours import Colouring, values_text
 from .formulas import value
 from .layout_grid import MOST_LABELLED_COLUMNS, LayoutGrid
-from .model import MOST_LABELLED_CELLS, NO_ELEMENT, Grid, Key, Numbering, Paint, Panel
+from .layout_words import element_label
+from .model import (
+    MOST_LABELLED_CELLS,
+    NO_ELEMENT,
+    Grid,
+    Key,
+    Numbering,
+    Paint,
+    Panel,
+    cut_if_slender,
+    cut_panels,
+)
 from .tiles import BANK, BANKS, LINE, WORD_BITS, Tile
 from .window import LONGEST_SIDE, MOST_CELLS, MOST_SLICES, Window
 
 #: Side by side, panels of labelled cells fit a page with about this many columns in all.
 _COLUMNS_ON_A_PAGE = 26
+#: Four unlabelled panels of up to this many columns fit side by side, and so many rows fit a page.
+_WIDEST_CUT_PANEL, _TALLEST_PANEL = 64, 128
 #: Places in between are drawn as unused, unless they outnumber the used ones by this much.
 _MOST_UNUSED = 4
 
@@ -63,7 +78,7 @@ def _by_holder(forward: LayoutGrid) -> tuple[Grid, list[Key]]:
     ]
     is_cropped = (groups_shown, rows_shown, shown) != (groups, rows, columns)
     across_name = "register" if tile.threads and memory == [ADDRESS] else ", ".join(memory)
-    grid = _grid(forward, _folded(tables), forward.paints, held, is_cropped)
+    grid = _side_by_side(_grid(forward, tables, forward.paints, held, is_cropped))
     title = f"{'thread' if tile.threads else holders[-1]} by {across_name or 'element'}"
     keys = [*forward.colouring.keys(), *_index_key(grid)]
     return replace(grid, facts=[title], axes=(holders[-1], across_name)), keys
@@ -92,10 +107,10 @@ def _by_bank(forward: LayoutGrid) -> tuple[Grid, list[Key]]:
     paints = by_column * (window.size // len(columns))
     for element in forward.moved:
         paints[element] = paints[element]._replace(is_changed=True)
-    if per_line > MOST_LABELLED_COLUMNS and len(elements) <= MOST_LABELLED_CELLS:
+    if has_runs := per_line > MOST_LABELLED_COLUMNS and len(elements) <= MOST_LABELLED_CELLS:
         _label_runs(paints, elements, per_line, tile)
-    grid = _grid(forward, _folded([table]), paints, held, shown != lines)
-    keys = [*colouring.keys(), *_index_key(grid)]
+    grid = _side_by_side(_grid(forward, [table], paints, held, shown != lines))
+    keys = [*colouring.keys(), *_index_key(grid, has_runs)]
     return replace(grid, facts=["line by bank"], axes=(LINE, BANK)), keys
 
 
@@ -133,12 +148,12 @@ def _mapped(forward: LayoutGrid) -> Grid:
     facts = shape_text(shape) + (
         f", with {count(padding, 'element')} of padding" if padding else ""
     )
-    names = [tile.axes[at] for at in window.plane]
     return replace(
         grid,
         title="After",
+        panels=cut_if_slender(grid.panels),
         facts=[facts],
-        axes=(names[0], names[1]) if len(names) == 2 else ("", "".join(names)),
+        axes=window.plane_names(tile.axes),
         notes=[*window.crop_note(wanted), *grid.notes],
         panels_in_a_row=window.slices_in_a_row,
     )
@@ -160,24 +175,16 @@ def _texts(rows: Sequence[tuple[int, ...]]) -> list[str]:
     return [",".join(map(str, each)) for each in rows]
 
 
-def _folded(tables: Sequence[_Table]) -> list[_Table]:
-    """Tall tables cut into lower ones, which stand side by side."""
-    height, width = len(tables[0].rows), len(tables[0].columns)
-    if height * width * len(tables) > MOST_LABELLED_CELLS:
-        most = max(128, height // 4) if width <= 64 else height
+def _side_by_side(grid: Grid) -> Grid:
+    """With its tall panels cut into lower ones, as many of which as fit stand in a row."""
+    height, width = len(grid.panels[0].rows), len(grid.panels[0].columns)
+    if grid.size > MOST_LABELLED_CELLS:
+        most = max(_TALLEST_PANEL, height // 4) if width <= _WIDEST_CUT_PANEL else height
     else:
-        fits = (
-            n for n in (8, 16) if -(-height // n) * len(tables) * (width + 1) <= _COLUMNS_ON_A_PAGE
-        )
-        most = next(fits, 32)
-    return [
-        table._replace(
-            rows=table.rows[start : start + most],
-            elements=table.elements[start * width : (start + most) * width],
-        )
-        for table in tables
-        for start in range(0, height, most)
-    ]
+        columns = len(grid.panels) * (width + 1)
+        fitting = (n for n in (8, 16) if ceil(height / n) * columns <= _COLUMNS_ON_A_PAGE)
+        most = next(fitting, 32)
+    return replace(grid, panels=cut_panels(grid.panels, most))
 
 
 def _grid(
@@ -196,7 +203,6 @@ def _grid(
         for each in tables
     ]
     is_labelled = sum(len(each.elements) for each in tables) <= MOST_LABELLED_CELLS
-    labels: Callable[[int], tuple[str, ...]] | None = forward.element_label if is_labelled else None
     return Grid(
         tile.buffer.name,
         tile.buffer.name,
@@ -205,7 +211,7 @@ def _grid(
         list(numbering),
         forward.elements,
         forward.hooks if is_labelled else None,
-        labels,
+        partial(element_label, tile) if is_labelled else None,
         is_inverse=True,
         notes=list(_notes(tile, held, is_cropped)),
     )
@@ -220,5 +226,9 @@ def _notes(tile: Tile, held: Mapping[Hashable, int], is_cropped: bool) -> Iterat
         yield "Some places hold several elements, of which the first is drawn."
 
 
-def _index_key(grid: Grid) -> list[Key]:
-    return [Key("In each cell: the element's logical index", [])] if grid.labels else []
+def _index_key(grid: Grid, has_runs: bool = False) -> list[Key]:
+    return (
+        [Key("In each cell: the element's logical index", [], needs_labels=not has_runs)]
+        if grid.labels
+        else []
+    )

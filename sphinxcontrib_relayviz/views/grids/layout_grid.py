@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 
 from ...indexing import ADDRESS
-from ..wording import count
-from . import banks
-from .colours import Colouring, values_text
-from .kernels import type_text
-from .model import MOST_LABELLED_CELLS, Elements, Grid, Key, Paint, in_slices
-from .tiles import BANK, BANKS, LINE, Tile, bits_of
+from . import banks, layout_words
+from .colours import Colouring
+from .layout_words import place_text
+from .model import MOST_LABELLED_CELLS, Elements, Grid, Key, Paint, cut_if_slender, in_slices
+from .tiles import BANK, BANKS, LINE, Tile
 
-#: What stands before an axis's value in a cell. Any other axis has its first letter.
-_PREFIXES = {
-    **dict.fromkeys(("tx", "tid_in_wg", "thread"), "T"),
-    **dict.fromkeys(("warpid", "wid_in_wg"), "W"),
-    **dict.fromkeys(("laneid", "TLane"), "L"),
-    "wgid": "G",
-    "TCol": "C",
-}
-#: What a value of an axis of threads is called.
-_NOUNS = {"laneid": "lane", "warpid": "warp", "wid_in_wg": "warp", "wgid": "warpgroup"}
-#: With more columns than this, an address in each cell would not fit a page.
+#: With more columns than this, a label in each cell would not fit a page.
 MOST_LABELLED_COLUMNS = 32
 
 
 class LayoutGrid:
+    """Colours the elements of a tile. The inverse grids take their colours and hooks from it."""
+
     def __init__(
         self,
         tile: Tile,
@@ -80,13 +70,11 @@ class LayoutGrid:
         held = tile.by_element(self.holders)
         sets = {each: number for number, each in enumerate(dict.fromkeys(held))}
         numbers = {row: n for n, row in enumerate(sorted({row for each in sets for row in each}))}
-        first_row = dict(
-            zip(reversed(tile.elements), reversed(range(len(tile.elements))), strict=True)
-        )
+        first_row = {element: row for row, element in reversed(list(enumerate(tile.elements)))}
         rows = [first_row.get(element, 0) for element in range(tile.window.size)]
         return Elements(
             tile.window,
-            {number: _place_text(self.holders, row) for row, number in numbers.items()},
+            {number: place_text(self.holders, row) for row, number in numbers.items()},
             [tuple(numbers[row] for row in each) for each in sets],
             list(map(sets.__getitem__, held)),
             {name: list(map(tile.columns[name].__getitem__, rows)) for name in others},
@@ -96,9 +84,8 @@ class LayoutGrid:
     def paints(self) -> list[Paint]:
         """Those of the elements. In a labelled grid, each holder's cells share an outline."""
         coloured = self.tile.by_element(self.colouring.names)
-        outlined = (
-            self.elements.set_of if self.is_labelled and self.tile.threads else [0] * len(coloured)
-        )
+        is_outlined = self.is_labelled and self.tile.threads
+        outlined = self.elements.set_of if is_outlined else [0] * len(coloured)
         keys = list(zip(coloured, outlined, strict=True))
         known = {key: self._paint(*key) for key in dict.fromkeys(keys)}
         paints = list(map(known.__getitem__, keys))
@@ -109,15 +96,16 @@ class LayoutGrid:
     def _paint(self, values: Sequence[tuple[int, ...]], holder: int) -> Paint:
         if not values:
             return Paint()
-        return self.colouring.paint(list(map(self.colouring.owner_of, values)))._replace(
-            group=holder
-        )
+        owners = list(map(self.colouring.owner_of, values))
+        return self.colouring.paint(owners)._replace(group=holder)
 
     def _in_runs(self) -> list[Paint]:
         """The paints, with one label for each run of addresses."""
         tile, paints = self.tile, list(self.paints)
         addresses = [each[0][0] if each else None for each in tile.by_element([ADDRESS])]
-        for run in banks.runs(addresses, tile.window.sizes[-1], banks.vector_length(tile)):
+        for run in banks.runs(
+            addresses, tile.window.sizes[tile.window.plane[1]], banks.vector_length(tile)
+        ):
             if (first := addresses[run.start]) is not None:
                 lines = banks.address_lines(tile, first, first + len(run) - 1)
                 paints[run.start : run.stop] = (paints[at]._replace(lines=lines) for at in run)
@@ -128,118 +116,45 @@ class LayoutGrid:
         return self.tile.by_element(self.tile.axes)
 
     def hooks(self, element: int) -> Mapping[str, str]:
-        found = {"owners": "; ".join(_place_text(self.tile.axes, e) for e in self._places[element])}
+        found = {"owners": "; ".join(place_text(self.tile.axes, e) for e in self._places[element])}
         return found | {"changed": ""} if element in self.moved else found
 
-    def element_label(self, element: int) -> tuple[str, ...]:
-        """An element's index or, where that would be long, its position in row-major order."""
-        window = self.tile.window
-        is_short = len(window.shape) <= 2 or not window.is_whole or not self.tile.is_index_map
-        return (",".join(map(str, window.index_of(element))) if is_short else str(element),)
-
     def _label(self, element: int) -> tuple[str, ...]:
-        tile, found = self.tile, self._places[element]
-        if not found:
+        if not (places := self._places[element]):
             return ()
-        if tile.is_index_map:
-            return self.element_label(element)
-        if tile.has_banks:
-            return banks.address_lines(tile, found[0][0], found[0][0])
-        texts = {
-            name: self._prefix(name) + values_text(sorted(set(values)))
-            for name, values in zip(tile.axes, zip(*found, strict=True), strict=True)
-        }
-        first = texts.pop(self.holders[-1])
-        return (first, " ".join(texts.values())) if texts else (first,)
+        if self.tile.is_index_map:
+            return layout_words.element_label(self.tile, element)
+        return layout_words.place_label(self.tile, places, self.holders[-1])
 
-    def _prefix(self, name: str) -> str:
-        if name == ADDRESS:
-            return "r" if self.tile.threads else ""
-        is_taken = (
-            sum(_PREFIXES.get(e, e[0]) == _PREFIXES.get(name, name[0]) for e in self.tile.axes) > 1
-        )
-        return name if is_taken else _PREFIXES.get(name, name[0])
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has too many columns for a label in each cell."""
+        window = self.tile.window
+        return len(window.plane) == 2 and window.sizes[window.plane[1]] > MOST_LABELLED_COLUMNS
+
+    @property
+    def has_runs(self) -> bool:
+        """Whether its runs of addresses have a label each, as its cells have no room for theirs."""
+        return self.is_labelled and self.is_wide and self.tile.has_banks and self.tile.replicas == 1
 
     def grid(self) -> Grid:
         tile, window = self.tile, self.tile.window
-        is_wide = (
-            tile.has_banks and len(window.plane) == 2 and window.sizes[-1] > MOST_LABELLED_COLUMNS
-        )
-        panels, paints = in_slices(
-            window, self._in_runs() if is_wide and self.is_labelled else self.paints
-        )
+        panels, paints = in_slices(window, self._in_runs() if self.has_runs else self.paints)
         notes = [*window.crop_note(tile.wanted), banks.conflicts(tile) if tile.has_banks else ""]
         return Grid(
             tile.buffer.name,
             tile.buffer.name or ("Before" if tile.is_index_map else ""),
-            [self.description()],
-            panels,
+            [layout_words.description(tile)],
+            cut_if_slender(panels),
             paints,
             self.elements,
             self.hooks if self.is_labelled else None,
             self._label if self.is_labelled else None,
-            self._axis_names(),
+            window.plane_names(tile.dimensions) if tile.is_index_map else ("", ""),
             notes=list(filter(None, notes)),
             panels_in_a_row=window.slices_in_a_row,
         )
 
-    def _axis_names(self) -> tuple[str, str]:
-        names = [
-            self.tile.layout.dimensions[at]
-            for at in self.tile.window.plane
-            if self.tile.is_index_map
-        ]
-        return (names[0], names[1]) if len(names) == 2 else ("", "".join(names))
-
-    def description(self) -> str:
-        """Such as ``8×16 over 32 lanes, 4 each``."""
-        tile = self.tile
-        parts = [type_text(tile.window.shape, tile.dtype, tile.buffer.scope)]
-        if tile.has_banks and not bits_of(tile.dtype):
-            parts.append(f"taken as {tile.bits}-bit elements")
-        if tile.threads and tile.is_complete:
-            parts += self._spread()
-        parts += [f"{count(tile.replicas, 'replica')} of each element"] if tile.replicas > 1 else []
-        parts += [f"at {name} = {value}" for name, value in tile.fixed.items()]
-        return ", ".join(parts)
-
-    def _spread(self) -> list[str]:
-        tile = self.tile
-        held = Counter(
-            row[: len(tile.threads)] for row in set(tile.rows([*tile.threads, *tile.axes]))
-        )
-        shares = sorted(set(held.values()))
-        nouns = [count(len(set(tile.columns[e])), _NOUNS[e]) for e in tile.threads if e in _NOUNS]
-        is_lanes = tile.threads[-1] == "laneid" and len(nouns) == len(tile.threads)
-        is_threads = _PREFIXES.get(tile.threads[-1]) == "T"
-        who = (
-            " of ".join(reversed(nouns))
-            if is_lanes
-            else count(len(held), "thread" if is_threads else "holder")
-        )
-        each = str(shares[0]) if len(shares) == 1 else f"{shares[0]} to {shares[-1]}"
-        return [f"over {who}", f"{each} each"]
-
     def keys(self) -> list[Key]:
-        tile, keys = self.tile, self.colouring.keys()
-        if not self.is_labelled:
-            return keys
-        if tile.is_index_map:
-            is_index = "," in self.element_label(0)[0] or len(tile.dimensions) == 1
-            words = ",".join(tile.dimensions) if is_index else "its position in row-major order"
-            return [*keys, Key(f"In each cell: {words}, before the map", [])]
-        if tile.has_banks or tile.axes == [ADDRESS]:
-            return [
-                *keys,
-                Key(f"In each cell: the address{', and b the bank' * tile.has_banks}", []),
-            ]
-        names = {ADDRESS: f"the register, {ADDRESS}"} if tile.threads else {}
-        said = (
-            f"{self._prefix(each)} is {names.get(each, each)}".removeprefix(" is ")
-            for each in tile.axes
-        )
-        return [*keys, Key(f"In each cell: {'; '.join(said)}", [])]
-
-
-def _place_text(names: Sequence[str], values: Sequence[int]) -> str:
-    return " ".join(f"{name}={value}" for name, value in zip(names, values, strict=True))
+        labels = Key(layout_words.labels_key(self.tile), [], needs_labels=not self.has_runs)
+        return [*self.colouring.keys(), *([labels] if self.is_labelled else [])]

@@ -81,7 +81,8 @@ def _pictures(forward: LayoutGrid) -> list[GridPicture]:
 def _close_up(whole: LayoutGrid, kernel: Indexing) -> list[GridPicture]:
     """For a tile too large for labels: its corner with them, in the same colours."""
     tile = whole.tile
-    if whole.is_labelled or tile.is_index_map or tile.layout.is_row_major or tile.fixed:
+    has_labels = whole.has_runs or (whole.is_labelled and not whole.is_wide)
+    if has_labels or tile.is_index_map or tile.layout.is_row_major or tile.fixed:
         return []
     size = (_CORNER[0], BANKS * WORD_BITS // max(tile.bits, 16)) if tile.has_banks else _CORNER
     corner = Tile(tile.buffer, kernel, tile.symbols, tile.window.shape, tile.dtype, {}, size)

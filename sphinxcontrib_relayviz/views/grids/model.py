@@ -10,6 +10,8 @@ from .window import Window
 
 #: A grid of up to this many cells has words, and a hook in HTML, for each cell.
 MOST_LABELLED_CELLS = 1024
+#: So many rows of labelled cells fill a page.
+_TALLEST_LABELLED = 32
 #: The element of a cell that holds none, such as padding.
 NO_ELEMENT = -1
 
@@ -100,10 +102,12 @@ class Grid:
 
 
 class Key(NamedTuple):
-    """What some colours stand for."""
+    """What some colours stand for or, with no entries, what the labels mean."""
 
     title: str
     entries: Sequence[tuple[Paint, str]]
+    #: True if it explains the cells' own labels, and so is left out where those do not fit.
+    needs_labels: bool = False
 
 
 class NestEntry(NamedTuple):
@@ -145,3 +149,21 @@ def panels_of(window: Window, paints: tuple[int, ...]) -> list[Panel]:
         Panel(title, rows, columns, paints[positions.start : positions.stop], positions)
         for title, rows, columns, positions in window.slices()
     ]
+
+
+def cut_panels(panels: Sequence[Panel], most_rows: int) -> list[Panel]:
+    """Each panel in pieces of at most so many rows."""
+    pieces = []
+    for title, rows, columns, paints, elements in panels:
+        for top in range(0, len(rows), most_rows):
+            cells = slice(top * len(columns), (top + most_rows) * len(columns))
+            own = rows[top : top + most_rows]
+            pieces.append(Panel(title, own, columns, paints[cells], elements[cells]))
+    return pieces
+
+
+def cut_if_slender(panels: Sequence[Panel]) -> Sequence[Panel]:
+    """Labelled panels that would run down several pages, in pieces that can stand side by side."""
+    is_labelled = sum(len(each.paints) for each in panels) <= MOST_LABELLED_CELLS
+    is_slender = len(panels[0].rows) > _TALLEST_LABELLED
+    return cut_panels(panels, _TALLEST_LABELLED) if is_labelled and is_slender else panels

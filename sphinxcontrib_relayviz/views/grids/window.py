@@ -64,6 +64,11 @@ class Window(NamedTuple):
         sizes = [n for at, n in enumerate(self.sizes) if at not in self.plane and n > 1]
         return sizes[-1] if len(sizes) > 1 else 0
 
+    def plane_names(self, dimensions: Sequence[str]) -> tuple[str, str]:
+        """Of the names of all dimensions, those of a slice's rows and of its columns."""
+        down, across = ["", "", *(dimensions[at] for at in self.plane)][-2:]
+        return down, across
+
     def index_of(self, position: int) -> tuple[int, ...]:
         found = []
         for values in reversed(self.ranges):

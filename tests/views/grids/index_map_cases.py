@@ -42,6 +42,11 @@ def case_a_map_that_tvm_gives_no_shape_to_is_drawn_up_to_its_last_element():
     assert "After: 5×4×1, with 11 elements of padding" in text
 
 
+def case_dimensions_named_like_axes_are_kept_apart_from_them():
+    found = drawn(tir.IndexMap.from_func(lambda ax0, ax1: [ax1, ax0]), shapes="2x3")
+    assert found.owners()[1, 2] == {owner(out0=2, out1=1)}
+
+
 def case_three_channels_are_padded_to_a_block_of_four():
     index_map = tir.IndexMap.from_func(lambda n, c, h, w: [n, c // 4, h, w, c % 4])
     text = drawn(index_map, shapes="1x3x2x2").text()

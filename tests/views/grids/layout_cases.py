@@ -8,7 +8,7 @@ import tvm
 from tvm.tirx import layout
 from tvm.tirx.layout import Axis, Iter, R, S, TileLayout, laneid, warpid
 
-from sphinxcontrib_relayviz.errors import OptionError
+from sphinxcontrib_relayviz.errors import OptionError, RelayvizError
 from tests.readers.cases import raises
 from tests.readers.tir.tir_programs import tirx
 from tests.views.grids.drawing import drawn, owner, redrawn, series_of
@@ -145,6 +145,17 @@ def case_a_large_tile_has_no_cell_labels_but_a_close_up_and_a_larger_one_is_crop
     assert "L31:W0:r5" in corner.text
     cropped = drawn(TileLayout(S[(1024, 1024) : (1, 1024)])).text()
     assert "Cropped to [0:128, 0:256]: 128×256 of 1024×1024." in cropped
+
+
+def case_a_slender_tile_is_cut_into_pieces_that_stand_side_by_side():
+    value = TileLayout(S[(128, 2) : (1 @ Axis.get("tid_in_wg"), 1)])
+    found = drawn(value)
+    assert found.owners() == applied(value, (128, 2)) and found.charts()[0].height < 1100
+
+
+def case_a_layout_that_tvm_cannot_apply_is_refused_with_its_reason():
+    with raises(RelayvizError, "cannot draw this ComposeLayout: .*TVM cannot apply"):
+        drawn(swizzled(SPREAD, 1, 1, 1))
 
 
 def case_a_kernel_shows_the_layouts_of_its_buffers():
