@@ -7,7 +7,7 @@ result = Σ sharesᵢ * expertᵢ(x)
 from collections.abc import Collection
 from itertools import combinations
 
-from ..blocks import Block
+from ..blocks import Block, attends
 from ..idiom import require
 from .tracing import paths
 from .tracing.site import Contents
@@ -53,14 +53,15 @@ def check_mixture(block: Block) -> str:
     require(joins[-1:] in (["add"], ["sum"]), "it does not end in a sum")
     if any(part.idiom.id == "experts" for part in block.parts):
         return ""
-    require(not _CHOICES.isdisjoint(block.names) and block.heavy > _FEWEST, "it has no router")
+    is_weighed = joins.count("multiply") >= _FEWEST and not _CHOICES.isdisjoint(block.names)
+    require(is_weighed and not attends(block), "it has no router")
     contents = Contents(block)
     total = next(contents.last_first("add"), None)
     terms = (
         paths.cone(total, lambda t: t.name == "add" and len(t.data) > 1).sources if total else []
     )
     weighed = [found for term in terms if (found := _share_and_answer(term))]
-    require(len(weighed) >= _FEWEST, "its terms are not weighed by a router")
+    require(len(weighed) == len(terms) >= _FEWEST, "its terms are not weighed by a router")
     for (share, answer), (other, another) in combinations(weighed, 2):
         require(_chooser(share) is _chooser(other), "its shares come from several routers")
         require(not paths.same(share, other), "two have one share")

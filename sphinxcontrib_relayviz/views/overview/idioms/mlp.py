@@ -130,9 +130,12 @@ def _is_nonlinear(middle: Sequence[Tensor], operations: Sequence[Operation]) -> 
 
 def _activation(operations: Sequence[Operation], is_gated: bool) -> str:
     """The name of the activation, if the operations between the layers amount to one alone."""
-    # What follows a norm is its scale and shift.
-    earlier = takewhile(lambda each: each.name not in NORMS, operations)
-    telling = [e.name for e in earlier if e.joins or not (e.name in _NEUTRAL or e.integer)]
+    telling: list[str] = []
+    for each in operations:
+        if each.name in NORMS and telling:
+            break  # What follows the activation and a norm is that norm's scale and shift.
+        if each.joins or not (each.name in _NEUTRAL or each.name in NORMS or each.integer):
+            telling.append(each.name)
     if is_gated and "multiply" in telling:
         telling.remove("multiply")
     is_named = len(telling) == 1 and telling != ["activation"]

@@ -46,13 +46,17 @@ def _windows_tile(conv: Tensor, block: Block) -> bool:
         return False
     if isinstance(dilation, tuple) and set(dilation) != {1}:
         return False
-    if isinstance(strides := attribute(conv, "strides", "stride"), tuple):
-        return strides == window
-    # A kernel may not say its strides. Then as many windows as fit must cover the image.
-    return len(window) == len(given) and all(
-        isinstance(size, int) and isinstance(tiles, int) and whole == size * tiles
+    strides = attribute(conv, "strides", "stride")
+    if (strides or window) != window or len(window) != len(given):
+        return False
+    # A kernel does not say its padding or dilation, but they would change the number of tiles.
+    sizes = [
+        (size, tiles, whole)
         for size, tiles, whole in zip(window, result, given, strict=True)
-    )
+        if isinstance(size, int) and isinstance(tiles, int) and isinstance(whole, int)
+    ]
+    is_known = bool(strides) or len(sizes) == len(window)
+    return is_known and all(tiles == whole // size for size, tiles, whole in sizes)
 
 
 def _makes_a_sequence(members: list[Block]) -> bool:

@@ -42,7 +42,10 @@ def _terms(total: Tensor, contents: Contents) -> list[Tensor]:
 
 def _is_skip(term: Tensor, terms: list[Tensor], contents: Contents) -> bool:
     """Whether one term of a sum only fits, to the others, a value that those come from."""
-    others = (each for each in terms if each is not term)
+    # An inner add that has this term in it is no other term.
+    others = (
+        each for each in terms if each is not term and (each.name != "add" or term not in each.data)
+    )
     branch = {tensor for each in others for tensor in contents.ancestors(each)}
     lineage = list(paths.lineage(term, _fits))
     skip = list(takewhile(lambda each: each not in branch, lineage))

@@ -51,26 +51,35 @@ class SideValues:
 
     def id_of(self, block: Block) -> str:
         """The id of the idiom that the result of a block is. Empty if none, or several."""
-        found = self._found.get(block.vertices[-1], {})
+        results = self._tracer.computed_by(block.vertices[-1])[-1:]
+        # A reshape of a table is that table.
+        forms = (
+            each for result in results for each in walk(result, paths.keeps_order) if each.vertex
+        )
+        found = next(filter(None, (self._found.get(each.vertex) for each in forms)), {})
         return next(iter(found)) if len(found) == 1 else ""
 
     @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self._blocks)
+
+    @cached_property
     def _found(self) -> dict[Vertex | None, dict[str, None]]:
-        tracer = Tracer(self._blocks)
-        for result in self._results(tracer, {"matmul", "attention"}):
+        """For each vertex beside the main path, the ids of the idioms that it is used as."""
+        for result in self._results({"matmul", "attention"}):
             with suppress(Mismatch):
                 self._note_attention(read_attention(result))
         joins = any("concat" in block.names for block in self._blocks)
-        for result in self._results(tracer, {"add", "subtract", "concat"}) if joins else ():
+        for result in self._results({"add", "subtract", "concat"}) if joins else ():
             with suppress(Mismatch):
                 for table in read_rotation(result).tables:
                     self._note(table, "rotary-table", lambda each: "float" in each.dtype)
         return self._ids
 
-    def _results(self, tracer: Tracer, names: set[str]) -> Iterator[Tensor]:
+    def _results(self, names: set[str]) -> Iterator[Tensor]:
         for block in self._blocks:
             if block.role is Role.MAIN and not names.isdisjoint(block.names):
-                yield from (each for each in tracer.inside(block) if each.name in names)
+                yield from (each for each in self._tracer.inside(block) if each.name in names)
 
     def _note(self, start: Tensor, id: str, is_same: paths.Test) -> None:
         """Note a value, and the earlier forms of it: those of its ancestors that ``is_same``."""

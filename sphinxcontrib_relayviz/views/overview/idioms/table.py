@@ -24,6 +24,9 @@ from .stacked_sum import find_stacked_sum
 
 _ATTENTION = Trait.ATTENTION | Trait.SUBLAYER
 _LEVEL = Trait.LEVEL | Trait.STAYS_CLOSED
+_MIXTURE = Idiom(
+    "mixture-of-experts", "mixture of experts", None, "", Trait.SUBLAYER, check=check_mixture
+)
 
 # fmt: off
 #: Each is as good as one operator, and is found before any formula or layer can take it apart.
@@ -56,11 +59,12 @@ OF_LAYERS = (
 )
 #: Branches that have just been joined are checked for these, whose traits later stages need.
 OF_BRANCHES = (
-    Idiom("mixture-of-experts", "mixture of experts", traits=Trait.SUBLAYER, check=check_mixture),
+    _MIXTURE,
     Idiom("recurrence", "recurrence", traits=Trait.STAYS_CLOSED, check=check_recurrence),
 )
 #: A block is checked for these only when it has to be put into words.
 OF_FINISHED_BLOCKS = (
+    _MIXTURE,  # Once its adds are fused into its experts, it is taken for a block with a skip.
     Idiom("lstm-cell", "LSTM cell", check=check_lstm_cell),
     Idiom("gru-cell", "GRU cell", check=check_gru_cell),
     Idiom("inverted-bottleneck", "inverted bottleneck", check=check_inverted_bottleneck),

@@ -1,13 +1,14 @@
 """The line under a block's title, which says what is in it."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from ...graph.counts import is_operator
 from ...wording import count, shape_text, some
 from ..blocks import Block
 from ..idiom import NO_IDIOM, Idiom, Trait
 from ..idioms.naming import recognise
-from ..operations import CONVOLUTIONS
+from ..operations import CONVOLUTIONS, HEAVY
 from .operators import commonest, operation_words
 from .stacks import holds_attention, is_stack
 from .titles import WORDED, describe, is_residual, outline
@@ -51,11 +52,12 @@ def _of_idiom(core: Block, title: str) -> str:
     name = core.title if core.title != title else ""
     note = "" if core.has(Trait.ATTENTION) else core.note
     said = ": ".join(filter(None, (name, note)))
-    # A fused kernel may end in the add of the skip.
+    # A fused kernel may go on after the idiom's last layer, as with the add of the skip.
     last = core.parts[-1].core or core.parts[-1]
     is_fused = core.heavy > 1 and last.is_atom and last.heavy
-    adds = is_fused and any(each.joins and each.name == "add" for each in last.operations)
-    return ", ".join(filter(None, (said, "then add" if adds else "")))
+    later = takewhile(lambda each: each.name not in HEAVY, reversed(last.operations))
+    joins = [each.name for each in later if each.joins][::-1] if is_fused else []
+    return ", ".join(filter(None, (said, f"then {' · '.join(joins)}" if joins else "")))
 
 
 def _of_inner_repeats(units: Sequence[Block]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...scene.cards import region_title
 from ..blocks import Block, Path, attends
-from ..idiom import NO_IDIOM, Trait
+from ..idiom import Trait
 from ..idioms.naming import recognise
 from ..idioms.tracing.site import Contents
 from ..operations import WEIGHTED
@@ -145,7 +145,10 @@ def _common_title(units: Sequence[Block]) -> str:
 
 def is_residual(block: Block) -> bool:
     """Whether it adds its input to what a branch makes of that."""
-    return block.kind == "residual" and recognise(block)[0] is not NO_IDIOM
+    return block.kind == "residual" and recognise(block)[0].id in (
+        "residual",
+        "inverted-bottleneck",
+    )
 
 
 def _function_name(block: Block) -> str:

@@ -59,13 +59,15 @@ def test_what_is_added_to_the_scores_is_named_by_what_it_is_made_of(write, title
     assert [card.title for card in first(model.graph(x)).cards if "side" in card.states] == [title]
 
 
-def test_cosines_that_turn_nothing_are_no_rotary_table():
+@pytest.mark.parametrize("second", ["sin", "cos"])
+def test_only_cosines_and_sines_are_a_rotary_table_and_a_reshape_of_it_is_too(second):
     model = Model()
     x, angles = model.embed("tokens", ""), model.add("op", op="arange", shape=(8, 4))
-    waves = model.op("cos", angles), model.op("cos", angles)
+    waves = [model.chain(angles, op, "reshape") for op in ("cos", second)]
     for _ in range(3):
         x = model.layer(x, "", table=waves)
-    assert not [word for word in words(model.graph(x)) if "rotary" in word]
+    found = {word for word in words(model.graph(x)) if "rotary" in word}
+    assert found == ({"rotary table", "rotary embedding"} if second == "sin" else set())
 
 
 def test_a_stack_that_attends_to_another_value_is_no_decoder():
