@@ -51,10 +51,11 @@ lint: .venv/check/ready node_modules/.package-lock.json
 	.venv/check/bin/lint-imports
 	npm run --silent lint
 
-bench: .venv/relay/tested .venv/relax/ready .venv/torch/ready
+bench: .venv/relay/tested .venv/relax/tested .venv/torch/ready
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.sizes
 	$(BIN)/python -m benchmarks.models
+	$(BIN)/python -m benchmarks.imported
 	$(BIN)/python -m benchmarks.grids
 	$(BIN)/python -m benchmarks.links
 

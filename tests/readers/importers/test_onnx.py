@@ -31,7 +31,9 @@ def test_code_that_imports_a_model_itself_draws_its_own_module(tmp_path):
 def test_the_warning_about_unimported_nodes_is_repeated_from_the_cache(tmp_path):
     site = Site(tmp_path)
     text = f"{HEADER} g (float[3, 3] x) => (float y) {{ e = Exp(x) y = Det(e) }}"
-    site.write("model.onnx", onnx.parser.parse_model(text).SerializeToString())
+    # As Hugging Face's cache holds a model.
+    site.write("blobs/8fbe", onnx.parser.parse_model(text).SerializeToString())
+    (site.source / "model.onnx").symlink_to("blobs/8fbe")
     site.page("index", directive(argument="model.onnx"))
     first, second = site.build(), site.build("html", "-D", "relayviz_execute=cached")
     [(where, message)] = first.warnings
