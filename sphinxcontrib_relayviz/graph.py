@@ -224,6 +224,9 @@ class GeneratedCode:
     #: The name of its Pygments lexer: ``c``, ``cuda``, ``llvm``.
     language: str
     text: str
+    #: For each buffer that it takes, the product of the sizes that are not symbolic. They help to
+    #: tell which calls it computes. Older files have none, which is no difference in the code.
+    buffer_sizes: tuple[int, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -167,7 +167,7 @@ def test_text_that_no_step_has_is_a_warning(options):
 def test_the_trimmed_text_beside_a_picture_keeps_its_cards_lines():
     program = drawing(SERIES[3:4], ir=True, start_at="sigmoid", end_at="exp").steps[0].tabs[0].text
     assert program.text == "%2 = sigmoid(%1);\n%3 = exp(%2);"
-    assert [span for span in program.lines if span != (0, 0)] == [(1, 1), (2, 2)]
+    assert [span for span in program.lines if span != (0, 0)] == [(1, 1), (2, 2), (2, 2)]
 
 
 def test_trimming_with_no_text_is_a_warning_and_the_view_with_none_an_error():

@@ -13,6 +13,7 @@ from ...options import ViewOptions
 from ...views.graph.model import Vertex
 from ...views.graph.steps import ViewTab
 from ...views.graph.text.excerpt import program_text
+from ...views.graph.text.kernel_links import kernels_by_vertex
 from ...views.graph.text.trimming import trimmed_program
 from ...views.scene.details import table
 from ...views.scene.model import Extent, Scene, SceneSet
@@ -109,7 +110,10 @@ class TabRenderer:
             self._painter.picture(scene, title, tab.description, marked[number])
             for number, (title, scene) in enumerate(titled)
         ]
-        details = compact(table(scene_set, costs.facts)) if is_html else ""
+        details = ""
+        if is_html:
+            kernels = kernels_by_vertex(tab.view_graph, tab.generated)
+            details = compact(table(scene_set, costs.facts, kernels))
         graph = GraphPictures(_paired(pictures, loops), details, (), order, *costs.exact_totals())
         return graph, scene_set
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...errors import Diagnostic
-from ...graph import Graph, Series, Step
+from ...graph import GeneratedCode, Graph, Series, Step
 from ...limits import refuse_if_huge
 from ...selector import parse_selectors
 from ..wording import count
@@ -53,6 +53,8 @@ class ViewTab:
     #: For each selector in the options that it matches nothing of, a warning.
     unmatched: Mapping[str, Diagnostic] = field(default_factory=dict)
     focused: bool = False
+    #: The code that is generated from it, if it is in the last program before that code.
+    generated: Sequence[GeneratedCode] = ()
 
     @property
     def marks(self) -> dict[str, int]:
@@ -84,6 +86,9 @@ def view_steps(series: Series, options: ViewOptions) -> Iterator[ViewStep]:
     """The steps that the options ask for, in the order in which they are shown."""
     shown = shown_steps(series, options.step)
     programs = _program_steps(series, _followed(series, shown, options), options)
+    if programs and series[shown[-1].number].generated:
+        for tab in programs[max(programs)].tabs:
+            tab.generated = series[shown[-1].number].generated
     for each in shown:
         if each.unchanged:
             yield ViewStep("", each.nothing_changed(), {}, unchanged=each.unchanged)

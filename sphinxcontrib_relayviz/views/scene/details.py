@@ -1,6 +1,6 @@
 """All that the viewer shows and searches. ``static/script/types.d.ts`` describes the table."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..graph.model import Vertex
@@ -29,8 +29,15 @@ _EFFECTS = {
 }
 
 
-def table(scene_set: SceneSet, facts: Facts = lambda vertices: ()) -> dict[str, Any]:
-    """Vertices that differ only in names share an entry of ``kinds``, which keeps pages small."""
+def table(
+    scene_set: SceneSet,
+    facts: Facts = lambda vertices: (),
+    kernels: Mapping[Vertex, Sequence[str]] | None = None,
+) -> dict[str, Any]:
+    """The table of a scene set. ``kernels`` names the generated code of each vertex.
+
+    Vertices that differ only in names share an entry of ``kinds``, which keeps pages small.
+    """
     vertices, kinds = scene_set.vertices, dict[_Kind, int]()
     index = {vertex: at for at, vertex in enumerate(vertices)}
     columns = {
@@ -48,23 +55,49 @@ def table(scene_set: SceneSet, facts: Facts = lambda vertices: ()) -> dict[str, 
             for at, each in enumerate(vertices)
         ],
     }
-    titles: dict[tuple[int, int], str] = {}
-    for at, size, title in _blocks(scene_set):
-        titles[at, size] = titles.get((at, size)) or title
-    blocks: dict[str, dict[str, Any]] = {}
-    for (at, size), title in titles.items():
+    return {
+        "kinds": [kind.as_data() for kind in kinds],
+        "vertices": columns,
+        "blocks": _blocks(scene_set, facts),
+        "replacements": {
+            at: index[each.replacement]
+            for at, each in enumerate(vertices)
+            # One that was there before only read the removed vertex, and does none of its work.
+            if each.replacement and each.replacement.mark == "added" and each.replacement in index
+        },
+        "kernels": {index[each]: names for each, names in (kernels or {}).items() if each in index},
+    }
+
+
+def _blocks(scene_set: SceneSet, facts: Facts) -> dict[str, dict[str, Any]]:
+    """What is known of each block beyond its vertices, by its first vertex and its size."""
+    parts: dict[tuple[int, int], Card | Frame | None] = {}
+    for at, size, part in _runs(scene_set):
+        parts[at, size] = parts.get((at, size)) or part
+    blocks = {}
+    for (at, size), part in parts.items():
         fields = {
-            "title": printable(title),
+            "title": printable(part.title) if part else "",
+            "shown": printable(_other_words(part)) if isinstance(part, Card) else "",
             "name": printable(scene_set.unit_names.get((at, size), "")),
-            "facts": _rows(facts(vertices[at : at + size])),
+            "facts": _rows(facts(scene_set.vertices[at : at + size])),
         }
         if given := {name: value for name, value in fields.items() if value}:
             blocks[f"{at}:{size}"] = given
-    return {"kinds": [kind.as_data() for kind in kinds], "vertices": columns, "blocks": blocks}
+    return blocks
 
 
-def _blocks(scene_set: SceneSet) -> Iterator[tuple[int, int, str]]:
-    """The first vertex, size and title of every block. The units of a repeat have no title."""
+def _other_words(card: Card) -> str:
+    """What a card says besides its title, its result and its marks."""
+    lines = (text for text, kind in card.lines if kind in ("note", "caveat"))
+    return " ; ".join(filter(None, (card.aside, *lines)))
+
+
+def _runs(scene_set: SceneSet) -> Iterator[tuple[int, int, Card | Frame | None]]:
+    """The first vertex, size and card of each block, and of each call that a card words anew.
+
+    The units of a repeat have no card.
+    """
     pending, seen = [(0, 0)], set()
     for number, base in pending:
         if (number, base) in seen:
@@ -76,15 +109,15 @@ def _blocks(scene_set: SceneSet) -> Iterator[tuple[int, int, str]]:
             if part.extent is None:
                 continue
             at, size, times, opens, function = part.extent
-            if opens is not None and function is not None:
-                pending.append((opens, function))
-            elif opens is not None or size * times > 1:
-                yield base + at, size * times, part.title
-                for start in range(base + at, base + at + size * times, size):
-                    if times > 1:
-                        yield start, size, ""
-                    if opens is not None:
-                        pending.append((opens, start))
+            is_block = function is None and (opens is not None or size * times > 1)
+            if is_block or part.title != title_of(scene_set.vertices[base + at].node):
+                yield base + at, size * times, part
+            starts = range(base + at, base + at + size * times, size)
+            yield from ((start, size, None) for start in starts if times > 1)
+            if opens is not None:
+                pending += [
+                    (opens, start) for start in (starts if function is None else [function])
+                ]
 
 
 class _Kind(NamedTuple):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
+from math import prod
 from typing import Any
 
 from ....errors import RelayvizError
@@ -12,6 +13,7 @@ from ....graph import GeneratedCode
 from ...common.faults import cause
 from ...common.objects import text
 from ...common.quiet import captured_stderr
+from ...tir.syntax import ir
 from .building import Build, build, build_lowered, finish_build, module_of
 from .forms import attribute, is_threaded, is_unlowered, needs_tirx_pipeline
 from .history import earlier_forms, keeping_history
@@ -99,7 +101,14 @@ def _sources(kernels: Kernels, target: Any, written: Callable[[], str]) -> Itera
             reason = cause(error, written())
             raise CodegenError(f"cannot compile {name} for {kind}: {reason}") from None
         split_off |= result.kernel_names() - result.stages[0].keys()
-        yield GeneratedCode(name, _LANGUAGES.get(kind, "text"), result.source.strip("\n") + "\n")
+        source, sizes = result.source.strip("\n") + "\n", _buffer_sizes(kernels.by_name[name])
+        yield GeneratedCode(name, _LANGUAGES.get(kind, "text"), source, sizes)
+
+
+def _buffer_sizes(kernel: Any) -> tuple[int, ...]:
+    """As ``GeneratedCode.buffer_sizes``."""
+    buffers = filter(ir.is_buffer, ir.parameters(kernel))
+    return tuple(prod(ir.integer(size) or 1 for size in buffer.shape) for buffer in buffers)
 
 
 def _hosts_first(kernels: dict[str, Any]) -> list[str]:

@@ -1,7 +1,7 @@
 """Finds what took the place of each removed vertex, so that the two can be shown together."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Set
 
 from ..model import Vertex, ViewGraph
 
@@ -9,15 +9,16 @@ from ..model import Vertex, ViewGraph
 def find_replacements(
     before: ViewGraph, after: ViewGraph, successor: Mapping[Vertex, Vertex]
 ) -> dict[Vertex, Vertex]:
-    """By a weight that both take, or else by what reads them. ``after`` is marked already."""
+    """For each removed vertex, the added one that took its place, or else the one that read it.
+
+    An added vertex takes a removed one's place if it takes the same weight, or if the same vertex
+    reads it. ``after`` is marked already.
+    """
     takers: dict[Hashable, list[Vertex]] = defaultdict(list)
     for vertex in after.vertices:
         for weight in _weights(vertex) if vertex.mark == "added" else ():
             takers[weight].append(vertex)
-    # Where all was rewritten and no weight stays, nothing tells which part became which.
-    if not any(
-        vertex.operands and vertex.node.kind != "output" for vertex in successor
-    ) and not any(weight in takers for vertex in before.vertices for weight in _weights(vertex)):
+    if not _has_landmarks(before, after, successor, takers.keys()):
         return {}
     replacements: dict[Vertex, Vertex] = {}
     #: Those whose replacement stands in their very place, and is not just a reader.
@@ -45,6 +46,23 @@ def find_replacements(
             elif source not in sure:
                 replacements[source] = new
     return replacements
+
+
+def _has_landmarks(
+    before: ViewGraph,
+    after: ViewGraph,
+    successor: Mapping[Vertex, Vertex],
+    weights_taken: Set[Hashable],
+) -> bool:
+    """Whether anything tells which part became which: an operator or a weight that stays.
+
+    Lowering needs neither, since it puts each kernel where its operator was.
+    """
+    return (
+        any(vertex.operands and vertex.node.kind != "output" for vertex in successor)
+        or any(weight in weights_taken for vertex in before.vertices for weight in _weights(vertex))
+        or any(each.opens and each.opens.function.kind == "tir" for each in after.vertices)
+    )
 
 
 def _weights(vertex: Vertex) -> Iterator[Hashable]:

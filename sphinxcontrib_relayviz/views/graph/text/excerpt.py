@@ -71,7 +71,12 @@ def program_text(
     for span in spans:
         shown = [numbers[at] for at in span if at in numbers]
         lines.append((shown[0], shown[-1]) if shown else (0, 0))
-    return ProgramText(language, text, signs, lines, note)
+    starts: dict[str, int] = {}
+    for at, number in numbers.items():
+        if rows[at].function in new.functions:
+            starts.setdefault(rows[at].function, number)
+    entry = next((name for name in starts if name in roots), "")
+    return ProgramText(language, text, signs, lines, note, list(starts.items()), entry)
 
 
 class Print:
@@ -149,13 +154,23 @@ def _spans(rows: Sequence[_Row], vertices: Iterable[Vertex]) -> list[range]:
     spans = []
     for vertex in vertices:
         places = by_old if vertex.mark == "removed" else by_new
-        ends = [places[line] for line in vertex.node.lines if line in places]
+        ends = [places[line] for line in _lines_of(vertex) if line in places]
         if ends and vertex.was and vertex.was.node.lines:
             # The line that a changed card had stands just above the one that it has.
             above = by_old.get(vertex.was.node.lines[0])
             ends += [above] if above == ends[0] - 1 else []
         spans.append(range(min(ends), max(ends) + 1) if ends else range(0))
     return spans
+
+
+def _lines_of(vertex: Vertex) -> Sequence[int]:
+    """Its first and last line. An output with no ``return`` has those of what computes it."""
+    if vertex.node.lines or vertex.node.kind != "output":
+        return vertex.node.lines
+    is_removed = vertex.mark == "removed"
+    sources = (each for each in vertex.sources() if (each.mark == "removed") == is_removed)
+    lines = [line for source in sources for line in source.node.lines]
+    return (min(lines), max(lines)) if lines else ()
 
 
 def _around_vertices(rows: Sequence[_Row], spans: Iterable[range], roots: set[str]) -> set[int]:

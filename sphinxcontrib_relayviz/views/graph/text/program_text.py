@@ -1,5 +1,6 @@
 """TVM's print of a program, as a tab shows it."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ class ProgramText(NamedTuple):
     #: The first and last line of each vertex, from 1. Zeros if it has none.
     lines: list[tuple[int, int]]
     note: str = ""
+    #: The name and first line of each function that the program has now.
+    functions: Sequence[tuple[str, int]] = ()
+    #: The name of the function that the picture starts from.
+    entry: str = ""
 
     def plain(self) -> str:
         """The program as it is now."""

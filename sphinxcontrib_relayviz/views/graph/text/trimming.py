@@ -77,4 +77,6 @@ def trimmed_program(
     ]
     part = slice(kept.start, kept.stop)
     text = dedent("\n".join(lines[part]))
-    return program._replace(text=text, signs=program.signs[part], lines=spans), unmatched
+    starts = [(name, line - kept.start) for name, line in program.functions if line - 1 in kept]
+    trimmed = program._replace(text=text, signs=program.signs[part], lines=spans, functions=starts)
+    return trimmed, unmatched
