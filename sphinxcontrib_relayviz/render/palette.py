@@ -80,13 +80,19 @@ def colour(name: str) -> str:
 
 
 def variables_css() -> str:
-    """Dark only where the theme says so: many themes are light whatever the system prefers."""
+    """The colours as CSS variables. They turn dark on a dark page, and stay light in print.
+
+    The script sets ``data-rv-dark`` by the page's real colours. ``data-theme`` serves until it has
+    run, and for readers without it. The system's preference alone says nothing, as many themes
+    ignore it.
+    """
     light = " ".join(f"--rv-{name}: {each};" for name, (each, _) in _COLOURS.items())
     dark = " ".join(f"--rv-{name}: {each};" for name, (_, each) in _COLOURS.items())
-    themes = 'html[data-theme="dark"], body[data-theme="dark"], body[data-jp-theme-light="false"]'
+    dark += " --rv-scheme: dark;"
+    pages = '[data-rv-dark], html[data-theme="dark"], body[data-theme="dark"]'
     return (
-        f":where(:root) {{ --rv-font: {SANS_SERIF}; {light} }}\n"
-        f"@media screen {{ :where({themes}) {{ {dark} }} }}\n"
+        f":where(:root) {{ --rv-font: {SANS_SERIF}; --rv-scheme: light; {light} }}\n"
+        f"@media screen {{ :where({pages}) {{ {dark} }} }}\n"
         "@media screen and (prefers-color-scheme: dark) "
         f'{{ :where(body[data-theme="auto"]) {{ {dark} }} }}\n'
     )

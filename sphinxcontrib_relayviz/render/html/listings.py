@@ -1,5 +1,6 @@
 """Program text and other code as HTML, with the classes that a site's Pygments style knows."""
 
+import json
 from collections.abc import Sequence
 from html import escape
 from itertools import zip_longest
@@ -33,7 +34,9 @@ def highlighted(text: str, language: str, signs: str = "") -> list[str]:
 
 def text_html(text: ProgramText, lines: Sequence[str], more: str = "") -> str:
     """A program's highlighted lines as HTML. ``more`` leads to any lines that are left out."""
-    return f'<div class="rv-text">{_block(lines)}{more}{_note(text.note)}</div>'
+    functions = escape(json.dumps({"starts": text.functions, "entry": text.entry}))
+    content = f"{_block(lines)}{more}{_note(text.note)}"
+    return f'<div class="rv-text" data-functions="{functions}">{content}</div>'
 
 
 def code_html(code: Code) -> str:
@@ -50,8 +53,8 @@ def _block(lines: Sequence[str]) -> str:
     return f'<div class="highlight notranslate"><pre>{"".join(lines)}</pre></div>'
 
 
-def pygments_css(follows_system: bool = False) -> str:
-    """The colours of code, for a page that no Sphinx theme gives any. They may turn dark too."""
+def pygments_css() -> str:
+    """The colours of code, for a page that no Sphinx theme gives any. They follow the system's."""
 
     def rules(style: str) -> str:
         formatter: Any = HtmlFormatter(style=style)
@@ -62,8 +65,6 @@ def pygments_css(follows_system: bool = False) -> str:
             ]
         )
 
-    if not follows_system:
-        return rules("default")
     return (
         f"@media print, (prefers-color-scheme: light) {{ {rules('default')} }}\n"
         f"@media screen and (prefers-color-scheme: dark) {{ {rules('github-dark')} }}\n"

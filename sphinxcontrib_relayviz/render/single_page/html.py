@@ -9,8 +9,8 @@ from ..html.listings import pygments_css
 from ..html.viewer import to_html
 
 _STYLE = """
-body { max-width: 90rem; margin: 1rem auto; padding: 0 1rem; background: var(--rv-paper); }
-@media (prefers-color-scheme: dark) { :root { color-scheme: dark; } }
+body { max-width: 90rem; margin: 1rem auto; padding: 0 1rem; }
+:root { color-scheme: light dark; }
 """
 
 
@@ -21,7 +21,7 @@ def html_page(drawing: Drawing, title: str) -> str:
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{escape(printable(title))}</title>"
-        f"<style>{style}{_STYLE}{pygments_css(follows_system=True)}</style></head>"
+        f"<style>{style}{_STYLE}{pygments_css()}</style></head>"
         f'<body data-theme="auto"><figure class="relay-graph">{to_html(drawing, "rv", {})}</figure>'
         f"<script>{script}</script></body></html>\n"
     )
