@@ -147,7 +147,7 @@ class Block:
     def is_repeat(self) -> bool:
         return self.kind in ("sequence", "parallel")
 
-    @cached_property
+    @property
     def is_end(self) -> bool:
         """Whether it is an input or an output of its function."""
         vertex = (self.core or self).vertex

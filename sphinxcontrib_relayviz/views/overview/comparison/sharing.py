@@ -101,4 +101,5 @@ def _is_weight(node: Node) -> bool:
 
 
 def _layer_vertices(unit: Block) -> list[Vertex]:
-    return [each.vertex for each in unit.walk() if each.vertex and each.names & _LAYERS]
+    leaves = (each for each in unit.walk() if each.heavy and each.vertex)
+    return [leaf.vertices[0] for leaf in leaves if not _LAYERS.isdisjoint(leaf.names)]

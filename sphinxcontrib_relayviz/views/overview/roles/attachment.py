@@ -75,7 +75,7 @@ def can_hold(block: Block) -> bool:
 
 
 def _is_output(block: Block) -> bool:
-    return bool(block.is_end and block.vertex and block.vertex.operands)
+    return bool(block.vertex and block.vertex.operands and block.is_end)
 
 
 def _new_leaves(owners: "_Owners") -> dict[Block, Block]:

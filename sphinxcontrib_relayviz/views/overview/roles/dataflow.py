@@ -93,7 +93,7 @@ def _collections(live: Sequence[Vertex], main: set[Vertex], known: Dependence) -
     for vertex in live:
         if vertex in before_heavy or vertex not in main:
             continue
-        names = known.names(vertex)
+        names = known.names[vertex]
         sources = [source for source in known.sources[vertex] if source in main]
         is_tap = sources and all(source in stacks or source in before_heavy for source in sources)
         if is_tap and names <= PLUMBING | {"concat"}:
@@ -113,7 +113,7 @@ def _plumbing(main: Sequence[Vertex], known: Dependence) -> list[Vertex]:
     is_main = set(main)
     origin: dict[Vertex, Vertex] = {}
     for vertex in main:
-        names = known.names(vertex)
+        names = known.names[vertex]
         if not (names <= PLUMBING or names == {"concat"}):
             continue
         sources = [source for source in known.sources[vertex] if source in is_main]

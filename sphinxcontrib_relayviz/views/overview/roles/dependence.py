@@ -32,6 +32,8 @@ class Dependence:
         #: Whether it is fed through tensors all the way, and not by way of a scalar.
         self.is_data: dict[Vertex, bool] = {}
         self.operations: dict[Vertex, tuple[Operation, ...]] = {}
+        #: The names of those operations.
+        self.names: dict[Vertex, set[str]] = {}
         #: The vertices that do a heavy operation on what is fed.
         self.heavy: set[Vertex] = set()
         for vertex in self.order:
@@ -40,26 +42,26 @@ class Dependence:
             for vertex in self.order:
                 self._follow(vertex, operations, is_state=vertex in states)
 
-    def names(self, vertex: Vertex) -> set[str]:
-        """The names of the operations that a vertex does."""
-        return {operation.name for operation in self.operations[vertex]}
-
     def _follow(self, vertex: Vertex, operations: Operations, is_state: bool) -> None:
         """Work out all that is known of a vertex, from what is known of its sources."""
         node, type, read = vertex.node, vertex.type, self.sources[vertex]
         if (number := operands_read(bare_name(node))) is not None:
             read = [s for _, s, _ in vertex.operands[:number] if isinstance(s, Vertex)]
-        is_given = is_state or vertex.is_input or self._captures(vertex)
+        gets_data = (
+            any(map(self.is_data.get, read))
+            or is_state
+            or vertex.is_input
+            or self._captures(vertex)
+        )
         is_shape = node.is_bookkeeping or bool(type and type.kind == "shape")
-        is_fed = not is_shape and (is_given or any(map(self.is_fed.get, read)))
+        is_fed = not is_shape and (gets_data or any(map(self.is_fed.get, read)))
         self.is_fed[vertex], self.is_data[vertex] = is_fed, False
-        self.operations[vertex] = operations.of(vertex, self.is_data)
-        if is_fed and not HEAVY.isdisjoint(self.names(vertex)):
+        done = self.operations[vertex] = operations.of(vertex, self.is_data)
+        names = self.names[vertex] = {operation.name for operation in done}
+        if is_fed and not HEAVY.isdisjoint(names):
             self.heavy.add(vertex)
         is_scalar = bool(type and type.shape == ())
-        self.is_data[vertex] = vertex in self.heavy or (
-            is_fed and not is_scalar and (is_given or any(map(self.is_data.get, read)))
-        )
+        self.is_data[vertex] = vertex in self.heavy or (is_fed and gets_data and not is_scalar)
 
     def _captures(self, vertex: Vertex) -> bool:
         """Whether a vertex reads a value of the function around its own, which is an input too."""
@@ -72,7 +74,7 @@ class Dependence:
         reached = {vertex}
         for _ in range(_FARTHEST_FIRST_LAYER):
             users = {user for each in reached for user in self.users[each] if not self.is_fed[user]}
-            layers = {user for user in users if self.names(user) & {"matmul", "conv"}}
+            layers = {user for user in users if self.names[user] & {"matmul", "conv"}}
             firsts = (layer.operands[0].source for layer in layers)
             if any(isinstance(first, Vertex) and first in reached for first in firsts):
                 return True

@@ -59,7 +59,7 @@ class _Search:
         elif self._is_early_data(vertex):
             before = [lengths[s] for s in sources if s in lengths and len(known.users[s]) == 1]
             if before:
-                lengths[vertex] = max(before) + (0 if known.names(vertex) <= PLUMBING else 1)
+                lengths[vertex] = max(before) + (0 if known.names[vertex] <= PLUMBING else 1)
             elif vertex.is_input:
                 lengths[vertex] = 0
 

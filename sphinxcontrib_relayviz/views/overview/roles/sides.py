@@ -29,6 +29,8 @@ def place_unattached(
 
     ``sources`` has what each leaf reads, and ``unattached`` has users before their sources.
     """
+    if not unattached and not any(leaf.attached for leaf in sources):
+        return root, set()
     placer = _Placer(root, sources)
     for leaf in placer.leaves:
         if leaf.attached:
@@ -71,6 +73,8 @@ class _Placer:
 
     def rebuilt(self, block: Block) -> Block:
         """A block with the planned changes. It is the same block if none of them is inside."""
+        if block in self._sources and not self._attached_to(block) and not block.attached:
+            return block
         parts = [self.rebuilt(part) for part in (*self._added.get(block, ()), *block.parts)]
         attached = [self.rebuilt(each) for each in self._attached_to(block)]
         if parts == list(block.parts) and attached == list(block.attached):

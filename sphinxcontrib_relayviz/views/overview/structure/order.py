@@ -30,6 +30,7 @@ def put_in_order(block: Block, sources: VertexSources) -> Block:
 
 
 def _with_ordered_parts(block: Block, parts: list[Block], sources: VertexSources) -> Block:
+    """A block with these parts in order. A repeat whose units cannot keep theirs becomes a run."""
     reads = reads_among(parts, sources)
     if block.is_repeat:
         is_broken = any(reads.values()) if block.kind == "parallel" else _reads_ahead(parts, reads)

@@ -5,6 +5,7 @@ An arm is a straight run of blocks.
 
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import partial
 
 from ..blocks import Block, shared_path
 from ..flow import Flow
@@ -31,7 +32,7 @@ Arm = list[Block]
 def find_parallels(flow: Flow, arrange: Arrange) -> Flow:
     """A flow with one block for equal arms that read the same values, and one for their sum."""
     starts: dict[Hashable, list[Block]] = defaultdict(list)
-    for block in flow:
+    for block in filter(partial(_may_start_an_arm, flow), flow):
         starts[block.symbol, _shared_sources(flow, block)].append(block)
     candidates = [blocks for blocks in starts.values() if len(blocks) >= _FEWEST_ARMS]
     flow = flow.copy() if candidates else flow
@@ -65,6 +66,14 @@ def _merge_arms(flow: Flow, arms: list[Arm], arrange: Arrange) -> Block | None:
     if len(arms) < _FEWEST_ARMS or flow.between(set(members)):
         return None
     return flow.merge(members, Block.of("parallel", [as_unit(flow, arm, arrange) for arm in arms]))
+
+
+def _may_start_an_arm(flow: Flow, block: Block) -> bool:
+    """Whether each value that a block reads is an input, or has enough users for a repeat."""
+    for source in flow.sources[block]:
+        if len(flow.users[source]) < _FEWEST_ARMS and source not in flow.entries:
+            return False
+    return True
 
 
 def _shared_sources(flow: Flow, start: Block) -> frozenset[Block]:
