@@ -156,6 +156,14 @@ def case_lookalikes_are_not_taken_for_operators():
     assert computes == ("multiply", "sigmoid", "multiply")
 
 
+def case_a_read_at_two_indices_of_data_is_a_gather():
+    X = te.placeholder((4, 8))
+    rows, columns = (te.placeholder((3,), "int32") for _ in range(2))
+    picked = te.compute((3,), lambda i: X[rows[i], columns[i]])
+    (function,) = read(te.create_prim_func([X, rows, columns, picked])).functions
+    assert wiring(function) == [("index_tensor", 0, 1, 2)]
+
+
 def case_other_work_has_no_name():
     running = script("for i in range(1, 4):\n    B[i] = B[i - 1] + A[i]", A=(4,), B=(4,))
     delayed = script(

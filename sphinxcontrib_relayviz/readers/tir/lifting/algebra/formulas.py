@@ -62,7 +62,7 @@ class Formula:
     ============== ===========================================================================
     ``position``   ``indices[0]``, a number or a function of the axes alone.
     ``element``    ``tensor[indices]``.
-    ``take``       The same, with ``args[0]`` as the index in the dimension ``detail``.
+    ``take``       The same, with ``args`` as the indices in the dimensions ``detail``.
     ``choice``     ``args[0]`` where all the tests in ``indices`` hold, and else ``args[1]``.
     a reduction    ``args[0]`` reduced over the ``bound`` axes, where those tests hold.
     ``undefined``  What a buffer holds before it is written.

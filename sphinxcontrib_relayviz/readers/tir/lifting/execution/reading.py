@@ -94,18 +94,20 @@ class Reader(Translator):
         return UNDEFINED in parts(formula) or (formula.is_reduction and held.covers_less(indices))
 
     def _gather(self, load: Term, args: list[Formula], held: Contents) -> Formula | None:
-        """A read whose index in one dimension is data. None for any other."""
+        """A read whose indices in some dimensions are data. None for any other."""
         storage = self.storage
-        dimensions = [at for at, each in enumerate(args) if each.op != "position"]
+        dimensions = tuple(at for at, each in enumerate(args) if each.op != "position")
         given = [ZERO if at in dimensions else each.indices[0] for at, each in enumerate(args)]
-        if len(dimensions) != 1 or storage.indices(load.leaf, given, held) is None:
+        if not dimensions or storage.indices(load.leaf, given, held) is None:
             return None
         if held.enclosing & self.store.space.serial or held.outer_axes:
             return None
         shape = storage.shape(load.leaf)
         table = storage.namer.values.reshaped(storage.tensor(held).value, shape, is_implied=True)
         found = element(Tensor(table, shape), given)
-        return replace(found, op="take", args=(args[dimensions[0]],), detail=dimensions[0])
+        return replace(
+            found, op="take", args=tuple(args[at] for at in dimensions), detail=dimensions
+        )
 
     def _unknown(self, load: Term, args: list[Formula], held: Contents) -> Formula:
         """A read of which we know only the tensors that it comes from, and what it varies with."""

@@ -11,7 +11,7 @@ from ..algebra.formulas import Formula
 from ..algebra.indices import is_within
 from ..algebra.polynomials import ONE, ZERO, Index
 from ..values import TensorValue, ValueTable
-from .placed import Layout, Placed, aligned, digits_of, shape_of
+from .placed import Layout, Placed, aligned, digits_of, restricted, shape_of
 
 if TYPE_CHECKING:
     from .namer import Namer
@@ -39,7 +39,7 @@ def read(namer: Namer, formula: Formula, context: Layout) -> Placed | None:
         at
         for at, (run, size) in enumerate(zip(runs, shape, strict=True))
         if (run.start, run.step, extent_of(run.digits)) != (ZERO, ONE, size)
-        if formula.op != "take" or at != formula.detail
+        if formula.op != "take" or at not in formula.detail
     ]
     if not all(is_within(indices[at], shape[at]) for at in cut):
         return None
@@ -68,7 +68,12 @@ def _sliced(values: ValueTable, value: TensorValue, runs: list[Run], cut: list[i
 
 
 def _take(namer: Namer, formula: Formula, table: Placed, context: Layout) -> Placed | None:
-    axis, index = formula.detail, formula.args[0]
+    if len(formula.args) > 1:
+        args = [table.value, *(namer.place(each, context).value for each in formula.args)]
+        layout = restricted(context, formula.free)
+        value = namer.values.make("index_tensor", args, shape_of(layout), detail=formula)
+        return Placed(value, layout)
+    (axis,), (index,) = formula.detail, formula.args
     while index.op == "astype" and "int" in index.args[0].dtype:
         index = index.args[0]
     ids = namer.place(index, context)
