@@ -41,11 +41,11 @@ def _in_rows(pieces: Sequence[Piece], gap: int, width: int) -> Piece:
 
 def _nest(entries: Sequence[NestEntry]) -> Iterator[Piece]:
     """The loops from the outermost, each on a chip that says what part it plays."""
-    for number, (name, text, role) in enumerate(entries):
+    for number, (name, text, role, is_nested) in enumerate(entries):
         start = 10 if number else 0
         dots = 16 if role == "colours" else 0
         width = ceil(text_width(name, 11, bold=True) + text_width(f" {text}")) + 12 + dots
-        shapes = words(3, 13, "›") if number else ""
+        shapes = words(3, 13, "›" if is_nested else "·") if number else ""
         shapes += f'<rect x="{start}" width="{width}" height="{_CHIP_HEIGHT}" rx="4"/>'
         for hue in range(4 if dots else 0):
             x, y = start + 6 + hue % 2 * 6, 3 + hue // 2 * 6

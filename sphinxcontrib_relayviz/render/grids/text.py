@@ -15,8 +15,8 @@ _TEXTURES = {"": "", "unknown": "?", "padding": "-"}
 
 
 def as_text(picture: GridPicture) -> str:
-    loops = " > ".join(f"{name} {text}" for name, text, _ in picture.nest)
-    paragraphs = [loops, *("\n".join(_grid(grid)) for grid in picture.grids)]
+    loops = "".join(f"{' > ' if e.is_nested else '; '}{e.name} {e.text}" for e in picture.nest)
+    paragraphs = [loops.lstrip(" >;"), *("\n".join(_grid(grid)) for grid in picture.grids)]
     paragraphs.append("\n".join(_keys(picture)))
     return "\n\n".join(filter(None, paragraphs))
 

@@ -45,6 +45,7 @@ OWN_VIEWS = {
 
 def own_view(series: Series, options: ViewOptions) -> View | None:
     """The view that draws this series. None if the series is drawn as a graph."""
-    if options.view != "auto":
-        return OWN_VIEWS.get(options.view)
+    if options.view in OWN_VIEWS:
+        return OWN_VIEWS[options.view]
+    # What has a view of its own has no cards, so no view of cards can take that one's place.
     return next((view for view in OWN_VIEWS.values() if view.is_default(series[0].graph)), None)

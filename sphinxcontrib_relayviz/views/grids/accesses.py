@@ -143,14 +143,14 @@ class Accesses:
         names = [chosen.get(e, nest.name(e)) for e in nest.main.loops if e in free or e in chosen]
         sizes = {nest.name(each): len(nest.ranges[each]) for each in free}
         for name in dict.fromkeys([*names, *choice.fixed, *choice.colours]):
+            turns = len(nest.values(name))
             if name in choice.fixed:
-                yield NestEntry(
-                    name, f"= {choice.fixed[name]} of {len(nest.values(name))}", "fixed"
-                )
+                entry = NestEntry(name, f"= {choice.fixed[name]} of {turns}", "fixed")
             elif name in choice.colours:
-                yield NestEntry(name, f"×{len(nest.values(name))}", "colours")
+                entry = NestEntry(name, f"×{turns}", "colours")
             else:
-                yield NestEntry(name, f"×{sizes[name]}", "free")
+                entry = NestEntry(name, f"×{sizes[name]}", "free")
+            yield entry._replace(is_nested=name in names)
 
     def frames(self) -> Iterator[Frames]:
         """For each fixed loop, the pictures of its values from the one that is drawn."""

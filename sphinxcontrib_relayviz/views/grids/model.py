@@ -117,6 +117,8 @@ class NestEntry(NamedTuple):
     #: ``= 2`` if it is fixed, and else its number of turns.
     text: str
     role: Literal["fixed", "colours", "free"]
+    #: False for a loop that the options name, but that is around another statement.
+    is_nested: bool = True
 
 
 @dataclass(frozen=True)

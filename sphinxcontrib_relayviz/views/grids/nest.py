@@ -128,13 +128,13 @@ class Nest:
 
     @cached_property
     def main(self) -> Access:
-        """The write that runs most often, which stands for the kernel's work."""
+        """The last of the writes that run most often, which stands for the kernel's work."""
 
         def weight(access: Access) -> tuple[bool, int, int]:
             turns = prod(len(self.ranges[each]) for each in self.free_loops(access, {}))
             return access.use == "write", turns, -len(access.conditions)
 
-        return max(self.accesses, key=weight)
+        return max(reversed(self.accesses), key=weight)
 
     def in_flow_order(self) -> list[Access]:
         """The accesses by buffer: inputs and their copies as they are first used, outputs last."""

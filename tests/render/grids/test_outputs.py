@@ -84,6 +84,10 @@ def test_a_cached_frame_is_held_to_the_same_shapes_as_its_chart():
     assert Drawing.loads(f"{before}<script></script>{found}{after}", "html") is None
 
 
+def test_a_site_that_asks_for_a_view_of_cards_still_gets_a_layouts_grid():
+    assert drawing(layout(), view="dataflow") == drawing(layout())
+
+
 def test_a_graph_that_was_saved_without_indices_says_so():
     with pytest.raises(OptionError, match="saved without the indices"):
         drawing(replace(product(), indexing=()), view="access")

@@ -79,6 +79,13 @@ def case_each_frame_is_the_picture_at_that_value():
     assert json.loads(frames["j_0", 0].data) == json.loads(other.data) != json.loads(chart.data)
 
 
+def case_the_strip_has_the_main_nest_and_sets_other_loops_apart():
+    schedule, block = product(4)
+    schedule.cache_read(block, 0, "global")
+    text = accesses(schedule, at="i=1", color_by="ax0").text()
+    assert text.startswith("i = 1 of 4 > j ×4 > k ×4; ax0 ×4\n")
+
+
 def case_a_wrong_loop_or_value_is_told_the_right_ones():
     assert accesses(tiled(16, 4, 4), at="i0=1, k_0=4", color_by="threadIdx.x").warnings == [
         "at 'i0' is no loop of main, which has i_0, j_0, k_0, i_1, j_1, k_1",
