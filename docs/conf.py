@@ -1,5 +1,7 @@
 import runpy
 
+from docutils import nodes
+from sphinx.util.docutils import SphinxDirective
 from sphinx_gallery.sorting import ExplicitOrder
 
 from sphinxcontrib_relayviz import __version__
@@ -40,3 +42,18 @@ sphinx_gallery_conf = {
     "write_computation_times": False,
     "min_reported_time": 60,
 }
+
+
+class Example(SphinxDirective):
+    """Shows some reST and then its result, so that the two cannot differ."""
+
+    has_content = True
+
+    def run(self):
+        # A reader with one TVM has no use for the option that chooses between this site's two.
+        source = "\n".join(line for line in self.content if line.strip() != ":env: relax")
+        return [nodes.literal_block(source, source, language="rst"), *self.parse_content_to_nodes()]
+
+
+def setup(app):
+    app.add_directive("example", Example)

@@ -11,6 +11,7 @@ from textwrap import dedent
 import pytest
 
 from sphinxcontrib_relayviz.graph import Function, Graph, Node, Step, Type
+from sphinxcontrib_relayviz.options import OPTIONS
 from tests.cli.calls import relayviz, render
 from tests.environments import ROOT, python
 from tests.sites import Site, directive
@@ -44,7 +45,8 @@ def test_the_commands_print_what_the_page_shows(name):
 @pytest.mark.parametrize("words", ["render", "cache prune"])
 def test_every_flag_is_documented(words):
     flags = set(re.findall(r"--[a-z-]+", relayviz(*words.split(), "--help").out))
-    assert {flag for flag in flags if f"``{flag}" not in page("cli")} <= {"--help", "--output"}
+    flags -= {"--help", *(f"--{name}" for name in OPTIONS)}  # Those are in the table of options.
+    assert not {flag for flag in flags if f"``{flag}" not in page("cli")}
 
 
 def test_the_python_session():
