@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.browser import window as browsers
-from tests.browser.pages import write_pages
+from tests.browser.pages import write_pages, write_single_pages
 from tests.browser.window import DESKTOP
 from tests.sites import Site
 
@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
 def site(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("viewer"), "html_theme = 'furo'")
     write_pages(site)
-    site.clean_build()
+    write_single_pages(site.clean_build().folder)
     return site
 
 

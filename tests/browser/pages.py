@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 from sphinxcontrib_relayviz import saved
-from sphinxcontrib_relayviz.graph import GeneratedCode, Step
-from tests.graphs import Builder, chain
+from sphinxcontrib_relayviz.graph import Function, GeneratedCode, Node, Step
+from sphinxcontrib_relayviz.options import ViewOptions
+from sphinxcontrib_relayviz.render.pipeline import draw
+from sphinxcontrib_relayviz.render.single_page.html import html_page
+from tests.graphs import ENGINE, Builder, chain
 from tests.sites import directive
 
 PROSE = "Prose.\n\n" * 40
@@ -102,6 +105,33 @@ def long_series():
     steps += [Step(steps[-1].graph, label, unchanged=True) for label in ("Idle", "Lazy")]
     code = [GeneratedCode(name, "c", f"void {name}() {{}}\n") for name in ("first", "second")]
     return (*steps, Step(steps[-1].graph, "c", unchanged=True, generated=tuple(code)))
+
+
+def after_helper(graph, filler):
+    """With a text whose entry function comes after a long one, which has these lines."""
+    graph = with_text(graph)
+    above = ["def @helper(%x) {", *(f"  filler_{name}();" for name in filler), "}"]
+    nodes = [replace(n, lines=tuple(at + len(above) for at in n.lines)) for n in graph.nodes]
+    helper = Function("helper", kind="tir", result=len(nodes))
+    nodes[1] = replace(nodes[1], callee=1)
+    nodes.append(Node("stage", function=1, name="fill"))
+    text = "\n".join([*above, graph.text])
+    return replace(graph, nodes=tuple(nodes), functions=(*graph.functions, helper), text=text)
+
+
+def single_pages():
+    """For the pages that need no theme: each one's series and options, by its name."""
+    filler = [a + b for a in "abcdefgh" for b in "abcdefgh"]
+    narrow = after_helper(chain("exp", "log"), filler[10:])
+    return {
+        "module": ((Step(narrow), Step(after_helper(fan(5), filler), "Widen")), {"ir": True}),
+    }
+
+
+def write_single_pages(folder):
+    for name, (series, options) in single_pages().items():
+        page = html_page(draw(series, ViewOptions(**options), "html", ENGINE), name)
+        (folder / f"{name}.html").write_text(page, "utf-8")
 
 
 def write_pages(site):

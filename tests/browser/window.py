@@ -16,7 +16,7 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
 from tests.sites import program
 
-DESKTOP, PHONE, SIDEWAYS = (1100, 800), (390, 760), (780, 360)
+DESKTOP, WIDE, PHONE, SIDEWAYS = (1100, 800), (1500, 800), (390, 760), (780, 360)
 
 _SHOWN = """const [selector, text] = arguments;
 return [...document.querySelectorAll(selector)].filter((each) =>

@@ -120,7 +120,7 @@ def test_a_tampered_entry_with_a_right_checksum_puts_no_script_in_a_page(pages):
     assert_right(built)
     for number in range(6):
         figure = built.soup(f"page{number}.html").figure
-        assert not figure.select("script:not([type='application/json']), [onload], [href], iframe")
+        assert not figure.select("script, [onload], [href], iframe")
 
 
 def test_two_builds_share_a_cache(pages):

@@ -40,7 +40,7 @@ def test_in_svg_and_html(name):
     assert (cards(svg, "label")[0].text, words(cards(svg, "heading")[0])) == (name, [name])
     assert is_inert(drawing.steps[0].tabs[0].pictures[0].body)
     page = BeautifulSoup(to_html(drawing, "rv", {}), "html.parser")
-    assert name in json.loads(page.script.string)["stock"]["tables"][0]["vertices"]["name"]
+    assert name in json.loads(page.template.string)["stock"]["tables"][0]["vertices"]["name"]
     styled = picture(drawn(everywhere(name), style=lambda node: {"color": "red"}))
     assert words(cards(styled)[0]) == [name]
 

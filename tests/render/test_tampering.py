@@ -18,7 +18,7 @@ MARKUP = (
     '<a href="javascript:alert(1)"><text>x</text></a>',
     "<foreignObject><iframe></iframe></foreignObject>",
 )
-ACTIVE = "script:not([type='application/json']), [onload], [href^=javascript], iframe"
+ACTIVE = "script, [onload], [href^=javascript], iframe"
 
 
 def tampered(data, markup):

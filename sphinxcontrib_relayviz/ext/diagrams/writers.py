@@ -13,7 +13,7 @@ from ...cache.atomic import write_atomically
 from ...display.envelope import opened
 from ...options import html_options
 from ...render.html.assets import assets
-from ...render.svg.markup import scaled_width
+from ...render.svg.markup import scaled_width, with_xlinks
 from . import latex
 from .build import Absent, build_of
 from .directive import diagram
@@ -30,7 +30,9 @@ class viewer(nodes.General, nodes.Element):
 
 
 def _visit_viewer(writer: Any, node: viewer) -> None:
-    writer.body.append(node["html"])
+    features = getattr(writer.builder, "globalcontext", {}).get("theme_features") or ()
+    html = with_xlinks(node["html"]) if "navigation.instant" in features else node["html"]
+    writer.body.append(html)
     raise nodes.SkipNode
 
 

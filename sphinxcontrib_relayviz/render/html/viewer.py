@@ -56,6 +56,8 @@ def to_html_and_files(
     """
     sheets = sheets_of(drawing, width, scale)
     outline: dict[str, Any] = {"steps": step_outlines(drawing, sheets)}
+    if widths := [sheet.pictures[0].size[0] for sheet in sheets if sheet.graph and sheet.text]:
+        outline["widestWithText"] = max(widths)
     anchors = "".join(_anchor(name, *place) for name, place in (targets or {}).items())
     # What the first sheet has besides a graph is in the page in any case.
     has_more = len(sheets) > 1 or sheets[0].graph
@@ -90,12 +92,12 @@ def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
 
 def _viewer(content: str, outline: Mapping[str, Any], figure_width: str) -> str:
     width = f' data-figure-width="{escape(figure_width)}"' if figure_width else ""
-    # In JSON, "<" only occurs inside strings, where this spelling means the same.
-    data = as_json(outline).replace("<", "\\u003c")
+    # Not a script of JSON: themes that swap pages in place would run that as JavaScript.
+    data = escape(as_json(outline), quote=False)
     # Sphinx's search leaves out of its summaries only scripts, styles and this class.
     return (
         f'<div class="rv-viewer"{width}><div class="rv-static headerlink">{content}</div>'
-        f'<script type="application/json">{data}</script></div>'
+        f"<template>{data}</template></div>"
     )
 
 

@@ -20,6 +20,8 @@ _BLOCK_LINK = re.compile(r'<a href="#rv-ID-(\d+)">')
 _ANCHOR = re.compile(r'<rect class="rv-anchor" id="([^"]*)" data-cell="(\d+)"')
 _CHART_LOOK = re.compile(r'<svg [^>]*class="rv-picture rv-chart-([\w-]+)"')
 _DOCS_LINK = re.compile(r'<a data-docs="([^"]*)">(.*?)</a>')
+_PICTURE = re.compile(r"<svg .*?</svg>", re.DOTALL)
+_LINK_TARGET = re.compile(r'(<a(?: class="rv-opens")?) href="')
 
 
 def svg_element(width: float, height: float, content: str, alt: str, *classes: str) -> str:
@@ -74,6 +76,15 @@ def for_page(svg: str, block_url: Callable[[int], str], links: Mapping[str, str]
 
     svg = _BLOCK_LINK.sub(lambda m: f'<a class="rv-opens" href="{block_url(int(m[1]))}">', svg)
     return _DOCS_LINK.sub(link, svg)
+
+
+def with_xlinks(html: str) -> str:
+    """The markup with the links in its pictures spelled ``xlink:href``.
+
+    The instant navigation of Material themes assigns to every ``href`` of the page that it loads,
+    and in SVG that throws.
+    """
+    return _PICTURE.sub(lambda svg: _LINK_TARGET.sub(r'\1 xlink:href="', svg[0]), html)
 
 
 def anchors_in(svg: str) -> list[tuple[str, int]]:

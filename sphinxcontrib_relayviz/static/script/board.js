@@ -3,7 +3,7 @@
 // itself: it grows, and the page scrolls.
 
 import { extentsIn } from "./contents.js";
-import { attribute, clamp, make } from "./dom.js";
+import { attribute, clamp, LINK_TARGETS, make } from "./dom.js";
 import { centreOf, pan, sightOf } from "./screen.js";
 
 /**
@@ -16,6 +16,11 @@ import { centreOf, pan, sightOf } from "./screen.js";
  * @property {{ x: number, y: number }} offset From its opener's corner, before the reader's zoom.
  * @property {Extent} [opener]
  * @property {Turn} [turn]
+ * @property {number} [leastHeight] The room that the board keeps for it, if it is smaller.
+ *
+ * @typedef {object} Magnification What the reader has asked for. It outlasts a step and a resize.
+ * @property {boolean} whole Whether Fit was pressed.
+ * @property {number} [scale] That of the first picture, if the reader has zoomed.
  */
 
 const GAP = 8;
@@ -39,6 +44,8 @@ export class Board {
   constructor(svg, askedWidth) {
     this.askedWidth = askedWidth;
     this.zoom = 1;
+    /** @type {Magnification} */
+    this.magnification = { whole: false };
     this.element = make("div", "rv-board");
     this.viewport = attribute(make("div", "rv-viewport", this.element), { tabindex: -1 });
     /** @type {Column[]} */
@@ -63,7 +70,7 @@ export class Board {
       link?.setAttribute("tabindex", "-1");
       if (opens === undefined) continue;
       card.setAttribute("aria-expanded", "false");
-      if (link?.matches(".rv-opens")) link.removeAttribute("href");
+      if (link?.matches(".rv-opens")) for (const name of LINK_TARGETS) link.removeAttribute(name);
     }
     /** @type {Column} */
     const column = { element, svg, extents, base, scale: 1, offset: { x: 0, y: 0 }, opener, turn };
@@ -97,9 +104,12 @@ export class Board {
     return whole ? 0.05 : LEGIBLE;
   }
 
-  /** Undoes the zoom, and sizes every picture for the room that there is. */
-  fit(whole = false) {
+  /** Sizes every picture for the room that there is, and for the reader's zoom. */
+  fit(magnification = this.magnification) {
     const { viewport, element, columns } = this;
+    const { whole, scale } = magnification;
+    const middle = (viewport.scrollLeft + viewport.clientWidth / 2) / viewport.scrollWidth;
+    this.magnification = magnification;
     if (!viewport.clientWidth) return;
     const [first, ...panels] = columns;
     const width = naturalWidth(first.svg);
@@ -110,10 +120,11 @@ export class Board {
     const least = this.leastScale(whole);
     first.scale = Math.min(wanted, Math.max((viewport.clientWidth - 2 * GAP) / width, least));
     if (onPhone()) first.scale = Math.max(first.scale, least);
-    this.zoom = 1;
+    this.zoom = scale ? scale / first.scale : 1;
     element.style.setProperty("--rv-room", `${viewport.clientWidth - 2 * GAP}px`);
     this.arrange();
-    viewport.scrollLeft = panels.length ? 0 : (viewport.scrollWidth - viewport.clientWidth) / 2;
+    const centred = (scale ? middle : 0.5) * viewport.scrollWidth - viewport.clientWidth / 2;
+    viewport.scrollLeft = panels.length && !scale ? 0 : centred;
     for (const panel of panels) {
       this.place(panel, least);
       this.arrange();
@@ -164,6 +175,22 @@ export class Board {
     column.offset = { x: (left - card.left) / this.zoom, y: (top - card.top) / this.zoom };
   }
 
+  /**
+   * Puts a panel where the one that it replaces was, so that its controls stay under the pointer.
+   * @param {Column} column
+   * @param {Column["offset"]} offset
+   * @param {DOMRect} box That of the panel that it replaces.
+   */
+  placeAt(column, offset, box) {
+    const end = sightOf(this.viewport).left + this.viewport.clientWidth - GAP;
+    const room = Math.max(end - box.left, box.width) - PANEL_EDGES;
+    column.scale = clamp(room / naturalWidth(column.svg), this.leastScale(false), 1);
+    // Were the board to shrink, what is scrolled to its end would move.
+    Object.assign(column, { offset, leastHeight: box.height });
+    column.element.style.minWidth = `${box.width}px`;
+    this.arrange();
+  }
+
   /** @param {Column} column */
   resize({ svg, scale }) {
     const { width, height } = svg.viewBox.baseVal;
@@ -186,13 +213,13 @@ export class Board {
     board.style.setProperty("--rv-free", `${spare - margin}px`);
     const origin = board.getBoundingClientRect();
     let [right, bottom] = [0, 0];
-    for (const { element, opener, offset } of panels) {
+    for (const { element, opener, offset, leastHeight = 0 } of panels) {
       const card = opener?.card.getBoundingClientRect() ?? origin;
       const left = Math.max(0, card.left - origin.left + offset.x * zoom);
       const top = Math.max(0, card.top - origin.top + offset.y * zoom);
       Object.assign(element.style, { left: `${left}px`, top: `${top}px` });
       right = Math.max(right, Math.floor(left + element.offsetWidth));
-      bottom = Math.max(bottom, top + element.offsetHeight + GAP);
+      bottom = Math.max(bottom, top + Math.max(element.offsetHeight, leastHeight) + GAP);
     }
     Object.assign(board.style, { minWidth: `max(100%, ${right}px)`, minHeight: `${bottom}px` });
   }
@@ -230,6 +257,7 @@ export class Board {
     const { scale } = this.columns[0];
     this.keeping(() => {
       this.zoom = clamp(this.zoom * factor, Math.min(0.1 / scale, 1), 6 / scale);
+      this.magnification = { ...this.magnification, scale: scale * this.zoom };
       this.arrange();
     }, point);
   }

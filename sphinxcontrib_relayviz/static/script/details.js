@@ -1,6 +1,6 @@
 // The box of details that floats beside the chosen card.
 
-import { attribute, clamp, iconButton, make } from "./dom.js";
+import { attribute, clamp, iconButton, make, targetOf } from "./dom.js";
 import { sightOf } from "./screen.js";
 
 const CLEARANCE = 8;
@@ -12,9 +12,9 @@ export class Details {
    * @param {SVGElement} card
    * @param {HTMLElement} viewport
    * @param {{ title: string, links: HTMLElement[], grids: HTMLElement[] }} content
-   * @param {() => void} close
+   * @param {{ close: () => void, dismiss: () => void }} actions For its button, and a click outside.
    */
-  constructor(card, viewport, { title, links, grids }, close) {
+  constructor(card, viewport, { title, links, grids }, { close, dismiss }) {
     this.card = card;
     this.viewport = viewport;
     const bar = make(
@@ -30,15 +30,22 @@ export class Details {
     card.ownerSVGElement?.after(this.element);
     this.element.showPopover();
     card.classList.add("rv-chosen");
-    this.follow = () => this.place();
-    addEventListener("scroll", this.follow, { capture: true, passive: true });
-    addEventListener("resize", this.follow);
+    this.listening = new AbortController();
+    const options = { capture: true, passive: true, signal: this.listening.signal };
+    addEventListener("scroll", () => this.place(), options);
+    addEventListener("resize", () => this.place(), options);
+    /** @type {(event: Event) => void} */
+    const onClick = (event) => {
+      // The picture minds its own clicks, and the steps and tabs carry the details along.
+      const own = targetOf(event, ".rv-viewport, .rv-tabs, .rv-stepper");
+      if (own?.closest(".rv-viewer") !== viewport.closest(".rv-viewer")) dismiss();
+    };
+    addEventListener("click", onClick, options);
     this.place();
   }
 
   remove() {
-    removeEventListener("scroll", this.follow, { capture: true });
-    removeEventListener("resize", this.follow);
+    this.listening.abort();
     this.card.classList.remove("rv-chosen");
     this.element.remove();
   }

@@ -14,6 +14,9 @@ const ICONS = {
   Copy: "M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1",
 };
 
+/** The attributes that an SVG link may have its address in. */
+export const LINK_TARGETS = ["href", "xlink:href"];
+
 /** @typedef {Record<string, string | number | boolean>} Attributes */
 
 /** @type {(root: ParentNode, selector: string) => (HTMLElement & SVGElement)[]} */

@@ -1,11 +1,14 @@
 // What is on show, as one SVG file with its colours written in.
 
-import { all, attribute, make, one, shape } from "./dom.js";
+import { chartsIn } from "./charts.js";
+import { all, attribute, LINK_TARGETS, make, one, shape } from "./dom.js";
 
-/** @import { Column } from "./board.js" */
+/** @typedef {{ element: HTMLElement, svg: SVGSVGElement, opener?: Extent }} Shown */
 
 const PAINT = [
   "fill",
+  "fill-opacity",
+  "stroke-opacity",
   "stroke",
   "stroke-width",
   "stroke-dasharray",
@@ -30,7 +33,7 @@ function painted(svg) {
   const originals = all(svg, "*");
   all(copy, "*").forEach((element, index) => {
     const style = getComputedStyle(originals[index]);
-    element.removeAttribute("href");
+    for (const name of LINK_TARGETS) element.removeAttribute(name);
     if (element.matches("g, a, title")) return;
     if (style.display === "none") element.remove();
     for (const name of element.matches("text, tspan") ? [...PAINT, ...LETTERING] : PAINT) {
@@ -102,7 +105,7 @@ class SvgFile {
     this.height += ROW;
   }
 
-  /** @param {Column[]} columns Side by side, each open block in its frame. */
+  /** @param {Shown[]} columns Side by side, each open block in its frame. */
   addColumns(columns) {
     const top = this.height;
     let x = MARGIN;
@@ -131,11 +134,16 @@ class SvgFile {
   }
 }
 
-/** @type {(sheet: HTMLElement, columns: Column[]) => void} */
+/** @type {(sheet: HTMLElement, columns?: Shown[]) => void} `columns` are those of its graph. */
 export const download = (sheet, columns) => {
   const file = new SvgFile(sheet);
   for (const line of all(sheet, ".rv-summary, .rv-legend")) file.addLine(line);
-  file.addColumns(columns);
+  if (columns) file.addColumns(columns);
+  for (const svg of chartsIn(sheet)) {
+    const element = /** @type {HTMLElement} */ (svg.parentElement);
+    for (const line of all(element, ".rv-chart-title")) file.addLine(line);
+    file.addColumns([{ element, svg }]);
+  }
   for (const line of all(sheet, ".rv-totals")) file.addLine(line);
   const [width, height] = [Math.ceil(file.width), Math.ceil(file.height)];
   attribute(file.root, { width, height, viewBox: `0 0 ${width} ${height}` });

@@ -58,6 +58,6 @@ export const factGrids = (groups, go) =>
 
 /** @type {(card: Element) => HTMLElement[]} The link to its operator's page, if there is one. */
 export const documentationOf = (card) => {
-  const href = card.querySelector("a")?.getAttribute("href");
+  const href = /** @type {SVGAElement | null} */ (card.querySelector("svg a"))?.href.baseVal;
   return href ? [Object.assign(make("a", "", "Documentation"), { href })] : [];
 };

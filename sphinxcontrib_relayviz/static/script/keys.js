@@ -92,7 +92,7 @@ export const listenToKeys = (sheet, board) => {
       sheet.viewer.whenLoaded(() => sheet.activate(card, true));
     else if (factor || key === "0") {
       if (factor) board.zoomBy(factor, centreOf(card));
-      else board.keeping(() => sheet.layOut(true), centreOf(card));
+      else board.keeping(() => board.fit({ whole: true }), centreOf(card));
       bringIntoSight(viewport, card);
       sheet.details?.place();
     } else return;

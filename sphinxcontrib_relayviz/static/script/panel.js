@@ -1,8 +1,8 @@
 // The frame round an open block: its title, its menu of units, its faces and its facts.
 
 import { isBlock, unitRun, unitsOf } from "./contents.js";
-import { iconButton, make, menu } from "./dom.js";
-import { blockAt, describe, documentationOf, factGrids } from "./facts.js";
+import { attribute, iconButton, make, menu } from "./dom.js";
+import { blockAt, describe, factGrids } from "./facts.js";
 import { Tabs } from "./tabs.js";
 /** @import { Contents } from "./contents.js" */
 
@@ -15,12 +15,14 @@ export const cardTitle = (card) => card.querySelector("text")?.firstChild?.textC
  * @param {number} base That of the picture that holds it.
  * @param {Turn} turn
  * @param {{ change: (turn: Turn) => void, close: () => void, go: (run: Run) => void }} actions
+ * @param {HTMLElement[]} links
  */
-export function makePanel(contents, extent, base, turn, { change, close, go }) {
+export function makePanel(contents, extent, base, turn, { change, close, go }, links) {
   const { table, pictures } = contents;
   const { size, times, card, frame } = extent;
   const shown = unitRun(extent, base, turn.unit);
-  const bar = make("div", "rv-bar", make("strong", "", cardTitle(card)), ...documentationOf(card));
+  const title = attribute(make("strong", "", cardTitle(card)), { title: cardTitle(card) });
+  const bar = make("div", "rv-bar", title);
   if (isBlock(extent) && unitsOf(extent) > 1) {
     /** @type {(repeat: Extent, unit: number, run: Run) => string} */
     const label = (repeat, unit, run) =>
@@ -42,7 +44,7 @@ export function makePanel(contents, extent, base, turn, { change, close, go }) {
     faces.select(Number(Boolean(turn.loops)));
     bar.append(faces.element);
   }
-  bar.append(iconButton("Close", close));
+  bar.append(...links, iconButton("Close", close));
 
   const inside = contents.inside(extent, base, turn.unit, turn.loops);
   const svg = contents.svg(inside.picture);

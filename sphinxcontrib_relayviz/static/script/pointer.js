@@ -105,25 +105,3 @@ export const listenToPointer = (sheet, board) => {
   viewport.addEventListener("touchstart", onTouch, { passive: true });
   viewport.addEventListener("touchmove", onTouch, { passive: false });
 };
-
-/**
- * Pointing at a line lights its card, or the block that holds it. A click opens that block.
- * @param {Sheet} sheet
- */
-export function listenToText(sheet) {
-  const { element, viewer } = sheet;
-  element.onpointerover = (event) => {
-    if (!sheet.listing || !viewer.store.stock) return;
-    const { contents, listing } = sheet;
-    const run = listing.vertexAt(event, contents.lines);
-    sheet.mark("rv-pointed", contents.holding(run ? [run] : []));
-    if (!targetOf(event, ".rv-viewport")) listing.light("rv-near-line", run, contents.lines);
-  };
-  element.onpointerleave = () => unmark(element, "rv-pointed", "rv-near-line");
-  element.onclick = (event) => {
-    // Selecting text ends with a click too.
-    if (!targetOf(event, "pre") || getSelection()?.isCollapsed === false) return;
-    const run = viewer.store.stock && sheet.listing?.vertexAt(event, sheet.contents.lines);
-    if (run) sheet.reveal(run, "rv-lit", false);
-  };
-}

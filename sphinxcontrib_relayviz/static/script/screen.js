@@ -2,6 +2,9 @@
 
 import { clamp, one } from "./dom.js";
 
+/** With fewer pixels than this under a head that is held, the reader looks above it. */
+const LEAST_SIGHT = 200;
+
 /**
  * The height of a theme's own bar at the top of the window, where it lies over the element.
  * @param {Element} element
@@ -25,8 +28,12 @@ export function sightOf(viewport) {
   const viewer = viewport.closest(".rv-viewer") ?? viewport;
   const { left, right, top, bottom } = viewport.getBoundingClientRect();
   if (viewer.matches(".rv-full")) return { left, right, top, bottom };
+  const bar = themeBarHeight(viewer);
+  const held = one(viewer, ".rv-held")?.getBoundingClientRect();
+  if (held && innerHeight - held.bottom < LEAST_SIGHT && held.top - bar > LEAST_SIGHT)
+    return { left, right, top: bar, bottom: held.top };
   // The head sticks, so this is where it will be once the page has scrolled.
-  const covered = themeBarHeight(viewer) + (one(viewer, ".rv-head")?.offsetHeight ?? 0);
+  const covered = held?.bottom ?? bar + (one(viewer, ".rv-head-rows")?.offsetHeight ?? 0);
   return { left, right, top: covered, bottom: innerHeight };
 }
 
@@ -68,6 +75,12 @@ export const bringIntoSight = (viewport, element, centred = false) => {
     shift(box.left, box.right, sight.left, sight.right),
     shift(box.top, box.bottom, sight.top, sight.bottom),
   );
+};
+
+/** @type {(viewer: Element, element: Element) => boolean} Whether its middle is, up and down. */
+export const isInSight = (viewer, element) => {
+  const [{ top, bottom }, { y }] = [sightOf(viewer), centreOf(element)];
+  return top <= y && y <= bottom;
 };
 
 /** @param {Element} element */

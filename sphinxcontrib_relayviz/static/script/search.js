@@ -3,12 +3,13 @@
 import { verticesOf } from "./contents.js";
 
 /**
- * Writes `1×n×768`, `(1, n, 768)` and `1 x n x 768` as `1xnx768`.
+ * Writes `1×n×768`, `(1, n, 768)` and `1 x n x 768` as `1xnx768`, and `layers_3` as `layers.3`.
  * @param {string} text
  */
 function normalised(text) {
   return text
     .toLowerCase()
+    .replaceAll("_", ".")
     .replace(/[([]([^()[\]]*,[^()[\]]*)(?:[)\]]|$)/g, (_, sizes) =>
       sizes
         .split(",")
@@ -20,31 +21,56 @@ function normalised(text) {
 }
 
 /**
- * A number in a shape matches only whole, so that `1x100` does not find 1×1000.
+ * A number matches only whole: `1x100` does not find 1×1000, nor `layers.3` layers.31.
  * @param {string} word
  */
 function wordPattern(word) {
   const literal = word.replace(/[^\w]/g, "\\$&");
-  const isShape = /^\d+$|^\d+x|x\d+$|=/.test(word);
-  const before = isShape && /^\d/.test(word) ? "(?<!\\d)" : "";
-  const after = isShape && /\d$/.test(word) ? "(?!\\d)" : "";
+  const before = /^\d/.test(word) ? "(?<!\\d)" : "";
+  const after = /\d$/.test(word) ? "(?!\\d)" : "";
   return new RegExp(before + literal + after);
 }
 
-/** @type {(table: Table, query: string) => Run[]} In program order, a block before what it holds. */
-export const search = ({ kinds, vertices, blocks }, query) => {
-  const words = normalised(query).split(/\s+/).filter(Boolean);
-  if (!words.length) return [];
+/**
+ * The words of a query. A number stays with what cards count, as in `12 heads`.
+ * @type {(query: string, cardTexts: string) => string[]}
+ */
+const wordsOf = (query, cardTexts) => {
+  /** @type {string[]} */
+  const words = [];
+  for (const word of normalised(query).split(/\s+/).filter(Boolean)) {
+    const counts = /^\d+$/.test(words.at(-1) ?? "") && /^[a-z]+$/.test(word);
+    const isCounted = counts && new RegExp(`(^| )\\d+ ${word}`).test(cardTexts);
+    words.push(isCounted ? `${words.pop()} ${word}` : word);
+  }
+  return words;
+};
+
+/** @type {(table: Table, words: string[]) => boolean[][]} For each kind, the words that it has. */
+const wordsInKinds = ({ kinds }, words) => {
   const patterns = words.map(wordPattern);
   // A padding of (1, 1) is no 1×1, so values count only where the query names the attribute.
   const named = words.map((word) => word.includes("="));
-  const inKind = kinds.map(({ title, op, type, shown, facts, operands, attributes }) => {
+  return kinds.map(({ title, op, type, shown, facts, operands, attributes }) => {
     const folded = operands.filter((operand) => operand.folded);
     const texts = [title, op, type, shown, ...[...facts, ...folded].map(({ text }) => text)];
     const plain = texts.map(normalised).join(" ; ");
     const settings = attributes.map(({ name, text }) => normalised(`${name}=${text}`)).join(" ; ");
     return patterns.map((each, index) => each.test(plain) || (named[index] && each.test(settings)));
   });
+};
+
+/** @type {(table: Table, query: string) => Run[]} In program order. */
+export const search = (table, query) => {
+  const { vertices } = table;
+  const blocks = Object.entries(table.blocks).map(([key, { title, shown, name }]) => {
+    const [at, size] = key.split(":").map(Number);
+    return { at, size, text: normalised([title, shown, name].join(" ; ")) };
+  });
+  const words = wordsOf(query, blocks.map(({ text }) => text).join(" ; "));
+  if (!words.length) return [];
+  const patterns = words.map(wordPattern);
+  const inKind = wordsInKinds(table, words);
   /** @type {Run[]} */
   const hits = [];
   vertices.kind.forEach((kind, at) => {
@@ -54,12 +80,12 @@ export const search = ({ kinds, vertices, blocks }, query) => {
       hits.push({ at, size: 1 });
   });
   const found = new Set(hits.map(({ at }) => at));
-  for (const [key, { title, name }] of Object.entries(blocks)) {
-    const [at, size] = key.split(":").map(Number);
-    const text = normalised([title, name].join(" ; "));
+  for (const { at, size, text } of blocks.sort((a, b) => a.size - b.size)) {
     if (!patterns.every((each) => each.test(text))) continue;
     // One that holds a match is lit for that already.
-    if (!verticesOf({ at, size }).some((vertex) => found.has(vertex))) hits.push({ at, size });
+    if (verticesOf({ at, size }).some((vertex) => found.has(vertex))) continue;
+    hits.push({ at, size });
+    found.add(at);
   }
-  return hits.sort((a, b) => a.at - b.at || b.size - a.size);
+  return hits.sort((a, b) => a.at - b.at);
 };

@@ -1,20 +1,23 @@
 // One tab of one step: its pictures, its text, and what the reader has chosen in them.
 
-import { Board, naturalWidth } from "./board.js";
-import { Contents, runOf, unitRun } from "./contents.js";
+import { Board } from "./board.js";
+import { chartsIn, zoomCharts } from "./charts.js";
+import { Contents, runOf, unitRun, verticesOf } from "./contents.js";
 import { Details } from "./details.js";
-import { all, make, one, unmark } from "./dom.js";
+import { all, button, make, one, unmark } from "./dom.js";
 import { describe, documentationOf, factGrids } from "./facts.js";
-import { Listing, showGenerated } from "./listing.js";
+import { GeneratedCode, kernelsOf } from "./generated.js";
+import { Listing } from "./listing.js";
 import { makePanel } from "./panel.js";
-import { bringIntoSight } from "./screen.js";
-import { Tabs } from "./tabs.js";
+import { bringIntoSight, pan } from "./screen.js";
 
-/** @import { Column } from "./board.js" */
+/** @import { Column, Magnification } from "./board.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-/** Text that stands beside a picture has this many pixels at least. */
-const LEAST_TEXT_WIDTH = 340;
+/** The text stands beside the picture only with this many columns. With fewer it cannot be read. */
+const LEAST_COLUMNS = 80;
+/** How far a picture may shrink to make room for that, and what the board adds to its width. */
+const [SHRUNK, BOARD_EDGES] = [0.91, 16];
 
 export class Sheet {
   /**
@@ -33,7 +36,8 @@ export class Sheet {
     this.holdsHit = () => false;
     const canvas = one(element, ".rv-canvas");
     if (!canvas) {
-      showGenerated(element);
+      if (one(element, ".rv-code"))
+        this.code = new GeneratedCode(element, (kernel) => viewer.chooseKernel(kernel));
       return;
     }
     const svg = canvas.querySelector("svg") ?? this.contents.svg(0);
@@ -42,10 +46,7 @@ export class Sheet {
     const panes = make("div", "rv-panes", this.board.viewport);
     canvas.replaceWith(panes);
     const text = one(element, ".rv-text");
-    if (!text) return;
-    this.listing = new Listing(panes.appendChild(text));
-    this.faces = new Tabs("Show", ["Picture", "Text"], (face) => viewer.showText(face > 0));
-    panes.before(this.faces.element);
+    if (text) this.listing = new Listing(panes.appendChild(text));
   }
 
   /** Only once the viewer has loaded. */
@@ -62,42 +63,59 @@ export class Sheet {
     const whole =
       one(this.element, ".rv-text .rv-more") &&
       one(this.viewer.store.sheet(this.number), ".rv-text");
-    if (!whole) return;
-    this.listing?.element.replaceWith(whole);
+    if (!whole || !this.listing) return;
+    const place = this.listing.place();
+    const hadFocus = this.listing.pre.contains(document.activeElement);
+    this.listing.element.replaceWith(whole);
     this.listing = new Listing(whole);
-    this.showFace();
+    this.listing.openAt(place);
+    if (hadFocus) this.listing.pre.focus({ preventScroll: true });
   }
 
-  /** Puts the text beside the picture if there is room for both, and fits the pictures. */
-  layOut(whole = false) {
-    const { element, board, faces, listing } = this;
-    if (!board) return;
-    if (faces && listing) {
-      const width = naturalWidth(board.columns[0].svg) + 16;
-      const beside = element.clientWidth >= width * 0.91 + LEAST_TEXT_WIDTH;
-      const share = Math.min(
-        Math.max(width, element.clientWidth * 0.45),
-        element.clientWidth - LEAST_TEXT_WIDTH,
-      );
-      element.classList.toggle("rv-beside", beside);
+  get hasCharts() {
+    return chartsIn(this.element).length > 0;
+  }
+
+  /**
+   * Puts the text beside the picture or under it, and fits the pictures.
+   * @param {Magnification} [magnification] By default, it stays.
+   */
+  layOut(magnification) {
+    const { element, board, listing, viewer } = this;
+    if (listing) {
+      // By the widest picture of any step, so that the text is in one place for them all.
+      const widest = (viewer.store.outline.widestWithText ?? 0) + BOARD_EDGES;
+      element.classList.add("rv-beside");
+      const spare = element.clientWidth - listing.widthOf(LEAST_COLUMNS);
+      const share = Math.min(Math.max(widest, element.clientWidth * 0.45), spare);
+      element.classList.toggle("rv-beside", spare >= widest * SHRUNK);
       element.style.setProperty("--rv-share", `${share}px`);
-      faces.element.hidden = beside;
-      board.viewport.hidden = false;
-      board.fit(whole);
-      this.showFace();
-    } else board.fit(whole);
+    }
+    if (board) board.fit(magnification);
+    else zoomCharts(element, viewer.chartZoom);
     this.details?.place();
   }
 
-  /** Where they do not stand side by side, shows the picture or the text. */
-  showFace() {
-    const { board, faces, listing } = this;
-    if (!board || !faces || !listing) return;
-    const { textChosen } = this.viewer;
-    faces.select(Number(textChosen));
-    board.viewport.hidden = !faces.element.hidden && textChosen;
-    listing.element.hidden = !faces.element.hidden && !textChosen;
-    listing.scrollToInterest();
+  /**
+   * The links of a card: to its operator's page, to its lines and to its generated code.
+   * @param {SVGElement} card
+   * @param {Run} run
+   */
+  linksOf(card, run) {
+    const { viewer, contents } = this;
+    const links = documentationOf(card);
+    if (verticesOf(run).some((at) => contents.lines[at]?.[0]))
+      links.push(button("rv-link", "Text", () => this.goToLines(run)));
+    if (kernelsOf(viewer.store, viewer.address, run).length)
+      links.push(button("rv-link", "Generated code", () => viewer.goToCode(card)));
+    return links;
+  }
+
+  /** @param {Run} run */
+  goToLines(run) {
+    this.hideDetails();
+    const line = this.chooseLines(run);
+    if (line) this.listing?.focusLine(this.listing.lines.indexOf(line));
   }
 
   /**
@@ -106,10 +124,12 @@ export class Sheet {
    * @returns {Column}
    */
   open(column, turn) {
-    const { contents } = this;
+    const { contents, viewer } = this;
     const board = /** @type {Board} */ (this.board);
     const extent = column.extents[turn.index];
-    const loops = turn.loops ?? contents.pictures[extent.opens ?? 0].loops?.first;
+    const kernel = contents.pictures[extent.opens ?? 0].loops;
+    const loops = kernel && (turn.loops ?? viewer.wantsLoops ?? kernel.first);
+    const run = unitRun(extent, column.base, turn.unit);
     const { element, svg, base } = makePanel(
       contents,
       extent,
@@ -117,24 +137,52 @@ export class Sheet {
       { ...turn, loops },
       {
         change: (other) => {
-          const focused = all(element, ".rv-bar *").findIndex((each) => each.matches(":focus"));
-          const { offset } = opened;
-          const next = this.open(column, other);
-          // Its controls stay under the pointer, unless that would cut the new picture off.
-          if (next.offset.x >= offset.x - 1 || other.loops === loops) next.offset = offset;
-          board.arrange();
-          all(next.element, ".rv-bar *")[focused]?.focus({ preventScroll: true });
+          if (kernel && other.unit === turn.unit) viewer.wantsLoops = other.loops;
+          this.replace(opened, column, { ...other, loops: other.loops ?? loops });
         },
         close: () => this.close(opened),
-        go: (run) => this.go(run),
+        go: (to) => this.go(to),
       },
+      this.linksOf(extent.card, run),
     );
     this.hideDetails();
     board.closeAfter(column);
     const opened = board.add(element, svg, base, extent, { ...turn, loops });
     this.mark("rv-found", this.holdsHit);
-    this.chooseLines(unitRun(extent, column.base, turn.unit));
+    this.chooseLines(run);
     return opened;
+  }
+
+  /**
+   * Shows another unit or face in a panel's place.
+   * @param {Column} panel
+   * @param {Column} column The one that it was opened from.
+   * @param {Turn} turn
+   */
+  replace({ element, offset }, column, turn) {
+    const board = /** @type {Board} */ (this.board);
+    const focused = all(element, ".rv-bar *").findIndex((each) => each.matches(":focus"));
+    const box = element.getBoundingClientRect();
+    const next = this.open(column, turn);
+    board.placeAt(next, offset, box);
+    // For a moment the board had no panel, and what was scrolled may have sprung back.
+    const { left, top } = next.element.getBoundingClientRect();
+    pan(board.viewport, left - box.left, top - box.top);
+    all(next.element, ".rv-bar *")[focused]?.focus({ preventScroll: true });
+  }
+
+  /** @param {Turn[]} path Opens these blocks and no others. Returns the innermost picture. */
+  openPath(path) {
+    const board = /** @type {Board} */ (this.board);
+    let [column] = board.columns;
+    for (const [depth, turn] of path.entries()) {
+      const next = board.columns[depth + 1];
+      const { index, unit, loops } = next?.turn ?? {};
+      const same = index === turn.index && unit === turn.unit && !loops === !turn.loops;
+      column = same ? next : this.open(column, turn);
+    }
+    board.closeAfter(column);
+    return column;
   }
 
   /** @param {Column} column */
@@ -191,12 +239,15 @@ export class Sheet {
     const { title, groups } = describe(this.contents.table, run);
     const content = {
       title,
-      links: documentationOf(card),
+      links: this.linksOf(card, run),
       grids: factGrids(groups, (to) => this.go(to)),
     };
-    this.details = new Details(card, this.board.viewport, content, () => {
-      this.hideDetails();
-      this.focus(card);
+    this.details = new Details(card, this.board.viewport, content, {
+      close: () => {
+        this.hideDetails();
+        this.focus(card);
+      },
+      dismiss: () => this.hideDetails(),
     });
     this.chooseLines(run);
   }
@@ -211,12 +262,15 @@ export class Sheet {
     unmark(this.element, "rv-lit", "rv-chosen-line");
   }
 
-  /** @param {Run} run */
+  /** @param {Run} run Its lines become the reader's place in the text. Returns the first. */
   chooseLines(run) {
-    this.listing?.scrollTo(this.listing.light("rv-chosen-line", run, this.contents.lines));
+    const line = this.listing?.light("rv-chosen-line", run, this.contents.lines);
+    this.listing?.scrollTo(line);
+    if (line) this.listing?.rest();
+    return line;
   }
 
-  /** @param {Run} run Where an operand in the details leads. */
+  /** @param {Run} run Where an operand in the details, or a line, leads. */
   go(run) {
     const card = this.reveal(run, "rv-lit");
     if (card) this.focus(card);
@@ -227,32 +281,21 @@ export class Sheet {
    * @param {Run} run
    * @param {string} className
    */
-  reveal(run, className, showsPicture = true) {
+  reveal(run, className) {
     const { board } = this;
     if (!board) return undefined;
     const path = this.contents.pathTo(run);
     const last = path.pop();
     if (!last) return undefined;
-    if (showsPicture) this.viewer.showText(false);
-    const { hidden } = board.viewport;
-    board.viewport.hidden = false;
     this.unchoose();
     unmark(this.element, className);
-    let [column] = board.columns;
-    for (const [depth, turn] of path.entries()) {
-      const next = board.columns[depth + 1];
-      const { index, unit, loops } = next?.turn ?? {};
-      const same = index === turn.index && unit === turn.unit && !loops === !turn.loops;
-      column = same ? next : this.open(column, turn);
-    }
-    board.closeAfter(column);
+    const column = this.openPath(path);
     const { card } = column.extents[last.index];
     // The card stands for other units too, so only its panel can say which is meant.
     if (last.unit > 0) this.open(column, last);
     card.classList.add(className);
     this.chooseLines(run);
-    board.viewport.hidden = hidden;
-    if (!hidden) bringIntoSight(board.viewport, card, true);
+    bringIntoSight(board.viewport, card, true);
     return card;
   }
 

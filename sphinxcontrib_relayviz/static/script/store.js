@@ -1,6 +1,6 @@
 // A diagram's pictures and data, whether they are in the page, packed in it, or in a file beside it.
 
-import { all, make, one, parse } from "./dom.js";
+import { all, make, parse } from "./dom.js";
 
 /** @type {(url: string) => Promise<string>} */
 const fetchPacked = (url) =>
@@ -27,14 +27,14 @@ export const unpack = (packed) => {
  * @param {Element} root
  */
 export function hideFromHighlighter(root) {
-  for (const text of all(root, "text, tspan, title, script")) text.classList.add("nohighlight");
+  for (const text of all(root, "text, tspan, title")) text.classList.add("nohighlight");
 }
 
 export class Store {
   /** @param {HTMLElement} element */
   constructor(element) {
     /** @type {Outline} */
-    this.outline = JSON.parse(one(element, ":scope > script")?.textContent ?? "");
+    this.outline = JSON.parse(element.querySelector("template")?.content.textContent ?? "");
     this.stock = this.outline.stock;
     /** @type {Map<number, Node>} */
     this.inPage = new Map();

@@ -2,6 +2,9 @@
 
 import { attribute, button, iconButton, make, menu } from "./dom.js";
 
+/** A longer label may not fit a closed menu, and gets a row of its own. */
+export const MOST_MENU_LETTERS = 38;
+
 export class Tabs {
   /**
    * @param {string} name
@@ -55,11 +58,20 @@ export class Stepper {
     this.back = iconButton("Previous step", () => move(-1));
     this.on = iconButton("Next step", () => move(1));
     this.element = make("div", "rv-stepper", this.back, this.on, this.menu, this.slider);
+    this.label = make("span");
+    const longest = texts.reduce((a, b) => (b.length > a.length ? b : a));
+    if (longest.length <= MOST_MENU_LETTERS) return;
+    // A closed menu cannot wrap, so it lies unseen over a copy of its text that can. The longest
+    // label is there too, hidden, so that the picture does not jump from step to step.
+    const words = make("span", "", this.label, make("span", "", longest));
+    attribute(words, { "aria-hidden": true });
+    this.element.append(make("div", "rv-long-label", words, this.menu));
   }
 
   /** @param {number} index */
   select(index) {
     this.menu.selectedIndex = this.slider.valueAsNumber = index;
+    this.label.textContent = this.menu.value;
     this.slider.setAttribute("aria-valuetext", this.menu.value);
     // Not `disabled`, which would drop the focus at either end.
     attribute(this.back, { "aria-disabled": index === 0 });

@@ -3,6 +3,8 @@
 /** From render/html/viewer.py. One of `stock`, `packed` and `url` is there. */
 interface Outline {
   steps: StepOutline[];
+  /** In pixels, the widest of the first pictures that have a text. */
+  widestWithText?: number;
   stock?: Stock;
   /** The stock as JSON, deflated, in base64. */
   packed?: string;
@@ -56,7 +58,18 @@ interface Table {
     sources: (number | null)[][];
   };
   /** By `at:size`. */
-  blocks: Record<string, { title?: string; name?: string; facts?: Fact[] }>;
+  blocks: Record<string, { title?: string; shown?: string; name?: string; facts?: Fact[] }>;
+  /** For a removed vertex, the added one that took its place. */
+  replacements: Record<number, number>;
+  /** In the last step before generated code: a vertex's kernel, or the few that it may be. */
+  kernels: Record<number, string[]>;
+}
+
+/** From render/html/listings.py. */
+interface TextFunctions {
+  /** Each function's name and first line, from 1. */
+  starts?: [name: string, line: number][];
+  entry?: string;
 }
 
 interface Kind {

@@ -1,23 +1,31 @@
 // A diagram: its tools, its steps and tabs, and the sheet on show.
 
-import { all, attribute, iconButton, make, one } from "./dom.js";
+import { carrier } from "./carry.js";
+import { chartZoom } from "./charts.js";
+import { all, attribute, iconButton, make, one, targetOf } from "./dom.js";
 import { download } from "./download.js";
 import { Finder } from "./finder.js";
 import { FullScreen } from "./fullscreen.js";
+import { choicesFor } from "./generated.js";
 import { Grids } from "./grid.js";
 import { Head } from "./head.js";
 import { closeInnermost, listenToKeys } from "./keys.js";
-import { carrying, choicesOf, placeIn, restoreChoices, restoreSight } from "./place.js";
-import { listenToPointer, listenToText } from "./pointer.js";
-import { bringIntoSight } from "./screen.js";
+import { listenToText } from "./lines.js";
+import { chosenIn, restoreChoices, restoreSight, sightIn } from "./place.js";
+import { listenToPointer } from "./pointer.js";
+import { bringIntoSight, isInSight, pan, themeBarHeight } from "./screen.js";
 import { Sheet } from "./sheet.js";
 import { hideFromHighlighter, Store } from "./store.js";
-import { Stepper, Tabs } from "./tabs.js";
+import { MOST_MENU_LETTERS, Stepper, Tabs } from "./tabs.js";
 
-/** @import { Place } from "./place.js" */
+/** @import { TextPlace } from "./listing.js" */
+/** @import { Choices, Sight } from "./place.js" */
 
 /** More steps than this, or longer names in all, get a slider and a menu in place of tabs. */
 const [MOST_STEP_TABS, MOST_STEP_LETTERS] = [6, 90];
+
+/** A part of a chart that stands for a card of the same sheet. */
+const CHART_LINK = ".rv-chart-timeline [data-cell]";
 
 export class Viewer {
   /** @param {HTMLElement} element */
@@ -30,13 +38,23 @@ export class Viewer {
     const { figureWidth } = element.dataset;
     if (figureWidth) element.closest("figure")?.style.setProperty("width", figureWidth);
     this.store = new Store(element);
+    this.isLoaded = Boolean(this.store.stock);
     this.steps = this.store.outline.steps;
     this.step = 0;
     /** The tab that the reader chose last, which each step shows if it has it. */
     this.tabLabel = this.steps[0].tabs[0].label;
-    this.textChosen = false;
-    /** @type {{ place: Place, shown: string } | undefined} What was last carried, and what came of it. */
-    this.carried = undefined;
+    /** @type {boolean | undefined} The reader's choice between a kernel's loops and its dataflow. */
+    this.wantsLoops = undefined;
+    this.chartZoom = 1;
+    /** @type {Choices} The cards that the reader chose last, in the sheet where that was. */
+    this.choices = { address: this.addressOf(0, 0), cards: [] };
+    /** What those came to in the sheet on show. If that is no longer so, the reader chose anew. */
+    this.choicesShown = "[]";
+    /** @type {Sight | undefined} That of the last sheet with a graph. */
+    this.sight = undefined;
+    /** @type {TextPlace | undefined} */
+    this.textPlace = undefined;
+    this.address = this.choices.address;
     /** @type {Map<number, Sheet>} */
     this.sheets = new Map();
     this.finder = new Finder(this);
@@ -48,19 +66,25 @@ export class Viewer {
     this.note = make("p", "rv-note");
     this.afterwards = make("p", "rv-note");
     const bar = make("div", "rv-bar", ...this.finder.elements, this.makeTools());
-    this.head = new Head(element, this.stepControl ? [bar, this.stepControl.element] : [bar]);
+    const steps = this.stepControl ? [this.stepControl.element] : [];
+    this.head = new Head(element, [bar, this.finder.path, ...steps]);
     element.prepend(this.head.element, this.note);
+    element.classList.toggle("rv-one-step", this.steps.length === 1 && this.steps[0].label !== "");
     attribute(element, { "data-lm-suppress-shortcuts": true }).classList.add("rv-live");
     for (const sheet of all(element, ".rv-sheet")) sheet.hidden = true;
     this.sheet = this.sheetFor(0);
     this.show(0, 0);
+    this.sheet.listing?.openAt();
     this.listen();
   }
 
   makeStepControl() {
     const labels = this.steps.map(({ label }) => label);
     if (labels.length < 2) return undefined;
-    const few = labels.length <= MOST_STEP_TABS && labels.join("").length <= MOST_STEP_LETTERS;
+    const few =
+      labels.length <= MOST_STEP_TABS &&
+      labels.join("").length <= MOST_STEP_LETTERS &&
+      labels.every(({ length }) => length <= MOST_MENU_LETTERS);
     /** @type {(step: number) => void} */
     const choose = (step) => this.whenLoaded(() => this.goTo(step));
     return few ? new Tabs("Step", labels, choose) : new Stepper(this.steps, choose);
@@ -70,18 +94,22 @@ export class Viewer {
     /** @type {(factor: number) => void} */
     const zoom = (factor) => {
       this.sheet.hideDetails();
-      this.sheet.board?.zoomBy(factor);
+      if (this.sheet.board) return this.sheet.board.zoomBy(factor);
+      this.chartZoom = chartZoom(this.chartZoom, factor);
+      this.sheet.layOut();
+    };
+    const fit = () => {
+      const { board } = this.sheet;
+      if (board) board.keeping(() => this.sheet.layOut({ whole: true }));
+      else zoom(1 / this.chartZoom);
     };
     return make(
       "div",
       "rv-tools",
       iconButton("Zoom out", () => zoom(0.8)),
       iconButton("Zoom in", () => zoom(1.25)),
-      iconButton("Fit", () => this.sheet.board?.keeping(() => this.sheet.layOut(true))),
-      iconButton(
-        "Download as SVG",
-        () => this.sheet.board && download(this.sheet.element, this.sheet.board.columns),
-      ),
+      iconButton("Fit", fit),
+      iconButton("Download as SVG", () => download(this.sheet.element, this.sheet.board?.columns)),
       iconButton("Full screen", () => this.fullScreen.toggle()),
     );
   }
@@ -89,30 +117,64 @@ export class Viewer {
   listen() {
     const { element } = this;
     // What is not in the page is fetched as the reader comes near, so that a click need not wait.
-    for (const type of ["pointerenter", "focusin"]) {
-      element.addEventListener(type, () => this.whenLoaded(() => {}), { once: true });
+    const load = () => this.whenLoaded(() => {});
+    for (const type of ["pointerenter", "focusin"])
+      element.addEventListener(type, load, { once: true });
+    const { listing } = this.sheet;
+    if (listing?.entry && !listing.starts.has(listing.entry)) {
+      // The text is to open on a function that the page does not hold.
+      const observer = new IntersectionObserver((entries) => {
+        if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+        observer.disconnect();
+        load();
+      });
+      observer.observe(element);
     }
-    element.onkeydown = (event) => {
-      // Themes turn the page on arrow keys.
-      if (event.key.startsWith("Arrow")) event.stopPropagation();
-      if (event.key !== "Escape" || closeInnermost(this.sheet, event)) return;
-      if (this.finder.input.value) this.finder.clear();
-      else if (this.fullScreen.on) this.fullScreen.toggle();
+    element.onkeydown = (event) => this.onKey(event);
+    element.onclick = (event) => {
+      const bar = targetOf(event, CHART_LINK);
+      if (bar) this.follow(bar);
     };
     let width = element.clientWidth;
     new ResizeObserver(() => {
-      if (width !== element.clientWidth) requestAnimationFrame(() => this.layOut());
+      const wasHidden = width === 0;
+      if (width !== element.clientWidth && element.clientWidth)
+        requestAnimationFrame(() => (wasHidden ? this.startOver() : this.layOut()));
       width = element.clientWidth;
     }).observe(element);
   }
 
+  /** @param {KeyboardEvent} event */
+  onKey(event) {
+    const { key, ctrlKey, altKey, metaKey } = event;
+    const { finder, sheet } = this;
+    // Themes turn the page on arrow keys.
+    if (key.startsWith("Arrow")) event.stopPropagation();
+    // On many keyboards a bracket takes AltGr, which may come as Ctrl with Alt.
+    const by = metaKey || (ctrlKey && !altKey) ? undefined : { "[": -1, "]": 1 }[key];
+    if (by && this.steps[this.step + by] && !targetOf(event, "[type=search], select"))
+      this.whenLoaded(() => this.goTo(this.step + by));
+    const bar = key === "Enter" && targetOf(event, CHART_LINK);
+    if (bar) this.follow(bar);
+    if (key !== "Escape") return;
+    const endsSearch = finder.input.value !== "" && finder.isAsLeft() && !sheet.details;
+    if (!endsSearch && closeInnermost(sheet, event)) return;
+    if (finder.input.value) finder.clear();
+    else if (this.fullScreen.on) this.fullScreen.toggle();
+  }
+
   /** @param {() => void} action Runs at once, unless the stock must be fetched first. */
   whenLoaded(action) {
-    if (this.store.stock) return action();
+    if (this.isLoaded) return void action();
     this.element.setAttribute("aria-busy", "true");
     this.finder.count.textContent = "";
     const loaded = () => {
-      this.sheetFor(0).completeText();
+      if (!this.isLoaded) {
+        this.isLoaded = true;
+        this.sheetFor(0).completeText();
+        // A query may have been typed while an earlier try failed.
+        this.finder.update();
+      }
       action();
     };
     const failed = () => {
@@ -147,34 +209,89 @@ export class Viewer {
     );
   }
 
-  /** @param {number} step Shows it, with the same blocks open and the same part in sight. */
-  goTo(step) {
-    const now = placeIn(this.sheet, this.step);
-    const from = this.step;
-    // If the reader has changed nothing since, a block that one step lacks comes back in the next.
-    const place = this.carried?.shown === choicesOf(now) ? this.carried.place : now;
-    const outOfSight = this.element.getBoundingClientRect().top < 0;
-    this.show(step, this.tabIn(step));
-    if (now) restoreSight(this.sheet, now, this.carrier(from, step));
-    if (outOfSight && !now?.seen) bringIntoSight(this.element, this.sheet.element);
-    if (!place) return;
-    restoreChoices(this.sheet, place, this.carrier(place.step, step));
-    this.carried = { place, shown: choicesOf(placeIn(this.sheet, step)) };
+  /**
+   * @param {number} step
+   * @param {number} tab
+   */
+  addressOf(step, tab) {
+    return { step, label: this.steps[step].tabs[tab].label };
+  }
+
+  /** Notes the reader's place, before the sheet on show is left. */
+  notePlace() {
+    const { sheet, address } = this;
+    const cards = chosenIn(sheet);
+    // Until the reader chooses anew, a card that one step lacks comes back in the next.
+    if (JSON.stringify(cards) !== this.choicesShown) this.choices = { address, cards };
+    const sight = sightIn(sheet, address);
+    this.sight = sight ?? (this.sight && { ...this.sight, card: undefined, textTop: undefined });
+    if (sheet.listing) this.textPlace = sheet.listing.place();
+  }
+
+  /** @param {number} step Shows it, with the same cards open and the same part in sight. */
+  goTo(step, tab = this.tabIn(step)) {
+    const focus = document.activeElement;
+    const hadFocus = this.sheet.element.contains(focus);
+    const wasInText = Boolean(this.sheet.listing?.pre.contains(focus));
+    const followed = this.sheet.details?.card ?? this.sheet.board?.columns.at(-1)?.opener?.card;
+    const wasInSight = followed ? isInSight(this.element, followed) : !this.sheet.board;
+    this.notePlace();
+    this.head.hold(() => {
+      const card = this.showAtPlace(step, tab);
+      const { board, listing, code } = this.sheet;
+      if (card && board && wasInSight) bringIntoSight(board.viewport, card);
+      if (!hadFocus) return;
+      if (listing && wasInText) listing.pre.focus({ preventScroll: true });
+      else if (board?.columns[0].extents.length)
+        this.sheet.focus(card ?? board.columns[0].extents[0].card);
+      else if (code) code.focus();
+      else one(this.head.element, "[aria-selected=true], select")?.focus();
+    });
+    this.sheet.details?.place();
   }
 
   /**
-   * @param {number} from
-   * @param {number} to
+   * Returns the card that the reader's chosen one has become.
+   * @param {number} step
+   * @param {number} tab
    */
-  carrier(from, to) {
-    const sheets = this.steps.map(
-      ({ tabs }, step) => this.store.stock?.sheets[tabs[this.tabIn(step)].sheet],
-    );
-    const between = sheets.slice(Math.min(from, to) + 1, Math.max(from, to) + 1);
-    return carrying(
-      between.flatMap((sheet) => (sheet ? [sheet.earlier] : [])),
-      from < to,
-    );
+  showAtPlace(step, tab) {
+    const { element, store, choices, sight } = this;
+    const topWasInSight = element.getBoundingClientRect().top >= 0;
+    this.show(step, tab);
+    const { sheet, address } = this;
+    const restore = () =>
+      sight && restoreSight(sheet, sight, carrier(store, sight.address, address));
+    if (sheet.board && (sight?.card || sight?.textTop !== undefined || topWasInSight)) restore();
+    else if (!topWasInSight) {
+      const top = this.head.held?.top ?? themeBarHeight(element);
+      pan(element, 0, element.getBoundingClientRect().top - top);
+    }
+    const card = restoreChoices(sheet, choices.cards, carrier(store, choices.address, address));
+    // Open blocks have pushed the text down.
+    if (sight?.textTop !== undefined) restore();
+    this.choicesShown = JSON.stringify(chosenIn(sheet));
+    sheet.code?.follow(store, choices);
+    sheet.listing?.openAt(this.textPlace);
+    return card;
+  }
+
+  /** @param {SVGElement} card An open or chosen one. Shows its generated code. */
+  goToCode(card) {
+    const { board } = this.sheet;
+    // Whatever is open inside it is not what the reader asks about.
+    if (board && card.matches(".rv-open")) {
+      this.sheet.hideDetails();
+      board.closeAfter(board.columns[board.columns.indexOf(board.columnOf(card)) + 1]);
+    }
+    this.goTo(this.steps.length - 1);
+    this.sheet.code?.focus();
+    bringIntoSight(this.element, this.sheet.element);
+  }
+
+  /** @param {string} kernel The steps before the generated code now open on its card. */
+  chooseKernel(kernel) {
+    this.choices = choicesFor(this.store, this.tabLabel, kernel);
   }
 
   /**
@@ -186,10 +303,12 @@ export class Viewer {
     const before = this.sheet;
     const changes = step !== this.step || !this.tabs;
     this.step = step;
+    this.address = this.addressOf(step, tab);
     this.sheet = this.sheetFor(tabs[tab].sheet);
     this.sheet.element.hidden = false;
     if (before !== this.sheet) {
       before.unchoose();
+      before.board?.closeAfter(before.board.columns[0]);
       before.element.hidden = true;
       if (before.number && this.store.stock?.markup) {
         before.element.remove();
@@ -202,8 +321,9 @@ export class Viewer {
     one(this.sheet.element, ".rv-summary")?.after(this.afterwards);
     if (changes) this.showTabs(step);
     this.tabs?.select(tab);
-    this.element.classList.toggle("rv-pictureless", !this.sheet.board);
-    this.layOut();
+    this.element.classList.toggle("rv-graphless", !this.sheet.board);
+    this.element.classList.toggle("rv-pictureless", !this.sheet.board && !this.sheet.hasCharts);
+    this.layOut(this.sight?.magnification);
     this.finder.update();
   }
 
@@ -214,31 +334,26 @@ export class Viewer {
     this.tabs?.element.remove();
     this.tabs = new Tabs("Function or view", labels, (tab) => {
       this.tabLabel = labels[tab];
-      this.carried = undefined;
-      this.whenLoaded(() => this.show(step, tab));
+      this.whenLoaded(() => this.goTo(step, tab));
     });
     for (const [tab, { marked }] of tabs.entries())
       this.tabs.buttons[tab].classList.toggle("rv-marked", marked);
     if (tabs.length > 1) this.note.after(this.tabs.element);
   }
 
-  /** @param {boolean} chosen */
-  showText(chosen) {
-    if (chosen === this.textChosen) return;
-    this.textChosen = chosen;
-    const { sheet } = this;
-    sheet.hideDetails();
-    sheet.showFace();
-    const lit = one(sheet.element, ".rv-lit");
-    if (!chosen && lit && sheet.board) bringIntoSight(sheet.board.viewport, lit, true);
-  }
-
-  layOut() {
+  /** @param {Sight["magnification"]} [magnification] By default, it stays. */
+  layOut(magnification) {
     const narrow = this.element.clientWidth < 500;
     this.element.classList.toggle("rv-narrow", narrow);
     this.finder.input.placeholder = narrow ? "Find" : "Find a name, operator or shape";
     this.head.stick();
-    this.sheet.layOut();
+    this.sheet.layOut(magnification);
+  }
+
+  /** For a diagram that was measured while it was hidden, or before its style sheet came. */
+  startOver() {
+    this.layOut();
+    this.sheet.listing?.openAt(this.sheet.listing.kept);
   }
 
   /** @param {HTMLElement | SVGElement} anchor Shows and lights what a link leads to. */
@@ -251,7 +366,9 @@ export class Viewer {
     this.whenLoaded(() => {
       this.finder.input.value = "";
       this.tabLabel = this.steps[step].tabs[tab].label;
+      this.notePlace();
       this.show(step, tab);
+      this.choicesShown = "";
       this.sheet.reveal(
         { at: Number(anchor.dataset.cell), size: Number(anchor.dataset.size ?? 1) },
         "rv-lit",

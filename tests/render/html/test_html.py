@@ -53,7 +53,7 @@ def test_a_large_diagram_leaves_one_picture_in_its_page_and_every_one_in_its_fil
     assert len(page.select("svg")) == 1
     assert page.select_one("#late")["data-sheet"] == "7"
 
-    script = files[json.loads(page.script.string)["url"].removeprefix("../f/")]
+    script = files[json.loads(page.template.string)["url"].removeprefix("../f/")]
     stock = json.loads(zlib.decompress(b64decode(re.search('"(.*)"', script)[1])))
     assert len(set(stock["bodies"])) == len(stock["bodies"]) == len(large.bodies())
 
@@ -68,7 +68,7 @@ def test_a_large_diagram_leaves_one_picture_in_its_page_and_every_one_in_its_fil
 
 def test_with_no_folder_the_rest_is_packed_into_the_page(large):
     page = soup(to_html(large, "rv1", {}))
-    stock = json.loads(zlib.decompress(b64decode(json.loads(page.script.string)["packed"])))
+    stock = json.loads(zlib.decompress(b64decode(json.loads(page.template.string)["packed"])))
     assert len(stock["bodies"]) == len(large.bodies())
     assert len(str(page)) < sum(map(len, large.bodies())) / 2
 
