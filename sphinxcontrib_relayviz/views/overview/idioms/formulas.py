@@ -15,6 +15,7 @@ from ..operations import (
     signature,
 )
 from ..predicates import AFFINE, is_affine, is_layer, is_plain, is_quantiser
+from .quantize import clips_to_a_type
 from .written_out import is_safe_softmax, written_out
 
 #: The most blocks between a fork and its join. A quantised layer that is lowered takes about 15.
@@ -56,13 +57,9 @@ def find_linears(flow: Flow) -> Flow:
         elif block.names == {"round"} and is_plain(block):
             after = flow.after(block, lambda each: is_affine(each) or each.names == {"clip"})
             members = [*flow.before(block, is_affine), block, *after]
-            _join(
-                flow,
-                "formula",
-                members,
-                block,
-                [members[-1].operations[-1]._replace(name="quantize")],
-            )
+            if clips_to_a_type(members):
+                operation = members[-1].operations[-1]._replace(name="quantize")
+                _join(flow, "formula", members, block, [operation])
         elif _takes_affine(block) and len(flow.sources[block]) == 1:
             members = [block, *flow.after(block, is_affine)]
             _join(flow, "formula", members, block, block.operations)
@@ -74,7 +71,9 @@ def find_layers(flow: Flow) -> Flow:
     flow = flow.copy()
     for block in flow:
         layer = is_layer(block) and "embedding" not in block.names
-        if not layer and not (is_plain(block) and block.names & NORMS.keys()):
+        # A norm that is an idiom would lose its name in a layer.
+        norm = is_plain(block) and block.names & NORMS.keys() and not block.idiom.id
+        if not layer and not norm:
             continue
         members = [block]
         for each in flow.after(block, _may_follow):

@@ -9,7 +9,7 @@ from math import inf, isclose
 
 from ..idiom import Match, Mismatch, require
 from .tracing import paths
-from .tracing.attributes import attribute, channel_axis, reduced_axes, shape_of
+from .tracing.attributes import channel_axis, clip_limits, reduced_axes, shape_of
 from .tracing.site import Site
 from .tracing.tensors import Tensor
 
@@ -92,9 +92,8 @@ def _range(tensor: Tensor, low: float, high: float) -> tuple[float, float]:
     if paths.keeps_order(tensor) or name in ("quantize", "dequantize", "requantize"):
         return low, high
     if name == "clip":
-        stated = [attribute(tensor, *each) for each in (("a_min", "min"), ("a_max", "max"))]
-        limits = numbers or [float(each) for each in stated if isinstance(each, int | float | str)]
-        return (max(low, limits[0]), min(high, limits[1])) if len(limits) == 2 else (-inf, inf)
+        least, greatest = clip_limits(tensor)
+        return max(low, least), min(high, greatest)
     if len(numbers) != 1:
         return -inf, inf
     (number,) = numbers

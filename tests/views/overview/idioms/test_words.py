@@ -143,6 +143,21 @@ def test_a_fused_pool_or_resize_goes_by_its_sizes(op, size, word):
     assert f"{word} · exp" in words(model.graph(y))
 
 
+@pytest.mark.parametrize(("limits", "is_named"), [((-128, 127), True), ((1, 50), False)])
+def test_a_rounding_is_a_quantisation_only_within_the_limits_of_a_type(limits, is_named):
+    model = Model()
+    rounded = model.op("round", model.op("divide", model.input("x", 4), model.scalar(0.1)))
+    graph = model.graph(model.op("clip", rounded, *map(model.scalar, limits)))
+    assert ("quantize" in words(graph)) == is_named
+
+
+def test_an_adaptive_norm_keeps_its_name_before_an_activation():
+    model = Model()
+    piece = model.split(model.linear(model.input("style", 8, 16), ""), 2)
+    y = model.op("nn.relu", model.steered(model.linear(model.input("x", 8, 16), ""), piece))
+    assert "adaptive layer norm" in titles(first(model.graph(y)))
+
+
 def test_a_deformable_convolution_has_its_weights_window():
     model = Model()
     x = model.input("x", 1, 8, 32, 32)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import inf
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -105,6 +106,14 @@ def _slice_range(tensor: Tensor, rank: int) -> tuple[int, int] | None:
         if axis % rank == rank - 1 and isinstance(start, int):
             return start, steps[position] if position < len(steps) else 1
     return None
+
+
+def clip_limits(tensor: Tensor) -> tuple[float, float]:
+    """The least and the greatest value that a clip gives. Infinite unless both are known."""
+    stated = [attribute(tensor, *names) for names in (("a_min", "min"), ("a_max", "max"))]
+    limits = [each.number for each in tensor.operands[1:] if each.number is not None]
+    limits = limits or [float(each) for each in stated if isinstance(each, int | float | str)]
+    return (limits[0], limits[1]) if len(limits) == 2 else (-inf, inf)
 
 
 def channel_axis(tensor: Tensor) -> int:
