@@ -1,4 +1,4 @@
-"""One step of a recurrent net. Each gate is a sigmoid of its own, of linear layers.
+"""One iteration of a recurrent net. Each gate is a sigmoid of its own, of linear layers.
 
 LSTM   c' = forget * c + input * tanh(candidate)
        h' = output * tanh(c')
@@ -24,7 +24,7 @@ _MOST_LAYERS = 8
 
 
 def check_lstm_cell(block: Block) -> str:
-    contents = _of_one_step(block, tanhs=2)
+    contents = _of_one_cell(block, tanhs=2)
     for hidden in contents.last_first("multiply"):
         for output, squashed in paths.binary(hidden, "multiply"):
             state = paths.before(squashed, paths.keeps_order)
@@ -46,7 +46,7 @@ def _lstm_updates(state: Tensor) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
 
 
 def check_gru_cell(block: Block) -> str:
-    contents = _of_one_step(block, tanhs=1)
+    contents = _of_one_cell(block, tanhs=1)
     for hidden in contents.last_first("add", "subtract"):
         terms = _expanded(hidden, contents)
         values = {tensor for product in terms for tensor in product}
@@ -69,7 +69,7 @@ def _resets(candidate: Tensor, state: Tensor, contents: Contents) -> Iterator[Te
                 yield gate
 
 
-def _of_one_step(block: Block, tanhs: int) -> Contents:
+def _of_one_cell(block: Block, tanhs: int) -> Contents:
     counts = Counter(operation.name for operation in block.operations)
     require(
         0 < counts["linear"] == block.heavy <= _MOST_LAYERS, "its layers are not those of a cell"

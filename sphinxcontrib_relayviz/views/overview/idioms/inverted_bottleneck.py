@@ -25,8 +25,10 @@ def check_inverted_bottleneck(block: Block) -> str:
     convolutions = [each for each in contents.last_first("conv") if each.vertex in vertices]
     require(len(convolutions) == len(layers), "its layers cannot be seen")
     project, depthwise, expand = convolutions
-    in_series = depthwise in contents.ancestors(project) and expand in contents.ancestors(depthwise)
-    require(in_series and all(map(paths.is_layer, convolutions)), "its layers are not in series")
+    is_chain = depthwise in contents.ancestors(project) and expand in contents.ancestors(depthwise)
+    require(
+        is_chain and all(map(paths.is_layer, convolutions)), "its layers do not follow one another"
+    )
     given, wide, narrow = (
         shape_of(each)[channel_axis(expand)] for each in (expand.data[0], expand, project)
     )

@@ -116,7 +116,7 @@ def _selects(tensor: Tensor) -> bool:
 
 
 def _is_activation(tensor: Tensor) -> bool:
-    """Whether it is pointwise, and more than a sum, a scaling or a step of quantising."""
+    """Whether it is pointwise, and more than a sum, a scaling or part of quantising."""
     is_linear = paths.is_affine(tensor) or tensor.name in ("add", "subtract", "negative")
     return paths.is_pointwise(tensor) and not is_linear and not paths.is_copy(tensor)
 

@@ -11,7 +11,7 @@ from ..blocks import Block
 from .tracing.attributes import clip_limits
 from .tracing.site import Contents
 
-#: How many steps there are between the limits of a type. A symmetric range has one fewer.
+#: The distance between the limits of each integer type. A symmetric range is one shorter.
 _RANGES = frozenset(2**bits - gap for bits in (2, 3, 4, 5, 6, 7, 8, 16, 32) for gap in (1, 2))
 
 

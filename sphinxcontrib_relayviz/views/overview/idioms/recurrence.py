@@ -1,9 +1,9 @@
-"""A recurrence that is unrolled, with the results of its steps stacked.
+"""A recurrence that is unrolled, with the results of its iterations stacked.
 
-    stateₜ = step(stateₜ₋₁, ...)
+    stateₜ = update(stateₜ₋₁, ...)
     result = stack(out(state₁), out(state₂), ...)
 
-Every step is the same function, so layers with weights of their own are no recurrence.
+Every iteration is the same function, so layers with weights of their own are no recurrence.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ from .tracing.site import Contents
 from .tracing.tensors import Tensor, walk
 
 #: So few results are plainer to read as what they are: a concatenation.
-_FEWEST_STEPS = 5
+_FEWEST_ITERATIONS = 5
 
 
 def check_recurrence(block: Block) -> str:
@@ -26,29 +26,35 @@ def check_recurrence(block: Block) -> str:
     require(is_stack and not attends(block), "it does not end in a stack of results")
     require(block.names.isdisjoint(CONVOLUTIONS | POOLS), "it is a stack of layers")
     contents = Contents(block)
-    if not (stack := next(contents.last_first("concat"), None)) or len(stack.data) < _FEWEST_STEPS:
+    if (
+        not (stack := next(contents.last_first("concat"), None))
+        or len(stack.data) < _FEWEST_ITERATIONS
+    ):
         raise Mismatch("it stacks too few results")
-    steps = _steps(stack.data, contents)
-    for earlier, step in pairwise(steps):
-        reads = (operand for tensor in step for operand in tensor.data)
-        require(not earlier.isdisjoint(reads), "no state passes from one step to the next")
-    # The first step may leave out a layer whose state is zero, or do work for all.
-    layers = [t for step in steps[1:] for t in step if paths.is_layer(t)]
+    iterations = _iterations(stack.data, contents)
+    for earlier, iteration in pairwise(iterations):
+        reads = (operand for tensor in iteration for operand in tensor.data)
+        require(not earlier.isdisjoint(reads), "no state passes from one iteration to the next")
+    # The first iteration may leave out a layer whose state is zero, or do work for all.
+    layers = [t for iteration in iterations[1:] for t in iteration if paths.is_layer(t)]
     uses = Counter(
         paths.before(w, paths.rearranges) for t in layers for w in t.operands[:2] if w.is_constant
     )
-    require(all(n >= len(steps) - 1 for n in uses.values()), "its steps have weights of their own")
-    return count(len(steps), "step")
+    require(
+        all(n >= len(iterations) - 1 for n in uses.values()),
+        "its iterations have weights of their own",
+    )
+    return count(len(iterations), "step")
 
 
-def _steps(results: list[Tensor], contents: Contents) -> list[set[Tensor]]:
+def _iterations(results: list[Tensor], contents: Contents) -> list[set[Tensor]]:
     """For each result, the operators that it needs and that no earlier result did."""
     seen: set[Tensor] = set()
-    steps = []
+    iterations = []
     for result in results:
         found = walk(result, lambda each: each in contents and each not in seen)
-        steps.append(
+        iterations.append(
             {result, *(each for each in found if each in contents and each.is_data)} - seen
         )
-        seen.update(steps[-1])
-    return steps
+        seen.update(iterations[-1])
+    return iterations

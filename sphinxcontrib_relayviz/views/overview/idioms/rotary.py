@@ -111,10 +111,10 @@ def _half(piece: Tensor) -> _Half | None:
     (*rows, width), shape = shape_of(whole), shape_of(piece)
     if list(shape[: len(rows)]) != rows or not (found := last_axis_range(piece)):
         return None
-    start, step = found
-    is_interleaved = step == 2 or width == 2
+    start, stride = found
+    is_interleaved = stride == 2 or width == 2
     second = 1 if is_interleaved else shape[-1]
-    is_half = start in (0, second) and step in (1, 2)
+    is_half = start in (0, second) and stride in (1, 2)
     return _Half(whole, start == second, is_interleaved) if is_half else None
 
 

@@ -77,7 +77,7 @@ def permutation(tensor: Tensor) -> tuple[int, ...] | None:
 
 
 def last_axis_range(tensor: Tensor) -> tuple[int, int] | None:
-    """Where a slice, a piece of a split or a lookup starts on the last axis, and its step."""
+    """Where a slice, a piece of a split or a lookup starts on the last axis, and its stride."""
     given = shape_of(tensor.operands[0])
     if tensor.op == "split":
         pieces = tensor.node.type.fields[: tensor.member] if tensor.node.type else ()
@@ -101,10 +101,10 @@ def _slice_range(tensor: Tensor, rank: int) -> tuple[int, int] | None:
     starts = given.get("begin", attribute(tensor, "begin", "start", "starts"))
     starts = starts if isinstance(starts, tuple) else (starts,)
     axes = _integers(given.get("axes", attribute(tensor, "axes", "dim"))) or range(len(starts))
-    steps = _integers(given.get("strides", attribute(tensor, "strides", "step"))) or ()
+    strides = _integers(given.get("strides", attribute(tensor, "strides", "step"))) or ()
     for position, (axis, start) in enumerate(zip(axes, starts, strict=False)):
         if axis % rank == rank - 1 and isinstance(start, int):
-            return start, steps[position] if position < len(steps) else 1
+            return start, strides[position] if position < len(strides) else 1
     return None
 
 

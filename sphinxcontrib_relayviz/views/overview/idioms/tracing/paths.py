@@ -26,14 +26,14 @@ def is_copy(tensor: Tensor) -> bool:
     if tensor.operator.passes_on and tensor.operator.pointwise:
         return True
     may_be_whole = tensor.op in ("strided_slice", "broadcast_to", "pad", "tile", "repeat")
-    return may_be_whole and tensor.shape == tensor.operands[0].shape and not _steps_back(tensor)
+    return may_be_whole and tensor.shape == tensor.operands[0].shape and not _is_reversed(tensor)
 
 
-def _steps_back(tensor: Tensor) -> bool:
-    steps = tensor.attrs.get("strides")
+def _is_reversed(tensor: Tensor) -> bool:
+    strides = tensor.attrs.get("strides")
     if tensor.op == "strided_slice" and len(tensor.operands) > 4:
-        steps = tensor.operands[4].node.value
-    return isinstance(steps, tuple) and any(isinstance(n, int) and n < 0 for n in steps)
+        strides = tensor.operands[4].node.value
+    return isinstance(strides, tuple) and any(isinstance(n, int) and n < 0 for n in strides)
 
 
 def keeps_order(tensor: Tensor) -> bool:
@@ -48,7 +48,7 @@ def rearranges(tensor: Tensor) -> bool:
 
 
 def quantises(tensor: Tensor) -> bool:
-    """Whether it is a step in turning real numbers into integers, or back."""
+    """Whether it is part of turning real numbers into integers, or back."""
     if tensor.name in _QUANTISERS or tensor.name == "round":
         return True
     if tensor.name not in ("add", "subtract", "clip") or len(tensor.data) != 1:
