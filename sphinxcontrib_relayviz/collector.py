@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
+    """Run the garbage collector rarely inside the `with`, while many objects are being built."""
     thresholds = gc.get_threshold()
     gc.set_threshold(100_000, *thresholds[1:])
     try:

@@ -20,11 +20,11 @@ class Diagnostic(NamedTuple):
     option: str = ""
     #: The line of the author's code or file, from 1, where that is known.
     line: int | None = None
-    #: The cause in fixed words of our own and an exception's type, where there are such words.
+    #: The cause in words that are safe to publish: our own, and at most an exception's type.
     public: str = ""
 
     def published(self) -> str:
-        """What a page or a manifest may say. The message may hold a secret: it is for the log."""
+        """The cause as a page or a manifest may give it. ``message`` may hold a secret."""
         if self.public:
             return self.public
         if self.option:
@@ -56,7 +56,7 @@ class RelayvizError(Exception):
 
 
 def type_behind(error: BaseException | None) -> str:
-    """The name of the exception's type or, for one of ours, of that which caused it, if any did."""
+    """The name of an exception's type. For one of ours, that of its cause, or "" if it has none."""
     while isinstance(error, RelayvizError):
         error = error.__cause__ or error.__context__
     return "" if error is None else type(error).__name__

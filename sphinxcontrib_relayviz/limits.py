@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from .errors import OptionError
 
-#: Thirty times ResNet-152's operators would still be far below it.
+#: The most operators in a diagram. It is over thirty times as many as ResNet-152 has.
 MOST_OPERATORS = 50_000
 BLOCK_SECONDS, LAYOUT_SECONDS = 120.0, 20.0
 #: On Windows, a crash is an exit status of this or more: 0xC0000005 for a bad address.

@@ -53,7 +53,7 @@ def as_data(record: Any) -> dict[str, Any]:
 
 @cache
 def _written_fields(record: type) -> tuple[list[str], list[Any], Convert]:
-    """The names of its fields, the value at which each is left out, and a getter of them all."""
+    """A dataclass's field names, the default of each, and a function that gets their values."""
     names, tags = [each.name for each in fields(record)], _tags(record)
     defaults = [
         each.default if each.default_factory is MISSING else each.default_factory()
@@ -225,7 +225,7 @@ class Decoder:
 
 
 def _inside(step: str, error: ValueError) -> Mismatch:
-    """The same fault, seen from one level further out."""
+    """The same fault with ``step``, such as ``.nodes`` or ``[3]``, put in front of its place."""
     if isinstance(error, Mismatch):
         return Mismatch(error.cause, step + error.place)
     return Mismatch(str(error), step)

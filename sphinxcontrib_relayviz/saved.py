@@ -58,7 +58,10 @@ def loads(text: str) -> Series:
 
 
 def _checked_once(decode: Convert) -> Convert:
-    """Many passes change nothing. Their steps share one graph, which is decoded once."""
+    """Wrap a graph's decoder so that it checks references, and decodes a repeated graph once.
+
+    Many passes change nothing, so neighbouring steps often hold the same graph.
+    """
     last: tuple[Any, Graph] | None = None
 
     def graph_of(data: dict[str, Any]) -> Graph:
@@ -72,7 +75,7 @@ def _checked_once(decode: Convert) -> Convert:
 
 
 def _shared_types(decode: Convert) -> Convert:
-    """A graph has many nodes and few types, so each type is decoded once."""
+    """Wrap a type's decoder so that equal types are decoded once. A graph has few types."""
     known: dict[str, Type] = {}
 
     def type_of(data: dict[str, Any]) -> Type:

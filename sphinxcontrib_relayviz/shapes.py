@@ -10,7 +10,7 @@ _BARE = re.compile(r"\s*[(\[]?\s*(\d+(?:\s*[x×,]\s*\d+)*)[\s,]*[)\]]?\s*")
 
 
 def bare_shape(text: str) -> tuple[int, ...] | None:
-    """The shape, if the text is one with no name: that of a layout or an index map."""
+    """The shape in a text such as ``8x16``, which names no input. None for any other text."""
     found = _BARE.fullmatch(text)
     return tuple(map(int, re.split(r"[x×,]", found[1]))) if found else None
 
@@ -28,9 +28,10 @@ def parse_values(text: str) -> dict[str, int]:
 
 
 def parse_shapes(text: str) -> dict[str, int | tuple[int, ...]]:
-    """A lone number is the size of a symbol, or the length of an input of that name.
+    """The option ``shapes`` as a dict from names to sizes and shapes.
 
-    A bare shape has its own text for a name, which no symbol or input has.
+    A lone number is the size of a symbol, or the length of an input of that name. A bare shape is
+    keyed by its own text, which is the name of no symbol or input.
     """
     if shape := bare_shape(text):
         return {text.strip(): shape}

@@ -19,7 +19,7 @@ def source_stamp(*names: str) -> str:
 
 
 def _sources(path: str) -> Iterator[str]:
-    """Every build lists hundreds of these, and ``Path.rglob`` takes several times as long."""
+    """The source files at or under a path. ``Path.rglob`` would take several times as long."""
     if path.endswith(_SUFFIXES):
         yield path
     elif not path.endswith("__pycache__") and os.path.isdir(path):

@@ -16,7 +16,7 @@ from pathlib import Path
 from .atomic import TEMPORARY_NAME, write_atomically
 
 FORMAT = 1
-#: Its name among the doctrees, where conf.py names no other place.
+#: The cache's folder inside the doctree folder, unless conf.py names another place.
 DEFAULT_FOLDER = "relayviz-cache"
 KINDS = ("graphs", "layouts", "drawings")
 
@@ -28,11 +28,11 @@ _ABANDONED_AFTER_SECONDS = 600
 
 
 class Unusable(Exception):
-    """An entry that cannot answer. The message goes on from a subject: "is not in the cache"."""
+    """An entry is missing or damaged. The message lacks its subject: "is not in the cache"."""
 
 
 class Store:
-    """Safe for several threads, and for several builds at once."""
+    """The entries of one cache folder. Several threads, and several builds, may use it at once."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -60,7 +60,7 @@ class Store:
         return _decode(key, data)
 
     def put(self, kind: str, key: str, text: str) -> None:
-        """Never raises: a build is right without its cache, only slower."""
+        """Write an entry. A failure only goes into ``problems``: a build needs no cache."""
         path, data = self.path(kind, key), _encode(key, text)
         with suppress(OSError):
             if path.read_bytes() == data:
@@ -84,7 +84,7 @@ class Store:
         return removed
 
     def remove_older(self, kinds: Iterable[str], seconds: float) -> None:
-        """Remove our entries of these kinds that were written longer ago."""
+        """Remove our entries of these kinds that were written more than ``seconds`` ago."""
         for path in (path for kind in kinds for path in (self.root / kind).glob("*")):
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > seconds and _is_ours(path):
@@ -129,7 +129,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _checksum(key: str, body: bytes) -> bytes:
-    # With the key, so that an entry under another's name is not believed.
+    # The key is hashed too, so that an entry that was copied to another name is refused.
     return hashlib.sha256(key.encode() + b"\n" + body).hexdigest().encode()
 
 

@@ -77,7 +77,7 @@ def _prune(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
 
 
 def _usual_caches(source_dir: Path) -> list[Path]:
-    """Only in build folders that can be no other project's: those of sphinx-quickstart."""
+    """The caches in sphinx-quickstart's build folders, which no other project can be using."""
     from ..cache.store import DEFAULT_FOLDER
 
     builds = [source_dir / "_build"]

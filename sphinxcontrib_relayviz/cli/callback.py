@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def load_callback(name: str) -> StyleCallback:
-    """``styles.py:function``, ``module:function`` or ``module.function``. Raises ValueError."""
+    """Load ``styles.py:function``, ``module:function`` or ``module.function``.
+
+    Raises ValueError if that fails.
+    """
     file, _, function = name.rpartition(":")
     if name.endswith(".py"):
         raise ValueError(f"name a function too, as in {name}:style")
@@ -46,7 +49,7 @@ def load_idioms(name: str) -> None:
 @contextmanager
 def _loading(name: str, file: str) -> Iterator[None]:
     """Make the neighbours of the user's code importable, and turn its faults into ValueError."""
-    # For good: a callback may import its neighbours when it is called.
+    # The folder stays on the path, since a callback may import its neighbours when it is called.
     sys.path.append(os.path.abspath(os.path.dirname(file) if file.endswith(".py") else os.curdir))
     try:
         with redirect_stdout(sys.stderr):

@@ -137,7 +137,7 @@ def _where_conf_is(folder: Path, options: Namespace) -> str:
 
 @contextmanager
 def _progress_line() -> Iterator[Progress]:
-    """One line on a terminal, which is written over and in the end wiped. Nothing in a log."""
+    """Give a function that shows progress on one line of a terminal, and nothing in a log."""
     stream, last_task, last_time = sys.stderr, "", 0.0
     is_terminal = stream.isatty()
 
@@ -159,7 +159,7 @@ def _progress_line() -> Iterator[Progress]:
 
 
 def _reported(findings: Sequence[Finding], options: Namespace) -> tuple[list[Finding], str]:
-    """Those that `--ignore` leaves, and a few words on the others."""
+    """The findings that `--ignore` leaves, and words such as " (2 ignored)" for the summary."""
     found = in_order(findings)
     kept = [each for each in found if each.kind not in options.ignore]
     return kept, f" ({len(found) - len(kept)} ignored)" if len(kept) < len(found) else ""

@@ -135,7 +135,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
 
 
 def _explained(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    """Argparse hides the message of a ValueError."""
+    """Wrap a parser so that argparse shows the message of its ValueError, which it would hide."""
 
     def checked(text: str) -> Any:
         try:

@@ -38,7 +38,7 @@ _TARGETS: dict[str, Target] = {
 
 
 def render(options: argparse.Namespace, style: StyleCallback | None) -> None:
-    """Raises RelayvizError, and then the output file is as it was."""
+    """Draw the file and write the result. On RelayvizError, the output file is left as it was."""
     format = options.out.suffix.lower()[1:] if options.out else "txt"
     graph = _read(options, whole=format != "json" and draws_all(vars(options)))
     try:
@@ -68,7 +68,7 @@ def _read(options: argparse.Namespace, whole: bool) -> str:
     timeout = options.timeout or BLOCK_SECONDS
     path = os.path.abspath(options.file)
     reading = read_options(given)
-    # A saved graph can be drawn in any view.
+    # A saved graph may later be drawn as a grid, so it needs its indexing too.
     if options.out and options.out.suffix.lower() == ".json":
         reading["indexing"] = True
     snippet = Snippet(path=path, timeout=timeout, whole=whole, **reading)
@@ -137,6 +137,7 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def _in_flags(fault: Diagnostic) -> str:
+    """A fault's text for the terminal, with its option spelled as a flag."""
     text = printable_lines(fault.text(command_line=True))
     if fault.option and text.startswith(f"{fault.option} "):
         return f"--{text}"

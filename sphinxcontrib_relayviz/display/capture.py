@@ -95,7 +95,7 @@ _capture = _Capture()
 
 
 def begin(gallery_conf: object, script: object) -> None:
-    """For the gallery's ``reset_modules``, which runs in whichever process runs the tutorial."""
+    """Start capturing. The gallery calls this in whichever process runs the tutorial."""
     if _capture not in sys.meta_path:
         sys.meta_path.insert(0, _capture)
     for name in _CLASSES.keys() & sys.modules.keys():
@@ -103,6 +103,7 @@ def begin(gallery_conf: object, script: object) -> None:
 
 
 def end() -> None:
+    """Stop capturing, and put TVM's own methods back."""
     if _capture in sys.meta_path:
         sys.meta_path.remove(_capture)
     while _capture.originals:
@@ -114,7 +115,7 @@ def end() -> None:
 
 
 def _hold(value: Any) -> None:
-    """Every node of TVM can be shown. A type, a statement or an index is no program to draw."""
+    """Keep a value that TVM showed for the scraper, if it is a module, function or schedule."""
     import tvm
 
     value = getattr(value, "ir_mod", value)

@@ -1,7 +1,7 @@
 """A notebook's HTML: a plain image, which a one-line script replaces with the viewer.
 
-The viewer waits in an attribute. There no sanitiser shows its styles as text, no search index
-reads its cards, and no XML parser sees its script.
+Until then the viewer's HTML is the value of an attribute. There, no sanitiser shows its styles as
+text, no search index reads its cards, and no XML parser sees its script.
 """
 
 import re
@@ -27,6 +27,6 @@ def sealed(name: str, viewer: str, image: str) -> str:
 
 
 def opened(html: str) -> tuple[str, str] | None:
-    """The viewer and the image. None for any other HTML."""
+    """The viewer and the image in HTML that ``sealed`` made. None for any other HTML."""
     match = _ENVELOPE.fullmatch(html.strip())
     return (unescape(match["viewer"]), match["image"]) if match else None

@@ -26,7 +26,10 @@ class Figure(NamedTuple):
         return ViewOptions.parse(self.options)
 
     def caption(self) -> Iterator[tuple[str, str]]:
-        """Runs of text, each after its HTML element. Only Sphinx knows where a role leads."""
+        """The caption in pieces, each as the name of its HTML element, or "", and its text.
+
+        A role becomes plain text, since only Sphinx knows where it leads.
+        """
         caption, done = self.options.get("caption", ""), 0
         for match in _MARKUP.finditer(caption):
             yield "", caption[done : match.start()]
@@ -36,7 +39,10 @@ class Figure(NamedTuple):
 
 
 def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
-    """An option that is None counts as not given."""
+    """Check the keyword options of ``show()``, and return them under the directive's names.
+
+    An option that is None counts as not given.
+    """
     given = {name: _as_text(name, value) for name, value in given.items() if value is not None}
     options = parse_or_raise(given, "show")
     for name in options:
@@ -51,7 +57,7 @@ def parse_options(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_text(name: str, value: Any) -> Any:
-    """``shapes`` and ``group`` may be dicts."""
+    """An option's value as the directive would spell it. ``shapes`` and ``group`` may be dicts."""
     if name not in ("shapes", "group") or not isinstance(value, Mapping):
         return "; ".join(map(str, value)) if name == "group" and isinstance(value, list) else value
     between, within = (", ", "x") if name == "shapes" else ("; ", ", ")

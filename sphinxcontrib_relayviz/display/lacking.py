@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def lacking_code(target: str | None, diagram: Series | Drawing) -> list[Diagnostic]:
-    """``target`` is the value of ``codegen``. Any other fault of that option is raised."""
+    """A warning if ``codegen`` named a ``target``, but the diagram has no generated code.
+
+    That happens only where TVM lacks the target. Any other fault of the option raises an error.
+    """
     if isinstance(diagram, Drawing):
         has_code = diagram.has_generated_code
     else:

@@ -23,7 +23,8 @@ from .console import captioned_listing
 from .envelope import sealed
 from .figure import Figure
 
-#: With those that keep Jupyter from reading a name with dollar signs as mathematics.
+#: The figure's classes. The last two keep Jupyter from reading a name with dollar signs as
+#: mathematics.
 _CLASSES = "relay-graph rv-notebook tex2jax_ignore mathjax_ignore"
 _STYLE = ".rv-notebook figcaption { margin-top: 0.5em; text-align: center; }"
 
@@ -46,9 +47,10 @@ def display(figure: Figure) -> list[Diagnostic]:
     png, _ = png_page(svg)
     width = round(size_of(svg)[0])
     alt = escape(printable(figure.options.get("alt", drawing.alt)))
-    # A tenth of the size of the PNG, which LaTeX needs.
+    # The HTML has the SVG, which is a tenth of the size of the PNG. The PNG is there for LaTeX.
     image = f'<img src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}" alt="{alt}"/>'
-    # A counter would start again with the kernel, beside the outputs of the last one.
+    # The id is random, since a counter would start again with each kernel and clash with old
+    # outputs.
     name, caption = f"rv{uuid4().hex[:12]}", _caption(figure)
     plain = f"{image}<div>{caption}</div>" if caption else image
     html = sealed(name, _viewer(figure, drawing, name), plain)
@@ -60,7 +62,7 @@ def display(figure: Figure) -> list[Diagnostic]:
 
 
 def _viewer(figure: Figure, drawing: Drawing, prefix: str) -> str:
-    """Whole in itself, since any other output may be cleared."""
+    """The viewer's HTML with its own styles and script, since any other output may be cleared."""
     options = figure.options
     viewer = to_html(drawing, prefix, {}, **html_options(options))
     # JupyterLab would take a block's link for a file to open. The script needs none.

@@ -1,7 +1,7 @@
 """Tells ``show()`` that a gallery is running it.
 
-The extension says so in the environment, which alone reaches the workers of a parallel gallery:
-they never read conf.py.
+The extension says so in an environment variable. Nothing else reaches the workers of a parallel
+gallery, which never read conf.py.
 """
 
 import json

@@ -1,6 +1,6 @@
-"""The sphinx-gallery scraper. It saves each graph and writes our directive on that file.
+"""The sphinx-gallery scraper. It saves each graph, and writes a directive that names that file.
 
-So the page holds no picture, and whichever builder reads it later draws its own.
+The generated page therefore holds no picture, and each builder draws its own from the graph.
 """
 
 import atexit
@@ -29,9 +29,10 @@ from .sequence import Shown, content
 CALL = re.compile(r"\.\. DRAWN BY (?:TVM's )?show\(\) AT LINE (\d+)")
 #: The same for a call of TVM's own ``show``, with its directive.
 CAPTURED = re.compile(r"^\.\. DRAWN BY TVM's show\(\) .*\n\n.*\n(?: +:.*\n)*", re.MULTILINE)
-#: In the page of each tutorial that ran while those were captured.
+#: A comment that marks the page of each tutorial that ran while capturing was on.
 CAPTURING = ".. RAN WITH relayviz_capture_show, FOR show() AND print()"
-#: They have done their work once the graph is saved, and a directive on that would refuse them.
+#: The options that are used up once the graph is saved. A directive that draws the saved graph
+#: would refuse them.
 OPTIONS_FOR_CODE = READ_OPTIONS.keys() - VIEW_OPTIONS.keys()
 
 # Sphinx shows what is logged under its name.
@@ -39,7 +40,7 @@ _logger = logging.getLogger(f"sphinx.{__name__}")
 
 
 class _Held(NamedTuple):
-    #: Or why a captured call has none.
+    #: The figure, or the reason why a captured call could not be drawn.
     figure: Figure | RelayvizError
     is_captured: bool
     #: The globals of the script that was running, and the line that it was at.
@@ -51,7 +52,7 @@ _held: list[_Held] = []
 
 
 def hold(figure: Figure | RelayvizError, is_captured: bool = False) -> None:
-    """Keep it until the cell ends."""
+    """Keep a figure for ``scrape``, which runs when the cell ends."""
     script = vars(sys.modules["__main__"])
     lines = (
         line for frame, line in traceback.walk_stack(sys._getframe()) if frame.f_globals is script
@@ -85,7 +86,10 @@ def scrape(
 
 
 def _figures(held: list[_Held], script: str, start: int) -> Iterator[tuple[Figure, bool, int]]:
-    """Each with whether it was captured, and its line. ``start`` is the cell's."""
+    """Each figure to draw, with whether it was captured, and its line in the script.
+
+    ``start`` is the cell's first line. A captured program is left out if ``show()`` drew it too.
+    """
     asked = [e.figure for e in held if isinstance(e.figure, Figure) and not e.is_captured]
     drawn = [content(step.graph) for figure in asked for step in figure.series]
     for figure, is_captured, _, line in held:
@@ -116,14 +120,21 @@ def _in_sequence(
 
 
 def _name(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:
-    """Each takes a number, so that sphinx_gallery_thumbnail_number counts it like a plot."""
+    """The file for the graph of a ``show()``. Also saves its thumbnail.
+
+    It takes an image number, so ``sphinx_gallery_thumbnail_number`` counts it like a plot.
+    """
     image = Path(next(block_vars["image_path_iterator"]))
     _save_thumbnail(image, figure, run)
     return image.with_suffix(".json")
 
 
 def _name_captured(figure: Figure, block_vars: MutableMapping[str, Any], run: GalleryRun) -> Path:
-    """These take none: the tutorial counts its plots as before. A plot is a better thumbnail."""
+    """The file for a captured graph.
+
+    It takes no image number, so the tutorial's plots keep theirs. The first such graph is the
+    thumbnail, unless there is a plot.
+    """
     images = block_vars["image_path_iterator"]
     first = Path(images.image_path.format(1))
     count = block_vars["relayviz_captured"] = block_vars.get("relayviz_captured", 0) + 1

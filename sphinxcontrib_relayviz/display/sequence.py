@@ -41,7 +41,10 @@ class Shown:
 
 
 def content(graph: Graph) -> list[list[tuple[object, ...]]]:
-    """Its nodes, then those of each view, without what depends on ``params`` and ``ir``."""
+    """What to compare to tell whether two graphs are the same program.
+
+    It is their nodes and those of their views, without what depends on ``params`` and ``ir``.
+    """
     return [
         [(n.op, n.name, n.label, n.inputs, n.type, n.attrs, n.value, n.notes) for n in each.nodes]
         for each in (graph, *graph.views.values())
@@ -49,7 +52,10 @@ def content(graph: Graph) -> list[list[tuple[object, ...]]]:
 
 
 def _only_loops_differ(earlier: Graph, later: Graph) -> bool:
-    """In a model, scheduling may add stages to its kernels, so only their calls are compared."""
+    """Whether two programs compute the same, in different loops.
+
+    Scheduling may add stages to a model's kernels, so of a model only the calls are compared.
+    """
     if content(earlier)[1:] == content(later)[1:] or "schedule" not in later.views:
         return False
     if later.ir in ("te", "tir"):
@@ -63,7 +69,7 @@ def _calls(graph: Graph) -> list[tuple[object, ...]]:
 
 
 def _showing_changed_loops(earlier: Graph, later: Graph) -> dict[str, Any]:
-    """The loops of all kernels or, if there are many, those of the first that changed."""
+    """Options that show all kernels' loops or, if there are many, the first changed one's."""
     before, after = _loops_by_kernel(earlier), _loops_by_kernel(later)
     changed = [name for name, loops in after.items() if loops != before.get(name)]
     if len(after) <= _MOST_KERNELS or not changed:
@@ -109,7 +115,7 @@ def _interfaces(graph: Graph) -> dict[str, set[tuple[object, ...]]]:
 
 
 def _work(graph: Graph) -> set[str]:
-    """The names of its operators, blocks and written buffers, some of which outlast any pass."""
+    """The names of a program's operators, blocks and written buffers. Some survive any pass."""
     names = {short_name(node.op) for node in graph.nodes if node.op and node.callee is None}
     if graph.ir == "tir":
         kinds = ("block", "statement")

@@ -1,5 +1,7 @@
-"""A gallery's thumbnail. A whole diagram would be specks at that size, so this is a detail of it:
-the cards with their titles alone, seen through a window on the part that says most.
+"""A gallery's thumbnail.
+
+A whole diagram would be unreadable at that size. So the thumbnail is a window on the most telling
+part of it, in which cards have only their titles.
 """
 
 from collections.abc import Iterator
@@ -24,26 +26,27 @@ from .figure import Figure
 
 #: The size that the gallery's style sheet gives it.
 _SIZE = 160, 112
-#: How much of the picture that shows. Titles of 13 px come out at 8.
+#: The size of the window on the picture. At this scale, titles of 13 px come out at 8.
 _WINDOW = 260, 182
 _MARGIN = 8
 _MOST_CHARACTERS = 24
 _MOST_CARDS, _OVERVIEW_CARDS = 60, 11
 _EDGE_ALLOWANCE = 200
-#: The worth of what is marked or offloaded. An ordinary card's is 2.
+#: The score of a card that is marked or offloaded, in choosing the window. An ordinary card scores
+#: 2.
 _TELLING = 6
 _CLOSE_SET = {"ranksep": "0.22", "nodesep": "0.18"}
 
 
 def thumbnail(figure: Figure, engine: Engine) -> str:
-    """An SVG file. It is blank if the figure cannot be drawn, which the directive will report."""
+    """The thumbnail as SVG. It is blank if drawing fails, which the directive will report."""
     try:
         picture, window = _detail(figure, engine)
     except RelayvizError:
         picture, window = "", Box(0, 0, *_WINDOW)
     x, y, width, height = window
     place = f'x="{x:g}" y="{y:g}" width="{width}" height="{height}"'
-    # It has no ground, so as to suit a dark page too. The cards that are cut off fade out.
+    # It has no background, so that it suits a dark page too. The cards that are cut off fade out.
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_SIZE[0]}" height="{_SIZE[1]}" '
         f'viewBox="{x:g} {y:g} {width} {height}"><style>rect.rv-paper{{display:none}}</style>'
@@ -86,7 +89,7 @@ def _detail(figure: Figure, engine: Engine) -> tuple[str, Box]:
 
 
 def _whole(picture: str) -> tuple[str, Box]:
-    """A chart says most as a pattern, so the window holds all of it."""
+    """The picture with a window that holds all of it, since a chart is known by its pattern."""
     width, height = size_of(picture)
     zoom = max((width + 2 * _MARGIN) / _WINDOW[0], (height + 2 * _MARGIN) / _WINDOW[1])
     across, down = round(_WINDOW[0] * zoom), round(_WINDOW[1] * zoom)
@@ -115,7 +118,7 @@ def _short(title: str) -> str:
 
 
 def _best_window(scene: Scene, geometry: Geometry) -> Box:
-    """The window on the picture whose whole cards are worth most, centred on those cards."""
+    """The window whose uncut cards have the highest score, centred on those cards."""
     worth = [(geometry.cards[index], _worth(card)) for index, card in enumerate(scene.cards)]
     for index, frame in geometry.frames.items():
         if (group := scene.groups[index]).backend:

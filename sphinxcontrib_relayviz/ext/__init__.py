@@ -1,4 +1,4 @@
-"""All that knows Sphinx."""
+"""The Sphinx extension: its directive, role, settings and event handlers."""
 
 from __future__ import annotations
 

@@ -54,7 +54,7 @@ def _manifest(app: Sphinx, build: Build) -> Manifest:
 
 
 def _code(request: DiagramRequest) -> Iterator[str]:
-    # A gallery numbers the files that show() saves, so their names move with what is above.
+    # A gallery numbers the files that show() saves, so inserting a diagram renames those below it.
     if request.argument and shown_at(request) is None:
         yield request.argument
     yield from request.code.splitlines()

@@ -48,7 +48,10 @@ def _reread_for_new_bases(app: Sphinx, env: BuildEnvironment, *changes: set[str]
 
 
 def _note_site(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
-    """Once for all pages. Not in the environment, which is saved."""
+    """Work out the site's addresses once for all pages.
+
+    They are kept on the app, since Sphinx would pickle them with the environment.
+    """
     vars(app)["relayviz_site"] = PublishedSite(env, _found(env).bases)
 
 

@@ -19,7 +19,7 @@ PAGE_SCHEME = "page:"
 
 @contextmanager
 def logged_warnings() -> Iterator[list[logging.LogRecord]]:
-    """The warnings that Sphinx gives meanwhile, whether or not they are suppressed."""
+    """Collect the warnings that Sphinx gives inside the `with`, even the suppressed ones."""
     handler, logger = BufferingHandler(sys.maxsize), logging.getLogger("sphinx")
     handler.setLevel(logging.WARNING)
     logger.addHandler(handler)
@@ -50,7 +50,7 @@ class SandboxBuilder(HookedBuilder):
         return trial.pop()
 
     def doctree(self, docname: str) -> nodes.document:
-        """A saved doctree. `env.get_doctree` would keep each one in memory for good."""
+        """Load a page's saved doctree. `env.get_doctree` would keep each one in memory for good."""
         doctree: nodes.document = pickle.loads(self.saved_doctree(docname))
         return doctree
 

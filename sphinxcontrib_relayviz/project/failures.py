@@ -44,7 +44,7 @@ def _frames(causes: list[BaseException]) -> list[traceback.FrameSummary]:
 
 
 def _place(causes: list[BaseException], mirror: Mirror) -> list[str]:
-    """The innermost line of the project's own code, if any was running."""
+    """The file and line of the innermost frame in the project's own code, if there is one."""
     places = [(frame.filename, frame.lineno) for frame in _frames(causes)]
     places += [
         (str(each.filename), each.lineno) for each in causes if isinstance(each, SyntaxError)
@@ -54,6 +54,7 @@ def _place(causes: list[BaseException], mirror: Mirror) -> list[str]:
 
 
 def _said(causes: list[BaseException]) -> Iterator[str]:
+    """The lines that tell the user what failed and why."""
     last = causes[-1]
     if any("autosummary" in Path(frame.filename).parts for frame in _frames(causes)):
         yield "autosummary cannot import what it lists:"

@@ -32,10 +32,11 @@ class GeneratedFiles:
 
     @contextmanager
     def as_in_a_fresh_clone(self) -> Iterator[None]:
-        """Around the start of Sphinx, which is when conf.py and extensions generate pages.
+        """Let Sphinx start as in a fresh clone, and note which pages it generates.
 
-        The mirror loses the pages that git ignores. Each other page gains an empty line meanwhile,
-        because a generator such as autosummary does not touch a file that is up to date.
+        conf.py and extensions generate pages while Sphinx starts. Beforehand, the pages that git
+        ignores are removed from the mirror. Every other page gains an empty line for the time
+        being, because a generator such as autosummary does not touch a file that is up to date.
         """
         copies, twin = list(self._mirror.copies), self._mirror.twin
         pages = {path for path in copies if self._is_page(path)}

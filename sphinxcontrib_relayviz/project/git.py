@@ -19,7 +19,7 @@ class Repository:
         return bool(self._ignored) and not self._ignored.isdisjoint((path, *path.parents))
 
     def would_ignore(self, path: Path) -> bool:
-        """The same for a file that need not exist."""
+        """Whether git's rules would ignore this file, which need not exist."""
         return bool(self._rules_apply and self.run("check-ignore", str(path)))
 
     def tracks(self, path: Path) -> bool:
@@ -27,7 +27,10 @@ class Repository:
 
     @cached_property
     def _rules_apply(self) -> bool:
-        """A folder that is ignored as a whole, such as a staging copy, is no part of the clone."""
+        """Whether git's ignore rules tell us anything.
+
+        They do not where the project's whole folder is ignored, as a staging copy may be.
+        """
         return self.exists and not self.run("check-ignore", str(self._folder))
 
     @cached_property

@@ -7,7 +7,7 @@ from pathlib import Path
 
 # Data and videos are linked to, not copied.
 _LARGEST_COPY = 1 << 20
-# Whatever their size, as a build may write them again.
+# Files of these kinds are copied whatever their size, since a build may write them again.
 _GENERATED_KINDS = (".inc", ".ipynb", ".json", ".md", ".py", ".rst", ".txt", ".zip")
 _SIGNS_OF_NO_SOURCES = ("pyvenv.cfg", ".buildinfo", "environment.pickle")
 
@@ -40,7 +40,7 @@ class Mirror:
         return Path(f"{parts[0]}:/", *parts[1:]) if self.root.drive else Path("/", *parts)
 
     def copy_tree(self, real: Path) -> None:
-        """Make a folder private, but for what cannot be a source: builds, hidden folders."""
+        """Copy a folder into the mirror, except for builds, hidden folders and environments."""
         for entry in self._open(real):
             path = Path(entry.path)
             if entry.is_symlink():
@@ -55,7 +55,7 @@ class Mirror:
                 self._copy(entry)
 
     def copy_files(self, real: Path) -> None:
-        """Make a folder's own files private, but not its folders."""
+        """Copy a folder's own files into the mirror, but not its subfolders."""
         for entry in self._open(real):
             self._copy(entry)
 

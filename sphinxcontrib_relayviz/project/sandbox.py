@@ -58,11 +58,12 @@ def open_project(
     doctrees: Path | None = None,
     as_cloned: bool = False,
 ) -> Iterator["Sandbox"]:
-    """Give a Sphinx application that has yet to `read`.
+    """Give a Sphinx application that has not yet read its pages.
 
     It works in a mirror, so `app.srcdir` is temporary: `app.mirror.real(path)` gives the true path.
-    It will not read the pages that are up to date in `doctrees`, an earlier build's folder.
-    With `as_cloned`, it lacks the leftovers that git ignores. `app.generated` knows what it made.
+    It will not read the pages that are up to date in `doctrees`, an earlier build's folder. With
+    `as_cloned`, the pages that git ignores are absent, and `app.generated` tells which pages the
+    build made.
     """
     source_dir = source_dir.resolve()
     conf_dir = (conf_dir or source_dir).resolve()
@@ -144,7 +145,7 @@ class Sandbox(HookedSphinx):
         self.connect("source-read", self._keep_notebook_from_running)
 
     def _keep_notebook_from_running(self, app: Sphinx, docname: str, text: list[str]) -> None:
-        """Under nbsphinx, a notebook's own metadata overrules the setting."""
+        """Turn off execution in a notebook's own metadata, which overrules nbsphinx's setting."""
         filetype = get_filetype(self.config.source_suffix, self.env.doc2path(docname))
         if filetype == "jupyter_notebook":
             text[0] = _ASKS_TO_RUN.sub(r"\1never", text[0])
@@ -217,7 +218,7 @@ def _link_doctrees(earlier: Path, ours: Path, mirror: Mirror) -> None:
 
 @contextmanager
 def _offline() -> Iterator[None]:
-    """Fail the name look-up with which HTTP clients begin, even for a numeric address."""
+    """Keep HTTP clients off the network, by failing the name look-up that they begin with."""
 
     def refuse(host: object, *args: object, **kwargs: object) -> Any:
         raise OSError(f"relayviz reads a project without the network, so {host} is out of reach")

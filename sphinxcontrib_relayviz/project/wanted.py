@@ -20,10 +20,11 @@ _INCLUDE = re.compile(r"(?:\.\. +(?:md)?include::|\{include\}) +(.*\S)")
 def wanted_pages(
     source_dir: Path, root_doc: str, present: Collection[Path], absent: Mapping[Path, Path]
 ) -> set[Path]:
-    """Those of `absent` without which Sphinx would warn: what a toctree or an include names.
+    """The pages in `absent` that a toctree or an include names, and that Sphinx would miss.
 
-    `absent` gives the file that has each one's text. The texts are searched, because Sphinx drops
-    such an entry from its toctree, and with `--doctrees` would not even read it.
+    `absent` maps each such page to the file that has its text. We search the texts themselves,
+    because Sphinx drops a missing entry from its toctree, and with `--doctrees` would not read the
+    toctree at all.
     """
 
     def docname(path: Path) -> str:

@@ -34,7 +34,7 @@ class StepChange(NamedTuple):
 
 
 def changed_steps(old: Series, new: Series, options: ViewOptions) -> Iterator[StepChange]:
-    """The steps that both have and that are shown, in whose picture something would be marked."""
+    """The steps that differ between two series, among those that both have and that are shown."""
     earlier = dict(_labelled(old))
     chosen = new[shown_steps(new, options.step)[0].number] if options.step else None
     options = replace(options, step="")
@@ -59,7 +59,7 @@ def _change_in_cards(comparison: Series, options: ViewOptions) -> str:
 
 
 def _change_in_parts(comparison: Series, options: ViewOptions) -> str:
-    """The same for a view that draws its own parts: they differ if anything in them does."""
+    """The change in words, for a view with no cards, such as a grid. Empty if there is none."""
     options = replace(options, ir=False)
     try:
         before, after = (_drawing((each,), options) for each in comparison)
@@ -78,7 +78,7 @@ def _with_marks(summary: str, marks: Mapping[str, int]) -> str:
 
 
 def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
-    """What differs though no step would have a mark. Empty if the diagrams read the same."""
+    """A difference that marks no card, such as in names or code, in words. Empty if none."""
     if options.step or options.view == "text":  # Only a part of the series is shown.
         differs = _listing(old, options) != _listing(new, options)
         return "what it shows differs" if differs else ""
@@ -104,7 +104,7 @@ def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
 
 
 def describe(series: Series, options: ViewOptions) -> str:
-    """Such as "33 operators, 1×3×28×28 to 1×1000"."""
+    """A diagram in a few words, such as "33 operators, 1×3×28×28 to 1×1000"."""
     if options.step or own_view(series, options):
         return _drawing(series, options).alt
     return next(view_steps((Step(series[0].graph),), options)).tabs[0].description
@@ -117,7 +117,7 @@ def _shows_change(tab: ViewTab) -> bool:
 
 
 def _labelled(series: Series) -> Iterator[tuple[tuple[str, int], Step]]:
-    """Each step that has a program, by its label and by how often that has come before."""
+    """Each step but generated code, keyed by its label and by how many earlier steps have that."""
     labels: list[str] = []
     for step in series:
         if not step.generated:
@@ -148,6 +148,7 @@ def _drawing(series: Series, options: ViewOptions) -> Drawing:
 
 
 def _moved(before: Graph, after: Graph, options: ViewOptions) -> Iterator[str]:
+    """Words for each total that differs, such as "1.8 → 0.9 G multiply-adds"."""
     old, new = _cost(before, options), _cost(after, options)
     for was, now, noun in (
         (old.params, new.params, "parameters"),

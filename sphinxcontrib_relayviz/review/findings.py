@@ -30,7 +30,7 @@ class DiagramChange(NamedTuple):
 class BuildComparison(NamedTuple):
     changes: list[DiagramChange]
     same: int
-    #: How many one of the builds left out, so that nothing can be said of them.
+    #: The number of diagrams that one of the builds left out, so that they cannot be compared.
     unknown: int
 
 
@@ -65,7 +65,7 @@ def _compare(
         return mended._replace(text=f"it no longer fails: {mended.text}")
     options = view_options(now)
     parts = list(_option_changes(was, now))
-    # From the same code, files and TVM, only another release of ours reads another graph.
+    # With the same code, files and TVM, a graph can differ only because our own readers changed.
     is_reread = old.readers != new.readers and bool(now.origin) and was.origin == now.origin
     if not parts and (was.graph == now.graph or is_reread):
         return None
@@ -79,7 +79,7 @@ def _compare(
             parts.append(describe(after, options))
     if not (text := "; ".join(filter(None, parts))):
         return None
-    # What one step changes, the later ones mostly carry along.
+    # Later steps mostly inherit a change, so only the first and the last are drawn.
     ends = steps if len(steps) < 2 else [steps[0], steps[-1]]
     pictures = [(f"After {s.label}" * bool(s.label), s.comparison) for s in ends]
     return DiagramChange("changed", now, text, pictures or [("As it is now", after)])
@@ -107,6 +107,7 @@ def _option_changes(was: Diagram, now: Diagram) -> Iterator[str]:
 
 
 def _alone(status: str, manifest: Manifest, diagram: Diagram) -> DiagramChange:
+    """The change for a diagram that has nothing to be compared with: added, removed or mended."""
     if not diagram.graph:
         return DiagramChange(status, diagram, "it was not drawn")
     series = _series(manifest, diagram)

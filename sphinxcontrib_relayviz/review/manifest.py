@@ -50,7 +50,7 @@ class Manifest(NamedTuple):
 
 
 def line_hashes(lines: Iterable[str]) -> list[str]:
-    """Enough to tell how alike two pieces of code are, without publishing either."""
+    """A short hash of each line. They tell how alike two blocks are, without publishing either."""
     return [key_of(" ".join(line.split()))[:8] for line in lines if line.strip()]
 
 

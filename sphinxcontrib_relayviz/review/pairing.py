@@ -6,25 +6,26 @@ from difflib import SequenceMatcher
 
 from .manifest import Diagram
 
-#: What two diagrams that are one have in common, from the surest sign to the least sure.
+#: Keys that an old and a new diagram share if they are the same diagram, from the surest to the
+#: least sure.
 _SIGNS: tuple[Callable[[Diagram], Hashable], ...] = (
     lambda d: d.name and ("name", d.name),
     lambda d: (d.page, *d.code, d.graph, repr(sorted(d.options.items()))),
     lambda d: d.graph and (*d.code, d.graph, repr(sorted(d.options.items()))),
 )
-#: These count only where one diagram of each build has them.
+#: Weaker keys, which pair two diagrams only if no others have the same key.
 _UNIQUE_SIGNS: tuple[Callable[[Diagram], Hashable], ...] = (
     lambda d: bool(d.code) and (d.page, *d.code, repr(sorted(d.options.items()))),
     lambda d: bool(d.code) and (d.page, *d.code),
     lambda d: d.graph and (d.page, d.graph),
     lambda d: tuple(d.code),
 )
-#: Code that has less than this in common is another diagram's.
+#: Two blocks with less than this share of their lines in common are not paired by their code.
 _ALIKE = 0.5
 
 
 def pair(old: Sequence[Diagram], new: Sequence[Diagram]) -> dict[int, int]:
-    """For positions in ``new``, those in ``old``."""
+    """For each diagram of ``new`` that has a counterpart in ``old``, the positions of the two."""
     pairs: dict[int, int] = {}
 
     def unpaired() -> tuple[list[int], list[int]]:
@@ -56,7 +57,7 @@ def _grouped(items: Iterable[tuple[Hashable, int]]) -> dict[Hashable, list[int]]
 def _gaps(
     diagrams: Sequence[Diagram], anchors: dict[int, int], paired: set[int]
 ) -> dict[Hashable, list[int]]:
-    """The unpaired ones, by their page and by the old place of the nearest paired one above."""
+    """The unpaired diagrams, grouped by page and by the nearest paired diagram above them."""
     above: dict[str, int] = {}
     found: list[tuple[Hashable, int]] = []
     for index, diagram in enumerate(diagrams):
@@ -68,7 +69,11 @@ def _gaps(
 
 
 def _within_gap(old: dict[int, Diagram], new: dict[int, Diagram]) -> dict[int, int]:
-    """The likest code first. If as many are left on both sides, they keep their order."""
+    """Pair the diagrams that lie between the same two neighbours in both builds.
+
+    Those with the most similar code are paired first. If equally many are then left on both sides,
+    they are paired in order.
+    """
     scores = (
         (SequenceMatcher(None, was.code, now.code).ratio(), -later, -earlier)
         for earlier, was in old.items()

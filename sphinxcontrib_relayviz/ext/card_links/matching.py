@@ -33,7 +33,10 @@ def wanted_anchors(env: BuildEnvironment) -> dict[tuple[str, int], dict[str, str
 def check(
     app: Sphinx, results: Mapping[tuple[str, int], object], has_anchors: bool
 ) -> Iterator[Checked]:
-    """Where a picture has no such anchor, the link leads to its figure."""
+    """Each link of the project, with where it leads and what is wrong with it.
+
+    Without ``has_anchors``, as in a PDF, a link leads to the whole figure.
+    """
     labels = app.env.domaindata["std"]["anonlabels"]
     for link, request, selector, problem in _links(app.env):
         destination = None

@@ -7,7 +7,7 @@ from docutils import nodes
 
 
 def split_target(target: str, names: set[str]) -> tuple[str, str]:
-    """The diagram's name and the selector. Either may hold a colon."""
+    """Split a link's target into the diagram's name and the selector. Either may hold a colon."""
     colons = [match.start() for match in re.finditer(":", target)]
     splits = [(normal_name(target[:at]), target[at + 1 :].strip()) for at in colons]
     return next((each for each in splits if each[0] in names), (*splits, (target, ""))[0])
@@ -18,5 +18,5 @@ def normal_name(name: str) -> str:
 
 
 def anchor_id(target: str) -> str:
-    """Readable, and different for selectors that differ only in their punctuation."""
+    """The HTML id for a link's target. A checksum keeps apart targets that look alike."""
     return f"rv-{nodes.make_id(target) or 'card'}-{crc32(target.encode()):08x}"

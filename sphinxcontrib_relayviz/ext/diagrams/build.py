@@ -48,7 +48,7 @@ _BLIND = ("changes", "coverage", "doctest", "gettext", "linkcheck", "spelling")
 
 
 class Absent(NamedTuple):
-    """What stands in place of a picture."""
+    """The message that stands in place of a diagram that was not drawn."""
 
     text: str
 
@@ -200,7 +200,7 @@ class Build:
             return failed
 
     def _accept(self, request: DiagramRequest, outcome: Outcome) -> str:
-        """The saved graph, if there is one to draw."""
+        """Record how a request's code ran, and return its saved graph, or "" if there is none."""
         if gallery.was_not_run(request):
             self.results[request.key] = Absent("This diagram's tutorial was not run in this build.")
         elif isinstance(outcome, Diagnostic):
@@ -269,6 +269,7 @@ class Build:
                 self._warnings.append(((link.docname, 1 << 30), "ref", link.location, message))
 
     def _fingerprint(self, docname: str, requests: list[DiagramRequest]) -> str:
+        """A hash of all that we put into a page. The page is written again when it changes."""
         page = pages(self.app.env).get(docname)
         results = [self.results.get(request.key) for request in requests]
         drawn = [result for result in results if isinstance(result, Finished)]

@@ -22,7 +22,7 @@ def conditions_around(node: nodes.Node) -> Iterator[Condition]:
 
 
 def excluding(app: Sphinx, conditions: Sequence[Condition]) -> Condition | None:
-    """The first that this build does not meet."""
+    """The first of the conditions that this build does not meet, or None if it meets them all."""
     return next((each for each in conditions if not _holds(app, each)), None)
 
 

@@ -24,9 +24,10 @@ from .requests import DiagramRequest, current_page, pages, todo_lists
 
 
 class diagram(nodes.General, nodes.Element, translatable):
-    """Stands in its figure or code block until that is ready. ``key`` is that of its request.
+    """A placeholder in a figure or code block, until its diagram is drawn.
 
-    Its ``alt`` is the option, in the language of the build.
+    Its attribute ``key`` is that of its request, and ``alt`` is the option of that name, in the
+    language of the build.
     """
 
     def preserve_original_messages(self) -> None:
@@ -40,7 +41,10 @@ class diagram(nodes.General, nodes.Element, translatable):
 
 
 class _AnyOption(dict[str, Callable[[str], Any]]):
-    """Docutils would report a wrong option once, and be silent on the next build."""
+    """An option spec that accepts every name, so that we can check the options ourselves.
+
+    Docutils would report a wrong option once, and be silent on the next build.
+    """
 
     def __missing__(self, name: str) -> Callable[[str], Any]:
         return _as_given
@@ -115,7 +119,7 @@ class RelayGraph(SphinxDirective):
             yield block
 
     def _output_alone(self, request: DiagramRequest) -> Iterator[nodes.Node]:
-        """It takes the options of a figure, as ``code-block`` would."""
+        """The code block for ``output`` with ``no-graph``, with its caption, name and classes."""
         options = request.options
         block: nodes.Element = printouts.placeholder(request)
         block["classes"] += map(nodes.make_id, options.get("class", "").split())
@@ -156,10 +160,11 @@ class RelayGraph(SphinxDirective):
 
 
 def _code_wrapper(picture: diagram, options: Mapping[str, Any]) -> nodes.Element:
-    """What holds ``view: text``. With a caption, it is a listing, as ``code-block`` makes one."""
+    """The node that holds ``view: text``. With a caption, it is a numbered listing."""
     if "caption" not in options:
         return nodes.container("", picture)
-    # Sphinx numbers a listing before ours is ready, and only if it has a block. This one goes then.
+    # Sphinx numbers listings before our text is ready, and only those that have a code block. So
+    # this one has an empty block until then.
     return _listing(nodes.literal_block(), picture)
 
 
@@ -182,7 +187,10 @@ def _mistakes(argument: str, code: str, options: Mapping[str, Any]) -> Iterator[
 
 
 def _note_conditions(app: Sphinx, doctree: nodes.document) -> None:
-    """A directive cannot see what stands around it."""
+    """Record the ``only``, ``ifconfig`` and ``todo`` around each diagram and link of a page.
+
+    This waits for the whole doctree, since a directive cannot see what encloses it.
+    """
     docname = app.env.docname
     if "sphinx.ext.todo" in app.extensions and doctree.next_node(_is_todo_list):
         todo_lists(app.env).add(docname)
@@ -205,7 +213,7 @@ def _is_todo_list(node: nodes.Node) -> bool:
 
 
 def _pages_whose_files_moved(app: Sphinx, env: BuildEnvironment, *known: set[str]) -> list[str]:
-    """As when a link is given another target."""
+    """The pages on which a model's name now leads to another file, as when a link is changed."""
     return [
         docname
         for docname, page in pages(env).items()

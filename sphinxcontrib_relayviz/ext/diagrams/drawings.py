@@ -46,7 +46,7 @@ class DrawingCache:
 
     @property
     def _calls_back(self) -> bool:
-        """Whether drawing runs the project's code. What that does cannot be known without it."""
+        """Whether drawing runs the project's own code, so that no cached drawing can be trusted."""
         return bool(self._settings.node_style or registrations())
 
     def key(self, draw_request: DrawRequest) -> str:
@@ -66,7 +66,10 @@ class DrawingCache:
         self._started_pool().submit(load)
 
     def submit(self, draw_request: DrawRequest) -> Future[Finished]:
-        """The future may raise RelayvizError, and so may this."""
+        """Start the drawing, or take it from the cache.
+
+        This call and its future may both raise RelayvizError.
+        """
         key = self.key(draw_request)
         if key not in self._futures:
             text = None if self._calls_back else self._store.get("drawings", key)
@@ -95,7 +98,7 @@ class DrawingCache:
         is_new = drawing is None
         drawing = drawing or self._draw(draw_request)
         text = drawing.dumps()
-        # A layout that ran out of time may not on the next build.
+        # Do not cache a layout that ran out of time: the next build may have more luck.
         if is_new and all(each.subtype != "layout" for each in drawing.warnings):
             # With callbacks, it is kept only to tell `cache prune` which layouts are in use.
             kept = drawing._replace(steps=[]).dumps() if self._calls_back else text
@@ -131,5 +134,6 @@ class DrawingCache:
 
 @cache
 def own_version() -> str:
-    """Changes with the code that draws, so that no drawing outlives the release that made it."""
-    return source_stamp("options.py", "selector.py", "shapes.py", "views", "render", "static")
+    """A hash of the code that draws, so that no drawing outlives the release that made it."""
+    syntax = "options.py", "selector.py", "shapes.py"
+    return source_stamp(*syntax, "indexing.py", "operators", "views", "render", "static")

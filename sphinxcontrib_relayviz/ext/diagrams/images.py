@@ -32,7 +32,10 @@ class ImageFolder(NamedTuple):
     version: str
 
     def write(self, section: Section) -> SectionImages:
-        """A chart's title is in its file, and so is a block's in a PDF. Raises RelayvizError."""
+        """Write the image files of a section, and return their paths. Raises RelayvizError.
+
+        A chart's title is part of its image. A block's title is too, in a PDF.
+        """
         top = {
             at: self._file(body_of(part, "svg"), part.title if isinstance(part, Chart) else "")
             for at, part in enumerate(section.top)

@@ -8,12 +8,16 @@ from pathlib import Path
 
 
 def added_by_conf(confdir: Path) -> list[str]:
-    """All but the entries that this interpreter starts with, which another must not see."""
+    """The folders that conf.py added to ``sys.path``.
+
+    They are all its entries but those that this interpreter starts with, which another interpreter
+    must not see.
+    """
     standard = os.path.dirname(os.__file__)
     packages = [*site.getsitepackages(), site.getusersitepackages()]
     libraries = tuple(os.path.join(folder, "") for folder in (standard, *packages))
     given = [*os.environ.get("PYTHONPATH", "").split(os.pathsep), *_in_pth_files(packages)]
-    # Once each: conf.py may add the same folder again, and then it counts.
+    # Remove only one copy of each. If conf.py added the same folder again, that copy stays.
     entries = [entry for entry in sys.path if isinstance(entry, str)][::-1]
     for own in (*_launch_folder(), *map(os.path.abspath, filter(None, given))):
         with suppress(ValueError):

@@ -13,6 +13,7 @@ from .requests import DiagramRequest, PageRequests
 
 
 def mistake_in(request: DiagramRequest, settings: Settings) -> Diagnostic | None:
+    """What is wrong with the directive as it is written, such as an unknown ``env``, or None."""
     name = request.options.get("env", "default")
     if request.mistake or name in settings.environments:
         return request.mistake
@@ -24,7 +25,7 @@ def mistake_in(request: DiagramRequest, settings: Settings) -> Diagnostic | None
 def with_sharing_advice(
     fault: Diagnostic, request: DiagramRequest, page: PageRequests
 ) -> Diagnostic:
-    """For a snippet that lacks a name which an earlier snippet of its page has."""
+    """The fault, with advice to use ``context`` if it lacks a name that an earlier block has."""
     missing = re.search(r"name '(\w+)' is not defined", fault.message)  # Python's own words.
     earlier = (each.code for each in page.requests[: request.serial])
     if missing and any(re.search(rf"\b{missing[1]}\b", code) for code in earlier):

@@ -7,7 +7,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 
-#: Sphinx shrinks an image to the page's whole height, whatever else its figure holds.
+#: Leaves room for a caption. Sphinx would let an image take the page's whole height.
 ROOM_FOR_CAPTION = r"\csname spx@image@maxheight\endcsname=0.8\textheight\relax"
 #: Ends the page here, unless some lines can follow a heading on it.
 KEEP_WITH_NEXT = r"""
@@ -16,15 +16,15 @@ KEEP_WITH_NEXT = r"""
 """
 #: Each line is a row of pictures, so a page may end after any of them.
 _START_ROWS = r"\begin{center}\clubpenalty=0 \widowpenalty=0 \lineskip=1.5em "
-#: Earlier figures that are still afloat come first. A heading allows no break after it, and would
-#: push a tall picture off its page.
+#: Flushes earlier floats, so that figures keep their order. It then allows a page break, since
+#: LaTeX allows none after a heading and would push a tall picture off the page.
 _START_IN_PLACE = r"""
 \par\ifinner\else
 \expandafter\ifx\csname @deferlist\endcsname\empty\else\clearpage\fi
 \expandafter\ifx\csname @botlist\endcsname\empty\else\newpage\fi
 \fi\penalty0
 """
-#: Outside of Latin-1, the signs and Latin letters that pdflatex has in Sphinx's own fonts.
+#: Matches a character that pdflatex cannot set in Sphinx's default fonts.
 _UNSETTABLE = re.compile("[^\x00-\xffĀ-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-ž–—‘’“”•…€→←]")
 _STAND_INS = {"−": "–", "≥": ">=", "≤": "<=", "≈": "~"}
 
@@ -60,7 +60,10 @@ def in_small_type(*parts: nodes.Element) -> list[nodes.Element]:
 
 
 def spell_out(app: Sphinx, node: nodes.Element) -> None:
-    """Write what pdflatex would stop at as Python escapes it. Other engines take any letter."""
+    """Replace each character that pdflatex cannot set with its Python escape.
+
+    Other LaTeX engines take any character, so for them this does nothing.
+    """
     if app.builder.format != "latex" or app.config.latex_engine != "pdflatex":
         return
     for text in list(node.findall(nodes.Text)):

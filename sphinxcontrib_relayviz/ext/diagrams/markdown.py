@@ -12,9 +12,9 @@ _FOLDER = "_images"
 
 
 def adapt(app: Sphinx, docname: str, placed: Iterable[nodes.Element]) -> None:
-    """Copies the images of these nodes into the output, and makes paragraphs of what needs it.
+    """Copy these nodes' images into the output, and turn images and captions into paragraphs.
 
-    For any other builder, it does nothing.
+    For any builder but Markdown, this does nothing.
     """
     if app.builder.format != "markdown":
         return

@@ -13,7 +13,7 @@ def python_names(op: str) -> list[str]:
     if op.startswith("relax."):
         name = re.sub(r"^dist\.", "distributed.", op.removeprefix("relax."))
         return [f"tvm.relax.op.{name}", f"tvm.relax.{name}"]
-    # The function of a static operator makes the dynamic one, when it is given expressions.
+    # A dynamic operator has no function of its own: the static operator's function makes it.
     op = op.removeprefix("dyn.")
     names = [f"tvm.relay.{op}", f"tvm.relay.op.{op}"]
     dialect, _, name = op.rpartition(".")
@@ -21,7 +21,7 @@ def python_names(op: str) -> list[str]:
 
 
 def operator_links(app: Sphinx, docname: str, operators: Iterable[str]) -> dict[str, str]:
-    """URLs relative to the page. Operators with no documentation are left out, silently."""
+    """The URL of each operator's documentation, relative to the page, where it has any."""
     env = app.env
     own = env.domaindata["py"]["objects"]
     inventory = getattr(env, "intersphinx_inventory", {})

@@ -13,7 +13,11 @@ _DIRECTIVE = re.compile(r"relay-graph ?::|\{relay-graph\}")
 
 
 def locate(app: Sphinx, request: DiagramRequest, line: int | None = None, option: str = "") -> str:
-    """``file:line`` of a line of the block's code or file, of an option, or of the directive."""
+    """The ``file:line`` for a warning about a directive.
+
+    It is that of ``line`` in the block's code or file if that is given, else that of the
+    ``option``, else that of the directive's first line.
+    """
     path, in_docstring, _ = request.source.partition(":docstring of ")
     script = script_of(app, path)
     if script and (call := shown_at(request)):
@@ -64,7 +68,7 @@ def _lines(path: str) -> list[str]:
 
 
 def _directives_like(request: DiagramRequest, lines: list[str]) -> list[int]:
-    """Where those start that have the same file and body."""
+    """The index in ``lines`` of each directive that has the request's file and body."""
     offset, body = request.body_line - request.line, list(map(_words, request.code.split("\n")))
     return [
         index
@@ -76,5 +80,5 @@ def _directives_like(request: DiagramRequest, lines: list[str]) -> list[int]:
 
 
 def _words(line: str) -> list[str]:
-    """Without any leading ``#``, since a tutorial's text stands in comments."""
+    """The words of a line without any leading ``#``, since a tutorial's text stands in comments."""
     return line.lstrip("# \t").split()

@@ -16,7 +16,7 @@ class Output(NamedTuple):
 
 
 def output_of(builder: Builder) -> Output:
-    """The viewer for a web page; else the images that the builder likes best; else a listing."""
+    """What a builder gets: the viewer for web pages, else images if it takes any, else text."""
     formats = [_IMAGE_FORMATS[t] for t in builder.supported_image_types if t in _IMAGE_FORMATS]
     if builder.format == "html" and "svg" in formats and not builder.name.startswith("epub"):
         return Output("html")

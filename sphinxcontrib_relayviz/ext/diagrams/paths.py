@@ -8,7 +8,11 @@ from .origins import script_of
 
 
 def model_path(env: BuildEnvironment, docname: str, argument: str) -> str:
-    """The file that a directive names. If it is not by the page, it may be by the page's origin."""
+    """The absolute path of the file that a directive names, or "" if it names none.
+
+    A file that is not beside the page is looked for beside the page's origin: the target of a
+    symbolic link, or a gallery's script.
+    """
     if not argument:
         return ""
     folder, name = os.path.split(argument)
@@ -19,16 +23,17 @@ def model_path(env: BuildEnvironment, docname: str, argument: str) -> str:
         origin = _conf_file(env) if is_from_top else script_of(env, page) or page
         beside = os.path.join(_real_folder(origin), argument.lstrip(f"/{os.sep}"))
         named = beside if os.path.exists(beside) else named
-    # Not every Sphinx resolves links, and a cache must serve them all.
+    # Only some versions of Sphinx resolve links. We always do, so that one cache serves them all.
     real = os.path.realpath(named)
     is_renamed = os.path.islink(named) and _suffix(real) != _suffix(named)
     return _last_link_with_suffix(named) if is_renamed else real
 
 
 def _last_link_with_suffix(link: str) -> str:
-    """Hugging Face's cache links to files that are named by a hash.
+    """Follow a chain of symbolic links for as long as they keep the file's suffix.
 
-    Only the link tells the format, and a model's external data lie beside it.
+    Hugging Face's cache links to files that are named by a hash. Only the link tells the format,
+    and a model's external data lie beside the link.
     """
     while True:
         link = os.path.join(os.path.realpath(os.path.dirname(link)), os.path.basename(link))
@@ -43,7 +48,11 @@ def _suffix(path: str) -> str:
 
 
 def working_folder(env: BuildEnvironment, docname: str) -> str:
-    """Where the page's code runs. A link among ordinary pages has its files beside the link."""
+    """The folder in which a page's code runs.
+
+    That is the page's own folder, unless the page and conf.py are both symbolic links. The project
+    is then a staged copy, and the code runs beside the real page.
+    """
     page = env.doc2path(docname)
     is_staged = os.path.islink(page) and os.path.islink(_conf_file(env))
     return _real_folder(page) if is_staged else os.path.dirname(page)

@@ -47,7 +47,7 @@ def place_tables_and_code(node: diagram, finished: Finished, prefixes: Mapping[i
 def place_code(app: Sphinx, docname: str, node: diagram, finished: Finished) -> None:
     """Puts ``view: text`` in its page as ordinary code blocks, in any builder."""
     writer, parts = _Writer({}, app.builder.format == "latex"), list[nodes.Element]()
-    # A book limits the length of code, and its sections are at hand.
+    # A builder that takes images has its sections already, with their code cut to fit a book.
     in_book = [section for section, _ in finished.sections]
     for section in in_book or sections(finished.drawing, "all"):
         parts += [*writer.top(section), *writer.code(section.code)]
@@ -71,7 +71,7 @@ def fill_code_wrapper(app: Sphinx, docname: str, node: diagram, parts: list[node
 def place_images(
     app: Sphinx, docname: str, node: diagram, finished: Finished, request: DiagramRequest
 ) -> None:
-    """The first picture goes in the diagram's own figure, and all else follows that."""
+    """Put a diagram in its page as images: the first in its own figure, and the rest after it."""
     for path in (path for _, images in finished.sections for path in images.paths()):
         app.env.images.add_file(request.docname, str(path))
     is_latex = app.builder.format == "latex"
@@ -102,7 +102,7 @@ def place_images(
 
 
 def _may_be_long(section: Section) -> bool:
-    """Whether what stands above its blocks can be longer than a page."""
+    """Whether the parts above a section's blocks may be longer than a page."""
     charts = [part for part in section.top if isinstance(part, Chart)]
     return len(charts) > 1 or any(isinstance(part, Table) for part in section.top)
 
@@ -180,7 +180,7 @@ class _Writer:
 
 
 def _together(*parts: nodes.Element) -> nodes.Element:
-    """One node for them all. Docutils takes the second child of a figure for its caption."""
+    """One node that holds all the parts. Docutils takes a figure's second child for its caption."""
     return parts[0] if len(parts) == 1 else nodes.container("", *parts)
 
 
@@ -190,7 +190,7 @@ def _remark(text: str) -> Iterator[nodes.Element]:
 
 
 def _literal(text: str, language: str) -> nodes.literal_block:
-    # Forced: an excerpt need not be well formed, and Sphinx would warn of it.
+    # Without `force`, Sphinx would warn of an excerpt that its lexer cannot parse.
     return nodes.literal_block(text, text, language=language, force=True)
 
 

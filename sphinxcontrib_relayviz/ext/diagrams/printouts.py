@@ -36,7 +36,7 @@ def fill(doctree: nodes.document, texts: dict[tuple[str, int], str]) -> list[nod
     for block in [each for each in doctree.findall(nodes.literal_block) if _KEY in each]:
         page, serial = block.attributes.pop(_KEY)
         text = texts.get((page, serial), "")
-        # A caption or a reference needs something to stand by.
+        # An empty block stays if it has a caption, or if a reference may lead to it.
         if text or block["ids"] or block.parent.get("literal_block"):
             block.rawsource, block[:] = text, [nodes.Text(text)]
             filled.append(block)

@@ -26,7 +26,7 @@ class DiagramRequest(NamedTuple):
     options: dict[str, Any]
     #: Why it cannot be run, if the directive itself is wrong.
     mistake: Diagnostic | None = None
-    #: Under which it is in its page at all.
+    #: The ``only``, ``ifconfig`` and ``todo`` directives that enclose it.
     conditions: tuple[Condition, ...] = ()
     #: A warning for each of its options that the others leave with no effect.
     conflicts: tuple[Diagnostic, ...] = ()

@@ -11,14 +11,14 @@ from ...render.parts import GraphPictures, Table, TableRow
 from ...views.wording import printable
 from .drawings import Finished
 
-#: A block's name is set in by this for each block around it. Every builder keeps such spaces.
+#: A block's name is indented by this for each block around it. Every builder keeps such spaces.
 _INDENT = "\N{NO-BREAK SPACE}" * 4
 #: On paper, a longer cell is broken into lines.
 _WIDEST_COLUMN = 32
 
 
 class RowLinks(NamedTuple):
-    """Each is by the diagram's position on its page."""
+    """How the tables of a page link to its pictures. Both maps go by a diagram's position."""
 
     #: For a table: for each tab of its first step, how the ids of the blocks start.
     prefixes: Mapping[int, dict[int, str]]
@@ -27,9 +27,9 @@ class RowLinks(NamedTuple):
 
 
 def link_rows(page: Sequence[tuple[Finished, str]]) -> RowLinks:
-    """A table leads to the page's first picture of the same graph and step, if there is one.
+    """Link each table to the page's first picture of the same graph and step, if there is one.
 
-    ``page`` has each diagram with its option ``step``.
+    ``page`` has each diagram of the page, with its option ``step``.
     """
     links = RowLinks(defaultdict(dict), defaultdict(dict))
     parts = [
@@ -66,7 +66,10 @@ def table_node(table: Table, prefix: str = "") -> nodes.table:
 
 
 def latex_columns(table: Table) -> tabular_col_spec:
-    """Shares of the page's width, since TeX would let a long name push the numbers off it."""
+    """A column spec that gives each column a fixed share of the page's width.
+
+    Left to itself, TeX would let a long name push the numbers off the page.
+    """
     shares = [min(width, _WIDEST_COLUMN) for width in _widths(table)]
     return tabular_col_spec(
         spec="".join(
@@ -78,7 +81,7 @@ def latex_columns(table: Table) -> tabular_col_spec:
 
 
 def _widths(table: Table) -> list[int]:
-    """Of each column, in characters."""
+    """The width of each column, in characters."""
     texts = ([_INDENT * row.depth + row.cells[0], *row.cells[1:]] for row in table.rows)
     return [max(map(len, cells)) + 4 for cells in zip(table.columns, *texts, strict=True)]
 

@@ -1,6 +1,7 @@
 """Deletes the files of large diagrams once no page of the output refers to them.
 
-The pages themselves are asked. No record could know of those that another build left there.
+It searches the pages themselves, since no record of ours would know of pages that another build
+left in the same folder.
 """
 
 import os
@@ -13,7 +14,7 @@ _NAME = r"[0-9a-f]{20}\.(?:js|html)"
 
 
 def delete_unused(folder: Path, outdir: Path, page_suffix: str, in_use: Collection[str]) -> None:
-    """Deletes our files in ``folder`` that no page refers to. Those ``in_use`` are not sought."""
+    """Delete our files in ``folder`` that are neither ``in_use`` nor named by any page."""
     unused = {path.name for path in folder.glob("*") if re.fullmatch(_NAME, path.name)}
     unused.difference_update(in_use)
     reference = re.compile(f"{folder.name}/({_NAME})".encode())

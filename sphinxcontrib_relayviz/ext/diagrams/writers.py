@@ -21,7 +21,7 @@ from .drawings import Finished
 from .requests import DiagramRequest, pages
 from .unused import delete_unused
 
-#: In the output, for what large diagrams keep out of their pages.
+#: The folder of the output that holds the parts of large diagrams that load later.
 _FILES = "_static/relayviz"
 
 
@@ -56,7 +56,7 @@ def _fill(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def _place_words(app: Sphinx, docname: str, node: diagram, text: str) -> None:
-    """Says why there is no diagram."""
+    """Put a message in place of a diagram that could not be drawn."""
     from . import markdown, printed
 
     if isinstance(holder := node.parent, nodes.figure):
@@ -102,7 +102,7 @@ def _place(app: Sphinx, docname: str, drawn: list[_Drawn]) -> None:
 
 
 def _floated(node: diagram, request: DiagramRequest) -> DiagramRequest:
-    """A figure that text flows round takes the width itself, and its picture fills it."""
+    """The request, with its width moved to the figure if text flows round that figure."""
     options = request.options
     if "width" not in options or options.get("align") not in ("left", "right"):
         return request
@@ -147,7 +147,10 @@ def _delete_unused_files(app: Sphinx, error: Exception | None) -> None:
 
 
 def _open_notebook_outputs(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """What ``show()`` left in a notebook that is a page, as with myst-nb. No script need run."""
+    """Replace each output of ``show()`` in a notebook page, as of myst-nb, with its viewer.
+
+    The page then needs no script to open the output.
+    """
     if app.builder.format != "html":
         return
     for node in list(doctree.findall(nodes.raw)):

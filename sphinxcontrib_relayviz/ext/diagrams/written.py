@@ -1,6 +1,7 @@
 """Remembers what each page was last written with, so that stale pages are written again.
 
-Sphinx cannot know: a diagram changes with files, settings and programs that it does not watch.
+Sphinx cannot tell which are stale: a diagram changes with files, settings and programs that Sphinx
+does not watch.
 """
 
 import json
@@ -21,22 +22,26 @@ class Written:
             self._pages = dict(json.loads(self._path.read_bytes()))
 
     def stale(self, fingerprints: dict[str, str]) -> list[str]:
-        """Forgets them first, so that a build which is killed leaves them stale."""
+        """The pages whose fingerprints differ from those that they were last written with.
+
+        Their old fingerprints are dropped at once, so they stay stale if this build is killed.
+        """
         kept = {page: mark for page, mark in fingerprints.items() if self._pages.get(page) == mark}
         self._pending = fingerprints
         self._save(kept)
         return [page for page in fingerprints if page not in kept]
 
     def note(self, page: str) -> None:
-        """A build of named files writes those alone, whichever pages are stale."""
+        """Record that a page was written. A build of named files may leave other pages stale."""
         self._written.add(page)
 
     @property
     def has_pages(self) -> bool:
-        """Whether this build wrote any."""
+        """Whether this build wrote any page."""
         return bool(self._written)
 
     def confirm(self) -> None:
+        """Save the fingerprints of the pages that were written, once the build has succeeded."""
         written = {page: mark for page, mark in self._pending.items() if page in self._written}
         self._save(self._pages | written)
 

@@ -29,7 +29,10 @@ def _captures(config: Config) -> bool:
 
 
 def _add_hooks(app: Sphinx, config: Config) -> None:
-    """By name, so that a parallel gallery can send them to its workers."""
+    """Add our scraper and our reset hook to the gallery's settings.
+
+    They are given by name, so that a parallel gallery can send them to its workers.
+    """
     if not _captures(config):
         return
     gallery = config.sphinx_gallery_conf
@@ -42,7 +45,7 @@ def _add_hooks(app: Sphinx, config: Config) -> None:
 
 
 def _outdate_tutorials(app: Sphinx) -> None:
-    """The gallery would not run again those that ran before the setting was made."""
+    """Have the gallery run again those cached tutorials that ran before capturing was turned on."""
     if not _captures(app.config) or not (gallery := app.config.sphinx_gallery_conf)["plot_gallery"]:
         return
     from ...display.scraper import CAPTURING
@@ -67,7 +70,7 @@ def _end(app: Sphinx) -> None:
 
 
 def _drop_captured(app: Sphinx, docname: str, source: list[str]) -> None:
-    """From a cached tutorial, once the setting is off again."""
+    """Remove captured diagrams from a cached tutorial's page, once capturing is off again."""
     if not app.config.relayviz_capture_show and ".. DRAWN BY TVM's" in source[0]:
         from ...display.scraper import CAPTURED
 

@@ -84,7 +84,7 @@ def _links(app: Sphinx, docname: str, base: str) -> Iterator[tuple[str, str]]:
 
 
 def _spellings(role: str) -> tuple[str, str]:
-    """As the gallery's own converter writes it, and as pandoc does."""
+    """The two ways that a role appears in a notebook: by the gallery's converter, and by pandoc."""
     name, _, body = role.partition("`")
     return role.replace(":ref:`", "`"), f'`{body}{{.interpreted-text role="{name.strip(":")}"}}'
 
@@ -139,7 +139,10 @@ def _with_links(notebook: bytes, links: dict[str, str]) -> bytes:
 
 
 def _rezipped(name: str, archive: bytes, linked: Callable[[str, bytes], bytes]) -> bytes:
-    """The gallery names an archive's members from the folder that it stands in."""
+    """The zip file with ``linked`` applied to each notebook in it.
+
+    The gallery names the members relative to the folder that holds the zip file.
+    """
     written, changed = io.BytesIO(), False
     with ZipFile(io.BytesIO(archive)) as old, ZipFile(written, "w") as new:
         for member in old.infolist():

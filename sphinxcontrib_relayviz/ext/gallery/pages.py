@@ -29,12 +29,12 @@ _CELL = re.compile(
 
 
 def was_not_run(request: DiagramRequest) -> bool:
-    """Whether it only keeps the name of a diagram, in a build that did not run the tutorial."""
+    """Whether the request is a placeholder for a diagram of a tutorial that was not run."""
     return os.path.basename(request.path) == _NOT_RUN
 
 
 def explain(app: Sphinx, request: DiagramRequest, fault: Diagnostic) -> Diagnostic:
-    """The fault of a request, with the remedy if ``show()`` saved its file."""
+    """The fault, with advice to run the tutorial again if ``show()`` saved the request's file."""
     if not request.path or shown_at(request) is None:
         return fault
     # The gallery hashes the script alone, so it will not notice by itself.
@@ -54,7 +54,10 @@ def _announce(app: Sphinx) -> None:
 
 
 def _drop_defaults_for_code(app: Sphinx, doctree: nodes.document) -> None:
-    """``relayviz_options`` may have options that a saved graph would refuse."""
+    """Remove from ``show()``'s directives the project's defaults that only apply to code.
+
+    Those directives draw a saved graph, and would refuse an option such as ``passes``.
+    """
     page = pages(app.env).get(app.env.docname)
     for request in page.requests if page else ():
         if os.path.basename(request.path).startswith("sphx_glr_") and shown_at(request):
@@ -65,7 +68,10 @@ def _drop_defaults_for_code(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _keep_names(app: Sphinx, docname: str, source: list[str]) -> None:
-    """With execution off, prose still refers to the diagrams that have a name."""
+    """Add a placeholder for each named ``show()`` of a tutorial that was not run.
+
+    References to those names then still resolve.
+    """
     if "show(" not in source[0] or not script_of(app, app.env.doc2path(docname)):
         return
     from ...display.scraper import CALL, directive
@@ -82,7 +88,7 @@ def _keep_names(app: Sphinx, docname: str, source: list[str]) -> None:
 
 
 def _named_calls(code: str) -> Iterator[dict[str, Any]]:
-    """The name and caption of each ``show(name="...")``, as far as they are written out."""
+    """The name and caption of each ``show(name="...")`` in the code, where they are literals."""
     from ...display.figure import parse_options
 
     try:

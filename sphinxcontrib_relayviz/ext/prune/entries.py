@@ -27,7 +27,10 @@ _MOST_OMISSIONS_SHOWN = 10
 
 @contextmanager
 def cache_use(source_dir: Path, conf_dir: Path) -> Iterator[CacheUse]:
-    """Raises RelayvizError unless every page was read whole."""
+    """Read a project, and give its use of the cache.
+
+    Raises RelayvizError unless every page was read whole.
+    """
     with read_project(source_dir, conf_dir) as app:
         if "sphinxcontrib_relayviz" not in app.extensions:
             raise RelayvizError(
@@ -47,21 +50,25 @@ def cache_use(source_dir: Path, conf_dir: Path) -> Iterator[CacheUse]:
 
 
 class CacheUse:
-    """Sphinx reads the project in a mirror, and the cache knows it by its true paths."""
+    """The cache entries that a project's pages use.
+
+    Sphinx reads the project in a temporary mirror, but cache keys hold its true paths. This class
+    maps from one to the other.
+    """
 
     def __init__(self, app: Sandbox, build: Build) -> None:
         self._app, self._build, self._real = app, build, app.mirror.real
 
     @property
     def cache_dir(self) -> Path | None:
-        """The one that conf.py sets. The sandbox has put its own in the setting's place."""
+        """The cache folder that conf.py sets, if any. The sandbox overrides the setting itself."""
         folder = set_in_conf(self._app.config, "relayviz_cache_dir")
         if not isinstance(folder, str | os.PathLike) or not folder:
             return None
         return self._real(Path(self._app.confdir, os.path.expanduser(folder)))
 
     def entries_in_use(self, store: Store) -> set[tuple[str, str]]:
-        """Each is a kind and a key. A stale graph is in use; its drawings are not."""
+        """The kind and key of each entry in use. A stale graph is in use, but not its drawings."""
         used = set()
         anchors = wanted_anchors(self._app.env)
         root = self._real(Path(self._app.srcdir))
@@ -80,7 +87,10 @@ class CacheUse:
         return used
 
     def unmirrored(self, text: str) -> str:
-        """conf.py may put its own path into the setup code, and so into every key."""
+        """The text with paths in the mirror turned into true paths.
+
+        conf.py may put its own path into the setup code, and so into every key.
+        """
         return text.replace(str(self._app.mirror.root), "")
 
     def _true_job(self, job: Job) -> Job:

@@ -21,7 +21,7 @@ _LOSSES = ("autodoc", "autosummary", "myst.directive_unknown", "myst.directive_p
 
 
 def omissions_in(app: Sandbox, settings: Settings) -> Iterator[str]:
-    """A line for each, with its file."""
+    """A message, with its file, for each sign that Sphinx has missed a diagram."""
     yield from _unreadable(app)
     for docname in sorted(name for name, number in app.builder.warnings.items() if number):
         # The first reading only counted them.
@@ -42,7 +42,7 @@ def _loses_content(record: logging.LogRecord) -> bool:
 
 
 def _cause(record: logging.LogRecord) -> str:
-    """Without Sphinx's prefix and suffix, the quoted source, or the middle of a traceback."""
+    """A warning's text without Sphinx's additions, quoted source, or a traceback's middle."""
     message = re.sub(r" \[[\w.]+\]$", "", logging.LogRecord.getMessage(record))
     first, *others = message.partition("\n\n")[0].strip().split("\n")
     return " ".join([first, *others[-1:]])
@@ -56,7 +56,7 @@ def _place(record: logging.LogRecord) -> str | None:
 
 
 def _unreadable(app: Sandbox) -> list[str]:
-    """Sphinx passes over folders and pages that it cannot open."""
+    """A message for each folder or page that cannot be opened. Sphinx skips those in silence."""
     config, root = app.config, app.mirror.real(app.srcdir)
     others = [*config.templates_path, *app.builder.get_asset_paths(), *EXCLUDE_PATHS]
     matcher = Matcher([*config.exclude_patterns, *others])

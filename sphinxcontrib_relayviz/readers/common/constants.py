@@ -16,9 +16,9 @@ _made_up: set[Any] = set()
 
 
 class _Contents:
-    """Numbers for tensors, equal where the data are.
+    """Numbers tensors, so that those with equal data have equal numbers.
 
-    Unlike a digest, they are the same on every run of a model whose weights are random.
+    Unlike a digest, the numbers are the same on every run of a model whose weights are random.
     """
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ _contents: ContextVar[_Contents | None] = ContextVar("contents", default=None)
 
 @contextmanager
 def compared_constants() -> Iterator[None]:
-    """The large constants of all the graphs that are read within this get a `content`."""
+    """Inside the `with`, each large constant that is read gets a `content` number."""
     token = _contents.set(_Contents())
     try:
         yield

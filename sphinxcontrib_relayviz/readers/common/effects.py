@@ -6,7 +6,7 @@ from typing import Any
 
 from ...graph import ANY, Dim, Function, Node, Type
 
-#: By the name of the operator, or of the packed function that it calls.
+#: The effect of each operator or packed function, by its name.
 _EFFECTS = {
     name: effect
     for effect, names in {
@@ -85,7 +85,7 @@ def _kernel_effects(call: Node, nodes: list[Node], kernel: Function) -> dict[str
 
 
 def _mutable(call: Node, nodes: list[Node]) -> tuple[int, ...]:
-    """The positions of the operands that are memory, as a number, a shape or a function is not."""
+    """The positions of the operands that a call could write into: not numbers or functions."""
 
     def is_memory(node: Node) -> bool:
         if node.kind in ("constant", "function"):
@@ -106,7 +106,10 @@ def _offset(nodes: list[Node], index: int) -> Dim:
 
 
 def _pass_on_to_callers(nodes: list[Node], functions: Sequence[Function]) -> bool:
-    """A call is impure if its function's body is, and writes the arguments that the body does."""
+    """Give each call the effects of its function's body. Returns whether any call changed.
+
+    A call is impure if that body is, and it writes the arguments that the body writes.
+    """
     impure: set[int] = set()
     written: set[int] = set()
     doubtful: set[int] = set()
@@ -142,7 +145,7 @@ def _pass_on_to_callers(nodes: list[Node], functions: Sequence[Function]) -> boo
 
 
 def _origins(nodes: list[Node], index: int) -> set[int]:
-    """The nodes whose memory this one may be."""
+    """The nodes with which this one may share its memory, itself included."""
     found, pending = set(), [index]
     while pending:
         if (index := pending.pop()) in found:

@@ -62,7 +62,10 @@ class PassError(RelayvizError):
 
 
 def cause(error: BaseException, stderr: str = "") -> str:
-    """One paragraph. A diagnostic's cause is only in what TVM wrote to ``stderr``."""
+    """The cause of a TVM error, as one paragraph.
+
+    For one of TVM's diagnostics, the cause is only in what TVM wrote to ``stderr``.
+    """
     message = str(error)
     if re.search("DiagnosticError|diagnostics were emitted", message) and stderr.strip():
         message = stderr

@@ -13,7 +13,11 @@ _MAIN_WORK = re.compile("matmul|dense|conv|attention|einsum|norm|softmax|pool|ta
 
 
 def settle_scopes(nodes: list[Node], functions: Sequence[Function]) -> None:
-    """A function with one call lends it a scope. One with many has only the spans of the first."""
+    """Give a fused call the scope of its main operator, and clear scopes that would mislead.
+
+    A function that is called several times has only the spans of its first use, so its nodes lose
+    their scopes.
+    """
     calls = Counter(node.callee for node in nodes if node.kind == "call")
     scoped: dict[int | None, list[Node]] = defaultdict(list)
     for index, node in enumerate(nodes):
@@ -28,7 +32,7 @@ def settle_scopes(nodes: list[Node], functions: Sequence[Function]) -> None:
 
 
 def carry_scopes(before: Graph, after: Graph) -> Graph:
-    """Give calls with no scope that of the same computation in the step before."""
+    """`after`, in which each call with no scope has that of the same computation in `before`."""
     if not any(node.scope and node.kind in ("op", "call") for node in before.nodes):
         return after
     nodes = list(after.nodes)
@@ -64,7 +68,7 @@ class _Numbering:
         self._numbers: dict[Hashable, int] = {}
 
     def calls(self, graph: Graph) -> Iterator[tuple[int, list[tuple[int, Node]]]]:
-        """The id of each call in an entry function, with the operators that it comes to."""
+        """The id of each call in an entry function, with each numbered operator that it stands for."""
         bodies: dict[int, list[int]] = defaultdict(list)
         for index, node in enumerate(graph.nodes):
             bodies[node.function].append(index)

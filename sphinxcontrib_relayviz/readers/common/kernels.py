@@ -8,8 +8,9 @@ from ...graph import Graph, Node
 def with_kernels_opened(graph: Graph) -> Graph:
     """The graph with each call of a kernel replaced by the operators that its loops amount to.
 
-    Those are added at the end, and the call becomes a name for the last of them. So all ids stay
-    as they are, and the graph is not one to draw.
+    Those operators are added at the end, and the call becomes a name for the last of them. All ids
+    therefore stay as they are, but nodes no longer follow their operands, so do not draw the
+    result.
     """
     if not any(function.operators for function in graph.functions):
         return graph

@@ -17,7 +17,7 @@ def is_module(value: Any) -> bool:
 
 
 def definitions(value: Any) -> list[tuple[str, Any]]:
-    """A module's functions, `main` first and then by name. Anything else is one, with no name."""
+    """A module's functions with their names, `main` first. Any other value is one, named ""."""
     if not is_module(value):
         return [("", value)]
     named = [(variable_name(name), function) for name, function in value.functions.items()]
@@ -25,7 +25,7 @@ def definitions(value: Any) -> list[tuple[str, Any]]:
 
 
 def shallow_copy(module: Any) -> Any:
-    """A module to hand to a pass, as some change the one that they are given."""
+    """A copy of a module to hand to a pass, since some passes change the one that they get."""
     import tvm
 
     if hasattr(module, "type_definitions"):
@@ -52,6 +52,6 @@ def graph_ir(value: Any) -> str:
 
 
 def _is_relax(expr: Any) -> bool:
-    """Since TVM 0.26, TIR's scalars and buffers share their classes with Relax's values."""
+    """Whether an expression is Relax's. From 0.26, TIR's scalars and buffers share its classes."""
     value_type = getattr(expr, "ty", None)
     return class_name(value_type) not in ("PrimType", "PointerType", "BufferType")

@@ -47,12 +47,12 @@ def variable_name(variable: Any) -> str:
 
 
 def text(value: Any) -> str:
-    """A true `str`: TVM's strings are a subclass that keeps a C++ object alive."""
+    """The value as a plain `str`. TVM's strings are a subclass that keeps a C++ object alive."""
     return "".join((str(value), ""))
 
 
 def dtype_name(dtype: Any) -> str:
-    """Empty where the dtype is not known."""
+    """The name of a dtype, such as `float32`. Empty where the dtype is not known."""
     if class_name(dtype) == "PrimType":
         dtype = dtype.dtype
     return "" if dtype is None or str(dtype) == "void" else text(dtype)
@@ -101,19 +101,19 @@ def plain(value: Any) -> Value:
 
 
 def function_attributes(function: Any) -> dict[str, Value]:
-    """By name. One that holds tensors, such as `params`, says only that they are tensors."""
+    """A function's attributes as data. Of tensors, as in `params`, only the class is kept."""
     attrs = function.attrs
     found = {} if attrs is None else {text(name): plain(value) for name, value in attrs.items()}
     return dict(sorted(found.items()))
 
 
 def _is_boolean(number: Any) -> bool:
-    # Asked of the class: a missing field is a native error, and the first of those is slow.
+    # Look for the field on the class. On the object, a missing field is a slow native error.
     return dtype_name(number.ty if hasattr(type(number), "ty") else number.dtype) == "bool"
 
 
 def device_name(device: Any) -> str:
-    """Such as `cuda:0`, where TVM would print every setting of the target. Empty if it is open."""
+    """A device's short name, such as `cuda:0`. Empty if the device is not yet decided."""
     if class_name(device) == "Target":
         return text(device.kind.name)
     if "vdevice_id" in ffi().field_names(device):

@@ -36,7 +36,7 @@ class Operator:
         self._cached = StructuralCache(self._convert)
 
     def roles(self, operands: int) -> tuple[str, ...]:
-        """A name for each of so many operands, or no names if we do not know them all."""
+        """The name of each operand of a call that has this many. Empty if we do not know them all."""
         if len(self._required) >= operands:
             return self._required[:operands]
         # Operands that may be left out come last.
@@ -68,7 +68,7 @@ def _read_attrs(attrs: Any, flags: Collection[str]) -> dict[str, Value]:
     return {
         name: bool(value) if name in flags else plain(value)
         for name, value in values.items()
-        # Such as the bounds of `arange`, which are its operands too.
+        # Leave out expressions, such as the bounds of `arange`: they are operands too.
         if not any(base.__name__ == "RelayExpr" for base in type(value).__mro__)
     }
 

@@ -15,16 +15,16 @@ _PARAMETER = re.compile(
     r"(?:^|_)(weight(_[gv])?|kernel|bias|gamma|beta|alpha|(moving|running)_(mean|var)"
     r"|num_batches_tracked|q?_?scale|zero_point|[wb])\d*$"
 )
-#: Such as `stage2`. Two in a row are two modules.
+#: A word with a number, such as `stage2`. Two of them in a row name two modules.
 _COUNTED = re.compile(r"[a-z]+\d+")
-#: Such as `param_12`.
+#: A generated name, such as `param_12`, which names no module.
 _NUMBERED = re.compile(r"_*[^\W_]+_\d+")
-#: torch.export marks parameters, buffers and constants so.
+#: The prefix that torch.export gives to parameters, buffers and constants.
 _TORCH_PREFIX = re.compile(r"^[pbc]_(?=.)")
 
 
 def span_scope(span: Any) -> Scope:
-    """The scope that an importer's span names. A span with a line is a place in a file instead."""
+    """The scope that an importer's span names. Empty for a span with a line, which is a file's."""
     if class_name(span) == "SequentialSpan":
         return next(filter(None, map(span_scope, span.spans)), ())
     if span is None or span.line or span.source_name is None:
@@ -34,7 +34,10 @@ def span_scope(span: Any) -> Scope:
 
 @lru_cache(maxsize=4096)
 def path_scope(name: str) -> Scope:
-    """``/layers.0/mlp/MatMul`` is in ``layers``, ``0``, ``mlp``, and so is ``layers.0.mlp``."""
+    """The scope in a node's path: ``("layers", "0", "mlp")`` for ``/layers.0/mlp/MatMul``.
+
+    A dotted name, such as ``layers.0.mlp``, gives the same.
+    """
     if "/" not in name:
         return tuple(name.split(".")) if re.fullmatch(r"\w+(\.\w+)+", name) else ()
     scope: list[str] = []
@@ -66,7 +69,11 @@ def weight_scopes(names: Sequence[str]) -> dict[str, Scope]:
 
 
 def _underscored_scopes(names: list[str]) -> dict[str, Scope]:
-    """`_` both joins the words of a module's name and parts modules, so all the names must tell."""
+    """The scope of each weight whose name has only underscores, such as `layers_0_up_proj_weight`.
+
+    An underscore may separate two modules or join the words of one. Only by comparing all the names
+    can we tell which.
+    """
     is_torch = 2 * sum(name.startswith("p_") for name in names) > len(names)
     paths: dict[str, Scope] = {}
     whole = set()
@@ -86,9 +93,10 @@ def _underscored_scopes(names: list[str]) -> dict[str, Scope]:
 def _split(
     paths: list[tuple[int, Scope]], depth: int, scope: Scope, pending: Scope
 ) -> Iterator[tuple[Scope, Scope]]:
-    """The scope of each path. They agree in ``depth`` words: those of ``scope``, then ``pending``.
+    """Each path with its scope. A module ends where paths differ, and around an index.
 
-    A module ends where the paths part, and before and after an index.
+    All of ``paths`` start with the same ``depth`` words. Those are the words of the finished
+    modules in ``scope``, and then the ``pending`` words of a module that has not yet ended.
     """
     children: dict[str, list[tuple[int, Scope]]] = defaultdict(list)
     for rank, path in paths:

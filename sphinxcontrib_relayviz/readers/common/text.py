@@ -35,7 +35,11 @@ def with_lines(
     nodes: Mapping[int, Lines],
     functions: Mapping[int, Lines],
 ) -> Graph:
-    """The lines are by position in ``walked``: the graph's nodes read anew, without kernels'."""
+    """The graph with its text, and with the lines of each node and function in that text.
+
+    ``nodes`` goes by position in ``walked``, which is a second reading of the graph that leaves out
+    its kernels.
+    """
     graph = replace(graph, text=_ADDRESS.sub("", text))
     if (ids := walked_ids(graph, walked)) is None:
         return graph  # No lines are better than wrong ones.

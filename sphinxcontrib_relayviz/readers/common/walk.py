@@ -150,7 +150,7 @@ class Walk:
         return self._tensors[key][1]
 
     def spread(self, node: int) -> tuple[int, ...]:
-        """The members of a tuple, also through a name for it. Anything else is itself."""
+        """The members of a tuple, or of a variable bound to one. Any other node is its one member."""
         found = self.nodes[node]
         while found.kind == "var":
             found = self.nodes[found.inputs[0]]
@@ -195,7 +195,7 @@ class Walk:
     visit_globalvar = visit_function
 
     def visit_var(self, variable: Any) -> int:
-        """A variable with no node yet: it is free, or it stands for a function."""
+        """Add a variable that has no node yet: a free one, or one that stands for a function."""
         name, callee = variable_name(variable), self.bound_functions.get(self.identity(variable))
         if callee is not None:
             return self.add("function", variable, name=name, callee=callee)

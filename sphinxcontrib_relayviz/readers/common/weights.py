@@ -38,9 +38,10 @@ def mark_weights(graph: Graph, names: Collection[str]) -> Graph:
 
 
 def share_weights(series: Series) -> Series:
-    """What is a weight at one step is one at all, though lowering may hide how it is used.
+    """The series, in which a parameter that is a weight in any step is a weight in all.
 
-    A pass's step also gets the scopes that the pass dropped.
+    Lowering may hide how a weight is used. A pass's step also gets back the scopes that the pass
+    dropped.
     """
     if len(series) < 2 or any(step.graph.ir not in ("relay", "relax") for step in series):
         return series
@@ -88,7 +89,10 @@ def _undeclared(graph: Graph, parameters: list[int]) -> list[int]:
 
 
 def _with_weights(graph: Graph, weights: Iterable[int]) -> Graph:
-    """Also gives each weight, and each member of a packed one, the scope that its name tells."""
+    """The graph with these parameters made weights, and every weight given its name's scope.
+
+    Each member of a packed tuple of weights gets a scope too.
+    """
     nodes = list(graph.nodes)
     whole = {*weights, *(index for index, node in enumerate(nodes) if node.kind == "weight")}
     held = set(whole)
@@ -144,7 +148,7 @@ def _verdicts(graph: Graph, candidates: list[int]) -> dict[int, _Verdict]:
 
 
 def _is_used_as_weight(node: Node, use: Use) -> bool:
-    """Whether it reaches a place that is firmly a weight's, and none that is data's."""
+    """Whether it is used where only a weight can be, and nowhere as data."""
     return Use.DATA not in use and (
         Use.WEIGHT in use
         or (Use.DENSE in use and not _KEYS_NAME.fullmatch(node.name))

@@ -8,7 +8,8 @@ from typing import Any
 from ...graph import ANY, Dim, Graph, Node
 from ..common.objects import without_types
 
-#: What the code before each number means: for `match_shape`, store; for `make_shape`, load.
+#: The code that says that the number after it is a slot of the heap. `match_shape` stores into that
+#: slot, and `make_shape` loads from it.
 _SLOT = 1
 _LOADS = ("vm.builtin.make_shape", "vm.builtin.make_prim_value")
 #: The position of the shape among the operands of those that take one.
@@ -60,7 +61,7 @@ def _pairs(nodes: list[Node], operands: tuple[int, ...]) -> list[tuple[Dim, Dim]
 
 
 def _compute(kernel: Any, slots: dict[Dim, Dim]) -> None:
-    """The kernel is a list of stores, such as `H[2] = H[0] * 4`."""
+    """Fill the slots that a shape kernel computes. It is a list of stores: `H[2] = H[0] * 4`."""
 
     def loaded(found: re.Match[str]) -> str:
         size = str(slots.get(int(found[1]), ANY))

@@ -9,7 +9,7 @@ from ..common.quiet import captured_stderr
 
 
 def stored_type(expr: Any) -> Any:
-    """None where TVM has not worked it out."""
+    """The type that TVM has stored on an expression, or None if it has not worked it out."""
     found = getattr(expr, "ty", None)
     if found is None:
         return struct_info(expr)
@@ -17,12 +17,12 @@ def stored_type(expr: Any) -> Any:
 
 
 def is_scalar(expr: Any) -> bool:
-    """From 0.26, TIR's scalar expressions stand in Relax with no PrimValue around them."""
+    """Whether this is one of TIR's scalars, which Relax holds with no PrimValue from 0.26 on."""
     return class_name(getattr(expr, "ty", None)) == "PrimType"
 
 
 class RelaxInference:
-    """Types each expression from those of its operands, which must have been asked for first.
+    """Infers each expression's type from its operands' types. Ask for the operands first.
 
     TVM writes a type into the call that it normalises, so it is given a copy.
     """

@@ -117,7 +117,7 @@ class RelaxWalk(Walk):
         return self.add("op", call, inputs=inputs, effect="impure", **fields)
 
     def visit_constant(self, constant: Any) -> int:
-        """From 0.27, this is also the base of numbers, strings and dtypes."""
+        """Add a constant. From TVM 0.27, numbers, strings and dtypes are constants too."""
         held = constant.data if hasattr(constant, "data") else constant.value
         if class_name(held) in ("NDArray", "Tensor"):
             return self.add_tensor(held, self.type_of(constant))

@@ -79,7 +79,7 @@ def _is_too_large(walk: _BindingWalk) -> bool:
 
 
 def _unmarked(script: str) -> tuple[list[str], dict[int, int]]:
-    """The lines as they are with no marks, and the one that each binding starts on, from 0."""
+    """The script's lines without our marks, and the line on which each binding starts, from 0."""
     lines: list[str] = []
     marked: dict[int, int] = {}
     for line in script.split("\n"):
@@ -105,7 +105,7 @@ def _end(lines: list[str], start: int) -> int:
 
 
 def _definition(lines: list[str], inside: int | None, name: str) -> int | None:
-    """The `def` around a line, or with none given, the one of this name."""
+    """The line of the `def` around the line `inside` or, if that is None, of the one so named."""
     if inside is None:
         pattern = re.compile(rf" *def {re.escape(name) or '[^(]+'}\(")
         return next((at for at, line in enumerate(lines) if pattern.match(line)), None)

@@ -59,7 +59,7 @@ def try_to_infer_types(module: Any) -> Any:
 
 
 class RelayInference:
-    """Types each expression from those of its operands, which must have been asked for first."""
+    """Infers each expression's type from its operands' types. Ask for the operands first."""
 
     def __init__(self) -> None:
         #: False once a parameter without a type has been met.

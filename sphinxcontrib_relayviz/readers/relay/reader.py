@@ -40,7 +40,10 @@ def read(value: Any) -> Graph:
 
 
 def count_operators(value: Any) -> int:
-    """The calls in `main`, in a hundredth of the time that reading takes. 0 if TVM cannot tell."""
+    """The number of calls in `main`, or 0 if TVM cannot count them.
+
+    This takes a hundredth of the time of reading them, so a huge graph can be refused early.
+    """
     from tvm import IRModule, relay
 
     name, main = definitions(value)[0]
@@ -53,7 +56,7 @@ def count_operators(value: Any) -> int:
 
 
 def _named_as(value: Any, graph: Graph) -> Graph:
-    """A lone function is called `main` only in the module that we made for it."""
+    """The graph with its function unnamed, if `value` is no module: `main` was our own name."""
     if is_module(value):
         return graph
     return replace(graph, functions=(replace(graph.functions[0], name=""), *graph.functions[1:]))
@@ -107,7 +110,10 @@ class RelayWalk(Walk):
         return (yield from self.function_call(call, target, arguments, scope=scope))
 
     def _kernel_call(self, call: Any, op: Any, arguments: list[Any], scope: Scope) -> Visit[int]:
-        """The operands are a function, a tuple of inputs, and perhaps a tuple of outputs."""
+        """Add a call to a lowered kernel.
+
+        Its operands are the function, a tuple of inputs, and perhaps a tuple of outputs.
+        """
         callee = yield from self.function_of(arguments[0])
         inputs: list[int] = [] if callee is not None else [(yield arguments[0])]
         for each in (yield from self.each(arguments[1:])):
@@ -116,7 +122,8 @@ class RelayWalk(Walk):
         writes = tuple(range(last, len(inputs))) if len(arguments) > 2 else ()
         fields = {"callee": callee, "roles": (), "writes": writes, "scope": scope}
         node = self.add_operator_call(call, op, tuple(inputs), **fields)
-        # Its attributes are the compiler's notes to itself.
+        # Its attributes only matter to the compiler, so the card leaves them out as it does
+        # defaults.
         self.nodes[node] = replace(self.nodes[node], defaults=tuple(self.nodes[node].attrs))
         return node
 
@@ -184,7 +191,7 @@ class RelayWalk(Walk):
 
 
 class SketchWalk(RelayWalk):
-    """For a module that TVM cannot type as a whole."""
+    """Reads a module that TVM cannot type as a whole, inferring types call by call."""
 
     def __init__(self, module: Any) -> None:
         super().__init__(module)

@@ -19,7 +19,8 @@ def with_text(graph: Graph, program: Any) -> Graph:
     walk = _MarkingWalk(module)
     walk.read(definitions(module))
     text = program.astext(show_meta_data=False)
-    # Marks take the place of the comments on types, so this is a second print of the same shape.
+    # Our marks displace TVM's comments on types, so the program is printed a second time for them.
+    # Both prints have the same lines.
     lines = program.astext(show_meta_data=False, annotate=walk.mark).split("\n")
 
     nodes: dict[int, Lines] = {}
@@ -39,7 +40,7 @@ def with_text(graph: Graph, program: Any) -> Graph:
 
 
 class _MarkingWalk(RelayWalk):
-    """Knows the node or function of each expression. It reads no types."""
+    """A walk that records the node or function of each expression. It reads no types."""
 
     def __init__(self, module: Any) -> None:
         super().__init__(module)
