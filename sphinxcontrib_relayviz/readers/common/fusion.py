@@ -68,7 +68,7 @@ class _Numbering:
         self._numbers: dict[Hashable, int] = {}
 
     def calls(self, graph: Graph) -> Iterator[tuple[int, list[tuple[int, Node]]]]:
-        """The id of each call in an entry function, with each numbered operator that it stands for."""
+        """The id of each call in an entry function, with the numbered operators it stands for."""
         bodies: dict[int, list[int]] = defaultdict(list)
         for index, node in enumerate(graph.nodes):
             bodies[node.function].append(index)

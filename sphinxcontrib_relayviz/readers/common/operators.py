@@ -36,7 +36,7 @@ class Operator:
         self._cached = StructuralCache(self._convert)
 
     def roles(self, operands: int) -> tuple[str, ...]:
-        """The name of each operand of a call that has this many. Empty if we do not know them all."""
+        """The name of each operand of a call that has this many. Empty if any is not known."""
         if len(self._required) >= operands:
             return self._required[:operands]
         # Operands that may be left out come last.

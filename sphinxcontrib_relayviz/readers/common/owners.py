@@ -44,7 +44,7 @@ def _innermost_common(functions: list[Function], left: int | None, right: int | 
 
 
 def roots(nodes: Iterable[Node], functions: Sequence[Function]) -> tuple[int, ...]:
-    """The author's functions that nothing calls. Of a group that only call each other, the first."""
+    """The author's functions that nothing calls. Of some that only call each other, the first."""
     tops: list[int] = []
     for index, function in enumerate(functions):
         tops.append(index if function.parent is None else tops[function.parent])

@@ -150,7 +150,7 @@ class Walk:
         return self._tensors[key][1]
 
     def spread(self, node: int) -> tuple[int, ...]:
-        """The members of a tuple, or of a variable bound to one. Any other node is its one member."""
+        """The members of a tuple, or of a variable bound to one. Any other node stands alone."""
         found = self.nodes[node]
         while found.kind == "var":
             found = self.nodes[found.inputs[0]]
