@@ -74,7 +74,7 @@ class DeadLinks:
     def partly_dead(
         self, source: SourceFile, offset: int, url: str, addresses: Mapping[str, Address]
     ) -> Finding:
-        """For a relative link in a file that pages in several folders show."""
+        """The finding for a relative link that works on only some of the pages that include it."""
         dead = {page: each for page, each in addresses.items() if self._project.is_dead(each)}
         live = {page: each for page, each in addresses.items() if page not in dead}
         message = (
@@ -159,7 +159,7 @@ class DeadLinks:
 
     @cached_property
     def _trees(self) -> tuple[str, ...]:
-        """A generator that gives each module a folder, as AutoAPI does, owns the whole tree."""
+        """The folders that a generator owns whole, as AutoAPI does its tree of modules."""
         folders = self._generated_folders
         trees = folders.intersection(map(posixpath.dirname, folders)) - {""}
         return tuple(f"{tree}/" for tree in trees)

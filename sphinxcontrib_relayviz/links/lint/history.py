@@ -18,7 +18,7 @@ class GitHistory:
         self._git = cache(repository.run)
 
     def fate(self, names: Sequence[Path]) -> Path | None:
-        """The last name of the file that once had one of `names`. It may since have gone."""
+        """The latest name of the file that once had one of `names`, though it may now be gone."""
         names = [name for name in names if self._in_repository and name.is_relative_to(self._root)]
         latest = None
         for _ in range(_MOST_RENAMES):

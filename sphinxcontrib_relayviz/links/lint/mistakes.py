@@ -142,7 +142,10 @@ class MistakeFinder:
         return _finding(source, match, "short-name", message, replacement=only, suggestions=others)
 
     def _begins_with_module(self, found: DocumentedObject, name: str) -> bool:
-        """Only such a name, like `numpy.sum` for our `kit.numpy.sum`, can be another project's."""
+        """Whether `name` starts with the name of a module, and so may be another project's.
+
+        `numpy.sum` does, where the project documents `kit.numpy.sum`.
+        """
         owner = found.name.removesuffix(name) + name.partition(".")[0]
         namesakes = self._project.objects.ending_with(owner)
         return not any(each.name == owner and each.role != "mod" for each in namesakes)
@@ -179,7 +182,7 @@ class MistakeFinder:
 
     @cached_property
     def _withheld_labels(self) -> set[str]:
-        """A step before Sphinx may generate the pages that git ignores."""
+        """The labels on pages that git ignores, which a step before Sphinx may generate."""
         texts = (
             path.read_text("utf-8", "replace") for path in self._project.app.generated.withheld
         )

@@ -8,7 +8,7 @@ _NEIGHBOURS = 40
 
 
 class SimilarNames:
-    """Compares a name only with those that begin or end most like it, so that size costs little."""
+    """Finds close names quickly, by comparing only those that begin or end most alike."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._forwards = sorted(names)

@@ -16,7 +16,7 @@ _PROSE_SUFFIXES = (".csv", ".inc", ".ipynb", ".md", ".rst", ".txt")
 
 
 def unexamined(project: Project) -> Iterator[str]:
-    """A sentence for each reason."""
+    """A sentence for each reason why some sources were not examined, with their names."""
     generated, catalog = project.app.generated, project.catalog
     own = {*(source.path for source in project.docnames_of), *project.package_files}
     reasons = {

@@ -17,7 +17,7 @@ from .findings import BY_HAND, Finding, shown
 
 
 def unwritten_links(project: Project, dead: DeadLinks) -> Iterator[Finding]:
-    """A finding for each that is dead, and a notice for each other."""
+    """A finding for each such link that is dead, and a notice for each that works."""
     home = Address(project.env.config.root_doc)
     for docname, sources in project.sources_of.items():
         if not project.reader.may_show(docname, project.site.hosts):
@@ -36,7 +36,7 @@ def unwritten_links(project: Project, dead: DeadLinks) -> Iterator[Finding]:
 
 
 def _place(project: Project, docname: str, url: str) -> Finding | None:
-    """Where the URL is written, or else the page. None if it is left to others to report."""
+    """Where the URL is written, or else its page. None if it is not to be reported here."""
     page = project.catalog.path(docname)
     conf = project.app.mirror.real(project.app.confdir / "conf.py")
     for path in (page, *sorted(project.catalog.dependencies(docname)), conf):
@@ -66,7 +66,7 @@ def _is_in(url: str, text: str) -> bool:
 
 
 def _is_in_docstring(project: Project, path: Path, text: str, url: str) -> bool:
-    """Those are scanned with `--docstrings`, and the summary asks for that."""
+    """Whether the URL is in a docstring, which `--docstrings` scans and reports by itself."""
     if path.suffix != ".py" or path.name == "conf.py":
         return False
     try:

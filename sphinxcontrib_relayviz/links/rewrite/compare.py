@@ -27,7 +27,10 @@ def moved_anchor(docname: str, anchor: str) -> str:
 def difference(
     project: Project, document: Document, altered: Callable[[Document], ParsedPage]
 ) -> Difference | None:
-    """`altered` gives any document with its changes."""
+    """The first way in which a reader would find a document changed, or None.
+
+    `altered` gives any document as it is with the trial changes.
+    """
     before, after = project.saved(document), altered(document)
     if len(before.links) != len(after.links):
         return Difference(_lost_or_gained(before, after), changes_count=True)
@@ -77,13 +80,16 @@ def _lost_or_gained(before: ParsedPage, after: ParsedPage) -> str:
 
 
 def _url_in_heading(page: ParsedPage, position: int) -> str | None:
-    """A heading's anchor is made of its text, which a bare URL leaves when it is converted."""
+    """The bare URL in the heading at this position, if any.
+
+    A heading's anchor is made of its text, so converting that URL moves the anchor.
+    """
     title = next((plain(each.title) for each in page.sections if each.position == position), "")
     return max((url for url in page.bare_urls if url in title), key=len, default=None)
 
 
 def _address(project: Project, document: Document, uri: str) -> Address | None:
-    """None if it leads out of the project."""
+    """The page and anchor that a link leads to. None if it leads out of the project."""
     on_page = document if isinstance(document, str) else None
     if uri.startswith((PAGE_SCHEME, "#")):
         docname, _, anchor = uri.removeprefix(PAGE_SCHEME).partition("#")

@@ -24,7 +24,7 @@ class Conversion:
     documents: frozenset[Document]
 
     def edits(self) -> Iterator[tuple[SourceFile, TextEdit]]:
-        """All but the new label, which other conversions may need too."""
+        """The edits of this conversion, without its new label, which others may need too."""
         for source, link, text in self.replacements:
             yield from ((source, edit) for edit in link.span.replace(text))
         for source, definition in self.removals:
@@ -56,7 +56,7 @@ class Conversion:
             )
 
 
-#: What can be tried out by itself.
+#: A change that can be verified, and refused, by itself.
 Alteration = Conversion | NewLabel
 
 

@@ -12,7 +12,7 @@ _LINK_TO_A_FILE = re.compile(r"\]\((?!\w+:)[^()#\s]+\.(?:md|rst|ipynb)\)")
 
 
 def links_pages_by_doc(project: Project) -> bool:
-    """Whether they name a page's file more often than a label above its title."""
+    """Whether the project links to pages by their files more often than by their labels."""
     titles = project.env.titles
     page_labels = {
         name

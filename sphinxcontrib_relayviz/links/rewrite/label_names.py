@@ -20,10 +20,11 @@ _LINKING_WORDS = frozenset(
 
 
 def label_stem(docname: str, title: str) -> str:
-    """`dev-runtime` for a page, and with a section's ``title``, `dev-runtime-packed-functions`."""
+    """A label's name, such as `dev-runtime` for a page or `dev-runtime-objects` for a section."""
     folders = [_words(part) for part in docname.removesuffix("/index").split("/")]
     phrase = _leading_phrase(_words(plain_punctuation(title)))
-    # The page's folder goes first, then the page's name from its end, then the title's.
+    # To shorten a name, drop the folder first, then words from the end of the page's name, and then
+    # words from the end of the title.
     pages = [[*folder, *folders[-1]] for folder in folders[-2:-1]]
     pages += [folders[-1][:size] for size in range(len(folders[-1]), 0, -1)]
     candidates = [_joined(page, phrase) for page in pages]
@@ -50,7 +51,7 @@ def _leading_phrase(words: list[str]) -> list[str]:
 
 
 def _joined(page: list[str], phrase: list[str]) -> str:
-    """Each word once. The title's phrase stays whole, and the page gives up what it repeats."""
+    """Join a page's words and a title's phrase, without the page's words that the phrase has."""
     own = [word for word in _trimmed(page) if word not in phrase]
     return "-".join(_trimmed(list(dict.fromkeys([*_trimmed(own), *phrase]))))
 

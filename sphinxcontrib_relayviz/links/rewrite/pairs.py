@@ -24,7 +24,10 @@ _FOLDERS_IN_SETTINGS = re.compile(
 
 
 def mirror_in_pairs(project: Project, edits: dict[SourceFile, set[TextEdit]]) -> list[Finding]:
-    """Add to `edits` the same for each notebook's other file. Give a notice where that fails."""
+    """Add to `edits` the same edits for each notebook's jupytext pair.
+
+    Returns a notice for each pair that could not be kept in step.
+    """
     notices = []
     for source in [each for each in edits if each.kind is FileKind.MARKDOWN]:
         formats = _formats(source)
@@ -61,7 +64,7 @@ def _names_jupytext(one: Path, other: Path) -> bool:
 
 
 def _is_paired_elsewhere(source: SourceFile, formats: str | None) -> bool:
-    """As with `notebooks//ipynb,text//md`. A pair's file that is merely absent needs no care."""
+    """Whether a notebook's pair is in another folder, as with `notebooks//ipynb,text//md`."""
     if formats is None or formats:
         return bool(re.search(r"[./]", formats or ""))
     files = (folder / name for folder in source.path.parents for name in _SETTINGS)
@@ -72,7 +75,10 @@ def _is_paired_elsewhere(source: SourceFile, formats: str | None) -> bool:
 def _copy_edits(
     project: Project, source: SourceFile, path: Path, edits: dict[SourceFile, set[TextEdit]]
 ) -> bool:
-    """False if the other file is not ours to edit, or does not have the same lines."""
+    """Add the edits of `source` to its pair at `path`, and return whether that worked.
+
+    It fails if that file is not ours to edit, or does not have the same lines.
+    """
     if path.suffix == ".py" or project.excludes(path) or path in project.app.generated:
         return False
     try:

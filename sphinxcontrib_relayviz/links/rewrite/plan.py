@@ -207,7 +207,7 @@ class ConversionPlan:
     def _reference(
         self, group: _LinkGroup, address: Address, links: dict[Link, SourceFile]
     ) -> CrossReference | None:
-        """None if the links are spared, as only a role in the font of code could stand for them."""
+        """The cross-reference for these links. None if they stay URLs to keep their font."""
         if self._project.is_in_raw_html(address):
             raise Unconvertible("its anchor is raw HTML: put a label there, and link to that")
         pages = [each for each in group.addresses if isinstance(each, str)]
@@ -247,7 +247,7 @@ class ConversionPlan:
         return bool(address) and not self._is_off_limits(source, definition)
 
     def _check_unscanned(self, sources: set[SourceFile], urls: set[str]) -> None:
-        """A link that a directive's option or a substitution makes can be dead too."""
+        """Report the dead links that options and substitutions make, which scanning misses."""
         for source in sources if any(map(self._project.site.address, urls)) else ():
             for match in _URL.finditer(source.text):
                 if plain(match[0]) in urls:
@@ -262,7 +262,7 @@ class ConversionPlan:
     def _check_text(
         self, source: SourceFile, where: TextRange | LinePart, offset: int, url: str
     ) -> None:
-        """A URL that is only text must stay a URL, but it can still be dead."""
+        """Report a URL in plain text, such as a comment, if it is dead. It is never converted."""
         address = self._project.site.address(url)
         is_spared = self._project.excludes(source.path) or source.opts_out(where)
         if address and not is_spared and self._project.is_dead(address):
@@ -270,7 +270,7 @@ class ConversionPlan:
 
 
 def _after_hashes(text: str) -> str:
-    """All that may be a comment. Telling exactly is slow."""
+    """The text after each `#`: a quick superset of a Python file's comments."""
     return "\n".join(re.findall(r"#.*", text))
 
 

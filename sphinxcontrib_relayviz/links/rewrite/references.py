@@ -80,7 +80,10 @@ class ReferenceChooser:
         return CrossReference("doc", f"/{address.docname}")
 
     def for_myst_link(self, address: Address, on_pages: Collection[str]) -> CrossReference:
-        """For `[text](destination)`, where `#name` means a heading of the same page first."""
+        """The target for a link that stays `[text](destination)`.
+
+        MyST takes `#name` for a heading of the same page first, so no such label is chosen.
+        """
         is_page = address.docname in self._project.sources_of
         if is_page and self._position(address) == 0:
             reference = CrossReference("doc", f"/{address.docname}")
@@ -93,7 +96,7 @@ class ReferenceChooser:
         return self._label(address, {slug for page in others for slug in page.slugs})
 
     def for_nbsphinx(self, address: Address, on_page: str) -> CrossReference:
-        """nbsphinx takes a relative link to a source file for a cross-reference."""
+        """The target for a link under nbsphinx, which refers to a page by its source file."""
         if address.docname not in self._project.sources_of:
             raise Unconvertible("nbsphinx can only link to a page that has a source file")
         page, position = self._project.saved(address.docname), self._position(address)
@@ -213,7 +216,7 @@ class ReferenceChooser:
     def _docstring_headings(
         self, docname: str, section: PageSection
     ) -> list[tuple[SourceFile, Heading, Syntax]]:
-        """Those of this title in the docstrings that this page shows, and no other page does."""
+        """The headings with this section's title, in docstrings that only this page shows."""
         project = self._project
         return [
             (source, heading, syntax)
@@ -243,7 +246,7 @@ class ReferenceChooser:
         return "is generated"
 
     def _free_name(self, docname: str, section: PageSection) -> str:
-        """A name such as `dev-runtime-packedfunc`. One that is an id already would move it."""
+        """A name for a new label that is not yet a label or an id, whose anchor it would move."""
         page = self._project.saved(docname)
         is_title = section == page.title
         stem = label_stem(docname, "" if is_title else section.title)
@@ -256,9 +259,11 @@ class ReferenceChooser:
 
     @cached_property
     def _taken(self) -> set[str]:
-        """Labels, and all that MyST's `#name` can mean: a page, an object, a heading's slug.
+        """The names that a new label may not have.
 
-        Also the labels that pages refer to, as a new one must not capture a link to intersphinx.
+        They are the labels, and all else that MyST's `#name` can mean: a page, an object or a
+        heading's slug. So are the labels that pages refer to, as a new one must not capture a link
+        to intersphinx.
         """
         project = self._project
         texts = (source.text for source in (*project.docnames_of, *project.modules))
@@ -271,7 +276,7 @@ class ReferenceChooser:
 
 
 def _is_a_title(label: str, page: ParsedPage) -> bool:
-    """Whether it is made of a heading's text, as autosectionlabel's are. An edit would break it."""
+    """Whether a label is a heading's text, as autosectionlabel's are, which an edit would break."""
     name = plain_punctuation(label)
     titles = (plain_punctuation(section.title.lower()) for section in page.sections)
     return any(name == title or name.endswith(f":{title}") for title in titles)

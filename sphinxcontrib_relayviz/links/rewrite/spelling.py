@@ -81,7 +81,11 @@ class CrossReference:
 
 
 def stays_markdown(link: Link, url: str, is_object: bool) -> bool:
-    """A role has no tooltip or markup, but for an object's as code, and is no part of a slug."""
+    """Whether a link must keep its Markdown form, because a role would lose something.
+
+    A role has no tooltip and no markup, apart from an object's name as code. In a heading, its text
+    would be missing from the slug.
+    """
     if link.syntax is not Syntax.MYST:
         return link.syntax is Syntax.PANDOC
     has_words = link.form is LinkForm.TITLED and not spells_out(link.title, url)

@@ -79,7 +79,10 @@ class Trial:
     def _unseen(
         self, alterations: Iterable[Alteration], documents: Collection[Document]
     ) -> Iterator[tuple[Document, Difference]]:
-        """An edit that Sphinx never saw changes no page, and proves nothing."""
+        """A difference for each conversion after which its pages still show the URL as often.
+
+        Sphinx never saw such an edit, so the unchanged page does not prove that it is safe.
+        """
         expected: Counter[tuple[frozenset[Document], str]] = Counter()
         for each in alterations:
             if isinstance(each, Conversion) and all(one in documents for one in each.documents):

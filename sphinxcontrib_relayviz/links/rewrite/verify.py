@@ -54,7 +54,7 @@ class _Verifier:
         self._originals: dict[Alteration, Conversion] = {}
 
     def admit(self, candidates: list[Conversion]) -> list[Conversion]:
-        """Add to `safe` what can be added, and give the rest."""
+        """Add to `safe` the candidates that pass along with it, and return the others."""
         known = set(self.safe)
         kept = [*self.safe, *candidates]
         while True:
@@ -137,7 +137,10 @@ class _Verifier:
 def _moving_anchors(
     project: Project, conversions: Iterable[Conversion]
 ) -> Iterator[tuple[Conversion, str]]:
-    """The commonest refusal, which the page as saved gives away, and so needs no trial."""
+    """The conversions that would move a published anchor, each with the reason.
+
+    This is the commonest refusal, and it shows in the page as saved, so it needs no trial.
+    """
     for conversion in conversions:
         names = [link.defines for _, link, _ in conversion.replacements]
         names += [definition.name for _, definition in conversion.removals]

@@ -48,10 +48,11 @@ class SourceCatalog:
         self._is_generated = cache(generated.__contains__)
         self._sources: dict[Path, SourceFile] = {}
         self.galleries = Galleries(env.config, Path(env.srcdir), real)
-        #: The files of pages that `sources` has passed over.
+        #: The files that `sources` has skipped: those that are generated, and those that it cannot
+        #: scan.
         self.generated: set[Path] = set()
         self.unsupported: set[Path] = set()
-        #: The files that a page includes, and that are nowhere.
+        #: The files that a page includes, but that do not exist.
         self.missing: set[Path] = set()
 
     def source(self, path: Path, kind: FileKind, syntax: Syntax = Syntax.REST) -> SourceFile:
@@ -71,7 +72,7 @@ class SourceCatalog:
         return {self._real(Path(self._env.srcdir, name)) for name in names}
 
     def sources(self, docname: str) -> list[SourceFile]:
-        """The page's own file or those that the gallery made it from, then what they include."""
+        """The hand-written files of a page: its own or its gallery script, then their includes."""
         found, config = list(self._own_sources(docname)), self._env.config
         texts = [(source.text, source.syntax) for source in found]
         if not found and (syntax := self._syntax(self.path(docname))):
@@ -133,7 +134,7 @@ class SourceCatalog:
         return source
 
     def _syntax(self, path: Path) -> Syntax | None:
-        """None for what cannot be scanned, such as a notebook that is kept as a script."""
+        """The markup of a file. None if we cannot scan it, as with a notebook kept as a script."""
         for suffix, filetype in self._env.config.source_suffix.items():
             if path.name.endswith(suffix) and path.suffix != ".py":
                 syntax = _SYNTAXES.get(filetype or "restructuredtext")

@@ -41,7 +41,10 @@ class Galleries:
         return []
 
     def counterparts(self, page: Path) -> Iterator[tuple[Path, bool]]:
-        """The same name among the scripts, and whether that is a gallery's top folder."""
+        """The path that `page` would have among a gallery's scripts, for each gallery it is in.
+
+        With each comes whether the page lies in that gallery's top folder.
+        """
         for examples, pages in self.folders:
             if pages in page.parents[:2]:
                 yield examples / page.relative_to(pages), page.parent == pages
@@ -74,7 +77,10 @@ class Galleries:
 
 
 def _always_drops_labels() -> bool:
-    """Before 0.21, a section's labels were left out even where it had no index of its own."""
+    """Whether sphinx-gallery drops a section's labels even with no index of its own.
+
+    Releases before 0.21 do.
+    """
     from sphinx_gallery import __version__
 
     return tuple(map(int, __version__.split(".")[:2])) < (0, 21)

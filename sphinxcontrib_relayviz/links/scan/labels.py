@@ -36,7 +36,7 @@ def repeated_labels(sources: Iterable[SourceFile]) -> dict[str, list[tuple[Sourc
 
 
 def _labels(places: list[tuple[SourceFile, int]]) -> Iterator[tuple[SourceFile, int]]:
-    """Leave out examples in code, and names whose URL is on the next line."""
+    """The places that really define a label: not examples in code, nor names for URLs."""
     for source, offset in places:
         for markup in source.markups:
             urls = (each.span.start for each in markup.definitions if each.url)

@@ -20,7 +20,7 @@ class Heading:
     crowded: bool = False
 
     def resize(self, edits: Sequence[TextEdit]) -> list[TextEdit]:
-        """The edits to the rules that `edits` call for."""
+        """The edits that keep the overline and underline as long as the title, after `edits`."""
         within = [edit for edit in edits if edit.start < edit.end]  # not a label above it
         old, new = column_width(self.title.text), column_width(self.title.edited(within))
         if not self.rules or old == new:
@@ -32,7 +32,7 @@ class Heading:
 
 
 class TableCell(NamedTuple):
-    """Rows and display columns, without the borders. `bottom` and `right` are past the end."""
+    """A cell's rows and columns, without its borders. `bottom` and `right` are exclusive."""
 
     top: int
     bottom: int

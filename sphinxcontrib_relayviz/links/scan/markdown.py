@@ -47,7 +47,7 @@ def _block_parser() -> MarkdownIt:
 
 
 def scan(passages: Sequence[Sequence[LinePart]], found: Markup, syntax: Syntax) -> None:
-    """Add what the passages hold to `found`. They share their definitions, as cells do."""
+    """Add the passages' links and headings to `found`. The passages share their definitions."""
     prose: list[Paragraph] = []
     definitions: dict[str, Token] = {}
     for lines in passages:

@@ -72,7 +72,7 @@ class Markup:
     links: list[Link] = field(default_factory=list)
     definitions: list[UrlDefinition] = field(default_factory=list)
     headings: list[tuple[Heading, Syntax]] = field(default_factory=list)
-    #: Those of running text, which may be wrapped again.
+    #: The paragraphs of running text, which may be wrapped again.
     paragraphs: list[Paragraph] = field(default_factory=list)
     #: Inner tables come before those that hold them.
     tables: list[TextTable] = field(default_factory=list)
@@ -81,7 +81,7 @@ class Markup:
     substitutions: dict[str, TextRange] = field(default_factory=dict)
 
     def connect(self) -> None:
-        """Give each substitution its text, and each anonymous link the definition of its rank."""
+        """Give each substitution its text, and the nth anonymous link the nth anonymous target."""
         for link in self.links:
             if link.form is LinkForm.SUBSTITUTION and not link.anonymous:
                 link.shows = self.substitutions.get(link.title)

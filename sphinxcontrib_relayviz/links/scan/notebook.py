@@ -44,7 +44,7 @@ class _ProseCell(NamedTuple):
 
 
 class NotebookFile(SourceFile):
-    """`text` has the Markdown cells and, under nbsphinx, the raw cells that are in reST."""
+    """A notebook whose `text` is its Markdown cells and, under nbsphinx, its raw reST cells."""
 
     def __init__(self, path: Path, syntax: Syntax) -> None:
         super().__init__(path, FileKind.MARKDOWN, "utf-8", syntax)

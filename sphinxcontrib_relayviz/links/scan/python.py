@@ -22,7 +22,7 @@ def parse(text: str) -> ast.Module:
 
 
 def docstrings(parent: ast.AST) -> Iterator[ast.Constant]:
-    """Every string that stands as a statement, so those of attributes too, in order."""
+    """Every string that stands as a statement, in order. Attributes' docstrings count too."""
     for node in ast.iter_child_nodes(parent):
         if not isinstance(node, ast.Expr):
             yield from () if isinstance(node, ast.expr) else docstrings(node)
@@ -45,7 +45,7 @@ def docstring_owners(text: str) -> list[str]:
 
 
 def code(text: str) -> str:
-    """What a file does, whatever its comments and docstrings say."""
+    """A dump of a file's syntax tree without its docstrings, to tell whether its code changed."""
     module = parse(text)
     for node in docstrings(module):
         node.value = ""
@@ -57,7 +57,7 @@ def docstring_passages(text: str, lines: list[LinePart]) -> list[list[LinePart]]
 
 
 def gallery_passages(text: str, lines: list[LinePart]) -> Iterator[list[LinePart]]:
-    """The docstring, then each run of comments under a line of `#` or a `# %%`."""
+    """The reST of a gallery script: its docstring, and the comments under each `# %%` or `####`."""
     row = 0
     for node in islice(docstrings(parse(text)), 1):
         yield _inside_quotes(text, lines, node)

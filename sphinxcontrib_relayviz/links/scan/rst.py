@@ -116,7 +116,7 @@ def _heading(lines: list[LinePart], row: int, found: Markup) -> int | None:
 
 
 def _explicit(lines: list[LinePart], row: int, found: Markup) -> int:
-    """A target, a directive or a comment."""
+    """Scan the target, directive or comment at `row`, and return the row after it."""
     first = lines[row].stripped()
     found.marks[first.start] = Syntax.REST
     if first.text == ".." and _unbroken_end(lines, row) == row + 1:
@@ -231,7 +231,7 @@ def _inline(run: Paragraph, found: Markup) -> None:
 
 
 def _destination(text: str) -> tuple[str | None, str | None]:
-    """A URL, or else the name that `text` refers to."""
+    """A link's target as a pair: its URL and None, or None and the name that it refers to."""
     if re.fullmatch(r"[^/]+(?<!\\)_", text):
         return None, _reference_name(text[:-1].strip("`"))
     return _unescaped("".join(text.split())) or None, None

@@ -70,7 +70,7 @@ class SourceFile:
 
     @cached_property
     def markups(self) -> list[Markup]:
-        """One for each docstring of a module. Any other file is a single document."""
+        """The scanned markup: one for each docstring of a module, and one for any other file."""
         if self.kind is FileKind.MODULE:
             markups = [Markup() for _ in self._passages]
             for passage, markup in zip(self._passages, markups, strict=True):
@@ -128,7 +128,7 @@ class SourceFile:
         return row + 1, offset - self.lines[row].start + 1
 
     def backslash(self, offset: int) -> str:
-        """How a backslash is written here: twice, in a docstring that is not raw."""
+        """How to write a backslash at this offset. It is doubled in a docstring that is not raw."""
         for passage in self._passages if self.is_python else ():
             if passage and passage[0].start <= offset <= passage[-1].end:
                 opening = self.text[: passage[0].start].rstrip(" \t")
@@ -142,7 +142,11 @@ class SourceFile:
 
     @cached_property
     def opted_out(self) -> set[int]:
-        """A comment covers its line or, when it stands alone, the next lines up to a blank one."""
+        """The rows that `relayviz: ignore` comments cover.
+
+        Such a comment covers its own line. If it stands alone, it also covers the next lines, up to
+        a blank one.
+        """
         rows = set()
         for comment in _OPT_OUT.finditer(self.text):
             row = self.row(comment.start())
@@ -155,7 +159,7 @@ class SourceFile:
         return rows
 
     def insertion(self, before: LinePart, rows: Iterable[str]) -> TextEdit:
-        """New lines above `before`, with its margin and the file's line ends."""
+        """An edit that adds lines above `before`, with its margin and the file's line ends."""
         line = self.lines[self.row(before.start)]
         margin = self.text[line.start : before.start]
         ending = re.compile(r"\r\n?|\n").search(self.text, line.start) or ["\n"]

@@ -104,7 +104,11 @@ class TextRange:
         return "\n".join(piece.text for piece in self.pieces)
 
     def replace(self, text: str) -> Iterator[TextEdit]:
-        """`text` may have fewer lines. Its last stays with whatever follows the span."""
+        """The edits that put `text` in place of this range.
+
+        If `text` has fewer lines, its last line still goes where the range ends, so that it stays
+        next to what follows.
+        """
         *first, last = text.split("\n")
         rows = [*first, *[""] * (len(self.pieces) - len(first) - 1), last]
         for piece, row in zip(self.pieces, rows, strict=True):

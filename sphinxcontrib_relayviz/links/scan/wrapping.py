@@ -8,7 +8,8 @@ from docutils.utils import column_width
 
 from .text import LinePart, Paragraph, TextEdit
 
-#: Paragraphs that are narrower than this are broken by sense, and wider ones by nobody.
+#: The widths to which people wrap text. Narrower lines were broken at the ends of phrases, and
+#: wider ones were not wrapped at all.
 _NARROWEST, _WIDEST = 50, 120
 _URL = re.compile(r"https?://|\.html\b")
 _END_OF_CLAUSE = re.compile(r"[.:;!?]\W{0,2}$")
@@ -24,7 +25,7 @@ _MARGIN = re.compile(r"[ \t#>]*")
 
 
 class Wrapper:
-    """For the paragraphs of one file. ``lines`` has the file's whole line for a part of it."""
+    """Wraps one file's edited paragraphs. ``lines`` maps a part of a line to the whole line."""
 
     def __init__(
         self, paragraphs: Sequence[Paragraph], lines: dict[LinePart, LinePart], ending: str
@@ -61,7 +62,7 @@ class Wrapper:
         return width if _NARROWEST <= width <= _WIDEST else None
 
     def _width_for(self, paragraph: Paragraph) -> int | None:
-        """None for a paragraph that was not wrapped, or whose line breaks mean something."""
+        """The width to wrap a paragraph to. None if it was not wrapped, or its breaks matter."""
         whole = [self._lines[each].text for each in paragraph.lines]
         has_hard_breaks = any(each.endswith(("  ", "\\")) for each in whole[:-1])
         if has_hard_breaks or "relayviz:" in "".join(whole) or self._margin(paragraph) is None:
@@ -121,7 +122,7 @@ class Wrapper:
     def _replacing(
         self, lines: Sequence[LinePart], new: list[str], margin: str | None
     ) -> Iterator[TextEdit]:
-        """The first and last lines keep what stands before and after them, such as quotes."""
+        """The edits that turn `lines` into `new`. What is around them, such as quotes, stays."""
         if len(new) >= len(lines):
             kept = len(lines) - 1
             rows = [*new[:kept], f"{self._ending}{margin}".join(new[kept:])]

@@ -21,9 +21,9 @@ _STUB = re.compile(
 
 
 class Leftovers:
-    """Stubs that autosummary still lists, and pages whose origin is gone.
+    """Sorts old generated pages into stubs that autosummary still lists, and stale pages.
 
-    A page that git ignores gets here only if another asks for it.
+    A page that git ignores is considered only if another page asks for it.
     """
 
     def __init__(self, app: Sandbox) -> None:

@@ -73,7 +73,10 @@ def locate(
 
 
 def _is_prose(link: Link, url: str, address: Address) -> bool:
-    """Whether it leads from prose in reST to an object. Its page may not have been read yet."""
+    """Whether a reST link leads to an object, though its text is not that object's name.
+
+    This goes by the anchor's spelling, since the object's page may not have been read yet.
+    """
     is_object = re.fullmatch(r"(?:module|cmdoption|envvar)-.+|\w+(?:\.\w+)+", address.anchor)
     name = re.sub(r"^(?:module|cmdoption|envvar)-", "", address.anchor)
     return bool(is_object) and link.syntax is Syntax.REST and not names_object(link, url, name)

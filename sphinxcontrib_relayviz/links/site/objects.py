@@ -38,7 +38,7 @@ class ObjectIndex:
     def __init__(self, env: BuildEnvironment, inventories: Iterable[Path]) -> None:
         self._env = env
         listed = [each for path in inventories for each in self._load(path)]
-        #: Those that only an inventory has, by domain and name.
+        #: The objects that only an inventory lists, by domain and name.
         self.listed = {(each.domain, each.name): each for each in self._unread(listed)}
 
     def at(self, address: Address) -> DocumentedObject | None:
@@ -83,7 +83,7 @@ class ObjectIndex:
 
     @cached_property
     def _documented(self) -> list[DocumentedObject]:
-        """Aliases, which have a negative priority, come before the names that pages show."""
+        """The objects that Sphinx has read, with aliases before the names that pages show."""
         entries = [
             (priority >= 0, self._object(domain.name, kind, name, Address(docname, anchor)))
             for domain in self._env.domains.values()
@@ -113,7 +113,10 @@ class ObjectIndex:
         return DocumentedObject(domain, role, name, address) if role else None
 
     def _unread(self, listed: list[DocumentedObject]) -> Iterator[DocumentedObject]:
-        """An inventory may be old: where Sphinx could read the library, Sphinx is right."""
+        """The inventory's objects that Sphinx has not read.
+
+        An inventory may be old, so an object is left out if Sphinx read its library and lacks it.
+        """
         documented = self._documented if listed else []
         names = {each.name for each in documented}
         parents = {each.name.rpartition(".")[0] for each in documented}

@@ -67,7 +67,7 @@ def defined_urls(doctree: nodes.document) -> dict[str, str]:
 
 
 def is_html_link(node: addnodes.pending_xref) -> bool:
-    """MyST takes `[text](page.html)` for a cross-reference, which it will fail to resolve."""
+    """Whether this is MyST's `[text](page.html)`, which it takes for a cross-reference."""
     return node["reftype"] == "myst" and ".html" in node["reftarget"]
 
 
@@ -87,7 +87,7 @@ class ParsedPage:
         self.warnings = logged + sum(message["level"] > 1 for message in messages)
         self.links: list[ResolvedLink] = []
         self.anchors: dict[str, int] = {}
-        #: Those in raw HTML, which work in a browser though Sphinx knows nothing of them.
+        #: The anchors in raw HTML, which work in a browser though Sphinx knows nothing of them.
         self.html_anchors: set[str] = set()
         self.sections: list[PageSection] = []
         #: The hard-coded URLs, and those of them that are their own text.
@@ -109,7 +109,7 @@ class ParsedPage:
         return self.sections[0] if self.sections and not self._has_preamble else None
 
     def position(self, anchor: str) -> int | None:
-        """0 for the top of the page and for its title; None if there is no such anchor."""
+        """An anchor's position: 0 for the top and the title, and None if the page lacks it."""
         position = self.anchors.get(anchor) if anchor else 0
         return 0 if self.title and position == self.title.position else position
 
@@ -163,7 +163,11 @@ class ParsedPage:
     def _held_anchors(
         self, doctree: nodes.document, targets: list[nodes.target]
     ) -> Iterator[tuple[str, str]]:
-        """A named link takes an id. Whatever wants a taken id gets the next of `id1`, `id2`..."""
+        """Each link name whose removal would renumber a published anchor, with that anchor.
+
+        A named link takes an id. A section that wants the same id gets the next of `id1`, `id2` and
+        so on, so removing the link would change the section's anchor.
+        """
         numbered = {
             int(match[1]): doctree.ids[anchor]
             for anchor in self.anchors
@@ -188,7 +192,10 @@ def _definitions(target: nodes.target) -> list[tuple[str, str]]:
 
 
 def _without_stray_markdown(children: list[nodes.Node]) -> list[nodes.Node]:
-    """In reST, `[text](url)` is a bare URL amid text. A conversion makes one link of all that."""
+    """The nodes without the brackets and text of a `[text](url)` that was written in reST.
+
+    There only the URL is a link. A conversion makes one link of it all, which must compare equal.
+    """
     kept: list[nodes.Node] = []
     for child in children:
         if isinstance(child, nodes.Text) and child.startswith(")") and _ends_with_url(kept):
@@ -209,14 +216,17 @@ def _ends_with_url(siblings: list[nodes.Node]) -> bool:
 
 
 def _is_unseen(node: nodes.Element) -> bool:
-    """linkcode's `[source]` counts too: its line numbers move with any edit of a docstring."""
+    """Whether to leave a node out of comparisons, as the reader does not see it.
+
+    linkcode's `[source]` is left out too: its line numbers move with any edit of a docstring.
+    """
     if isinstance(node, addnodes.only) and isinstance(node.parent, addnodes.desc_signature):
         return any("viewcode-link" in each["classes"] for each in node.findall(nodes.inline))
     return isinstance(node, _UNSEEN)
 
 
 def _publishes_ids(node: nodes.Element) -> bool:
-    """A URL's definition is not written out, and nobody links to a back-link."""
+    """Whether others may link to a node's ids. Those of URL targets and back-links are private."""
     if isinstance(node, nodes.target):
         return "refuri" not in node
     return not isinstance(node, _BACK_LINKS)

@@ -30,7 +30,10 @@ Document = str | Docstring
 
 
 class Project:
-    """The docstrings of `packages` are examined too. Files that match `excluded` are not."""
+    """A project's hand-written files, and the pages that Sphinx makes of them.
+
+    The docstrings of `packages` are examined too. Files that match `excluded` are not.
+    """
 
     def __init__(
         self, reader: PageReader, urls: list[str], packages: Iterable[Path], excluded: Sequence[str]
@@ -63,7 +66,7 @@ class Project:
         self._saved: dict[Document, ParsedPage] = {}
 
     def _excludes(self, path: Path) -> bool:
-        """A pattern is a file, a folder or a glob, from the working or the source folder."""
+        """Whether `--exclude` covers a path. Patterns start from the working or source folder."""
         return bool(self._patterns) and any(
             candidate in self._excluded or any(map(candidate.match, self._patterns))
             for candidate in (path, *path.parents)
@@ -85,7 +88,10 @@ class Project:
                         yield Docstring(source, index), [(source, markup)]
 
     def host_of(self, document: Document) -> Document:
-        """A page that shows all of a docstring's links, which spares parsing it alone."""
+        """The document in which to examine a document's links.
+
+        For a docstring, that is a page that shows all its links, if any does: it is parsed already.
+        """
         if isinstance(document, Docstring):
             links = document.source.markups[document.index].links
             for docname in sorted(self.pages_with(document)):
@@ -119,7 +125,7 @@ class Project:
         return {each.name.rpartition(".")[2] for each in self.objects.listed.values()}
 
     def quoters(self, module: SourceFile) -> set[str]:
-        """The pages that may show a module as code."""
+        """The pages that may show a module's source as a listing."""
         return {
             docname
             for docname in self.readers(module) & self._pages_with_listings

@@ -25,7 +25,7 @@ from .leftovers import Leftovers
 from .objects import ObjectIndex
 from .page import ParsedPage, is_html_link
 
-#: Is told what is going on, how much of that is done, and how much there is.
+#: A callback that takes the name of a task, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
 
 _NO_PAGE = "<docstring>"
@@ -94,7 +94,7 @@ class PageReader:
         labels["anonlabels"][name], labels["labels"][name] = (docname, name), (docname, name, name)
 
     def docstring(self, value: str) -> ParsedPage:
-        """A docstring by itself, for when no page shows it."""
+        """Parse a docstring by itself, for when no page shows it."""
         self._env.prepare_settings(_NO_PAGE)
         parts = (self._env.config.rst_prolog, inspect.cleandoc(value), self._env.config.rst_epilog)
         text = "\n\n".join(filter(None, parts))

@@ -33,7 +33,7 @@ class Spared(Enum):
 
 
 class Sparing:
-    """Tells the links that are spared for where they stand or for what they show."""
+    """Tells which links are better left as URLs, because of their file or their text."""
 
     def __init__(self, config: Config, source_dir: Path, galleries: Galleries) -> None:
         self._root_doc, self._source_dir = config.root_doc, source_dir
@@ -51,7 +51,10 @@ class Sparing:
         return None
 
     def is_on_the_code_host(self, source: SourceFile) -> bool:
-        """Among the pages, `changelog.rst` is written for Sphinx, and `CHANGELOG.rst` is not."""
+        """Whether people also read this file on the code host, where a role is plain text.
+
+        Among the pages, `CHANGELOG.rst` counts as such a file, and `changelog.rst` does not.
+        """
         path = source.path
         if source.is_python or not _FOR_THE_CODE_HOST.fullmatch(path.stem):
             return False
