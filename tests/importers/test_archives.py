@@ -61,6 +61,30 @@ def test_a_transformers_model_needs_none_of_its_classes():
     assert graph == read(in_relax("bert"))
 
 
+def test_weights_in_the_older_form_of_one_pickle_are_typed_from_the_graph(stack):
+    entries, _ = stack
+    kept = {name: content for name, content in entries.items() if not name.startswith("data/")}
+    graph = drawn(kept | {"data/weights/model.pt": b"never read"})
+    assert only(graph, kind="weight", name="layers.2.weight").shape == (4, 4)
+
+
+def test_keyword_inputs_and_buffers_that_change():
+    class Counter(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("total", torch.zeros(3))
+
+        def forward(self, *, target, device):
+            self.total.add_(target["a"])
+            return self.total * device
+
+    inputs = {"target": {"a": torch.ones(3)}, "device": torch.ones(3)}
+    program = torch.export.export(Counter(), (), inputs)
+    torch.export.save(program, "counter.pt2")
+    graph = read(load("counter.pt2"))
+    assert graph == read(program) and graph.nodes[graph.functions[0].result].op == "relax.multiply"
+
+
 def test_a_file_from_a_gpu_draws(stack):
     entries, graph = stack
     on_gpu = {
@@ -91,6 +115,7 @@ def test_pickles_and_guards_are_left_alone(stack):
         ("Symbol('", "Abs('open(chr(114), chr(119))') + Symbol('", "is no formula"),
         ('"name": "x"', "\"name\": \"x=open('ran', 'w')\"", "in place of a name"),
         ('"offset"', "\"a\\\", open('ran', 'w'), \\\"b\"", "in place of a name"),
+        ('"offset"', '"layers.__class__.offset"', "in place of a name"),
     ],
 )
 def test_code_in_a_size_or_a_name_is_refused(stack, old, new, message):

@@ -44,6 +44,8 @@ _SIZE_TEXT = {"Symbol": re.compile(r"[a-z]{1,3}\d+"), "Float": re.compile(r"[-+.
 _SIZE_SYNTAX = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.operator, ast.unaryop, ast.cmpop, ast.Load)
 #: The objects whose keys are the model's own names, and no fields.
 _BY_NAME = re.compile(r"\w+_values|range_constraints|as_string_to_argument")
+#: torch puts such a name in quotes, and follows its parts as attributes: so no `__class__`.
+_DOTTED_NAME = r"(?!(.*\.)?__\w+__(\.|$))[^\\\"'\x00-\x1f]*"
 _DOTTED_NAMES = ("parameter_name", "buffer_name", "tensor_constant_name", "user_input_name")
 
 
@@ -151,7 +153,7 @@ def _check(key: str, value: Any) -> None:
         if not isinstance(value, int | None):
             raise Unsafe(f"it has {value!r:.80} in place of a number")
     elif key in ("name", "as_name", *_DOTTED_NAMES) and value is not None:
-        allowed = r"[^\\\"'\x00-\x1f]*" if key in _DOTTED_NAMES else r"\w*"
+        allowed = _DOTTED_NAME if key in _DOTTED_NAMES else r"\w*"
         if not (isinstance(value, str) and re.fullmatch(allowed, value)):
             raise Unsafe(f"it has {value!r:.80} in place of a name")
 
