@@ -25,6 +25,7 @@ INPUT_TYPES = "input_types"
 RUN_TIME_SIZES = "run_time_sizes"
 #: How the name of a `match_cast` starts if it only tells TVM sizes that the model's format knows.
 SIZED = "known_sizes"
+_DECODER = records.Decoder()
 
 
 def encoded(value: Node | Mapping[str, Type]) -> str:
@@ -35,7 +36,7 @@ def described_node(attrs: Any) -> Node | None:
     """The node that a call with these attributes stands for. None for any other call."""
     if class_name(attrs) != "DictAttrs" or NOT_IMPORTED not in attrs:
         return None
-    node: Node = records.Decoder().decode(Node, json.loads(text(attrs[NOT_IMPORTED])))
+    node: Node = _DECODER.decode(Node, json.loads(text(attrs[NOT_IMPORTED])))
     return node
 
 
@@ -53,7 +54,7 @@ def with_source_types(graph: Graph) -> Graph:
         return graph
     attrs = dict(main.attrs)
     written = json.loads(str(attrs.pop(INPUT_TYPES, "{}")))
-    input_types = {name: records.Decoder().decode(Type, each) for name, each in written.items()}
+    input_types = {name: _DECODER.decode(Type, each) for name, each in written.items()}
     nodes = _without_symbols(graph.nodes, str(attrs.pop(RUN_TIME_SIZES, "")).split())
     for index in main.params:
         if nodes[index].name in input_types:

@@ -5,8 +5,9 @@ import importlib.util
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from ...graph import Dim
 from ...private.tvm import ffi
-from ..common.objects import UNNAMED_SIZE, StructuralCache, class_name
+from ..common.objects import UNNAMED_SIZE, StructuralCache, class_name, dimension
 
 #: A number, or the key under which `Symbols` holds an expression.
 Size: TypeAlias = int | str
@@ -28,6 +29,7 @@ class Symbols:
         #: Takes each symbol to be at least 1, which is good for a sign and not for a formula.
         self._signs = analyzer()
         self._expressions: dict[str, Any] = {}
+        self._dims: dict[str, Dim] = {}
         self._keys = StructuralCache(self._new_key)
         self._named: dict[str, str] = {}
         self._variables: set[int] = set()
@@ -66,6 +68,12 @@ class Symbols:
 
     def expression(self, size: Size) -> Any:
         return self._expressions[size] if isinstance(size, str) else self.tir.IntImm("int64", size)
+
+    def dim(self, size: Size) -> Dim:
+        """The size as a picture writes it."""
+        if isinstance(size, str) and size not in self._dims:
+            self._dims[size] = dimension(self._expressions[size])
+        return self._dims[size] if isinstance(size, str) else size
 
     def size(self, expression: Any) -> Size | None:
         """None for Relay's ``Any``, and for an expression in symbols that are not ours."""

@@ -32,7 +32,7 @@ from .tracking.rewriting import report_arguments
 _GRACE_SECONDS = 2
 _FOREVER_SECONDS = 1e6
 #: How much of a snippet's time TVM's ONNX importer may take. Reading its module needs the rest.
-_IMPORTERS_SHARE = 0.6
+_IMPORTERS_SHARE = 0.5
 
 
 class _Chain:

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from ....graph import ANY, Type
-from ...common.objects import dimension
 from ..symbols import Size, Symbols
 
 #: None stands for a size that is not known, or for an unknown rank.
@@ -119,7 +118,7 @@ def shown_type(value: Value, symbols: Symbols) -> Type:
         return Type("other", text=_spelling(value.container))
     if value.shape is None:
         return Type(dtype=value.dtype)
-    dims = (ANY if each is None else dimension(symbols.expression(each)) for each in value.shape)
+    dims = (ANY if each is None else symbols.dim(each) for each in value.shape)
     return Type("tensor", tuple(dims), value.dtype)
 
 

@@ -66,7 +66,7 @@ class Walk:
         """The type of one of torch's example values. A number is a scalar tensor."""
         torch, symbols = self._torch, self._builder.symbols
         if isinstance(example, torch.Tensor):
-            dims = (dimension(symbols.expression(each)) for each in self._sizes.shape(example))
+            dims = map(symbols.dim, self._sizes.shape(example))
             return Type("tensor", tuple(dims), _dtype(example))
         if isinstance(example, list | tuple):
             return Type("tuple", fields=tuple(map(self.shown_type, example)))
