@@ -14,7 +14,7 @@ from sphinxcontrib_relayviz.views.graph.effects import allocated_bytes
 from tests.readers.cases import named, only
 from tests.readers.relax.relax_cases import build, tensor
 from tests.truth.pictures import Picture
-from tests.truth.programs import TENSOR, Lowered
+from tests.truth.programs import NOTHING, TENSOR, Lowered
 
 
 def lower(module):
@@ -133,6 +133,20 @@ def case_an_opaque_call_is_given_no_direction():
     picture = written(body)
     assert "cannot tell what it writes" in picture.lines("mystery")
     assert picture.into("exp") == [("y", ""), ("mystery", "after")]
+
+
+def case_a_closure_may_write_what_it_has_captured():
+    lowered = Lowered()
+    inner = lowered.function("inner", lambda x, y: lowered.call("accumulate8", x, y), private=True)
+
+    def body(x, y):
+        closure = lowered.emit(relax.op.make_closure(inner, (y,)))
+        lowered.emit(relax.op.invoke_closure(closure, (x,), NOTHING))
+        return lowered.emit(relax.op.exp(y))
+
+    lowered.function("main", body)
+    picture = Picture(lowered.module())
+    assert picture.into("exp") == [("y", ""), ("invoke_closure", "after")]
 
 
 def case_an_opaque_call_is_the_only_source_that_an_empty_buffer_can_have():

@@ -154,7 +154,7 @@ def _origins(nodes: list[Node], index: int) -> set[int]:
         node = nodes[index]
         if node.effect in ("view", "place") or node.kind in ("var", "match_cast", "getitem"):
             pending += node.inputs[:1]
-        elif node.kind in ("tuple", "if"):
+        elif node.kind in ("tuple", "if") or (node.label or node.op).endswith(".make_closure"):
             pending += node.inputs[node.kind == "if" :]
         elif "inplace_indices" in node.attrs:
             pending += (node.inputs[at] for at in node.writes)

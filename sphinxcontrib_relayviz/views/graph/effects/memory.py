@@ -58,8 +58,8 @@ class Memory:
         elif node.kind == "tuple":
             for index, each in enumerate(operands):
                 known += [(f".{index}{member}", stretch) for member, stretch in self._members(each)]
-        elif node.branches:
-            # Whichever branch runs. Members of tuples are not told apart.
+        elif node.branches or makes_closure(node):
+            # Whichever branch runs, or all that is captured. Members of tuples are not told apart.
             known = [("", stretch) for each in operands[1:] for stretch in self.stretches(each)]
         else:
             for position, member in results_in_place(node).items():
@@ -80,6 +80,11 @@ class Memory:
         # A weight may have a card in one place and be folded into its user in another.
         owner = source.node if source.node.kind == "weight" else source
         return found or [("", Stretch(id(owner), wanted))]
+
+
+def makes_closure(node: Node) -> bool:
+    """Whether its result holds a function and the operands after it, which a call may write."""
+    return (node.label or node.op) in ("relax.make_closure", "vm.builtin.make_closure")
 
 
 def results_in_place(node: Node) -> dict[int, str]:

@@ -12,7 +12,7 @@ from ....graph import Type
 from ..model import Operand, Region, Vertex
 from . import AFTER, ALSO, INTO, data_operands
 from .history import Branches, History
-from .memory import Memory, Stretch, results_in_place
+from .memory import Memory, Stretch, makes_closure, results_in_place
 from .results import has_no_result, written_type
 
 
@@ -148,7 +148,9 @@ class _Wiring:
                 writers.append(Operand(ALSO, write.vertex, write.member))
                 if is_covered := write.stretch.covers(stretch):
                     break
-        holds_several = isinstance(source, Vertex) and source.node.kind in ("tuple", "if")
+        holds_several = isinstance(source, Vertex) and (
+            source.node.kind in ("tuple", "if") or makes_closure(source.node)
+        )
         if not writers or len(stretches) > 1 or holds_several:
             return writers
         vertex.operands[at] = writers[0]._replace(role=operand.role)
