@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sphinxcontrib_relayviz import saved
-from sphinxcontrib_relayviz.graph import Function, GeneratedCode, Node, Step
+from sphinxcontrib_relayviz.graph import Function, GeneratedCode, Graph, Node, Step
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.render.pipeline import draw
 from sphinxcontrib_relayviz.render.single_page.html import html_page
@@ -31,13 +31,36 @@ def split(module):
 
 relax.transform.LegalizeOps()(builder.get())
 """
+#: It has no weights, so only a kernel's place tells which operator it was.
+LOWERED = """
+from tvm import relax
+
+builder = relax.BlockBuilder()
+x, y, z = (
+    relax.Var(name, relax.TensorStructInfo(shape, "float32"))
+    for name, shape in {"x": (4, 8), "y": (8, 16), "z": (16, 2)}.items()
+)
+with builder.function("main", [x, y, z]):
+    with builder.dataflow():
+        hidden = builder.emit(relax.op.nn.relu(builder.emit(relax.op.matmul(x, y))))
+        result = builder.emit_output(relax.op.matmul(hidden, z))
+    builder.emit_func_output(result)
+builder.get()
+"""
+LOWERING = "LegalizeOps, AnnotateTIROpPattern, FuseOps, FuseTIR"
+LINES = (
+    "l4, l5 = sch.split(loop=l2, factors=[None, 32], preserve_unit_iters=True, "
+    "disable_predication=False)",
+    "sch.reorder(l4, l1)",
+)
 
 
-def stages(activations=("nn.relu",) * 3, units=4):
+def stages(activations=("nn.relu",) * 3, units=4, stem=("nn.max_pool2d",)):
     """A stem and three stages of residual units. Each stage has its own shape and activation."""
     builder = Builder()
     value = builder.add("input", name="data", shape=(1, "n", 768))
-    value = builder.op("nn.max_pool2d", value, shape=(1, 1000))
+    for op in stem:
+        value = builder.op(op, value, shape=(1, 1000))
     for stage, activation in enumerate(activations, 1):
         shape = (1, 64 * 2**stage, 56 // 2 ** (stage - 1), 56 // 2 ** (stage - 1))
         name = f"{('first', 'second', 'third')[stage - 1]}_weight"
@@ -119,12 +142,30 @@ def after_helper(graph, filler):
     return replace(graph, nodes=tuple(nodes), functions=(*graph.functions, helper), text=text)
 
 
+def two_functions():
+    """Two entry functions with the same layers. The second has one more operator before them."""
+    nodes, functions = [], []
+    for number, name in enumerate(("prefill", "decode")):
+        graph, first = stages(stem=("nn.max_pool2d", "copy")[: number + 1]), len(nodes)
+        nodes += (
+            replace(node, function=number, inputs=tuple(first + at for at in node.inputs))
+            for node in graph.nodes
+        )
+        functions.append(Function(name, result=len(nodes) - 1))
+    return Graph("test", tuple(nodes), tuple(functions), entries=(0, 1))
+
+
 def single_pages():
     """For the pages that need no theme: each one's series and options, by its name."""
     filler = [a + b for a in "abcdefgh" for b in "abcdefgh"]
     narrow = after_helper(chain("exp", "log"), filler[10:])
+    steps = (Step(chain("exp", op), line) for op, line in zip(("log", "sin"), LINES, strict=True))
+    trace = (Step(chain("exp")), *steps)
     return {
         "module": ((Step(narrow), Step(after_helper(fan(5), filler), "Widen")), {"ir": True}),
+        "functions": ((Step(two_functions()),), {"detail": "overview"}),
+        "trace": (trace, {}),
+        "instruction": (trace, {"step": "last"}),
     }
 
 
@@ -144,6 +185,7 @@ def write_pages(site):
     site.write("wrapped.json", saved.dumps((Step(wrapped),)))
     site.page("wrapped", directive(argument="wrapped.json", detail="overview", ir=""))
     site.page("kernels", directive(KERNELS, passes="split"))
+    site.page("lowering", directive(LOWERED, passes=LOWERING, codegen="c"), PROSE)
     site.page("narrow", directive(argument="fan.json", width="120px"))
     site.page("floated", directive(argument="fan.json", width="300px", align="right"), PROSE)
     site.page("far", ":relay-node:`late <long:cos>`\n")

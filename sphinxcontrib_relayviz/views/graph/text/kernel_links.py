@@ -71,7 +71,9 @@ class _Matcher:
         is_own = vertex.opens is not None and vertex.opens.function.name == kernel.name
         if kernel.buffer_sizes and near and not explained and not is_own:
             return None
-        return explained - len(kernel.buffer_sizes), len(group), is_own, explained
+        # With as many calls accounted for, a longer name has more that are not.
+        words = sum(not word.isdigit() for word in kernel.name.split("_"))
+        return explained - len(kernel.buffer_sizes), len(group), is_own, explained, -words
 
     def _fused_with(self, vertex: Vertex, kernel: str) -> Sequence[Vertex]:
         """The call and its neighbours that the kernel's name lists, producers before consumers."""

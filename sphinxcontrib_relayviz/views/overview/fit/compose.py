@@ -212,7 +212,8 @@ class Composer:
         if not block.is_repeat:
             return builder.frame(Frame(title, canvas.frame))
         times = len(block.parts)
-        heading = ", ".join([f"{title} ×{times:,}", *self._caveats.of(block, box.is_stacked)])
+        words = [self._caveats.was(blocks), *self._caveats.of(block, box.is_stacked)]
+        heading = ", ".join([f"{title} ×{times:,}", *filter(None, words)])
         if not box.is_stacked:
             return builder.frame(Frame(heading, canvas.frame))
         backend = block.parts[0].region.function.backend if block.parts[0].region else ""

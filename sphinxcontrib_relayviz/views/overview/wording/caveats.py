@@ -1,10 +1,11 @@
 """The words after a repeat's title: how its units differ, stand, and share their weights."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...graph.model import Vertex
 from ..blocks import Block, reads_among
 from ..bodies import Bodies
+from ..comparison.earlier_units import earlier_units
 from ..comparison.sharing import SharedWeights
 from ..comparison.variation import Variations
 from ..role import Role
@@ -17,7 +18,9 @@ class Caveats:
     """Words each repeat once, though every picture that is tried for the page asks again."""
 
     def __init__(self, bodies: Bodies, roles: Mapping[Vertex, Role]) -> None:
-        self._sources = bodies.sources
+        self._bodies, self._sources = bodies, bodies.sources
+        self._has_marks = any(vertex.mark for vertex in bodies.users)
+        self._earlier: dict[Block, int | None] = {}
         self.variations = Variations(roles)
         self._weights = SharedWeights(bodies, roles)
         self._relations: dict[Block, list[str]] = {}
@@ -29,6 +32,16 @@ class Caveats:
         if block not in self._relations:
             self._relations[block] = [self._arrangement(block), _SHARING[self._weights.of(block)]]
         return list(filter(None, (self._difference(block, is_stacked), *self._relations[block])))
+
+    def was(self, blocks: Sequence[Block]) -> str:
+        """Such as ``was ×2``, for repeats that all had that other number of units a step ago."""
+        if not self._has_marks or not all(block.is_repeat for block in blocks):
+            return ""
+        for block in blocks:
+            if block not in self._earlier:
+                self._earlier[block] = earlier_units(block, self._bodies)
+        first, *others = {self._earlier[block] for block in blocks}
+        return f"was ×{first:,}" if first and not others else ""
 
     def _difference(self, repeat: Block, is_stacked: bool) -> str:
         units = repeat.parts

@@ -57,9 +57,9 @@ class Summaries:
             card = _with_module(card, found.pop() if len(found) == 1 else "")
         if block.vertex and drawn == 1:
             return card
-        return _with_marks(
-            card if core.is_end else self._typed(card, blocks[:drawn]), blocks[:drawn]
-        )
+        card = card if core.is_end else self._typed(card, blocks[:drawn])
+        was = self._caveats.was([each.core or each for each in blocks])
+        return _with_marks(card, blocks[:drawn], was)
 
     def _typed(self, card: Card, blocks: Sequence[Block]) -> Card:
         """The card with the type of what leaves these blocks, and the table of a lone lookup."""
@@ -170,18 +170,24 @@ def _with_module(card: Card, name: str) -> Card:
     return replace(card, aside=name) if is_telling else card
 
 
-def _with_marks(card: Card, blocks: Sequence[Block]) -> Card:
-    """The card with the states of the blocks' vertices, and a count of those that changed."""
+def _with_marks(card: Card, blocks: Sequence[Block], was: str) -> Card:
+    """The card with the states of the blocks' vertices, and a count of those that changed.
+
+    ``was`` gives a repeat's earlier number of units, and stands for the counts of those.
+    """
     block, lines = blocks[0], card.lines
     vertices = [vertex for each in blocks for vertex in each.vertices]
     # The card of one call says what that was, which is more than a count would.
     is_one_change = block.vertex and len({vertex.mark for vertex in vertices}) == 1
-    if not is_one_change and (counts := tally(vertices)):
+    uncounted = [vertex for vertex in vertices if not was or vertex.mark == "changed"]
+    if not is_one_change and (counts := "  ".join(filter(None, (was, tally(uncounted))))):
         lines = (*(line for line in lines if line.kind != "was"), Line(counts, "was"))
     if not block.vertex and (lacking := lacking_text(vertices)):
         lines = (*(line for line in lines if line.kind != UNIMPORTED), Line(lacking, UNIMPORTED))
     looks = (block.kind,) if block.kind in ("side", "parallel") else ()
-    return replace(card, lines=lines, states=(*block_states(vertices), *looks))
+    # The units that a repeat lost may be drawn with its neighbour.
+    states = dict.fromkeys((*block_states(vertices), *(["differs"] if was else []), *looks))
+    return replace(card, lines=lines, states=tuple(states))
 
 
 def _distinct(blocks: Sequence[Block], withins: Sequence[Path]) -> Iterator[tuple[Block, Path]]:
