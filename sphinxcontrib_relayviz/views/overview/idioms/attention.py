@@ -103,16 +103,16 @@ def _reweighs(tensor: Tensor) -> bool:
 def _softmax(tensor: Tensor) -> tuple[Tensor, int] | None:
     """The operand and the axis of a softmax, which may be written out as exp(x) / sum(exp(x))."""
     if tensor.name == "softmax":
-        return tensor.operands[0], axis_of(tensor, len(shape_of(tensor)), -1)
+        return tensor.first_operand, axis_of(tensor, len(shape_of(tensor)), -1)
     if tensor.name != "divide" or len(tensor.data) != 2:
         return None
     powers, divisor = paths.before(tensor.data[0]), tensor.data[1]
     total = paths.before(divisor, paths.keeps_order)
-    if powers.name != "exp" or total.name != "sum" or not paths.same(total.operands[0], powers):
+    if powers.name != "exp" or total.name != "sum" or not paths.same(total.first_operand, powers):
         return None
     axes = reduced_axes(total)
     kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape_of(powers)))
-    return (powers.operands[0], min(axes)) if len(axes) == 1 and divisor.shape == kept else None
+    return (powers.first_operand, min(axes)) if len(axes) == 1 and divisor.shape == kept else None
 
 
 def _key_axes(layout: Layout) -> list[int]:

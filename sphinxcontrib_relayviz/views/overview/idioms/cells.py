@@ -30,7 +30,7 @@ def check_lstm_cell(block: Block) -> str:
             state = paths.before(squashed, paths.keeps_order)
             if state.name != "tanh":
                 continue
-            for forget, keep, candidate in _lstm_updates(state.operands[0]):
+            for forget, keep, candidate in _lstm_updates(state.first_operand):
                 if _are_gates([output, forget, keep], candidate):
                     return ""
     raise Mismatch("it does not update a cell through three gates")
@@ -93,7 +93,7 @@ def _argument(gate: Tensor, name: str) -> Tensor | None:
     """What stands for the argument of such an activation, which may be applied before a split."""
     gate = paths.before(gate, paths.keeps_order)
     if gate.name == name:
-        return gate.operands[0]
+        return gate.first_operand
     return gate if paths.before(gate, paths.rearranges).name == name else None
 
 

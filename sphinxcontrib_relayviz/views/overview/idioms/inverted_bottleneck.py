@@ -29,9 +29,8 @@ def check_inverted_bottleneck(block: Block) -> str:
     require(
         is_chain and all(map(paths.is_layer, convolutions)), "its layers do not follow one another"
     )
-    given, wide, narrow = (
-        shape_of(each)[channel_axis(expand)] for each in (expand.data[0], expand, project)
-    )
+    given = shape_of(expand.data[0])[channel_axis(expand)]
+    wide, narrow = (shape_of(each)[channel_axis(each)] for each in (expand, project))
     is_known = isinstance(given, int) and isinstance(wide, int) and isinstance(narrow, int)
     require(is_known and int(given) < int(wide) > int(narrow), "it is not widest in the middle")
     return ""

@@ -32,7 +32,7 @@ def check_residual(block: Block) -> str:
 def _terms(total: Tensor, contents: Contents) -> list[Tensor]:
     """The activations that a sum adds up, however its adds are nested."""
     if total.name == "sum":
-        stack = paths.before(total.operands[0])
+        stack = paths.before(total.first_operand)
         return stack.data if stack.name == "concat" else []
     if len(total.data) < 2:
         return total.data
@@ -74,7 +74,7 @@ def _keeps_places(term: Tensor, x: Tensor) -> bool:
     trail = dict(follow(term, layout, lambda each: each is not x))
     is_reversed = any(
         each.name == "slice"
-        and each.shape == x.shape == each.operands[0].shape
+        and each.shape == x.shape == each.first_operand.shape
         and not paths.is_copy(each)
         for each in trail
         if each is not x

@@ -107,7 +107,7 @@ def _products(sign: int, tensor: Tensor) -> Iterator[_Term]:
 def _half(piece: Tensor) -> _Half | None:
     if piece.name not in ("slice", "take"):
         return None
-    whole = piece.operands[0]
+    whole = piece.first_operand
     (*rows, width), shape = shape_of(whole), shape_of(piece)
     if list(shape[: len(rows)]) != rows or not (found := last_axis_range(piece)):
         return None
@@ -141,7 +141,7 @@ def _are_cosine_and_sine(cos: Tensor, sin: Tensor) -> bool:
     first, second = _wave(cos), _wave(sin)
     if {first.name, second.name} & {"cos", "sin"}:
         are_waves = (first.name, second.name) == ("cos", "sin")
-        return are_waves and paths.same(first.operands[0], second.operands[0])
+        return are_waves and paths.same(first.first_operand, second.first_operand)
     return not any(each.is_data and each.operands for each in (first, second))
 
 
@@ -149,7 +149,7 @@ def _wave(table: Tensor) -> Tensor:
     """What a table is made of, before it is scaled, repeated, sliced or looked up in."""
     while table.operands:
         scaled = [value for value, by in paths.binary(table, "multiply") if by.number is not None]
-        is_twice = table.name == "concat" and paths.same(table.operands[0], table.operands[-1])
+        is_twice = table.name == "concat" and paths.same(table.first_operand, table.operands[-1])
         if not (scaled or is_twice or table.name == "take" or paths.rearranges(table)):
             break
         table = (scaled or table.operands)[0]

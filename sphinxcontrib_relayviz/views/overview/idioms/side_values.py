@@ -170,7 +170,7 @@ def _bias_of_source(tensor: Tensor) -> _Bias | None:
         # Its contents cannot be seen, so only the program's own name for it can tell.
         return _Bias.MASK if "mask" in tensor.node.name.lower() else _Bias.OTHER
     is_learned = tensor.name == "take" and "float" in tensor.dtype and tensor.is_constant
-    if is_learned and paths.before(tensor.operands[0], paths.rearranges).node.kind != "op":
+    if is_learned and paths.before(tensor.first_operand, paths.rearranges).node.kind != "op":
         return _Bias.POSITIONS
     return None
 

@@ -14,7 +14,7 @@ from .tracing.tensors import Tensor
 def find_sinusoid(site: Site, result: Tensor) -> Match:
     waves = [paths.before(each, paths.keeps_order) for each in result.operands]
     require(sorted(each.name for each in waves) == ["cos", "sin"], "it joins no sine and cosine")
-    angles, others = (each.operands[0] for each in waves)
+    angles, others = (each.first_operand for each in waves)
     require(paths.same(angles, others), "its sine and cosine have different angles")
     scalings = [t for each in (angles, others) for t in paths.lineage(each, _scales) if _scales(t)]
     require(any(map(_spreads, scalings)), "its angles are not one value times fixed frequencies")

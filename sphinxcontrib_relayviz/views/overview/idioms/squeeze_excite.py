@@ -60,7 +60,7 @@ def _axis_left(x: Tensor, squeezing: list[Tensor]) -> int:
     axes = list(range(len(shape_of(x))))
     averaged: set[int] = set()
     for tensor in (each for each in reversed(squeezing) if each.op in _AVERAGES):
-        given = shape_of(tensor.operands[0])
+        given = shape_of(tensor.first_operand)
         require(len(given) == len(axes), "it is reshaped before it is averaged")
         reduced = reduced_axes(tensor)
         averaged.update(axes[at] for at in reduced)

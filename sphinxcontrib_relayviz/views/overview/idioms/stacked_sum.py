@@ -11,7 +11,7 @@ from .tracing.tensors import Tensor
 
 
 def find_stacked_sum(site: Site, total: Tensor) -> Match:
-    stack = paths.before(total.operands[0])
+    stack = paths.before(total.first_operand)
     require(stack.name == "concat" and len(stack.operands) > 1, "it does not sum a stack")
     shape = shape_of(stack)
     axis = axis_of(stack, len(shape), 0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .....graph import Dim, Value
 from .....operators import bare_name
-from ...idiom import Mismatch
+from ...idiom import Mismatch, require
 from .tensors import Tensor
 
 #: The parts that an axis plays in a product of two operands. A ``LEFT`` axis is only in the left
@@ -42,7 +42,7 @@ def axis_of(tensor: Tensor, rank: int, default: int) -> int:
 
 def reduced_axes(tensor: Tensor) -> set[int]:
     """The axes of its operand that a reduction or a pool brings down to one element."""
-    given, result = shape_of(tensor.operands[0]), shape_of(tensor)
+    given, result = shape_of(tensor.first_operand), shape_of(tensor)
     axes = _integers(attribute(tensor, "axis", "axes", "dim"))
     if not axes and len(tensor.operands) > 1:
         axes = _integers(tensor.operands[1].node.value)
@@ -56,7 +56,7 @@ def reduced_axes(tensor: Tensor) -> set[int]:
 
 def permutation(tensor: Tensor) -> tuple[int, ...] | None:
     """For each axis of a transpose's result, the operand's axis that it is. None if unknown."""
-    given, result = tensor.operands[0].shape or (), tensor.shape or ()
+    given, result = tensor.first_operand.shape or (), tensor.shape or ()
     order = list(range(len(given)))
     swapped = _integers((tensor.attrs.get("dim0"), tensor.attrs.get("dim1")))
     if stated := _integers(attribute(tensor, "axes", "perm", "dims")):
@@ -78,7 +78,7 @@ def permutation(tensor: Tensor) -> tuple[int, ...] | None:
 
 def last_axis_range(tensor: Tensor) -> tuple[int, int] | None:
     """Where a slice, a piece of a split or a lookup starts on the last axis, and its stride."""
-    given = shape_of(tensor.operands[0])
+    given = shape_of(tensor.first_operand)
     if tensor.op == "split":
         pieces = tensor.node.type.fields[: tensor.member] if tensor.node.type else ()
         sizes = _integers(tuple((piece.shape or ("?",))[-1] for piece in pieces))
@@ -116,12 +116,14 @@ def clip_limits(tensor: Tensor) -> tuple[float, float]:
     return (limits[0], limits[1]) if len(limits) == 2 else (-inf, inf)
 
 
-def channel_axis(tensor: Tensor) -> int:
-    """The axis that a layer's or a pool's channels or features are on, counted from 0."""
-    if tensor.name == "matmul":
-        return len(shape_of(tensor)) - 1
-    layout = attribute(tensor, "data_layout", "layout")
-    return layout.index("C") if isinstance(layout, str) and "C" in layout else 1
+def channel_axis(layer: Tensor) -> int:
+    """The axis that a layer's channels or features are on, in its data and in its result."""
+    rank, layout = len(shape_of(layer)), attribute(layer, "data_layout", "layout")
+    axis = layout.index("C") if isinstance(layout, str) and "C" in layout else 1
+    axis = rank - 1 if layer.name == "matmul" else axis
+    ranks = {len(shape_of(each)) for each in layer.data[:1]}
+    require(0 <= axis < rank and ranks == {rank}, f"the channels of its {layer.op} are not known")
+    return axis
 
 
 class Product(NamedTuple):

@@ -14,6 +14,7 @@ from .....operators import Operator, operator
 from ....graph.effects import data_operands
 from ....graph.model import Operand, Vertex
 from ...blocks import Block
+from ...idiom import require
 from ...role import Role
 
 #: How many vertices are searched for an input before a value is taken to depend on one. The
@@ -69,6 +70,12 @@ class Tensor:
     @cached_property
     def operands(self) -> tuple[Tensor, ...]:
         return tuple(self._operands())
+
+    @property
+    def first_operand(self) -> Tensor:
+        """Gives up on the match if it has none, as an operator in a hand-made graph may not."""
+        require(self.operands, f"its {self.op} has no operand")
+        return self.operands[0]
 
     @cached_property
     def shape(self) -> tuple[Dim, ...] | None:
