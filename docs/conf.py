@@ -14,6 +14,7 @@ version = release = __version__
 extensions = ["sphinx_gallery.gen_gallery", "sphinxcontrib_relayviz"]
 exclude_patterns = ["_build", "tutorials"]
 numfig = True
+numfig_format = {"code-block": "Listing %s.\N{NO-BREAK SPACE}"}  # furo drops a plain space.
 # The zoo shows a model that TVM imports only in part, on purpose.
 suppress_warnings = ["relayviz.import"]
 

@@ -200,9 +200,9 @@ def case_packed_weights_stand_for_themselves():
 
 
 def case_declared_inputs_are_never_weights():
-    q, k = tensor("q", 4, 8), tensor("k", 4, 8)
-    function = build([q, k], lambda _: relax.op.matmul(q, relax.op.permute_dims(k)))["main"]
-    assert named(readers.read(function), "weight") == {"k"}
+    q, w = tensor("q", 4, 8), tensor("w", 4, 8)
+    function = build([q, w], lambda _: relax.op.matmul(q, relax.op.permute_dims(w)))["main"]
+    assert named(readers.read(function), "weight") == {"w"}
     assert named(readers.read(function.with_attr("num_input", 2)), "weight") == set()
 
 
