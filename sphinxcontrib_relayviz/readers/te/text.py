@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
-from ...errors import RelayvizError
+from ...errors import RelayvizError, type_behind
 from ...graph import Graph
 from ..common.faults import cause
 from ..common.quiet import captured_stderr
@@ -65,8 +65,9 @@ def with_text(graph: Graph, value: Any) -> Graph:
     try:
         function = lowered(value)["main"]
     except RelayvizError as error:
-        # A schedule at fault is still drawn, and says so.
-        return replace(graph, text=f"# {error}")
+        # A schedule at fault is still drawn, and says so. The text is published, and TVM's message
+        # may quote the author's data or paths.
+        return replace(graph, text=f"# TVM cannot lower this to TIR ({type_behind(error)}).")
     printed, program = with_tir_text(tir.read(function), function), program_of(value)
     schedule, tensors = _lowering_arguments(value)
     if schedule is None:

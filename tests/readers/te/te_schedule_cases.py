@@ -8,6 +8,7 @@ from tvm import te, tir
 from tvm.driver.build_module import schedule_to_module
 
 from sphinxcontrib_relayviz.readers.common.quiet import captured_stderr
+from sphinxcontrib_relayviz.readers.series import read_series
 from tests.readers.cases import named, only, operands
 from tests.readers.te import te_programs as programs
 from tests.readers.te.te_programs import edges, loops_around, read, traits, words
@@ -179,6 +180,9 @@ def case_a_schedule_that_cannot_be_lowered_says_why_and_loses_no_stage():
         assert written() == ""
     assert words(only(nest, name="error")) == ["Find loop in compute_at attach group"]
     assert named(nest, "stage") == {"P", "C", "D"}
+    # The text is published, so it has the error's type and nothing of its message.
+    text = read_series(s, ir=True)[0].graph.text
+    assert text == "# TVM cannot lower this to TIR (InternalError)."
 
 
 def _bind(stage, axis, factor):
