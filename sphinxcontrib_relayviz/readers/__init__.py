@@ -9,8 +9,10 @@ from typing import Any
 from .. import saved
 from ..errors import RelayvizError
 from ..graph import Graph
+from . import vendors  # noqa: F401  Importing it registers them.
 from .common.modules import graph_ir, is_module
 from .common.objects import class_name, text
+from .common.vendor import vendor
 from .common.weights import mark_weights
 from .grids import reader as grids
 from .importers import ImportSettings, import_model, is_importable
@@ -42,13 +44,14 @@ def is_drawable(value: Any) -> bool:
     """Whether `read` takes such a value. Runs no reader."""
     if _has_params(value):
         value = value[0]
-    is_known = isinstance(value, Graph) or is_importable(value)
+    is_known = isinstance(value, Graph) or is_importable(value) or vendor().holds_kernel(value)
     return bool(is_known or _registered_reader(value) or _own_reader(value))
 
 
 def is_accessory(value: Any) -> bool:
     """Whether it can be drawn, but usually serves a program: a layout, a pattern, a model file."""
-    return is_importable(value) or grids.accepts(value) or patterns.accepts(value)
+    makes_programs = is_importable(value) or vendor().holds_kernel(value)
+    return makes_programs or grids.accepts(value) or patterns.accepts(value)
 
 
 def imported(value: Any, settings: ImportSettings) -> Any:
@@ -94,6 +97,8 @@ def unwrap(value: Any, params: Mapping[str, Any] | None = None) -> tuple[Any, fr
                 )
         elif is_importable(value):
             value = import_model(value, ImportSettings())
+        elif vendor().holds_kernel(value):
+            value = vendor().kernel_in(value)
         elif _has_params(value):
             value, names = value[0], names | _weight_names(value[1])
         else:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ...indexing import ADDRESS, Buffer, Formula, Layout
 from ..common.objects import text
+from ..tir.memory import calls
 from ..tir.memory.buffers import Buffers
 from ..tir.syntax import ir
 from .formulas import (
@@ -63,6 +64,8 @@ class Addresses:
         self.buffers: list[Buffer] = []
         #: The formula for each axis of threads, such as ``laneid``, in the running thread.
         self.thread_axes: dict[str, Formula] = {}
+        #: By storage, the layouts that a vendor's buffers do not state. None if yet to be chosen.
+        self.vendor_layouts: Mapping[Any, Layout | None] = {}
         self._write = write
         self._numbers: dict[Any, int] = {}
         #: For a buffer that matches a region of another: that buffer, and where the region starts.
@@ -105,7 +108,7 @@ class Addresses:
         """The buffers that an address may lead into, wherever in them. Empty for a plain number."""
         inner = expr
         while ir.is_object(inner) and ir.kind(inner) == "Call":
-            is_element = ir.called(inner) == "address_of" and ir.kind(inner.args[0]) == "Load"
+            is_element = calls.addressed_element(inner) is not None
             inner = ir.target(inner.args[0]) if is_element else _inner_pointer(inner)
         if not ir.is_object(expr):
             return []
@@ -144,6 +147,8 @@ class Addresses:
         number = self.number(buffer)
         if self._numbers.get(buffer) == number:
             return Element(number, tuple(indices))
+        if self.storage.key(buffer) in self.vendor_layouts:
+            raise Unknown("a view of a buffer that lowering will rearrange")
         place = self._place(buffer, indices)
         return self.element_at(self._pointer_to(buffer, place.pop(ADDRESS, "0")), later, place)
 
@@ -156,7 +161,7 @@ class Addresses:
         drawn = self.buffers[number]
         address = plus("0" if bits == "0" else f"({bits} // {width_of(drawn.dtype)})", later)
         if drawn.layout is None:
-            raise Unknown("a layout that is only known at run time")
+            raise Unknown("a layout that is not known yet")
         if drawn.layout.is_row_major:
             return Element(number, unflattened(address, drawn.shape))
         given = {**self.thread_axes, **(place or {}), ADDRESS: address}
@@ -184,7 +189,7 @@ class Addresses:
 
     def _pointer_from(self, call: Any) -> Pointer:
         args, name = ir.operands(call), ir.callee_name(call)
-        if name == "address_of" and ir.kind(args[0]) == "Load":
+        if calls.addressed_element(call) is not None:
             buffer, indices = self._unmatched(
                 ir.target(args[0]), self._write.all(ir.indices(args[0]))
             )
@@ -255,6 +260,7 @@ class Addresses:
             layout = buffer_layout(buffer, self._write)
         except Unknown:
             layout = None
+        layout = self.vendor_layouts.get(self.storage.key(buffer), layout)
         return Buffer(name, shape, layout, text(buffer.dtype), text(buffer.scope()))
 
     def _size_as_symbol(self, size: Any) -> Formula:

@@ -5,6 +5,7 @@ from typing import Any
 from ...indexing import Access, Indexing
 from ..common.objects import function_attributes
 from ..common.quiet import captured_stderr
+from ..common.vendor import vendor
 from ..tir.syntax import ir
 from .formulas import Unknown
 from .touches import is_variable
@@ -25,7 +26,7 @@ def read_kernel(name: str, kernel: Any) -> Indexing:
     except RecursionError:
         return Indexing(name, fault="its statements or indices are nested too deep to follow")
     loops, symbols = tuple(walk.touches.loops), tuple(walk.write.symbols)
-    return Indexing(name, buffers, loops, tuple(accesses), symbols, note)
+    return Indexing(name, buffers, loops, tuple(accesses), symbols, note or vendor().caveat(kernel))
 
 
 def _shared_among_threads(

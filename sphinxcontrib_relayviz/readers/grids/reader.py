@@ -8,23 +8,23 @@ from ...graph import Graph
 from ...indexing import Indexing
 from ..common.modules import definitions, is_module
 from ..common.objects import class_name
+from ..common.vendor import vendor
 from ..te import reader as te
 from ..te.text import lowered
 from ..tir import reader as tir
-from ..vendors import tilelang
 from . import layouts
 from .formulas import FormulaWriter, Unknown
 from .kernels import read_kernel
 
 
 def accepts(value: Any) -> bool:
-    return layouts.accepts(value) or tilelang.is_layout(value)
+    return layouts.accepts(value) or vendor().is_layout(value)
 
 
 def read(value: Any) -> Graph:
     """A layout or an index map, as a graph with no nodes."""
     write = FormulaWriter()
-    reader = tilelang.read_layout if tilelang.is_layout(value) else layouts.read_alone
+    reader = vendor().read_layout if vendor().is_layout(value) else layouts.read_alone
     try:
         tile = reader(value, write)
     except Unknown as unknown:

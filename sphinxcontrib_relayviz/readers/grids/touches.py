@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ...indexing import Access, Formula, Loop
+from ..common.vendor import vendor
 from ..tir.memory import calls
 from ..tir.memory.intrinsics import (
     ELEMENT,
@@ -108,7 +109,7 @@ class Touches:
             self._touch(
                 operands[0], operands[1 + is_store : -1], WRITE if is_store else READ, masked
             )
-        elif name == "address_of":
+        elif name == "address_of" or calls.addressed_element(expr) is not None:
             yield from ((each, context) for each in ir.operands(operands[0]))
         elif kind == "Call":
             yield from self._call(expr, context)
@@ -207,22 +208,25 @@ class Touches:
         self._indexed(region.buffer, indices, use, context)
 
     def _tile(self, tile: Tile, context: Context) -> None:
+        doubt = tile.doubt if tile.is_known else f"we do not know what {tile.title} does"
+        context = context.doubting(doubt)
         written = UPDATE if tile.accumulates else WRITE
         uses = [(e, READ) for e in tile.operands] + [(e, written) for e in tile.results]
         for operand, use in uses:
             if isinstance(operand, ir.Region):
-                self._region(operand, use, self._shared(context, tile.scope))
+                self._region(operand, use, self.shared(context, tile.scope))
             else:
                 self.expression(operand, context)
 
-    def _shared(self, context: Context, scope: str) -> Context:
+    def shared(self, context: Context, scope: str) -> Context:
         """The context of work that the threads of one warp, block or other scope do together."""
         finer = (e for e in context.loops if threads.is_finer(self.scopes.get(e, "kernel"), scope))
         return context._replace(together=tuple(finer))
 
     def _call(self, call: Any, context: Context) -> Iterator[tuple[Any, Context]]:
         """Add what a call does through its arguments, and give those that it evaluates."""
-        if ir.called(call).endswith(("ptx_cp_async", "cp_async_raw")):
+        # A vendor's intrinsic of the same name takes two addresses and no offsets.
+        if ir.called(call).endswith(("ptx_cp_async", "cp_async_raw")) and len(call.args) >= 5:
             self._asynchronous_copy(ir.operands(call), context)
             return
         if intrinsic_of(call) is None and ir.kind(call.op) == "Op":
@@ -262,8 +266,10 @@ class Touches:
         if not (buffers := self._addresses.buffers_behind(argument)):
             return
         doubt = f"its address is given to {ir.callee_name(call)}"
-        if ir.kind(argument) == "Call" and ir.called(argument) == "tvm_access_ptr":
-            use = calls.arguments(argument, use)[0][1]
+        if ir.kind(argument) == "Call" and (
+            ir.called(argument) == "tvm_access_ptr" or calls.effect_of(argument).mask is not None
+        ):
+            use = calls.arguments(argument, use)[0][1] & ~ELEMENT
         if self._addresses.is_matched(buffer := buffers[0]):
             # A tensor intrinsic works on the whole of the region that its block matches.
             whole = ir.Region(buffer, (0,) * len(buffer.shape), tuple(buffer.shape))
@@ -294,7 +300,12 @@ class Touches:
 
 def is_variable(buffer: Any) -> bool:
     """True for a thread's own scalar, which TIRx keeps in a buffer of one element."""
-    return all(ir.integer(size) == 1 for size in buffer.shape) and buffer.scope() == "local"
+    return all(ir.integer(size) == 1 for size in buffer.shape) and is_own(buffer)
+
+
+def is_own(buffer: Any) -> bool:
+    """True for a buffer of which each thread has its own."""
+    return buffer.scope() in ("local", vendor().variable_scope)
 
 
 def _lanes(index: Any) -> int:
@@ -307,7 +318,7 @@ def _bits_touched(call: Any, pointer: Pointer) -> int:
     """How much an instruction touches from where its pointer leads. 0 if that is not known."""
     # Up to TVM 0.25, a name has no dots.
     name = ir.called(call).replace(".", "_")
-    if name.endswith(("atomic_add", "atomic_cas")):
+    if name.endswith(("atomic_add", "atomic_cas")) or calls.effect_of(call).addend is not None:
         return pointer.width
     if name == "cuda_copy_bytes":
         return (ir.integer(call.args[2]) or 0) * BYTE

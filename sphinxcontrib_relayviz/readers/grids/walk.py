@@ -6,6 +6,7 @@ from typing import Any
 
 from ...indexing import Formula, Loop, variables_in
 from ..common.objects import text, variable_name
+from ..common.vendor import Launch, vendor
 from ..tir.memory.access import statement_access
 from ..tir.memory.buffers import Buffers
 from ..tir.syntax import ir
@@ -14,7 +15,7 @@ from . import threads
 from .addresses import Addresses
 from .formulas import FormulaWriter, Unknown, known, plus
 from .scalars import Scalars
-from .touches import Context, Touches, is_variable
+from .touches import Context, Touches, is_own, is_variable
 
 _CARRIED = "a variable that changes as a loop runs"
 #: What each of a GPU's indices counts, in TIRx's words.
@@ -35,6 +36,7 @@ class Walk:
         parameters = ir.parameters(function)
         self._storage = Buffers(parameters, function.body)
         self.addresses.enter(self._storage, is_lowered=is_lowered)
+        self.addresses.vendor_layouts = vendor().layouts(function, self.write)
         for buffer in filter(ir.is_buffer, parameters):
             self.addresses.number(buffer)
         statements = list(ir.statements(function.body))
@@ -71,12 +73,20 @@ class Walk:
         return context.given("0") if ir.is_jump(stmt) else context
 
     def _sequence(self, whole: Any, context: Context) -> Context:
+        if ir.kind(whole) == "SeqStmt" and (launch := vendor().launch(whole)):
+            self._vendor_launch(launch, context)
+            return context
         statements, outer = ir.substatements(whole), context
         if defined := _scope_ids_among(statements):
             context = self._launch(_scope_ids_among(ir.statements(whole)), defined, context)
         for each in statements:
             context = self._statement(each, context)
         return outer if defined else context._replace(loops=outer.loops)
+
+    def _vendor_launch(self, launch: Launch, context: Context) -> None:
+        for thread in launch.threads:
+            context = self._enter(thread.variable, 0, thread.extent, thread.tag, context)
+        self._statement(launch.body, context)
 
     def _declaration(self, stmt: Any, context: Context) -> Context:
         kind = ir.kind(stmt)
@@ -107,8 +117,8 @@ class Walk:
     def _constant_index(self, access: Any) -> tuple[Formula, ...] | None:
         """The index, if it names one of a thread's own integers."""
         buffer, indices = ir.target(access), [ir.integer(each) for each in ir.indices(access)]
-        is_own = buffer.scope() == "local" and str(buffer.dtype).startswith(("int", "uint", "bool"))
-        is_whole = is_own and self._storage.declared[self._storage.key(buffer)].same_as(buffer)
+        is_index = is_own(buffer) and str(buffer.dtype).startswith(("int", "uint", "bool"))
+        is_whole = is_index and self._storage.declared[self._storage.key(buffer)].same_as(buffer)
         return tuple(map(str, indices)) if is_whole and None not in indices else None
 
     def _loaded(self, load: Any) -> Formula:
@@ -122,6 +132,8 @@ class Walk:
         self.touches.statement(loop, context)
         tag = "" if loop.thread_binding is None else text(loop.thread_binding.thread_tag)
         inner = self._enter(loop.loop_var, loop.min, loop.extent, tag, context)
+        if vendor().is_shared_loop(loop):
+            inner = self.touches.shared(inner, "cta")
         if (step := ir.loop_step(loop)) is not None:
             inner = inner.given(
                 self._filled("(({} - {}) % {} == 0)", loop.loop_var, loop.min, step)
@@ -146,7 +158,9 @@ class Walk:
         """Which of ``break``, ``continue`` and ``return`` it holds."""
         found = filter(ir.is_jump, ir.statements(stmt)) if self._has_jumps else ()
         names = (ir.called(e.value) if ir.kind(e) == "Evaluate" else ir.kind(e) for e in found)
-        words = (name.lower().removesuffix("_loop") for name in names)
+        words = (
+            "break" if e in vendor().breaks else e.lower().removesuffix("_loop") for e in names
+        )
         return {word if word in ("break", "continue") else "return" for word in words}
 
     def _enter(self, variable: Any, start: Any, extent: Any, tag: str, context: Context) -> Context:

@@ -14,6 +14,7 @@ from ..common.faults import PassError, cause
 from ..common.modules import graph_ir, is_module, shallow_copy
 from ..common.objects import class_name, text
 from ..common.quiet import captured_stderr
+from ..common.vendor import vendor
 from ..relay.inference import as_module, try_to_infer_types
 from ..tir import reader as tir
 from .traces import before_its_trace, is_trace
@@ -115,7 +116,8 @@ def apply_pass(labelled: LabelledPass, module: Any) -> Any:
     config = dict(transform.PassContext.current().config.items())
     with captured_stderr() as written:
         try:
-            with transform.PassContext(opt_level=level, config=config):
+            context = transform.PassContext(opt_level=level, config=config)
+            with context, vendor().pass_context(module):
                 result = run(shallow_copy(module))
         except Exception as error:
             reason = cause(error, written())
@@ -145,11 +147,15 @@ def _as_module(program: Any) -> Any:
 
 
 def stock_names(module: Any) -> dict[str, Any]:
-    """The passes that TVM has for the module's IR, and the packages that hold them."""
+    """The passes that TVM or a vendor has for the module's IR, and the packages that hold them."""
     import tvm
 
     names: dict[str, Any] = {"tvm": tvm}
-    for home in _transform_modules(graph_ir(module)):
+    homes = list(_transform_modules(graph_ir(module)))
+    if any(vendor().owns(function) for _, function in tir.named_functions(module)):
+        homes += map(importlib.import_module, vendor().pass_modules)
+        names[vendor().package] = importlib.import_module(vendor().package)
+    for home in homes:
         names.update((name, each) for name, each in vars(home).items() if name[0].isupper())
     if ir := graph_ir(module):
         names[ir] = getattr(tvm, ir)

@@ -13,17 +13,20 @@ from ....graph import GeneratedCode
 from ...common.faults import cause
 from ...common.objects import text
 from ...common.quiet import captured_stderr
+from ...common.vendor import vendor
 from ...tir.syntax import ir
 from .building import Build, build, build_lowered, finish_build, module_of
 from .forms import attribute, is_threaded, is_unlowered, needs_tirx_pipeline
 from .history import earlier_forms, keeping_history
 from .programs import Kernels, kernels_to_build
+from .vendored import build_with_vendor
 
 __all__ = ["CodegenError", "find_target", "generate", "keeping_history"]
 
 #: Pygments' lexer for each kind of target.
 _LANGUAGES = {
     **dict.fromkeys(("c", "opencl"), "c"),
+    "hip": "cuda",
     **dict.fromkeys(("llvm", "rocm", "nvptx", "hexagon"), "llvm"),
     "cuda": "cuda",
     "metal": "cpp",
@@ -54,7 +57,8 @@ def find_target(name: str) -> Any:
         except Exception as error:
             reason = cause(error).rstrip(".")
             raise CodegenError(f"{name!r} is not a target: {reason}", _offer()) from None
-    return target if _has_generator(text(target.kind.name)) else None
+    # A vendor has generators of its own, and its compiler says if this is not among them.
+    return target if vendor().package or _has_generator(text(target.kind.name)) else None
 
 
 def generate(program: Any, target: Any) -> tuple[GeneratedCode, ...]:
@@ -121,6 +125,8 @@ def _build(name: str, kernels: Kernels, target: Any) -> Build:
     kernel = kernels.by_name[name]
     forms = [kernel] if is_unlowered(kernel) else [kernel, *earlier_forms(kernel)]
     _refuse_another_target(forms, target)
+    if any(map(vendor().owns, forms)):
+        return build_with_vendor(name, kernel, target)
     if is_threaded(kernel) and "cpu" in target.keys:
         raise ValueError("its loops are bound to a GPU's threads")
     module = module_of(name, kernel, kernels.by_name)

@@ -113,7 +113,7 @@ def finish_build(name: str, kernels: Mapping[str, Any], target: Any) -> Build:
         start = start.with_attr("target", own_target)
     is_tirx = needs_tirx_pipeline(start)
     whole = build(module_of(name, start, kernels), target, is_tirx)
-    done = next((at for form in forms if (at := _stage_of(form, name, whole)) is not None), 0)
+    done = next((at for form in forms if (at := stage_of(form, name, whole)) is not None), 0)
     stage = whole.stages[done]
 
     def resumed() -> Build:
@@ -139,7 +139,7 @@ def finish_build(name: str, kernels: Mapping[str, Any], target: Any) -> Build:
     return whole
 
 
-def _stage_of(kernel: Any, name: str, whole: Build) -> int | None:
+def stage_of(kernel: Any, name: str, whole: Build) -> int | None:
     """How many passes of the build it takes to make this kernel. None if it never does."""
     bare = _without_attributes(kernel)
     for at, stage in enumerate(whole.stages):

@@ -112,6 +112,7 @@ def _work_card(work: Work, buffers: Buffers) -> Node:
     if work.realize is None:
         kind, name = "statement", ", ".join(written) or captions.callee(work.statements[-1].stmt)
         notes = captions.summary(work.statements) or [captions.statement(work.statements[0])]
+        notes += captions.tile_notes(work.statements[-1].stmt)
         family = captions.family([each.stmt for each in work.statements])
         within = [each.stmt for each in work.statements]
     else:

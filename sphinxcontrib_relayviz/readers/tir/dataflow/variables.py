@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...common.vendor import vendor
 from ..memory import calls
 from ..memory.buffers import Buffers
 from ..memory.intrinsics import NOTHING, WRITE
@@ -79,7 +80,7 @@ def _only_written_alone(works: Sequence[Work], keys: set[Any]) -> set[Any]:
 
 
 def _is_register(holder: Any, size: int | None = None) -> bool:
-    if not ir.is_buffer(holder) or captions.scope(holder) != "local":
+    if not ir.is_buffer(holder) or captions.scope(holder) not in ("local", vendor().variable_scope):
         return False
     return size is None or all(ir.integer(each) == size for each in holder.shape)
 

@@ -64,9 +64,20 @@ def _back_edges(
             later = [each for each in writers[key] if each > position]
             # A buffer that is allocated in a loop is new in each pass.
             loops = set(work.loops).difference(homes.get(key, ())) if later else set()
+            for earlier in (works[each] for each in writers[key] if loops and each < position):
+                if _hides_earlier_passes(earlier, work, key):
+                    loops.difference_update(earlier.loops)
             if sharing := [each for each in later if loops.intersection(works[each].loops)]:
                 back[position].append((key, sharing[-1]))
     return back
+
+
+def _hides_earlier_passes(writer: Work, reader: Work, key: Any) -> bool:
+    """True if all of the storage is written anew before the reader, whenever that runs."""
+    if key not in writer.overwrites or not set(writer.loops) <= set(reader.loops):
+        return False
+    guards = [set(each.guards) for each in reader.statements] or [set()]
+    return all(writer.overwrites[key] <= each for each in guards)
 
 
 def _with_carried(

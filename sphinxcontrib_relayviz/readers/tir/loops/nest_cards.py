@@ -104,6 +104,7 @@ def _action_card(stmt: Any, names: NameTable) -> Node:
         name = names[ir.target(stmt)]
     else:
         name = captions.callee(stmt) if calls.tile_of(stmt) else line.partition("(")[0]
+    notes += captions.tile_notes(stmt)
     family = captions.family([stmt])
     if line == f"{name}()":
         notes.remove(line)
@@ -131,9 +132,9 @@ def block_attrs(block: Any, names: NameTable) -> dict[str, Value]:
     return {name: value for name, value in attrs.items() if value}
 
 
-def annotations(stmt: Any) -> list[str]:
+def annotations(stmt: Any, without: str = "") -> list[str]:
     given = {str(key): value for key, value in stmt.annotations.items()}
-    return [pragma(key, given[key]) for key in sorted(given)]
+    return [pragma(key, given[key]) for key in sorted(given) if key != without]
 
 
 def _in_full(stmt: Any, shown: str, names: NameTable) -> dict[str, Value]:

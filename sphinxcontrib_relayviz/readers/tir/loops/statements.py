@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ....graph import Node, Value
+from ...common.vendor import Launch, vendor
 from ..memory.buffers import Buffers
 from ..syntax import captions, formula, ir, threads
 from ..syntax.captions import PlacedStatement
@@ -72,6 +73,8 @@ class _StatementNester:
             return self._add_sequence(stmt, parent, names)
         names = captions.declare(stmt, names)
         match ir.kind(stmt):
+            case "SeqStmt" if launch := vendor().launch(stmt):
+                return self._add_launch(launch, parent, NameTable(names))
             case "SeqStmt":
                 return self._add_sequence(self._joined(ir.substatements(stmt)), parent, names)
             case "BlockRealize":
@@ -87,6 +90,12 @@ class _StatementNester:
             case _:
                 self._add_simple(stmt, parent, names)
         return [(each, parent, names) for each in ir.substatements(stmt)]
+
+    def _add_launch(self, launch: Launch, parent: int | None, names: NameTable) -> list[_Pending]:
+        for thread in launch.threads:
+            loop = Loop(names.declare(thread.variable), None, thread.extent, thread=thread.tag)
+            parent = self.nest.add(loop.card(names), parent, thread.stmt)
+        return [(launch.body, parent, names)]
 
     def _enclosing_card(self, stmt: Any, names: NameTable) -> Node:
         if ir.kind(stmt) == "For":
@@ -150,16 +159,17 @@ class _StatementNester:
         variable = stmt.loop_var
         moved = "reordered" if variable in self.trace.reordered else ""
         origin = ", ".join(filter(None, (self.origins.get(variable), moved)))
+        mode, remarks = _mode_and_remarks(stmt)
         return Loop(
             names[variable],
             stmt.min,
             stmt.extent,
             ir.loop_step(stmt),
             thread="" if stmt.thread_binding is None else str(stmt.thread_binding.thread_tag),
-            mode=_MODES.get(int(stmt.kind), ""),
+            mode=mode,
             reduction=variable in self.reducing,
             origin=origin,
-            remarks=annotations(stmt),
+            remarks=remarks,
         )
 
     def _add_block(self, realize: Any, parent: int | None, names: NameTable) -> list[_Pending]:
@@ -195,6 +205,17 @@ class _StatementNester:
             self.nest.add(nest_cards.allocation(buffer, names), parent)
         init = [] if block.init is None else [(control_card("init"), block.init)]
         return [(part, parent, names) for part in (*init, block.body)]
+
+
+def _mode_and_remarks(loop: Any) -> tuple[str, list[str]]:
+    """How a loop runs, such as ``unrolled``, and the lines for its annotations."""
+    mode = _MODES.get(int(loop.kind), "")
+    if pipeline := vendor().pipeline_stages(loop):
+        key, count = pipeline
+        stages = "1 stage" if count == 1 else f"{count} stages"
+        return ", ".join(filter(None, (mode, "pipelined"))), [stages, *annotations(loop, key)]
+    shared = ["divided among the threads"] if vendor().is_shared_loop(loop) else []
+    return mode, [*shared, *annotations(loop)]
 
 
 def _bindings(realize: Any, names: NameTable) -> Iterator[str]:

@@ -88,7 +88,7 @@ class _Scanner:
             return
         elif tile := calls.tile_of(stmt):
             written = UPDATE if tile.accumulates else WRITE
-            self._scan([(each, READ) for each in tile.operands])
+            self._scan([(each, READ) for each in (*tile.operands, *dict(tile.settings).values())])
             self._scan([(each, written) for each in tile.results])
         else:
             use = UNKNOWN if name == "TilePrimitiveCall" else NOTHING

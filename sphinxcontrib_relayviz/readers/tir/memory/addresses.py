@@ -39,7 +39,7 @@ class Addresses:
                 stack.append(buffers.bound.get(expr))
             elif name == "Load":
                 found += self.held_in(expr)
-            elif (element := _addressed_element(expr)) is not None:
+            elif (element := calls.addressed_element(expr)) is not None:
                 found.append(buffers.key(ir.target(element)))
             elif name != "Call" or calls.effect_of(expr).is_arithmetic:
                 stack += reversed(ir.operands(expr))
@@ -90,10 +90,3 @@ class Addresses:
 def _constant_index(access: Any) -> int | None:
     indices = ir.indices(access)
     return ir.integer(indices[0]) if len(indices) == 1 else None
-
-
-def _addressed_element(expr: Any) -> Any:
-    """The ``A[i]`` of ``address_of(A[i])``. None for any other expression."""
-    if ir.kind(expr) == "Call" and ir.called(expr) == "address_of":
-        return expr.args[0] if ir.kind(expr.args[0]) == "Load" else None
-    return None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from ...common.vendor import vendor
 from ..syntax import ir
 from ..syntax.names import NameTable
 from . import calls
@@ -41,6 +42,8 @@ class Buffers:
         self.parameters = [self.key(param) for param in parameters]
         for stmt in ir.statements(body):
             self._learn(stmt)
+        if vendor().has_undeclared_views:
+            self._declare_views(body)
 
     def storage(self, holder: Any) -> Any:
         """What identifies the memory of a buffer or a pointer, the same for all its views."""
@@ -101,6 +104,21 @@ class Buffers:
                 uses = (use for _, use in calls.arguments(stmt.value, NOTHING))
                 if self.tensor_memory is None and any(use & TENSOR_MEMORY for use in uses):
                     self._join_tensor_memory()
+
+    def _declare_views(self, body: Any) -> None:
+        """Declare each buffer that the body uses under another name than that of its storage."""
+        roots = (
+            e for stmt in ir.statements(body) for e in (stmt, *ir.expressions(*ir.operands(stmt)))
+        )
+        used = dict.fromkeys(ir.target(e) for e in roots if ir.kind(e) in {"Store", "Load"})
+        for buffer in used:
+            whole = self.declared.get(self.storage(buffer), buffer)
+            if (
+                ir.is_buffer(whole)
+                and self.names[buffer] == self.names[whole]
+                and buffer.name != whole.name
+            ):
+                self._declare(buffer, None)
 
     def _join_tensor_memory(self) -> None:
         """An address in tensor memory is only a number, so its buffers become one storage."""

@@ -42,8 +42,20 @@ def arguments(call: Any, use: int) -> list[tuple[Any, int]]:
         mask = ir.integer(args[4]) or UNKNOWN
         return [(args[1], mask if use == UNKNOWN else use), (args[2], NOTHING), (args[3], NOTHING)]
     effect = effect_of(call)
+    if effect.mask is not None:
+        mask = ir.integer(args[effect.mask]) or UNKNOWN
+        rest = ((each, NOTHING) for each in args[1:])
+        return [(args[0], (mask if use == UNKNOWN else use) | ELEMENT), *rest]
     uses, others = effect.uses_of(args), use if effect.is_arithmetic else READ
     return [(each, uses.get(position, others)) for position, each in enumerate(args)]
+
+
+def addressed_element(expr: Any) -> Any:
+    """The ``A[i]`` of ``address_of(A[i])``, or of a vendor's call like it. Otherwise None."""
+    if ir.kind(expr) != "Call":
+        return None
+    is_address = ir.called(expr) == "address_of" or effect_of(expr).mask is not None
+    return expr.args[0] if is_address and ir.kind(expr.args[0]) == "Load" else None
 
 
 def calls_in(stmt: Any) -> list[Any]:
@@ -55,13 +67,25 @@ def hidden_work(stmt: Any) -> str:
     """The name of the first call in a statement whose multiply-adds we cannot count, if any."""
     if ir.kind(stmt) == "TilePrimitiveCall":
         return "" if read_primitive(stmt) else primitive_name(stmt)
-    return "" if tile_of(stmt) else first_uncounted(calls_in(stmt))
+    if tile := tile_of(stmt):
+        return "" if tile.is_known else tile.title
+    return first_uncounted(calls_in(stmt))
 
 
 def first_uncounted(exprs: Iterable[Any]) -> str:
     """The name of the first call among some expressions whose multiply-adds we cannot count."""
     for call in (each for each in exprs if ir.kind(each) == "Call"):
         effect = effect_of(call)
-        if effect.is_opaque or effect.work == "product":
+        adds_product = effect.addend is not None and _has_product(call.args[effect.addend])
+        if effect.is_opaque or effect.work == "product" or adds_product:
             return ir.callee_name(call)
     return ""
+
+
+def _has_product(root: Any) -> bool:
+    """Whether an expression multiplies two values that both come from memory."""
+    products = (each for each in ir.expressions(root) if ir.kind(each) == "Mul")
+    return any(
+        all("Load" in map(ir.kind, ir.expressions(factor)) for factor in ir.operands(each))
+        for each in products
+    )

@@ -41,8 +41,14 @@ class Intrinsic:
     is_arithmetic: bool = False
     #: True if it runs code that we cannot see, which may do any arithmetic.
     is_opaque: bool = False
-    #: For an operator on whole tiles: what a call does. ``uses`` and ``work`` then play no part.
-    tile: Callable[[Any], Tile] | None = None
+    #: For an operator on whole tiles: what a call does. The other fields play a part only where
+    #: this gives None.
+    tile: Callable[[Any], Tile | None] | None = None
+    #: If it is the address of the element that its first argument names: the position of the mask
+    #: that says what is done through that address.
+    mask: int | None = None
+    #: If it adds an argument to what memory holds: its position. A product there is not counted.
+    addend: int | None = None
 
     def uses_of(self, args: list[Any]) -> Uses:
         return self.uses(args) if callable(self.uses) else self.uses
@@ -55,8 +61,8 @@ _families: list[Callable[[str], Intrinsic | None]] = []
 def register(names: str, intrinsic: Intrinsic) -> None:
     """Say what some intrinsics do. ``names`` has spaces between them, and may use ``*``.
 
-    A name is that of TVM's ``Op``, with or without its first namespace. ``extern:f`` stands for
-    the function ``f`` as ``call_extern``, ``call_packed`` and ``cuda.func_call`` call it.
+    A name is that of TVM's ``Op``, with or without the namespace ``tir`` or ``tirx``. ``extern:f``
+    stands for ``f`` as ``call_extern``, ``call_packed`` and ``cuda.func_call`` call it.
     """
     _registered.update(dict.fromkeys(map(_spelling, names.split()), intrinsic))
     named.cache_clear()
@@ -85,7 +91,8 @@ def named(op: str) -> Intrinsic | None:
     for find in _families:
         if found := find(op):
             return found
-    spellings = _spelling(op), _spelling(op.split(".", 1)[-1])
+    # A vendor's intrinsic may have the name of one of TVM's, and other arguments.
+    spellings = _spelling(op), _spelling(op.removeprefix("tir.").removeprefix("tirx."))
     for spelling in spellings:
         if spelling in _registered:
             return _registered[spelling]

@@ -10,7 +10,8 @@ from ..syntax.ir import Region
 class Tile(NamedTuple):
     """One call of an operator on tiles."""
 
-    #: TIRx's name for the work: ``copy``, ``fill``, ``gemm``, ``sum``, ``exp``.
+    #: TIRx's name for the work: ``copy``, ``fill``, ``gemm``, ``sum``, ``exp``. Any name that
+    #: starts with ``gemm`` is a product of the first two operands.
     name: str
     results: Sequence[Region]
     #: Regions and scalars. A ``gemm`` has its two factors, and perhaps a tile that it adds.
@@ -25,6 +26,14 @@ class Tile(NamedTuple):
     axes: tuple[int, ...] = ()
     #: False if it does more than its name and these fields say, as a ``gemm`` that scales does.
     is_plain: bool = True
+    #: What a vendor's language calls the operator, where that is not TIRx.
+    title: str = ""
+    #: The other arguments that a card shows, each with its name.
+    settings: Sequence[tuple[str, Any]] = ()
+    #: Why it may not touch exactly the elements of its regions. Empty if it does.
+    doubt: str = ""
+    #: False if we know only its regions. It then makes a total of multiply-adds a lower bound.
+    is_known: bool = True
 
 
 def primitive_name(stmt: Any) -> str:

@@ -81,7 +81,7 @@ def in_full(stmts: Iterable[PlacedStatement]) -> tuple[str, ...]:
 def callee(stmt: Any) -> str:
     """The name of the tile operator, intrinsic or function that a statement calls first."""
     if tile := calls.tile_of(stmt):
-        return _tile_title(tile.name, tile.scope)
+        return tile.title or _tile_title(tile.name, tile.scope)
     if ir.kind(stmt) == "TilePrimitiveCall":
         return _tile_title(primitive_name(stmt), threads.executor(stmt))
     return next(map(ir.callee_name, calls.calls_in(stmt)), "call")
@@ -95,6 +95,8 @@ def _tile_parts(stmt: Any, tile: Tile | None) -> list[Part]:
     """A tile operator as an assignment. TVM writes its result as its first argument."""
     if tile is None:
         return [callee(stmt), "(", *formula.listed(stmt.args), ")"]
+    if tile.title:
+        return _vendor_tile_parts(tile)
     operands = list(tile.operands)
     if operands and ir.kind(stmt) == "TilePrimitiveCall":
         # Its flags and axes are shown too, as they were written.
@@ -102,6 +104,29 @@ def _tile_parts(stmt: Any, tile: Tile | None) -> list[Part]:
     while operands and operands[-1] is None:
         operands.pop()
     return [*formula.listed(tile.results), f" = {callee(stmt)}(", *formula.listed(operands), ")"]
+
+
+def _vendor_tile_parts(tile: Tile) -> list[Part]:
+    """As in ``C += gemm(A[0:64, k], B, transpose_B=True)``. A whole buffer goes by its name."""
+    adds = tile.accumulates and tile.name.startswith(("gemm", "sum", "atomic_add"))
+    earlier = tile.results if tile.accumulates and not adds else ()
+    results, operands = (
+        formula.listed(map(_abridged, each)) for each in (tile.results, (*earlier, *tile.operands))
+    )
+    for name, value in tile.settings:
+        operands += [f", {name}=", (value, LOOSE)]
+    return [*results, " += " if adds else " = ", f"{tile.title}(", *operands, ")"]
+
+
+def _abridged(operand: Any) -> Any:
+    """The buffer of a region that covers all of it. Any other operand as it is."""
+    return operand.buffer if isinstance(operand, ir.Region) and operand.is_whole() else operand
+
+
+def tile_notes(stmt: Any) -> list[str]:
+    """A warning for the card of a tile operator that we do not know. Else nothing."""
+    tile = calls.tile_of(stmt)
+    return [f"we do not know what {tile.title} computes"] if tile and not tile.is_known else []
 
 
 def _statement_parts(placed: PlacedStatement) -> list[Part]:
@@ -193,7 +218,9 @@ def block_family(block: Any) -> str:
 def family(actions: Sequence[Any]) -> str:
     """The colour of a card: ``memory`` for copies, ``extern`` if opaque calls do all the work."""
     tiles = {tile.name for tile in map(calls.tile_of, actions) if tile}
-    if tiles & {"gemm", "gemm_async", "sum", "max", "min"}:
+    if not all(tile.is_known for tile in map(calls.tile_of, actions) if tile):
+        return "extern"
+    if any(name.startswith("gemm") or name in {"sum", "max", "min"} for name in tiles):
         return "reduce"
     if tiles:
         return "memory" if tiles <= {"copy", "copy_async", "permute_layout"} else "compute"

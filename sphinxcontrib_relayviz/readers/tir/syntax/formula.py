@@ -106,6 +106,9 @@ def _best_break(note: str) -> int:
         # A line starts with an operator, or follows a comma or an equals sign.
         word = note[at + 1 :].partition(" ")[0]
         awkwardness = _BREAK_BEFORE.get(word, 8 if note[at - 1] in ",=" else 30)
+        # Between two indices is far better than within one.
+        if depth >= 9 and note[at - 1] != ",":
+            awkwardness += 16
         costs[at] = 8 * depth + awkwardness + WIDTH - at
     return min(costs, key=costs.__getitem__, default=0)
 

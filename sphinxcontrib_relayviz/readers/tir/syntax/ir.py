@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ....private.tvm import ffi
+from ...common.vendor import vendor
 
 #: ``IterVar.iter_type`` of an axis that is reduced over.
 REDUCTION = 2
@@ -58,6 +59,11 @@ class Region(NamedTuple):
     buffer: Any
     starts: tuple[Any, ...]
     extents: tuple[Any, ...]
+
+    def is_whole(self) -> bool:
+        """Whether it is sure to cover its whole buffer."""
+        from_zero = all(integer(each) == 0 for each in self.starts)
+        return from_zero and equal(self.extents, members(self.buffer.shape))
 
 
 def region(given: Any) -> Region:
@@ -283,7 +289,8 @@ def is_thread_launch(stmt: Any) -> bool:
 def is_jump(stmt: Any) -> bool:
     """True for a ``break``, a ``continue`` or a ``return``."""
     if kind(stmt) == "Evaluate" and kind(stmt.value) == "Call":
-        return called(stmt.value) in {"ret", "break_loop", "continue_loop", "thread_return"}
+        jumps = "ret", "break_loop", "continue_loop", "thread_return", *vendor().breaks
+        return called(stmt.value) in jumps
     return kind(stmt) in {"Break", "Continue", "Return"}
 
 

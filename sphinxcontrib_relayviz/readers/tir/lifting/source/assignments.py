@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ....common.vendor import vendor
 from ...memory import calls
 from ...memory.access import statement_access
 from ...memory.buffers import Buffers
@@ -65,6 +66,11 @@ class AssignmentFinder:
     def _children(self, stmt: Any, space: Space) -> list[tuple[Any, Space]]:
         table, inner = self.table, ir.substatements(stmt)
         match ir.kind(stmt):
+            case "SeqStmt" if launch := vendor().launch(stmt):
+                for thread in launch.threads:
+                    axis = new_loop(table, thread.variable, None)
+                    space = space.across(axis, table.term(thread.extent), thread.tag)
+                inner = [launch.body]
             case "For":
                 space = self._loop(stmt, space)
             case "AttrStmt" if ir.is_thread_launch(stmt):
@@ -93,6 +99,8 @@ class AssignmentFinder:
             padded = table.make("Add", extent, table.term(step - 1))
             extent = table.make("FloorDiv", padded, table.term(step))
         axis, thread = new_loop(table, stmt.loop_var, stmt.min, step), stmt.thread_binding
+        if vendor().is_shared_loop(stmt):
+            space = space.for_whole_cta()
         if thread is None:
             return space.within(axis, extent)
         return space.across(axis, extent, str(thread.thread_tag))

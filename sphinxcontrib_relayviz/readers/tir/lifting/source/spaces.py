@@ -63,6 +63,12 @@ class Space(NamedTuple):
         axes = {axis: extent for axis, extent in self.axes.items() if axis not in dropped}
         return self._replace(axes=axes, loops=self.loops and self.loops.without(dropped))
 
+    def for_whole_cta(self) -> Space:
+        """The space of work that a CTA does once, however many of its threads take part."""
+        threads = self.cta_threads
+        guards = tuple(e for e in self.guards if not (e.variables and e.variables <= threads))
+        return self.without(threads)._replace(guards=guards, cta_threads=frozenset())
+
     def where(self, test: Term) -> Space:
         if test.has_load:
             return self._replace(doubt=self.doubt or "a branch that depends on data")

@@ -35,7 +35,7 @@ class TileLoops:
         if len(tile.results) != 1:
             return None
         try:
-            if tile.name in {"gemm", "gemm_async"}:
+            if tile.name.startswith("gemm"):
                 return self._product(tile)
             return self._reduction(tile) if tile.name in _REDUCERS else self._elementwise(tile)
         except _MisfitError:
@@ -56,7 +56,7 @@ class TileLoops:
             value = self.table.operation(op, *args)
         else:
             raise _MisfitError
-        return [Assignment(self.origin, target, value, space, tile.is_plain)]
+        return [Assignment(self.origin, target, value, space, tile.is_plain and not tile.doubt)]
 
     def _reduction(self, tile: Tile) -> list[Assignment]:
         extents = self._extents(tile.operands[0])
@@ -111,8 +111,10 @@ class TileLoops:
             left = element(factors[0], "km" if transposed[0] else "mk")
             right = element(factors[1], "nk" if transposed[1] else "kn")
         except _MisfitError:
-            # Each CTA of a pair holds a half of a factor. The multiply-adds are still known.
-            left, right = (self.table.load(each.buffer, inner) for each in factors)
+            # A factor is sparse, or each CTA of a pair holds a half of it. The multiply-adds are
+            # still known.
+            place = self.table.make("opaque", inner)
+            left, right = (self.table.load(each.buffer, place) for each in factors)
             right, is_exact = self.table.make("opaque", right), False
         value = self.table.make("Add", target, self.table.make("Mul", left, right))
         found = [Assignment(self.origin, target, value, space, is_exact)]
@@ -226,6 +228,6 @@ def _tensorized_product(
 def for_all_threads(space: Space, tile: Tile) -> Space:
     """The space of a tile operator that the launched threads of a CTA carry out together."""
     if tile.scope == "cta":
-        return space.without(space.cta_threads)
+        return space.for_whole_cta()
     together = {"warp": 32, "warpgroup": 128}.get(tile.scope, 1) if space.cta_threads else 1
     return space._replace(share=space.share / together)
