@@ -108,7 +108,7 @@ def _arm_key(flow: Flow, arm: Arm) -> Hashable:
     ends = frozenset(user for user in users if not may_end_apart or user.kind == "residual")
     # So does one whose result stays inside a module: only arms of that module go with it.
     paths = [block.path for block in (*arm, *flow.users[arm[-1]])]
-    module = shared_path(paths) if all(paths) else ()
+    module = shared_path(paths) if flow.users[arm[-1]] and all(paths) else ()
     return tuple((block.symbol, block.result) for block in arm), side_inputs, ends, module
 
 
