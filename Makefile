@@ -18,9 +18,17 @@ NEED_NO_TVM := cache project render review test_options.py test_records.py test_
   $(addprefix views/overview/test_,authored.py first_picture.py stages.py truth.py)
 
 .PHONY: environments docs check test test-oldest test-sphinx-8 test-importers test-tilelang \
-  lint bench clean
+  pictures lint bench clean
 docs: .venv/relay/ready .venv/relax/ready
 	$(BIN)/sphinx-build -W --keep-going -b html -d docs/_build/doctrees docs docs/_build/html
+
+# The README's pictures. A code host shows only files that are committed.
+RENDER := .venv/relax/bin/python -m sphinxcontrib_relayviz render
+pictures: .venv/relax/ready
+	$(RENDER) docs/models/imported/gpt2.json --blocks none -o docs/pictures/gpt2.svg
+	$(RENDER) docs/models/repeated_product.py --passes EliminateCommonSubexpr --step last \
+	  -o docs/pictures/pass.svg
+	$(RENDER) docs/models/accumulator.py --shapes 16x8 -o docs/pictures/layout.svg
 
 check: lint .venv/no-tvm/ready
 	.venv/check/bin/pytest $(PYTEST_ARGS) $(addprefix tests/,$(NEED_NO_TVM))

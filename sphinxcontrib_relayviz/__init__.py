@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .views.registry import register_idiom
 
 __all__ = ["Mismatch", "Tensor", "register_idiom", "register_reader", "setup", "show", "snapshot"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "show": ".display.call",
