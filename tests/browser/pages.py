@@ -155,6 +155,22 @@ def two_functions():
     return Graph("test", tuple(nodes), tuple(functions), entries=(0, 1))
 
 
+def attentions():
+    """One attention with 12 heads, and one with 8 heads of size 12."""
+    builder = Builder()
+    value = builder.add("input", name="x", shape=(1, 5, 96))
+    for heads, size in (12, 8), (8, 12):
+        shape = (1, 5, heads, size)
+        operands = []
+        for name in "qkv":
+            weight = builder.add("weight", name=f"{name}{size}", shape=(96, 96))
+            product = builder.op("relax.matmul", value, weight, shape=(1, 5, 96))
+            operands.append(builder.op("relax.reshape", product, shape=shape))
+        value = builder.op("relax.nn.attention", *operands, shape=shape)
+        value = builder.op("relax.reshape", value, shape=(1, 5, 96))
+    return builder.graph()
+
+
 def single_pages():
     """For the pages that need no theme: each one's series and options, by its name."""
     filler = [a + b for a in "abcdefgh" for b in "abcdefgh"]
@@ -164,6 +180,7 @@ def single_pages():
     return {
         "module": ((Step(narrow), Step(after_helper(fan(5), filler), "Widen")), {"ir": True}),
         "functions": ((Step(two_functions()),), {"detail": "overview"}),
+        "heads": ((Step(attentions()),), {"detail": "overview"}),
         "trace": (trace, {}),
         "instruction": (trace, {"step": "last"}),
     }

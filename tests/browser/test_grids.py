@@ -3,6 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
+from tests.browser.test_zoom import downloaded
 from tests.browser.window import until
 from tests.render.grids.samples import as_file, layout, product
 from tests.sites import Site, directive
@@ -107,3 +108,18 @@ def test_stepping_the_colouring_loop_lights_one_iteration(open_page):
         window.click(window.tool("Next value"))
     assert window.texts(".rv-loop-stepper output") == ["k_0=1"]
     assert lit(window, '[data-buffer="A"]') == [f"{i},{k}" for i in range(4) for k in range(4, 8)]
+
+
+def test_grids_are_zoomed_and_saved_by_the_same_buttons_as_a_graph(open_page):
+    page = open_page("index")
+    grid = page.one(".rv-chart-grid")
+    natural = page.box(grid).width
+    for _ in range(5):
+        page.click(page.tool("Zoom in"))
+    assert page.box(grid).width == pytest.approx(natural * 1.25**5, abs=1)
+    assert page.value("document.documentElement.scrollWidth <= innerWidth")
+    page.click(page.tool("Fit"))
+    assert page.box(grid).width == natural
+    [picture] = downloaded(page, "diagram.svg").findall("{*}svg")
+    cells = picture.findall(".//*[@data-index]")
+    assert len(cells) == len(page.all("[data-index]")) > 0

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from selenium.webdriver import Keys
 
 from tests.browser.window import until
 
@@ -83,7 +84,10 @@ def test_a_missing_file_is_said_so_and_tried_again(visit, site):
         page = visit("long")
         page.click(page.tool("Next step"))
         assert page.one(".rv-count", "could not be loaded")
+        assert "could not be loaded" in page.find("softmax")
     finally:
         shutil.move(hidden, folder)
+    page.press(Keys.ENTER)
+    assert page.one(".rv-current").get_attribute("data-op") == "nn.softmax"
     page.click(page.tool("Next step"))
     assert page.one(".rv-summary", "Use_tanh")

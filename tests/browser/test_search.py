@@ -27,6 +27,8 @@ def test_what_cards_show_is_found_as_people_write_it(visit):
         "1x1000": 1,
         "1x100": 0,
         "STAGE2_unit3_conv1": 1,
+        "stage2.unit3.conv1": 1,
+        "stage2_unit3": 2,
         "a(b[": 0,
     }
     assert page.find("3x3") == "12 found"
@@ -71,3 +73,47 @@ def test_a_card_in_an_open_repeat_stands_for_every_unit(visit):
     assert page.one(".rv-panel select").get_property("value").startswith("5 of 6")
     page.click(page.one(".rv-current"))
     assert "layers.4.mlp.down" in page.one(".rv-details[popover]").text
+
+
+def test_the_next_arrow_stays_under_the_pointer_while_the_page_scrolls(visit):
+    page = visit(size=(1100, 560))
+    page.find("add")
+    arrow, scrolled = page.tool("Next match"), set()
+    point = page.box(arrow).centre
+    for position in range(1, 11):
+        page.click(point)
+        page.one(".rv-count", f"{position} of 12")
+        assert (page.box(arrow).centre, page.sees(arrow)) == (point, True)
+        assert page.sees(page.one(".rv-current"))
+        scrolled.add(page.scrolled)
+    assert len(scrolled) > 1
+
+
+def test_a_match_has_a_path_a_key_goes_to_it_and_escape_closes_what_was_opened(visit):
+    page = visit()
+    page.click(page.opener("stage1"))
+    page.find("stage3.unit2.conv2")
+    page.press(Keys.ENTER)
+    path = page.one(".rv-path", "›").text
+    assert path.startswith("stage3 (2 of 4") and path.endswith("conv2d")
+    page.press(Keys.DOWN)
+    assert page.focus == page.one(".rv-current")
+    page.press(Keys.ESCAPE)
+    assert page.texts(".rv-panel strong") == ["stage1"]
+    assert page.all(".rv-searching") == []
+    assert "stage3" in page.focus.text
+
+
+def test_numbers_are_whole_and_the_words_of_a_blocks_card_are_found(visit):
+    page = visit("layers")
+    assert page.find("layers_4_mlp") == "2 found"
+    # Each layer's two blocks say "4 → 4 → 4", and none has a 44.
+    queries = {"4 → 4 → 4": "12 found", "layers.44": "0 found", "ayers.4": "4 found"}
+    assert {query: page.run(TYPE, page.focus, query) for query in queries} == queries
+
+
+def test_a_number_stays_with_what_it_counts(visit):
+    page = visit("heads")
+    assert page.find("12 heads") == "1 found"
+    assert ["12 heads" in text for text in page.texts(".rv-card.rv-found")] == [True]
+    assert page.run(TYPE, page.focus, "2 heads") == "0 found"

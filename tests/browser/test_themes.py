@@ -1,7 +1,9 @@
 """Text can be read, and stays on its card, under each theme."""
 
 import re
-from functools import cache
+from functools import cache, partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 
@@ -22,12 +24,23 @@ MEASURE = """[...document.querySelectorAll(".rv-board .rv-card text")]
   })"""
 SHADE = """for (const card of document.querySelectorAll(".rv-card"))
   card.setAttribute("class", `rv-card rv-shade-${arguments[0]}`)"""
+ADD_STYLE = """const sheet = document.head.appendChild(document.createElement("style"));
+sheet.textContent = arguments[0];
+return sheet"""
+IMMATERIAL = """extensions.append("sphinx_immaterial")
+html_theme, html_theme_options = "sphinx_immaterial", {}"""
+#: The theme loads in place only the pages that its sitemap lists.
+HAS_SITEMAP = "performance.getEntries().some(({ name }) => name.endsWith('sitemap.xml'))"
 
 
 def luminance(colour):
     channels = [int(each) / 255 for each in re.findall(r"\d+", colour)[:3]]
     linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels]
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+def is_dark(page):
+    return luminance(page.value("getComputedStyle(it).backgroundColor", page.one(".rv-live"))) < 0.2
 
 
 def assert_legible(page, dark):
@@ -64,6 +77,60 @@ def test_diagrams_are_dark_where_the_theme_says_so(visit, element):
     assert_legible(page, dark=False)
     page.run(f"document.{element}.dataset.theme = 'dark'")
     assert_legible(page, dark=True)
+
+
+@pytest.mark.parametrize(
+    ("rules", "dark"),
+    [
+        ("body, div.body { background: oklch(0.2 0.02 250); color: #ddd }", True),
+        ("body, div.body { background: linear-gradient(#111, #223); color: #ddd }", True),
+        ("body { background: #111 } div.body { background: #fff; color: #222 }", False),
+    ],
+    ids=["dark", "gradient", "dark margins"],
+)
+def test_diagrams_follow_the_real_colours_behind_them_both_ways(visit, themed, rules, dark):
+    page = visit(themed("alabaster").folder / "index.html")
+    page.at_rest(page.one("figure"))
+    sheet = page.run(ADD_STYLE, rules)
+    page.at_rest(page.one("figure"))
+    until(lambda: is_dark(page) == dark)
+    assert_legible(page, dark)
+    page.value("it.remove()", sheet)
+    until(lambda: not is_dark(page))
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The address of a folder. Instant navigation does not work on files."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "out/html")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("window", ["chromium"], indirect=True)
+def test_a_diagram_comes_alive_after_instant_navigation_and_turns_dark(window, tmp_path, served):
+    options = {"font": False, "features": ["navigation.instant"], "site_url": served}
+    site = Site(tmp_path, IMMATERIAL.format(options | {"palette": {"scheme": "default"}}))
+    site.write("net.json", saved.dumps((Step(stages()),)))
+    site.page("model", directive(argument="net.json", detail="overview"))
+    site.page("index", ":doc:`Go on <model>`\n")
+    site.clean_build()
+    page = window.visit(f"{served}index.html")
+    until(lambda: page.value(HAS_SITEMAP))
+    page.at_rest(page.one("article"))
+    page.run("window.isSamePage = true")
+    for _ in range(2):  # The second time, our script has run already.
+        page.click(page.one("article a", "Go on"))
+        until(lambda: page.value("getComputedStyle(it).display", page.one(".rv-live")) == "flex")
+        page.click(page.at_rest(page.opener("stage2")))
+        assert "stage2" in page.one(".rv-panel strong").text
+        page.run("document.body.dataset.mdColorScheme = 'slate'")
+        until(lambda: is_dark(page))
+        page.run("document.body.dataset.mdColorScheme = 'default'; history.back()")
+    assert page.value("window.isSamePage")
+    assert page.take_errors() == []
 
 
 @pytest.mark.parametrize("window", ["chromium"], indirect=True)

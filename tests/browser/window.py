@@ -48,7 +48,7 @@ def chromium(downloads):
         "force-prefers-reduced-motion",
         "disable-background-networking",
         "disable-component-update",
-        "host-resolver-rules=MAP * ~NOTFOUND",
+        "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ):
         options.add_argument(f"--{flag}")
     if os.geteuid() == 0:  # Chromium's sandbox refuses root.

@@ -3,8 +3,8 @@
 // itself: it grows, and the page scrolls.
 
 import { extentsIn } from "./contents.js";
-import { attribute, clamp, LINK_TARGETS, make } from "./dom.js";
-import { centreOf, pan, sightOf } from "./screen.js";
+import { all, attribute, clamp, LINK_TARGETS, make } from "./dom.js";
+import { centreOf, liesOver, pan, sightOf } from "./screen.js";
 
 /**
  * @typedef {object} Column
@@ -26,6 +26,9 @@ import { centreOf, pan, sightOf } from "./screen.js";
 const GAP = 8;
 /** What a panel's border and padding add to its picture's width. */
 const PANEL_EDGES = 14;
+/** The height of a panel's title and controls, and of the first row of its picture. */
+const PANEL_HEADING = 150;
+const MARKED = ".rv-added, .rv-removed, .rv-changed, .rv-differs, .rv-frame-added";
 /** The room that a first picture leaves beside it for blocks: what is wanted, and of any use. */
 const [ROOM_WANTED, ROOM_OF_USE] = [460, 260];
 /** The scales at which the smallest text has 10 and 8 pixels. */
@@ -173,6 +176,24 @@ export class Board {
       else if (top + height > sight.bottom && over >= Math.max(ceiling, sight.top)) top = over;
     }
     column.offset = { x: (left - card.left) / this.zoom, y: (top - card.top) / this.zoom };
+  }
+
+  /**
+   * Moves a panel that hides marks of a step to under their picture, if it is then still in sight.
+   * @param {Column} column
+   */
+  uncoverMarks(column) {
+    const { element, opener, offset } = column;
+    if (!opener) return;
+    const parent = this.columnOf(opener.card).element;
+    const [panel, card, picture] = [element, opener.card, parent].map((each) =>
+      each.getBoundingClientRect(),
+    );
+    const sight = sightOf(this.viewport);
+    const hidesMarks = all(parent, MARKED).some((each) => liesOver(element, each));
+    if (!hidesMarks || picture.bottom - card.top > sight.bottom - sight.top - PANEL_HEADING) return;
+    offset.y += (picture.bottom + GAP - panel.top) / this.zoom;
+    this.arrange();
   }
 
   /**

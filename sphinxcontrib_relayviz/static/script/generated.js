@@ -3,6 +3,7 @@
 import { carrier, lastSheetOf } from "./carry.js";
 import { all, attribute, make, menu, one } from "./dom.js";
 import { Listing } from "./listing.js";
+import { bringIntoSight } from "./screen.js";
 
 /** @import { Address } from "./carry.js" */
 /** @import { Choices } from "./place.js" */
@@ -82,6 +83,8 @@ export class GeneratedCode {
   }
 
   focus() {
-    this.listings[this.menu.selectedIndex]?.pre.focus({ preventScroll: true });
+    const { element, pre } = this.listings[this.menu.selectedIndex];
+    pre.focus({ preventScroll: true });
+    bringIntoSight(element, element.closest(".rv-sheet") ?? element);
   }
 }

@@ -2,7 +2,7 @@
 
 import { all, targetOf } from "./dom.js";
 import { trace } from "./pointer.js";
-import { bringIntoSight, centreOf, pan } from "./screen.js";
+import { bringIntoSight, centreOf, liesOver, pan } from "./screen.js";
 
 /** @import { Board, Column } from "./board.js" */
 /** @import { Sheet } from "./sheet.js" */
@@ -56,13 +56,6 @@ const neighbour = ({ svg, extents }, from, key) => {
     Math.abs(there[along] - here[along]) + Math.abs(there[across] - here[across]) / 2;
   const ahead = cards.filter((there) => (there[along] - here[along]) * way[along] > 8);
   return ahead.sort((a, b) => distance(a) - distance(b))[0]?.card;
-};
-
-/** @type {(panel: Element, card: Element) => boolean} */
-const liesOver = (panel, card) => {
-  const { left, right, top, bottom } = panel.getBoundingClientRect();
-  const { x, y } = centreOf(card);
-  return left < x && x < right && top < y && y < bottom;
 };
 
 /** @type {(sheet: Sheet, board: Board) => void} */

@@ -146,7 +146,6 @@ export const restoreChoices = (sheet, cards, carry) => {
     const extent = column.extents[turn.index];
     if (isRemoved(extent) && !mark.isRemoved) {
       // Nothing replaced it, and what it held would only cover the result.
-      extent.card.classList.add("rv-lit");
       return extent.card;
     }
     if (extent.opens === undefined) {
@@ -155,6 +154,7 @@ export const restoreChoices = (sheet, cards, carry) => {
     }
     const loops = sheet.viewer.wantsLoops ?? (mark.turn?.loops || undefined);
     column = sheet.open(column, { ...turn, loops });
+    sheet.board.uncoverMarks(column);
   }
   return column.opener?.card;
 };

@@ -88,3 +88,10 @@ export function centreOf(element) {
   const { left, top, width, height } = element.getBoundingClientRect();
   return { x: left + width / 2, y: top + height / 2 };
 }
+
+/** @type {(panel: Element, card: Element) => boolean} Whether it hides the card's middle. */
+export const liesOver = (panel, card) => {
+  const { left, right, top, bottom } = panel.getBoundingClientRect();
+  const { x, y } = centreOf(card);
+  return left < x && x < right && top < y && y < bottom;
+};

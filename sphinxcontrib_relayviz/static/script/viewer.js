@@ -268,6 +268,7 @@ export class Viewer {
       pan(element, 0, element.getBoundingClientRect().top - top);
     }
     const card = restoreChoices(sheet, choices.cards, carrier(store, choices.address, address));
+    card?.classList.add("rv-lit");
     // Open blocks have pushed the text down.
     if (sight?.textTop !== undefined) restore();
     this.choicesShown = JSON.stringify(chosenIn(sheet));
@@ -286,7 +287,6 @@ export class Viewer {
     }
     this.goTo(this.steps.length - 1);
     this.sheet.code?.focus();
-    bringIntoSight(this.element, this.sheet.element);
   }
 
   /** @param {string} kernel The steps before the generated code now open on its card. */

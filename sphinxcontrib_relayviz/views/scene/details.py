@@ -111,7 +111,9 @@ def _runs(scene_set: SceneSet) -> Iterator[tuple[int, int, Card | Frame | None]]
             at, size, times, opens, function = part.extent
             is_block = function is None and (opens is not None or size * times > 1)
             if is_block or part.title != title_of(scene_set.vertices[base + at].node):
-                yield base + at, size * times, part
+                twins = part.twins if isinstance(part, Card) else ()
+                for start, length in ((at, size * times), *twins):
+                    yield base + start, length, part
             starts = range(base + at, base + at + size * times, size)
             yield from ((start, size, None) for start in starts if times > 1)
             if opens is not None:

@@ -121,6 +121,9 @@ def case_generated_code_comes_kernel_by_kernel():
     assert [each.name for each in code.generated] == ["matmul", "relu"]
     assert all(f"void {each.name}_kernel" in each.text for each in code.generated)
     assert "fallback rule" in code.generated[0].text.split("\n")[0]
+    # The product's result is the activation's operand, and as large as its result.
+    matmul, relu = (each.buffer_sizes for each in code.generated)
+    assert len(matmul) == 3 and relu == (matmul[-1],) * 2
 
 
 def case_cuda_kernels_share_their_preamble():

@@ -36,6 +36,18 @@ def through(*names):
     return relay.Function([X], value)
 
 
+def test_a_card_has_the_line_that_declares_its_weight_and_the_output_that_of_the_result():
+    data, weight = relay.var("data", shape=(1, 4)), relay.var("weight", shape=(4, 4))
+    text = text_of(relay.exp(relay.nn.dense(data, weight)))
+    starts = [line.split(":")[0].split("(")[0] for line in text.text.split("\n")]
+    assert [starts[first - 1 : last] for first, last in text.lines] == [
+        ["free_var %data"],
+        ["free_var %weight", "%0 = nn.dense"],
+        ["exp"],
+        ["exp"],
+    ]
+
+
 def test_renumbering_marks_nothing():
     rest = ["exp", "tanh"] * 20
     text = text_of(through("exp", "tanh", "log", *rest), compare=through("exp", "tanh", *rest))

@@ -159,6 +159,10 @@ def _spans(rows: Sequence[_Row], vertices: Iterable[Vertex]) -> list[range]:
             # The line that a changed card had stands just above the one that it has.
             above = by_old.get(vertex.was.node.lines[0])
             ends += [above] if above == ends[0] - 1 else []
+        weights = {places.get(node.lines[0]) for _, node in vertex.folded() if node.lines}
+        # Relay declares a free weight just above its first use. A signature is no card's own.
+        while ends and (row := min(ends) - 1) in weights and rows[row].text.startswith("free_var"):
+            ends.append(row)
         spans.append(range(min(ends), max(ends) + 1) if ends else range(0))
     return spans
 
