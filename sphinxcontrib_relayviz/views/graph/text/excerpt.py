@@ -76,7 +76,7 @@ def program_text(
         if rows[at].function in new.functions:
             starts.setdefault(rows[at].function, number)
     entry = next((name for name in starts if name in roots), "")
-    return ProgramText(language, text, signs, lines, note, list(starts.items()), entry)
+    return ProgramText(language, text, signs, lines, note, tuple(starts.items()), entry)
 
 
 class Print:

@@ -77,6 +77,6 @@ def trimmed_program(
     ]
     part = slice(kept.start, kept.stop)
     text = dedent("\n".join(lines[part]))
-    starts = [(name, line - kept.start) for name, line in program.functions if line - 1 in kept]
+    starts = tuple((name, at - kept.start) for name, at in program.functions if at - 1 in kept)
     trimmed = program._replace(text=text, signs=program.signs[part], lines=spans, functions=starts)
     return trimmed, unmatched
