@@ -9,12 +9,12 @@ INSTALL := -m pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
 TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
-NEED_NO_TVM := cache project render review test_options.py test_records.py test_saved.py \
+NEED_NO_TVM := cache project render review test_conflicts.py test_options.py test_records.py test_saved.py \
   $(addprefix links/,lint scan site rewrite/test_markdown.py rewrite/test_rst.py) \
   $(addprefix private/test_,docutils.py sphinx.py) \
   $(addprefix runner/test_,cpus.py direct.py states.py) \
   $(addprefix operators/test_,matching.py table.py) \
-  $(addprefix views/costs/test_,formulas.py operators.py pictures.py) \
+  $(addprefix views/costs/test_,formulas.py metrics.py operators.py pictures.py) views/timeline \
   $(addprefix views/overview/test_,authored.py first_picture.py stages.py truth.py)
 
 .PHONY: environments docs check test test-oldest test-sphinx-8 test-importers test-tilelang \

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from .errors import Diagnostic
-from .options import GRID_VIEWS, VIEW_OPTIONS
+from .options import GRAPH_VIEWS, GRID_VIEWS, VIEW_OPTIONS
 
 #: Options that act on a graph's cards, and on a grid's cells.
 _FOR_CARDS = ("detail", "direction", "attrs", "highlight", "group", "open", "match", "metrics")
@@ -14,10 +14,11 @@ _UNUSED_BY_VIEW: dict[str, tuple[str, ...]] = {
     "text": (*_FOR_CARDS, *_FOR_CELLS, "costs", "color-by", "width", "scale", "align"),
     "table": (*_FOR_CELLS, "direction", "attrs", "highlight", "color-by"),
     **dict.fromkeys(GRID_VIEWS, (*_FOR_CARDS, "focus", "costs")),
-    **dict.fromkeys(("dataflow", "calls", "schedule", "itervars"), _FOR_CELLS),
+    **dict.fromkeys(GRAPH_VIEWS, (*_FOR_CELLS, "metrics")),
+    **dict.fromkeys(("dataflow", "memory"), _FOR_CELLS),
 }
 #: Besides the view options, those that only have an effect on a diagram.
-_FOR_A_DIAGRAM = ("passes", "compare", "match", "inner-passes", "codegen", "caption")
+_FOR_A_DIAGRAM = ("passes", "compare", "match", "metrics", "inner-passes", "codegen", "caption")
 _EITHER_OR = (("start-at", "start-after"), ("end-at", "end-before"))
 #: With no diagram, these act on what the block printed.
 _FOR_OUTPUT = ("caption", *_EITHER_OR[0], *_EITHER_OR[1])

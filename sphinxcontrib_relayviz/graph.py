@@ -214,6 +214,8 @@ class Graph:
     notes: tuple[str, ...] = ()
     #: For each pattern of the option ``match``, by its name, the ids of the nodes of each match.
     matches: Mapping[str, tuple[tuple[int, ...], ...]] = field(default_factory=dict)
+    #: The option ``metrics``: for each metric by its name, a number for each name or selector.
+    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,8 @@ from .shapes import parse_shapes, parse_values
 MODEL_SUFFIXES = (".py", ".relay", ".onnx", ".pt2", ".json")
 #: What ``color-by`` takes where the picture is of cards.
 CARD_COLOURINGS = ("family", "macs", "params", "bytes")
+#: The views that draw cards and edges.
+GRAPH_VIEWS = ("dataflow", "calls", "schedule", "itervars")
 #: The views that draw elements as grids, for which a program's indexing is read too.
 GRID_VIEWS = ("layout", "access")
 
@@ -159,10 +161,11 @@ class ViewOptions:
     )
     view: str = _view(
         "auto",
-        _choice("auto", "dataflow", "calls", "schedule", "itervars", "table", "text", *GRID_VIEWS),
+        _choice("auto", *GRAPH_VIEWS, "table", "memory", "text", *GRID_VIEWS),
         "auto (default): the dataflow, and a schedule's loops beside it; dataflow; calls: the "
         "module's functions; schedule, itervars: for TE and TIR; table: the blocks and their "
-        "costs; text: the program's text or its generated code, with no picture; "
+        "costs; memory: how long each tensor lives; "
+        "text: the program's text or its generated code, with no picture; "
         "layout: where each element lies; access: which thread or iteration touches it",
     )
     direction: str = _view("TB", _choice("TB", "BT", "LR", "RL"), "TB (default), BT, LR or RL")
@@ -188,8 +191,8 @@ class ViewOptions:
     color_by: str = _view(
         "family",
         _colouring,
-        "family (default), or shade by share of macs, params or bytes; for a grid, axes or loops, "
-        "such as laneid, bank or threadIdx.x",
+        "family (default), or shade by share of macs, params, bytes or a metric; for a grid, axes "
+        "or loops, such as laneid, bank or threadIdx.x",
     )
     ir: bool = _view(False, _flag, "show TVM's own text of the program with the picture")
     step: str = _view(
@@ -230,6 +233,7 @@ READ_OPTIONS = {
     "compare": Option(_code, _CODE, "the earlier value to compare with", "EXPR"),
     "passes": Option(_code, _CODE, "passes to apply one by one, with commas", "LIST"),
     "match": Option(_code, _CODE, "a dataflow pattern to frame, or a dict of them", "EXPR"),
+    "metrics": Option(_code, _CODE, "your own numbers: {metric: {name: number}}", "EXPR"),
     "inner-passes": Option(_flag, _EVERYONE, "make a step of each pass that a pipeline runs"),
     "codegen": Option(_code, _EVERYONE, "end with the source generated for a TVM target", "TARGET"),
     "output": Option(_flag, _CODE, "first print what the code printed"),
@@ -285,7 +289,7 @@ def _unknown(name: str, known: list[str], taker: str) -> str:
         return (
             f"{keyword(name)} is an option of the relay-graph directive only: show() runs no code"
         )
-    known = [*sorted(map(keyword, known)), "params", "passes", "compare", "match"]
+    known = [*sorted(map(keyword, known)), "params", "passes", "compare", "match", "metrics"]
     close = get_close_matches(keyword(name), known, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}."
     return f"show() has no option {keyword(name)!r}. {hint}"

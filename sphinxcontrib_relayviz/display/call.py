@@ -9,6 +9,7 @@ from ..errors import OptionError, RelayvizError
 from ..graph import Graph
 from ..options import read_options
 from ..readers import ImportSettings, imported
+from ..readers.common.metrics import checked_metrics
 from ..readers.common.objects import class_name
 from ..readers.series import (
     LabelledPass,
@@ -32,13 +33,15 @@ def show(
     passes: Any = None,
     compare: Any = None,
     match: Any = None,
+    metrics: Any = None,
     **options: Any,
 ) -> None:
     """Draw a TVM program as it is now: in a gallery's page, in a notebook, or else as text.
 
     ``value`` is anything that ``relay-graph`` draws, and ``params`` names its weights. ``passes``
     are applied one by one to a copy; ``compare`` is an earlier value to mark the changes from;
-    ``match`` is a dataflow pattern, or a dict of them by name, whose matches are framed.
+    ``match`` is a dataflow pattern, or a dict of them by name, whose matches are framed;
+    ``metrics`` has your own numbers for the cards, such as ``{"time (µs)": {"matmul": 12.5}}``.
     The other options are the directive's, with ``_`` for ``-``, and ``class_`` for ``class``.
 
     Raises RelayvizError for a value or an option that it cannot use.
@@ -55,6 +58,7 @@ def show(
         steps = _passes(passes, namespace, value)
         value = starting_point(value, steps, namespace)
         reading["match"] = None if match is None else named_patterns(match)
+        reading["metrics"] = None if metrics is None else checked_metrics(metrics)
         series = read_series(value, passes=steps, compare=compare, params=params, **reading)
         remarks = _deliver(Figure(series, parsed))
         # The remedies name an interpreter, and show() runs in its caller's.

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import RelayvizError
@@ -64,6 +65,7 @@ def read_series(
     codegen: str = "",
     indexing: bool = False,
     match: Mapping[str, Any] | None = None,
+    metrics: Mapping[str, Mapping[str, float]] | None = None,
     pass_results: PassResults | None = None,
 ) -> Series:
     """One step; with ``compare``, that value and then this; with ``passes``, one more for each.
@@ -72,8 +74,9 @@ def read_series(
     that one of them runs is a step. ``ir`` adds TVM's text to each graph, and ``codegen``, a
     target, adds a last step with the generated source, unless this TVM was built without it.
     ``indexing`` adds the layouts and accesses of each step's kernels. ``match`` comes from
-    `named_patterns`, and adds where each step matches those. A later call for the same value and
-    passes runs none of them again, if both are given the same ``pass_results``.
+    `named_patterns`, and adds where each step matches those. ``metrics`` comes from
+    `checked_metrics`. A later call for the same value and passes runs none of them again, if both
+    are given the same ``pass_results``.
     """
     if passes and compare is not None:
         raise RelayvizError("give either passes or compare, not both")
@@ -97,10 +100,18 @@ def read_series(
             forget_kernels()
         if len(steps) > 1:
             steps = share_weights(steps)
+        if metrics:
+            # They were measured on the value itself, and not on what it is compared with.
+            first = int(compare is not None)
+            steps = (*steps[:first], *(_with_metrics(step, metrics) for step in steps[first:]))
         if target is None:
             return steps
         refuse_unimported(steps[-1].graph, "codegen")
         return (*steps, Step(steps[-1].graph, codegen, True, generate(program, target)))
+
+
+def _with_metrics(step: Step, metrics: Mapping[str, Mapping[str, float]]) -> Step:
+    return replace(step, graph=replace(step.graph, metrics=metrics))
 
 
 def _read(program: Any, weights: frozenset[str], reading: _Reading) -> Graph:

@@ -153,8 +153,9 @@ class Note:
     """A sentence or two."""
 
     text: str
-    #: A ``summary`` goes with the tab's heading, and is kept where its pictures are left out.
-    role: Literal["summary", "totals", "remark"] = "remark"
+    #: A ``summary`` goes with the tab's heading, and is kept where its pictures are left out. So is
+    #: an ``item``, which makes a list with those next to it.
+    role: Literal["summary", "item", "totals", "remark"] = "remark"
     kind: Literal["note"] = "note"
 
 

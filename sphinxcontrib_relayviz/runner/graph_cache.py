@@ -19,7 +19,16 @@ from .jobs import Job, Miss, Snippet, Success
 from .local_inputs import LocalInputs
 
 KIND = "graphs"
-_LATER_OPTIONS = ("shapes", "ir", "inner_passes", "codegen", "indexing", "output", "match")
+_LATER_OPTIONS = (
+    "shapes",
+    "ir",
+    "inner_passes",
+    "codegen",
+    "indexing",
+    "output",
+    "match",
+    "metrics",
+)
 #: These differ from host to host when the project is the same.
 _SECTIONS_OF_HOST = ("times", "carried")
 #: Making this many random weights takes about as long as one character of a saved graph.

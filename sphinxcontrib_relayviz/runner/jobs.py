@@ -20,6 +20,7 @@ class Snippet:
     compare: str = ""
     passes: str = ""
     match: str = ""
+    metrics: str = ""
     #: The values of the options of the same names.
     shapes: str = ""
     ir: bool = False
@@ -43,7 +44,17 @@ class Snippet:
 
 
 #: The fields of a snippet that change neither what its code does nor what its passes give.
-_READ_AFTER_THE_RUN = ("ir", "codegen", "indexing", "match", "output", "draw", "timeout", "whole")
+_READ_AFTER_THE_RUN = (
+    "ir",
+    "codegen",
+    "indexing",
+    "match",
+    "metrics",
+    "output",
+    "draw",
+    "timeout",
+    "whole",
+)
 
 
 @dataclass(frozen=True)

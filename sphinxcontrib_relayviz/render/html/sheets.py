@@ -73,11 +73,12 @@ class Sheet:
 
     def _in_page_order(self) -> list[Part]:
         """A graph may be taller than the window, so its legend goes above it."""
-        parts = [part for part in self.tab.parts if part not in self._summary_notes()]
+        in_heading = [*self._notes("summary"), *self._notes("item")]
+        parts = [part for part in self.tab.parts if part not in in_heading]
         return sorted(parts, key=lambda part: not isinstance(part, Legend)) if self.graph else parts
 
-    def _summary_notes(self) -> list[Note]:
-        return [note for note in self.tab.parts_of(Note) if note.role == "summary"]
+    def _notes(self, role: str) -> list[Note]:
+        return [note for note in self.tab.parts_of(Note) if note.role == role]
 
     def _heading(self) -> Iterator[str]:
         summary, marks = self.tab.summary, self.tab.marks
@@ -88,9 +89,11 @@ class Sheet:
             for mark, sign in MARK_SIGNS.items()
             if marks.get(mark)
         ]
-        parts += [f"<span>{escape(note.text)}</span>" for note in self._summary_notes()]
+        parts += [f"<span>{escape(note.text)}</span>" for note in self._notes("summary")]
         if parts:
             yield f'<p class="rv-summary">{" ".join(parts)}</p>'
+        if items := "".join(f"<li>{escape(note.text)}</li>" for note in self._notes("item")):
+            yield f'<ul class="rv-items">{items}</ul>'
 
 
 def sheets_of(drawing: Drawing, width: str, scale: int) -> list[Sheet]:

@@ -97,7 +97,9 @@ def _top(tab: Tab, shown: bool) -> Iterator[TopPart]:
     """Where a tab's pictures are not ``shown``, only what sums up its step is."""
     for part in tab.parts:
         if isinstance(part, Note):
-            if shown or part.role == "summary":
+            if part.role == "item":
+                yield replace(part, text=f"• {printable(part.text)}")
+            elif shown or part.role == "summary":
                 yield replace(part, text=printable(part.text))
         elif shown and isinstance(part, GraphPictures):
             yield part.pictures[0]

@@ -1,6 +1,6 @@
-"""What costs add to one tab: lines and shades on its cards, its details, totals and table."""
+"""What costs and metrics add to one tab: to its cards, its details, its totals and its table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from ...cache.keys import key_of
@@ -8,15 +8,22 @@ from ...errors import Diagnostic
 from ...graph import Graph
 from ...shapes import parse_shapes
 from ...views.costs import wording
-from ...views.costs.cards import CardCosts, legend
+from ...views.costs.cards import COST_NOUNS, CardCosts
+from ...views.costs.details import CostDetails
+from ...views.costs.metric_cards import with_metrics
+from ...views.costs.metrics import Metric, rounded
 from ...views.costs.program import ProgramCosts
+from ...views.costs.shades import legend
 from ...views.costs.shapes import faults_in, symbol_values
 from ...views.costs.table import COLUMNS, block_rows, shares_note
-from ...views.graph.model import Vertex, ViewGraph
+from ...views.graph.model import ViewGraph
 from ...views.graph.steps import ViewTab
 from ...views.graph.tabs import Subject
+from ...views.scene.details import Facts
 from ...views.scene.model import SceneSet
+from ...views.timeline.rows import MOST_CALLS_NAMED, timeline_view
 from ..parts import Legend, Note, Part, Table
+from ..timeline.chart import timeline_parts
 
 
 class TabCosts:
@@ -25,14 +32,17 @@ class TabCosts:
         self._shapes = parse_shapes(tab.options.shapes)
         #: Loops and calls have totals, but their cards are no operators.
         self._has_operators = tab.subject.view == "dataflow" and tab.view_graph.form == "dataflow"
-        #: By the `id` of a cost. The program keeps its costs, and gives equal layers the same one.
-        self._facts: dict[int, list[tuple[str, str]]] = {}
 
     @cached_property
     def _program(self) -> ProgramCosts:
         tab = self._tab
         is_whole = self._has_operators and not tab.focused and self._options.detail != "full"
         return self._costs_of(tab.module, tab.view_graph if is_whole else None)
+
+    @cached_property
+    def _earlier(self) -> ProgramCosts | None:
+        module = self._tab.earlier_module
+        return self._costs_of(module, None) if module else None
 
     def _costs_of(self, module: Graph, view_graph: ViewGraph | None) -> ProgramCosts:
         roots = self._roots(module)
@@ -43,25 +53,28 @@ class TabCosts:
         return Subject("", "dataflow", self._tab.subject.function).roots(module)
 
     @cached_property
-    def _own_vertices(self) -> set[Vertex]:
-        return set(self._tab.view_graph.vertices if self._has_operators else ())
+    def _metrics(self) -> list[Metric]:
+        tab = self._tab
+        if not self._has_operators or not tab.module.metrics:
+            return []
+        return [Metric(*each, tab.uncropped) for each in tab.module.metrics.items()]
 
     def annotated(self, scene_set: SceneSet) -> SceneSet:
         """The scenes with costs on their cards. Do this before layout: a line enlarges a card."""
         options = self._options
         lines = options.costs and options.view != "table"
-        if not self._has_operators or not (lines or options.color_by != "family"):
-            return scene_set
-        return CardCosts(scene_set, self._program).annotated(lines, options.color_by)
+        if self._has_operators and (lines or options.color_by in COST_NOUNS):
+            scene_set = CardCosts(scene_set, self._program).annotated(lines, options.color_by)
+        if self._metrics and options.view != "table":
+            scene_set = with_metrics(scene_set, self._metrics, options.color_by)
+        return scene_set
 
-    def facts(self, vertices: Sequence[Vertex]) -> Iterable[tuple[str, str]]:
-        """The rows that the details of these vertices' card have."""
-        if not vertices or vertices[0] not in self._own_vertices:
-            return ()
-        cost = self._program.of(vertices)
-        if (facts := self._facts.get(id(cost))) is None:
-            facts = self._facts[id(cost)] = list(wording.facts(cost, self._program.whole))
-        return facts
+    def facts(self, scene_set: SceneSet) -> Facts:
+        """Gives the rows that the details of a card of these scenes have."""
+        if not self._has_operators:
+            return lambda vertices: ()
+        own = self._tab.view_graph.vertices
+        return CostDetails(scene_set, own, self._program, self._metrics).facts
 
     def order(self, scene_set: SceneSet) -> str:
         """As ``GraphPictures.order``."""
@@ -75,28 +88,50 @@ class TabCosts:
         return self._program.whole.params.number, self._program.whole.macs.number
 
     def above(self) -> list[Part]:
-        """A sentence on what the step moved, if it moved anything."""
-        if not self._options.costs or not self._tab.earlier_module:
+        """A list of the costs that the step moved."""
+        if not (self._options.costs or self._options.view == "memory") or not self._earlier:
             return []
-        before, now = self._costs_of(self._tab.earlier_module, None), self._program
+        before, now = self._earlier, self._program
         moved = wording.moved((before.whole, before.memory), (now.whole, now.memory))
-        return [Note(moved, "summary")] if moved else []
+        return [Note(each, "item") for each in moved] or [Note("No cost moved", "summary")]
 
     def below(self) -> list[Part]:
         """The legend and the totals that go with a picture."""
         parts: list[Part] = []
-        if self._options.color_by != "family" and self._has_operators:
-            parts.append(Legend(tuple(legend(self._program.whole, self._options.color_by))))
-        if totals := self._totals():
+        noun = self._options.color_by
+        if noun in COST_NOUNS:
+            noun = COST_NOUNS[noun] + wording.assumed_sizes(getattr(self._program.whole, noun))
+        if noun != "family" and self._has_operators:
+            parts.append(Legend(tuple(legend(noun))))
+        sums = ((metric.name, metric.whole) for metric in self._metrics)
+        measured = (f"{name}: {rounded(sum)} in all." for name, sum in sums if sum is not None)
+        if totals := " ".join((self._totals(), *measured)).strip():
             parts.append(Note(totals, "totals"))
         return parts
 
     def table(self, scene_set: SceneSet) -> list[Part]:
         """``view: table``, with its totals."""
         cards = CardCosts(scene_set, self._program)
-        table = Table(COLUMNS, tuple(block_rows(cards)), 2, self.order(scene_set))
+        columns = (*COLUMNS, *(metric.name for metric in self._metrics))
+        table = Table(columns, tuple(block_rows(cards, self._metrics)), 2, self.order(scene_set))
         totals = f"{self._totals()} {shares_note(cards)}".strip()
         return [table, Note(totals, "totals")] if totals else [table]
+
+    def needs_blocks(self) -> bool:
+        """Whether it is a timeline that must go by the overview's blocks."""
+        if self._options.view != "memory" or not (memory := self._program.memory):
+            return False
+        detail, calls = self._options.detail, len(memory.timeline.calls)
+        return detail == "overview" or (detail == "auto" and calls > MOST_CALLS_NAMED)
+
+    def timeline(self, scene_set: SceneSet) -> list[Part]:
+        """``view: memory``, with its totals. Its bars lead to the cards of these scenes."""
+        if not (memory := self._program.memory):
+            return [Note("It is no function of tensors, so it has no timeline.", "summary")]
+        earlier = self._earlier and self._earlier.memory
+        view = timeline_view(self._tab.module, memory, earlier, scene_set, self.needs_blocks())
+        totals = wording.memory_totals(memory)
+        return [*timeline_parts(view), *([Note(totals, "totals")] if totals else [])]
 
     def _totals(self) -> str:
         if not self._options.costs:
@@ -104,10 +139,10 @@ class TabCosts:
         return wording.totals(self._program.whole, self._program.memory)
 
     def unmatched(self) -> dict[str, Diagnostic]:
-        """A warning for each name in ``shapes`` that does not fit this tab's program."""
+        """A warning for each name in ``shapes`` or ``metrics`` that does not fit this program."""
         module = self._tab.module
         faults = faults_in(module, self._roots(module), self._shapes) if self._shapes else ()
         return {
             f"shapes {name}": Diagnostic("option", f"shapes {name!r} {words}", option="shapes")
             for name, words in faults
-        }
+        } | {key: each for metric in self._metrics for key, each in metric.unmatched.items()}

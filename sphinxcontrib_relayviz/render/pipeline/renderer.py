@@ -42,12 +42,8 @@ def draw(
     if view := own_view(series, options):
         drawing = draw_own_view(view, series, options, is_interactive=target == "html")
     else:
-        if options.color_by not in CARD_COLOURINGS:
-            known = ", ".join(CARD_COLOURINGS)
-            remedy = "Axes and loops colour the views layout and access."
-            raise OptionError(
-                f"color-by {options.color_by!r} is not one of {known}", "color-by", remedy
-            )
+        _check_colouring(series, options.color_by)
+        _check_timeline(series, options)
         tints = backend_tints({f.backend for step in series for f in step.graph.functions})
         placer = Placer(engine, store, options.direction, tints)
         renderer = TabRenderer(options, target, placer, style)
@@ -61,6 +57,22 @@ def draw(
         warnings=list(dict.fromkeys(warnings)),
         has_generated_code=any(step.generated for step in series),
     )
+
+
+def _check_colouring(series: Series, color_by: str) -> None:
+    known = dict.fromkeys((*CARD_COLOURINGS, *(m for step in series for m in step.graph.metrics)))
+    if color_by not in known:
+        remedy = "Axes and loops colour the views layout and access."
+        message = f"color-by {color_by!r} is not one of {', '.join(known)}"
+        raise OptionError(message, "color-by", remedy)
+
+
+def _check_timeline(series: Series, options: ViewOptions) -> None:
+    functions = (each for step in series for each in step.graph.functions)
+    has_tensors = series[0].graph.ir not in ("te", "layout", "pattern")
+    if options.view == "memory" and not (has_tensors and any(f.kind != "tir" for f in functions)):
+        message = "the view 'memory' needs a Relay or Relax function, and this value has none."
+        raise OptionError(message, "view")
 
 
 def _lacking_text(series: Series, options: ViewOptions, drawing: Drawing) -> Iterator[Diagnostic]:

@@ -58,18 +58,20 @@ class TabRenderer:
 
     def draw(self, tab: ViewTab, anchors: Mapping[str, Vertex]) -> DrawnTab:
         placer, is_html = self._placer, self._target == "html"
+        costs = TabCosts(tab)
         chooser = Chooser(
-            self._options,
+            replace(self._options, detail="overview") if costs.needs_blocks() else self._options,
             None if self._target == "text" else placer,
             self._style if self._callback else None,
         )
-        costs = TabCosts(tab)
         scene_set, note = chooser.choose(tab.view_graph, costs.annotated)
         parts = costs.above()
-        if self._options.view == "table":
-            scenes: Sequence[Scene] = ()
-            parts += costs.table(scene_set)
-        else:
+        view = self._options.view
+        scenes: Sequence[Scene] = ()
+        if view in ("table", "memory"):
+            parts += costs.table(scene_set) if view == "table" else costs.timeline(scene_set)
+        # In a page a timeline's bars lead to their cards, so the graph stands under it.
+        if view != "table" and (view != "memory" or is_html):
             graph, scene_set = self._pictures(tab, scene_set, anchors, chooser, costs)
             scenes = scene_set.scenes
             parts += [graph, *costs.below()]
@@ -113,7 +115,7 @@ class TabRenderer:
         details = ""
         if is_html:
             kernels = kernels_by_vertex(tab.view_graph, tab.generated)
-            details = compact(table(scene_set, costs.facts, kernels))
+            details = compact(table(scene_set, costs.facts(scene_set), kernels))
         graph = GraphPictures(_paired(pictures, loops), details, (), order, *costs.exact_totals())
         return graph, scene_set
 

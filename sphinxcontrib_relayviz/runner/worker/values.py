@@ -10,6 +10,7 @@ from ...collector import collecting_seldom
 from ...errors import RelayvizError
 from ...graph import Series
 from ...limits import refuse_if_huge
+from ...readers.common.metrics import checked_metrics
 from ...readers.common.modules import graph_ir
 from ...readers.files.tvmscript_faults import faults_of
 from ...readers.files.tvmscript_stand_ins import OmittedMetadata
@@ -93,6 +94,7 @@ class Subject:
                 codegen=snippet.codegen,
                 indexing=snippet.indexing,
                 match=_patterns(snippet.match, namespace),
+                metrics=_metrics(snippet.metrics, namespace),
                 pass_results=self._pass_results,
             )
             if faults := faults_of(value, namespace):
@@ -106,6 +108,13 @@ def _patterns(expression: str, namespace: dict[str, Any]) -> Mapping[str, Any]:
     with _blaming("match"):
         value = eval(compile(expression.strip(), "<match>", "eval"), namespace)
     return named_patterns(value, expression.strip())
+
+
+def _metrics(expression: str, namespace: dict[str, Any]) -> Mapping[str, Mapping[str, float]]:
+    if not expression:
+        return {}
+    with _blaming("metrics"):
+        return checked_metrics(eval(compile(expression.strip(), "<metrics>", "eval"), namespace))
 
 
 def _with_notes(series: Series, notes: tuple[str, ...], at: int) -> Series:

@@ -1,5 +1,6 @@
 """The kernels that a function runs, and the tensors that it keeps between them."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -16,6 +17,34 @@ Held: TypeAlias = "int | tuple[Held, ...] | None"
 _ONE = exactly(1)
 
 
+class Lifetime(NamedTuple):
+    """One tensor, from the call that makes it to the last that needs it."""
+
+    size: Amount
+    #: The positions of those two calls among ``Timeline.calls``.
+    first: int
+    last: int
+    #: The node that makes it or, for an empty buffer, that first writes into it.
+    node: int
+    #: The node that allocates the storage in which it is placed, and how many bytes into that.
+    storage: int | None = None
+    offset: Size = 0
+
+
+class Timeline(NamedTuple):
+    """The tensors of one function over time."""
+
+    #: The nodes that run, in program order, without those that only manage memory.
+    calls: list[int]
+    tensors: list[Lifetime]
+    #: The bytes that are live during each call, with those inside a function that it calls.
+    live: list[Size]
+    #: The position of the call at which the peak lies.
+    peak_at: int
+    #: The bytes of each storage, by the node that allocates it.
+    storages: dict[int, Amount]
+
+
 class MemoryUse(NamedTuple):
     kernels: Amount
     #: The bytes of all tensors that one kernel makes and another reads.
@@ -24,6 +53,7 @@ class MemoryUse(NamedTuple):
     peak: Amount
     #: The bytes that it allocates, where it does that itself.
     storage: Amount
+    timeline: Timeline
 
 
 class MemoryCounter:
@@ -35,7 +65,7 @@ class MemoryCounter:
     def function(self, function: int, symbols: Symbols) -> MemoryUse:
         if function in self._running or len(self._running) > DEEPEST_CALL:
             unknown = at_least(0, "a recursive call")
-            return MemoryUse(unknown, unknown, unknown, ZERO)
+            return MemoryUse(unknown, unknown, unknown, ZERO, Timeline([], [], [], 0, {}))
         if (key := (function, symbols.key)) not in self._uses:
             self._running.append(function)
             self._uses[key] = _Lifetimes(self, function, symbols).use()
@@ -55,6 +85,8 @@ class _Lifetimes:
         self._made: list[int] = []
         self._last: list[int] = []
         self._read: set[int] = set()
+        #: For each tensor that a call writes into, the first such call.
+        self._writers: dict[int, int] = {}
         #: What the calls of ordinary functions use.
         self._callees: dict[int, MemoryUse] = {}
         self._has_choice = False
@@ -70,7 +102,8 @@ class _Lifetimes:
             between[self._made[tensor]].append(self._bytes[tensor])
         items = self._counter.bodies.nested(self._function)
         kernels, traffic, storage = self._sums(items, between)
-        return MemoryUse(kernels, traffic, self._peak(), storage)
+        timeline = self._timeline()
+        return MemoryUse(kernels, traffic, self._peak(timeline), storage, timeline)
 
     def _value(self, index: int, node: Node) -> Held:
         """The memory that a node's value holds."""
@@ -108,6 +141,9 @@ class _Lifetimes:
             self._callees[index] = self._counter.function(node.callee or 0, symbols)
         if node.writes:  # Its result, if it has one, is what it wrote into.
             written = tuple(held[position] for position in node.writes)
+            for tensor in _tensors(written):
+                if self._graph.nodes[self._made[tensor]].is_bookkeeping:
+                    self._writers.setdefault(tensor, index)
             return written if len(written) > 1 else written[0]
         return self._new(node.type, index)
 
@@ -154,30 +190,74 @@ class _Lifetimes:
         size = allocated_bytes(self._graph, node)
         return at_least(0, UNTYPED) if size is None else exactly(self._symbols.size(size))
 
-    def _peak(self) -> Amount:
+    def _timeline(self) -> Timeline:
+        nodes, body = self._graph.nodes, self._counter.bodies.flat[self._function]
+        calls = [index for index in body if _runs(nodes[index])]
+        tensors = [self._lifetime(tensor, calls) for tensor in range(len(self._bytes))]
+        live = self._live(tensors, calls)
+        peak_at = max(_highest(live), key=lambda at: (_degree(live[at]), at_one(live[at])))
+        storages = {at: self._storage(nodes[at]) for at in body if _is_storage(nodes[at])}
+        return Timeline(calls, tensors, live, peak_at, storages)
+
+    def _lifetime(self, tensor: int, calls: list[int]) -> Lifetime:
+        """An empty buffer lives from the first call after its allocation."""
+        made, nodes = self._made[tensor], self._graph.nodes
+        first = max(min(bisect_left(calls, made), len(calls) - 1), 0)
+        last = max(bisect_right(calls, self._last[tensor]) - 1, first)
+        lifetime = Lifetime(self._bytes[tensor], first, last, self._writers.get(tensor, made))
+        if nodes[made].effect != "place":
+            return lifetime
+        storage = nodes[made].inputs[0]
+        while nodes[storage].kind == "var" and nodes[storage].inputs:
+            storage = nodes[storage].inputs[0]
+        if not _is_storage(nodes[storage]):
+            return lifetime
+        return lifetime._replace(storage=storage, offset=self._symbols.size(nodes[made].offset))
+
+    def _live(self, tensors: list[Lifetime], calls: list[int]) -> list[Size]:
         made: dict[int, Size] = defaultdict(int)
         freed: dict[int, Size] = defaultdict(int)
-        for size, first, last in zip(self._bytes, self._made, self._last, strict=True):
-            made[first] += size.least
-            freed[last] += size.least
-        live: Size = 0
-        #: Those of which none is larger than another at all sizes.
-        peaks: list[Size] = [0]
-        for index in sorted({*made, *freed, *self._callees}):
-            during = live + made[index]
-            if callee := self._callees.get(index):  # Its own peak takes in its results.
-                during = live + callee.peak.least
-            if not any(covers(peak, during) for peak in peaks):
-                peaks = [peak for peak in peaks if not covers(during, peak)] + [during]
-            live = live + made[index] + freed[index] * -1
+        for tensor in tensors:
+            made[tensor.first] += tensor.size.least
+            freed[tensor.last] += tensor.size.least
+        before: Size = 0
+        live: list[Size] = []
+        for at in range(max(len(calls), 1)):
+            added = made[at]
+            callee = self._callees.get(calls[at]) if calls else None
+            if callee and not covers(added, callee.peak.least):
+                added = callee.peak.least  # Its own peak takes in its results.
+            live.append(before + added)
+            before = before + made[at] + freed[at] * -1
+        return live
+
+    def _peak(self, timeline: Timeline) -> Amount:
         parts = (*self._bytes, *(callee.peak for callee in self._callees.values()))
         causes = list(dict.fromkeys(cause for each in parts for cause in each.causes))
-        if len(peaks) > 1:
+        peak = timeline.live[timeline.peak_at]
+        if not all(covers(peak, size) for size in set(timeline.live)):
             causes.append("the sizes, which decide where it lies")
-        peak = max(peaks, key=lambda size: (len(terms_of(size)[0][0]), at_one(size)))
         if self._has_choice:
             return Amount(0, None if causes else peak, ("a branch", *causes))
         return Amount(peak, None if causes else peak, tuple(causes))
+
+
+def _highest(live: list[Size]) -> list[int]:
+    """The positions of the values that no other reaches at all sizes, the first of equal ones."""
+    peaks: list[int] = []
+    for at, size in enumerate(live):
+        if not any(covers(live[peak], size) for peak in peaks):
+            peaks = [peak for peak in peaks if not covers(size, live[peak])] + [at]
+    return peaks
+
+
+def _degree(size: Size) -> int:
+    """How many symbols its largest term has."""
+    return len(terms_of(size)[0][0])
+
+
+def _runs(node: Node) -> bool:
+    return bool(node.branches) or (node.kind in ("op", "call") and not node.is_bookkeeping)
 
 
 def _is_kernel(function: Function) -> bool:

@@ -91,11 +91,7 @@ def totals(cost: Cost, memory: MemoryUse | None) -> str:
     sentences = [", ".join(parts)]
     if cost.params.is_guessed:
         sentences.append("Neither params nor num_input says which parameters are weights")
-    if memory and (memory.peak.least or memory.peak.most):
-        peak = amount_text(memory.peak, rounded_bytes)
-        sentences.append(f"Peak of live intermediate tensors, in program order: {peak}")
-    if memory and memory.storage != ZERO:
-        sentences.append(f"Storage allocated: {amount_text(memory.storage, rounded_bytes)}")
+    sentences += _memory_totals(memory) if memory else ()
     if causes := cost.macs.causes:
         sentences.append(f"The multiply-adds depend on {_listed(causes)}")
     if memory and (others := tuple(each for each in memory.peak.causes if each not in causes)):
@@ -104,7 +100,23 @@ def totals(cost: Cost, memory: MemoryUse | None) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def moved(old: tuple[Cost, MemoryUse | None], new: tuple[Cost, MemoryUse | None]) -> str:
+def memory_totals(memory: MemoryUse) -> str:
+    """The sentences of ``totals`` that are about memory."""
+    sentences = list(_memory_totals(memory))
+    if memory.peak.causes:
+        sentences.append(f"The peak depends on {_listed(memory.peak.causes)}")
+    return "".join(f"{sentence}. " for sentence in sentences).strip()
+
+
+def _memory_totals(memory: MemoryUse) -> Iterator[str]:
+    if memory.peak.least or memory.peak.most:
+        peak = amount_text(memory.peak, rounded_bytes)
+        yield f"Peak of live intermediate tensors, in program order: {peak}"
+    if memory.storage != ZERO:
+        yield f"Storage allocated: {amount_text(memory.storage, rounded_bytes)}"
+
+
+def moved(old: tuple[Cost, MemoryUse | None], new: tuple[Cost, MemoryUse | None]) -> list[str]:
     """The costs that differ between two steps, each as "before → after"."""
     rows: list[tuple[str, Amount, Amount, Unit]] = [
         ("parameters", old[0].params, new[0].params, rounded),
@@ -123,7 +135,14 @@ def moved(old: tuple[Cost, MemoryUse | None], new: tuple[Cost, MemoryUse | None]
                 unit = exact if unit is rounded else _exact_bytes
             start = "" if was == ZERO and noun == "allocated" else f"{amount_text(was, unit)} → "
             parts.append(f"{start}{amount_text(now, unit)} {noun}{guess_note(was, now)}")
-    return ", ".join(parts) or "No cost moved"
+    return parts
+
+
+def facts_in_all(cost: Cost, whole: Cost, instances: int) -> Iterator[tuple[str, str]]:
+    """The rows that follow ``facts`` for a card in a repeat. ``cost`` is of all its instances."""
+    for name, text in facts(cost, whole):
+        if name in ("parameters", "multiply-adds"):
+            yield f"{name} in all {instances:,}", text
 
 
 def facts(cost: Cost, whole: Cost) -> Iterator[tuple[str, str]]:
@@ -148,7 +167,12 @@ def share(amount: Amount, whole: Amount) -> float:
 
 
 def share_text(amount: Amount, whole: Amount) -> str:
-    if not 0 < (part := share(amount, whole)) <= 1:
+    return percentage(part) if (part := share(amount, whole)) <= 1 else ""
+
+
+def percentage(part: float) -> str:
+    """Empty for nothing."""
+    if part <= 0:
         return ""
     return "<0.1%" if part < 0.001 else f"{part:.1%}".replace(".0%", "%")
 

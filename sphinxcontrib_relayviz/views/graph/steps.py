@@ -53,6 +53,8 @@ class ViewTab:
     #: For each selector in the options that it matches nothing of, a warning.
     unmatched: Mapping[str, Diagnostic] = field(default_factory=dict)
     focused: bool = False
+    #: The vertices of ``view_graph``, with those that the focus has cropped.
+    uncropped: Sequence[Vertex] = ()
     #: The code that is generated from it, if it is in the last program before that code.
     generated: Sequence[GeneratedCode] = ()
 
@@ -210,6 +212,7 @@ class _Track:
         if self._comparison:
             # An index in a selector counts in the value itself, not in what it is compared with.
             self._focus = Focus(options.focus)
+        tab.uncropped = view_graph.vertices
         if centres := self._focus.centres(view_graph, own, earlier):
             view_graph, tab.focused = crop(view_graph, centres, options.radius), True
         refuse_if_huge(

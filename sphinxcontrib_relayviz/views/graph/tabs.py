@@ -52,7 +52,7 @@ class Subject(NamedTuple):
 
 
 def subjects(modules: Sequence[Graph], options: ViewOptions) -> list[Subject]:
-    view = "dataflow" if options.view in ("auto", "table") else options.view
+    view = "dataflow" if options.view in ("auto", "table", "memory") else options.view
     whole = Subject("", view, options.function)
     if options.function and not any(whole.roots(module) for module in modules):
         functions = whole.graph(modules[-1]).functions

@@ -56,6 +56,11 @@ class Card:
     #: In an open repeat: where its vertices start in each of the other units, and how many.
     twins: tuple[tuple[int, int], ...] = ()
 
+    def ranges(self) -> list[tuple[int, int]]:
+        """Where its vertices start and how many they are, with those of its twins."""
+        extent = self.extent
+        return [(extent.at, extent.size * extent.times), *self.twins] if extent else []
+
 
 class Edge(NamedTuple):
     source: int

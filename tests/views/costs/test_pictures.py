@@ -86,8 +86,11 @@ def test_shapes_that_do_not_fit(shapes, words):
 
 def test_a_step_says_what_moved():
     changes = drawn(layers(2), layers(1), costs=True, target="text")
-    assert note(changes, "summary").startswith("7 → 4 kernels, 230 → 130 parameters")
-    assert "460 → 260 multiply-adds" in note(changes, "summary")
+    items = [each.text for each in changes.steps[0].tabs[0].parts[:4]]
+    assert items[:2] == ["7 → 4 kernels", "230 → 130 parameters"]
+    assert items[3] == "460 → 260 multiply-adds"
+    page = BeautifulSoup(to_html(drawn(layers(2), layers(1), costs=True), "p", {}), "html.parser")
+    assert page.select_one(".rv-items li").text == "7 → 4 kernels"
     assert part(changes, "picture").macs == 260
 
 

@@ -21,7 +21,7 @@ def unmatched(view_graph: ViewGraph, options: ViewOptions) -> Iterator[tuple[str
     for option, text in (("highlight", options.highlight), ("focus", options.focus)):
         for selector in parse_selectors(text) if text else ():
             if not select(selector, view_graph.vertices):
-                hint = _why_not(selector, view_graph.vertices)
+                hint = why_not(selector, view_graph.vertices)
                 message = f"{option} {selector.text!r} matches nothing.{hint}"
                 yield f"{option} {selector.text}", Diagnostic("option", message, option=option)
     if options.attrs not in ("", "none", "all"):
@@ -34,7 +34,8 @@ def unmatched(view_graph: ViewGraph, options: ViewOptions) -> Iterator[tuple[str
                 yield f"attrs {name}", Diagnostic("option", message, option="attrs")
 
 
-def _why_not(selector: Selector, vertices: Sequence[Vertex]) -> str:
+def why_not(selector: Selector, vertices: Sequence[Vertex]) -> str:
+    """A hint for a selector that matches nothing. It starts with a space, or is empty."""
     if not (named := select(selector._replace(tests=(), nth=None), vertices)):
         names = (name for vertex in vertices for name in names_of(vertex))
         return _did_you_mean(selector.text.partition("[")[0], names)

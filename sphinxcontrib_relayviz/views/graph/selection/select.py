@@ -1,12 +1,13 @@
 """The vertices that a selector matches."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain, combinations
 
 from ....selector import Selector
-from ..model import Vertex
+from ..model import Region, Vertex
 
 
 def select(selector: Selector, vertices: Sequence[Vertex]) -> list[Vertex]:
@@ -22,6 +23,35 @@ def select(selector: Selector, vertices: Sequence[Vertex]) -> list[Vertex]:
     return [found[nth]] if -len(found) <= nth < len(found) else []
 
 
+def select_groups(selector: Selector, vertices: Sequence[Vertex]) -> list[list[Vertex]]:
+    """What a selector names: single vertices or, failing those, whole functions or modules.
+
+    Its index counts those groups.
+    """
+    found = select(selector._replace(nth=None), vertices)
+    groups = [[v] for v in found if any(map(selector.name.fullmatch, _own_names(v)))]
+    if not groups:
+        members: dict[Hashable, list[Vertex]] = defaultdict(list)
+        for vertex in found:
+            members[_named_around(selector, vertex)].append(vertex)
+        groups = list(members.values())
+    if (nth := selector.nth) is None:
+        return groups
+    return [groups[nth]] if -len(groups) <= nth < len(groups) else []
+
+
+def _named_around(selector: Selector, vertex: Vertex) -> Hashable:
+    """The function or the outermost module that holds the vertex and has the selector's name."""
+    for region in vertex.region.lineage():
+        if any(map(selector.name.fullmatch, _function_names(region))):
+            return region
+    for scope in _scopes(vertex):
+        for end in range(1, len(scope) + 1):
+            if any(selector.name.fullmatch(".".join(scope[at:end])) for at in range(end)):
+                return scope[:end]
+    return vertex
+
+
 def _passes_tests(selector: Selector, vertex: Vertex) -> bool:
     return all(
         (actual := _attribute(vertex, name)) is not None and _same(actual, wanted) == equal
@@ -31,6 +61,14 @@ def _passes_tests(selector: Selector, vertex: Vertex) -> bool:
 
 def names_of(vertex: Vertex) -> Iterator[str]:
     """The names that select a vertex: of its operator, value, weights, functions and modules."""
+    yield from _own_names(vertex)
+    for region in vertex.region.lineage():
+        yield from _function_names(region)
+    for scope in _scopes(vertex):
+        yield from _paths(scope)
+
+
+def _own_names(vertex: Vertex) -> Iterator[str]:
     node = vertex.node
     if node.op:
         yield node.op
@@ -40,12 +78,12 @@ def names_of(vertex: Vertex) -> Iterator[str]:
         yield node.kind
     yield from filter(None, (vertex.name, node.label))
     yield from (folded.name for _, folded in vertex.folded() if folded.name)
-    for region in vertex.region.lineage():
-        if not region.root:
-            function = region.function
-            yield from filter(None, (function.name, function.composite, function.backend))
-    for scope in _scopes(vertex):
-        yield from _paths(scope)
+
+
+def _function_names(region: Region) -> Iterator[str]:
+    if not region.root:
+        function = region.function
+        yield from filter(None, (function.name, function.composite, function.backend))
 
 
 def _scopes(vertex: Vertex) -> list[tuple[str, ...]]:
