@@ -156,10 +156,10 @@ def two_functions():
 
 
 def attentions():
-    """One attention with 12 heads, and one with 8 heads of size 12."""
+    """Attentions with several numbers of heads, too many for one to stand open."""
     builder = Builder()
     value = builder.add("input", name="x", shape=(1, 5, 96))
-    for heads, size in (12, 8), (8, 12):
+    for heads, size in (12, 8), (8, 12), (2, 48), (4, 24):
         shape = (1, 5, heads, size)
         operands = []
         for name in "qkv":

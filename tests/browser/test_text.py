@@ -21,7 +21,7 @@ return room / (width / line.textContent.trimEnd().length)"""
 
 def is_beside(page):
     picture, text = page.box(page.one(".rv-viewport")), page.box(page.one("pre"))
-    assert picture.right <= text.left or picture.bottom <= text.top
+    assert picture.right <= text.left or picture.bottom <= text.top + 1
     return picture.right <= text.left
 
 

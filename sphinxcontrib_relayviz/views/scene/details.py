@@ -179,16 +179,21 @@ def _facts(vertex: Vertex) -> Iterator[tuple[str, str]]:
         yield "may write", _inputs(node.may_write)
     if node.dataflow_block:
         yield "dataflow block", str(node.dataflow_block)
-    if vertex.mark:
-        yield "change", vertex.mark
-    for text, tense in vertex.differences:
-        yield tense, text
-    for text, tense in region.differences:
-        yield f"function {tense}", text
+    yield from _changes(vertex)
     for name, value in vertex.opens.function.attrs.items() if vertex.opens else ():
         yield f"function's {name}", named_value(name, value) or value_text(value)
     for note in node.notes:
         yield "", note
+
+
+def _changes(vertex: Vertex) -> Iterator[tuple[str, str]]:
+    """The rows that say what a step did to a vertex, and to the function that it is in."""
+    if vertex.mark:
+        yield "change", vertex.mark
+    for text, tense in vertex.differences:
+        yield tense, text
+    for text, tense in vertex.region.differences:
+        yield f"function {tense}", text
 
 
 def _operands(vertex: Vertex) -> Iterator[tuple[str, str, bool]]:

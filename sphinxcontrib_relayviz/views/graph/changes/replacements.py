@@ -14,10 +14,7 @@ def find_replacements(
     An added vertex takes a removed one's place if it takes the same weight, or if the same vertex
     reads it. ``after`` is marked already.
     """
-    takers: dict[Hashable, list[Vertex]] = defaultdict(list)
-    for vertex in after.vertices:
-        for weight in _weights(vertex) if vertex.mark == "added" else ():
-            takers[weight].append(vertex)
+    takers = _added_takers(after)
     if not _has_landmarks(before, after, successor, takers.keys()):
         return {}
     replacements: dict[Vertex, Vertex] = {}
@@ -46,6 +43,15 @@ def find_replacements(
             elif source not in sure:
                 replacements[source] = new
     return replacements
+
+
+def _added_takers(after: ViewGraph) -> dict[Hashable, list[Vertex]]:
+    """For each weight, the added vertices that take it."""
+    takers: dict[Hashable, list[Vertex]] = defaultdict(list)
+    for vertex in after.vertices:
+        for weight in _weights(vertex) if vertex.mark == "added" else ():
+            takers[weight].append(vertex)
+    return takers
 
 
 def _has_landmarks(
