@@ -35,6 +35,8 @@ class StepChange(NamedTuple):
 
 def changed_steps(old: Series, new: Series, options: ViewOptions) -> Iterator[StepChange]:
     """The steps that differ between two series, among those that both have and that are shown."""
+    if options.view == "text" and len(new) == 2 and new[-1].generated and not options.step:
+        return  # The page shows the generated code alone, and none of the program.
     earlier = dict(_labelled(old))
     chosen = new[shown_steps(new, options.step)[0].number] if options.step else None
     options = replace(options, step="")

@@ -17,7 +17,8 @@ from .formats import STATUS_WORDS, summary, title_of
 
 _STYLE = """
 :root { color-scheme: light dark; }
-h1, h2, h3, td { overflow-wrap: anywhere; }
+h1, h2, h3, td:is(:first-child, :last-child) { overflow-wrap: anywhere; }
+td { overflow-wrap: break-word; }
 body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; font: 16px/1.5 system-ui, sans-serif; }
 body > table { border-collapse: collapse; }
 body > table :is(th, td) { padding: 0.25rem 1rem 0.25rem 0; text-align: left; vertical-align: top; }

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from bs4 import BeautifulSoup
@@ -10,7 +11,7 @@ from markdown_it import MarkdownIt
 from sphinxcontrib_relayviz import saved
 from sphinxcontrib_relayviz.cache.keys import key_of
 from sphinxcontrib_relayviz.cli import main
-from sphinxcontrib_relayviz.graph import Step
+from sphinxcontrib_relayviz.graph import GeneratedCode, Step
 from sphinxcontrib_relayviz.review.manifest import FILE_NAME, Diagram, Manifest
 from tests.cli.calls import relayviz
 from tests.environments import NO_TVM, ROOT
@@ -141,6 +142,16 @@ def test_a_change_in_a_later_step(tmp_path, capsys):
     old = written(tmp_path / "a", Step(chain("a", "b")), Step(chain("a"), "Prune"))
     new = written(tmp_path / "b", Step(chain("a", "b")), Step(chain("a", "c"), "Prune"))
     assert "changed: after Prune: 1 → 2 operators (1 added)" in diff(capsys, old, new)[1]
+
+
+@pytest.mark.parametrize(("code", "status"), [("f();", 0), ("g();", 1)])
+def test_generated_code_alone_changes_only_with_that_code(tmp_path, capsys, code, status):
+    def build(name, code):
+        graph = replace(chain(name), text=name)
+        generated = Step(graph, "c", generated=(GeneratedCode("main", "c", code),))
+        return written(tmp_path / name, Step(graph), generated, view="text")
+
+    assert diff(capsys, build("a", "f();"), build("b", code))[0] == status
 
 
 def test_a_change_outside_the_focus_is_none(tmp_path, capsys):
