@@ -33,6 +33,24 @@ def test_the_value_is_chosen_in_order(run, snippet, chosen):
     assert name(run(snippet)) == chosen
 
 
+@pytest.mark.parametrize(
+    ("snippet", "drawn"),
+    [
+        (Snippet("later = IRModule.from_expr(relay.tanh(x))"), ["tanh"]),
+        (Snippet("y = relay.tanh(x)"), ["tanh"]),
+        (Snippet("later = IRModule.from_expr(relay.tanh(x))", passes="InferType"), ["tanh"]),
+        (Snippet("size = 3"), ["exp"]),
+        (Snippet("y = relay.log(x)\nmod['main'] = relay.Function([x], -y)"), ["log", "negative"]),
+        (Snippet("earlier = IRModule.from_expr(relay.tanh(x))", compare="earlier"), ["exp"]),
+        (Snippet("y = relay.tanh(x)", passes="InferType"), ["exp"]),
+    ],
+)
+def test_an_earlier_snippets_mod_gives_way_to_a_new_program(run, snippet, drawn):
+    first = f"{RELAY_CODE}from tvm import IRModule\nmod = IRModule.from_expr(relay.exp(x))"
+    _, second = run(first, snippet, python=RELAY)
+    assert operators(second) == drawn
+
+
 def test_an_unclear_value_lists_the_candidates(run):
     assert "can be drawn: a, b. Name one with :var:" in run("a = card(1)\nb = card(2)").text()
     assert ":no-graph:" in run("size = 3").text()

@@ -58,7 +58,7 @@ class _Chain:
         self._stdout = sys.stdout
         self._until_the_end = ExitStack()
         #: Of the latest code that ran: the namespace before it, its last value, what it printed.
-        self._before: dict[str, Any] = {}
+        self._before = values.Before({})
         self._last: Any = None
         self._printed = b""
         #: What has been taken to draw since then, by the ``shared_part`` of a snippet with no code.
@@ -121,7 +121,7 @@ class _Chain:
             self._execute(self._setup_file, self._job.setup)
         if snippet.code or snippet.path:
             self._subjects.clear()
-        self._before = dict(vars(self._module))
+        self._before = values.Before(vars(self._module))
         wants_output = any(each.output for each in (snippet, *self._job.variants))
         with self._capturing(f"{self._prefix}printed{index}") if wants_output else nullcontext():
             is_file = bool(snippet.path)

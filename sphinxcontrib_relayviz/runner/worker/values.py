@@ -1,5 +1,6 @@
 """Choose what a snippet draws, and read it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,7 +12,7 @@ from ...errors import RelayvizError
 from ...graph import Series
 from ...limits import refuse_if_huge
 from ...readers.common.metrics import checked_metrics
-from ...readers.common.modules import graph_ir
+from ...readers.common.modules import definitions, graph_ir, is_module
 from ...readers.files.tvmscript_faults import faults_of
 from ...readers.files.tvmscript_stand_ins import OmittedMetadata
 from ...readers.relay.reader import count_operators
@@ -40,6 +41,23 @@ def _blaming(option: str, kind: type[BaseException] = BaseException) -> Iterator
         raise RaisedByOption(option) from error
 
 
+class Before:
+    """A namespace as a snippet found it."""
+
+    def __init__(self, namespace: Mapping[str, Any]) -> None:
+        self.names = dict(namespace)
+        mod = namespace.get("mod")
+        self._functions = definitions(mod) if is_module(mod) else None
+
+    def has_same_mod(self, namespace: Mapping[str, Any]) -> bool:
+        """Whether ``mod`` is an earlier snippet's module, and has not been changed in place."""
+        if self._functions is None or namespace.get("mod") is not self.names["mod"]:
+            return False
+        now = definitions(namespace["mod"])
+        pairs = zip(self._functions, now, strict=True)
+        return len(now) == len(self._functions) and all(a.same_as(b) for (_, a), (_, b) in pairs)
+
+
 class Subject:
     """What a snippet draws, with its passes. Snippets with one ``shared_part`` can share it."""
 
@@ -48,16 +66,16 @@ class Subject:
         snippet: Snippet,
         settings: readers.ImportSettings,
         namespace: dict[str, Any],
-        before: Mapping[str, Any],
+        before: Before,
         last: Any,
     ) -> None:
-        """``before`` is the namespace as the snippet found it, and ``last`` its last value."""
+        """``last`` is the value of the snippet's last line."""
         self._namespace = namespace
         self._pass_results: PassResults | None = None
         value = (
             _evaluate("var", snippet.var, namespace)
             if snippet.var
-            else _choose(namespace, before, last)
+            else _choose(snippet, namespace, before, last)
         )
         value = readers.imported(value, settings)
         compare = _evaluate("compare", snippet.compare, namespace) if snippet.compare else None
@@ -144,8 +162,10 @@ def _evaluate(option: str, expression: str, namespace: dict[str, Any]) -> Any:
     return value
 
 
-def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> Any:
-    for value in (last, namespace.get("mod")):
+def _choose(snippet: Snippet, namespace: dict[str, Any], before: Before, last: Any) -> Any:
+    own = _drawable_names(namespace, before.names)
+    successors = _successors(snippet, namespace, own) if before.has_same_mod(namespace) else []
+    for value in (last, None if successors else namespace.get("mod")):
         if value is not None and readers.is_drawable(value):
             return value
     if isinstance(last, list | tuple) and any(map(readers.is_drawable, last)):
@@ -154,7 +174,7 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
             "relax.Tuple, or draw one of them."
         )
     # What a snippet ends in was meant to be drawn, and its inputs are no stand-in for that.
-    names = [] if callable(last) or isinstance(last, dict) else _drawable_names(namespace, before)
+    names = [] if callable(last) or isinstance(last, dict) else successors or own
     # Code that imports a model, or uses a pattern or a layout, means the program that it made.
     names = [name for name in names if not readers.is_accessory(namespace[name])] or names
     if len({id(namespace[name]) for name in names}) == 1:
@@ -174,6 +194,19 @@ def _choose(namespace: dict[str, Any], before: Mapping[str, Any], last: Any) -> 
         remedy=f"{end}, or give it :no-graph:.",
         command_remedy=f"{end}.",
     )
+
+
+def _successors(snippet: Snippet, namespace: Mapping[str, Any], own: list[str]) -> list[str]:
+    """Of a snippet's own names, those to draw in place of a ``mod`` that it has left as it was.
+
+    After ``fused = FuseOps()(mod)``, the author means ``fused``. With ``passes`` or ``compare``,
+    the snippet's values may only serve those, so then it takes a module that they do not name.
+    """
+    programs = [name for name in own if not readers.is_accessory(namespace[name])]
+    if not (snippet.passes or snippet.compare):
+        return programs
+    named = re.findall(r"\w+", f"{snippet.passes} {snippet.compare}")
+    return [name for name in programs if is_module(namespace[name]) and name not in named]
 
 
 def _params(value: Any, namespace: Mapping[str, Any]) -> Mapping[str, Any] | None:
