@@ -9,7 +9,8 @@ INSTALL := -m pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
 
 TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
-NEED_NO_TVM := cache project render review test_conflicts.py test_options.py test_records.py test_saved.py \
+NEED_NO_TVM := cache project render review test_conflicts.py test_manual.py test_options.py test_records.py \
+  test_saved.py \
   $(addprefix links/,lint scan site rewrite/test_markdown.py rewrite/test_rst.py) \
   $(addprefix private/test_,docutils.py sphinx.py) \
   $(addprefix runner/test_,cpus.py direct.py states.py) \
