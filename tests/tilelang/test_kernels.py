@@ -82,7 +82,7 @@ def test_the_loops_show_the_launch_and_the_pipeline():
     assert [(each.name, words(each)) for each in loops[:5]] == [
         ("bx", "in range(16), bound to blockIdx.x"),
         ("by", "in range(8), bound to blockIdx.y"),
-        ("tx", "in range(128), bound to threadIdx.x"),
+        ("tx", "in range(128), bound to threadIdx.x they run each tile operator together"),
         ("k", "in range(16), pipelined 2 stages"),
         ("i", "in range(64), parallel divided among the threads"),
     ]

@@ -116,7 +116,7 @@ def _chosen_buffers(kernel: Indexing, options: ViewOptions) -> tuple[list[Buffer
     left_out = {
         "Row-major, and not drawn": plain,
         "Not drawn, for want of room": drawn[_MOST_BUFFERS:],
-        "Not known before the kernel runs": [each for each in kernel.buffers if not each.layout],
+        "Layout not known yet": [each for each in kernel.buffers if not each.layout],
     }
     notes = [
         f"{why}: {some([e.name for e in each], 12)}." for why, each in left_out.items() if each

@@ -6,6 +6,7 @@ from typing import Any
 
 from ....graph import Node, Value
 from ...common.vendor import Launch, vendor
+from ..memory import calls
 from ..memory.buffers import Buffers
 from ..syntax import captions, formula, ir, threads
 from ..syntax.captions import PlacedStatement
@@ -92,8 +93,12 @@ class _StatementNester:
         return [(each, parent, names) for each in ir.substatements(stmt)]
 
     def _add_launch(self, launch: Launch, parent: int | None, names: NameTable) -> list[_Pending]:
+        has_tiles = any(map(calls.tile_of, ir.statements(launch.body)))
         for thread in launch.threads:
-            loop = Loop(names.declare(thread.variable), None, thread.extent, thread=thread.tag)
+            is_noted = has_tiles and thread is launch.threads[-1]
+            remarks = ["they run each tile operator together"] if is_noted else []
+            name = names.declare(thread.variable)
+            loop = Loop(name, None, thread.extent, thread=thread.tag, remarks=remarks)
             parent = self.nest.add(loop.card(names), parent, thread.stmt)
         return [(launch.body, parent, names)]
 
