@@ -39,7 +39,7 @@ def _words(text: str) -> str:
 
 
 def _phrase(text: str) -> str:
-    """Text to look for in a line, so its spaces are kept."""
+    """Text to look for in a line. Unlike in other values, the spaces inside it are kept."""
     if not text.strip() or "\n" in text.strip():
         raise ValueError("it needs some text to look for, on one line")
     return text.strip()
@@ -61,7 +61,7 @@ def _shapes(text: str) -> str:
 
 
 def _colouring(text: str) -> str:
-    """Which axes and loops there are is known only once the code has run."""
+    """Accepts any name, since the axes, loops and metrics are known only once the code has run."""
     return text.strip().lower() if text.strip().lower() in CARD_COLOURINGS else _words(text)
 
 
@@ -92,7 +92,7 @@ def _context(text: str) -> str:
     if text.strip() == "reset":
         return "reset"
     try:
-        return "share" * _flag(text)
+        return "share" if _flag(text) else ""
     except ValueError:
         raise ValueError(f"it takes no value, or reset, not {text!r}") from None
 
@@ -296,7 +296,7 @@ def _unknown(name: str, known: list[str], taker: str) -> str:
 
 
 def read_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of ``options`` that are fields of ``Snippet``, by the fields' names."""
+    """The options that decide what the worker reads, as keyword arguments for ``Snippet``."""
     found = {keyword(name): options[name] for name in READ_OPTIONS if name in options}
     if options.get("view") == "text":
         found["ir"] = True

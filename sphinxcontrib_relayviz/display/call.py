@@ -76,7 +76,10 @@ def snapshot(value: Any) -> Graph:
 
 
 def _deliver(figure: Figure) -> list[str]:
-    """Returns the warnings. In a gallery, the directive gives them."""
+    """Send the figure to the gallery, the notebook or the terminal, and return its warnings.
+
+    In a gallery there are none yet: the directive gives them when it draws the page.
+    """
     run = current_run()
     if run and run.scrapes:
         scraper.hold(figure)
@@ -91,7 +94,7 @@ def _deliver(figure: Figure) -> list[str]:
 
 
 def _in_notebook() -> bool:
-    """A shell with no kernel is IPython in a terminal."""
+    """Whether a Jupyter kernel is running this. IPython in a terminal has no kernel."""
     ipython = sys.modules.get("IPython")
     return hasattr(ipython and ipython.get_ipython(), "kernel")
 
@@ -106,7 +109,7 @@ def _check_params(params: Any) -> None:
 
 
 def _passes(given: Any, namespace: Mapping[str, Any], value: Any) -> list[LabelledPass]:
-    """Objects, or text as the directive takes it."""
+    """The labelled passes for ``passes``, which may be objects or the directive's text."""
     if isinstance(given, str):
         return resolve_passes(given, namespace, value)
     if isinstance(given, list | tuple) or class_name(given) == "Array":
