@@ -10,7 +10,8 @@ from sphinxcontrib_relayviz.options import OPTIONS
 from tests.environments import ROOT
 
 DOCS = ROOT / "docs"
-#: The pages of 0.1.0, each with its labels. Other sites link to these, so none may move.
+#: The pages of 0.1.0, each with its labels, and those that keep the anchors of former headings.
+#: Other sites link to these, so none may move.
 PUBLISHED = {
     "ci.rst": "ci cache without-tvm",
     "cli.rst": "cli cli-render cli-prune",
@@ -21,11 +22,12 @@ PUBLISHED = {
     "extending.rst": "extending node-style readers saved-graph graph-node scopes",
     "importing.rst": "importing shapes printed",
     "index.rst": "resnet8 first-relax",
-    "install.rst": "install environments",
+    "install.rst": "install environments graphviz",
     "ir.rst": "ir",
     "links.rst": "links links-findings links-pre-commit",
     "lowered.rst": "lowered",
-    "lowering.rst": "lowering",
+    "lowering.rst": "lowering the-model operators-become-kernels loops-get-a-schedule "
+    "kernels-become-source",
     "overview.rst": "overview",
     "passes.rst": "passes text-diff",
     "performance.rst": "performance links-speed",
