@@ -85,6 +85,12 @@ def test_the_table_has_every_choice(name):
     assert set(re.findall(r"``(\w+)``", meaning)) - {"figure"} == set(choices)
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/(\w+)\.rst\)", (ROOT / "README.md").read_text("utf-8"))
+    generated = {"sg_execution_times"}
+    assert {"index", *listed} == {page.stem for page in DOCS.glob("*.rst")} - generated
+
+
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_labels_stay_on_their_pages(name):
     labels = re.findall(r'(?:^\.\. _|:name: |show\(.*name=")([\w-]+)', read(name), re.M)
