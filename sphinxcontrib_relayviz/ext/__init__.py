@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..collector import collecting_seldom
+
 if TYPE_CHECKING:
     from sphinx.application import Sphinx
 
 
+@collecting_seldom()
 def setup(app: Sphinx) -> None:
     from . import config, manifest, selflinks
     from .card_links import role

@@ -8,8 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..operators import FAMILIES
-
 if TYPE_CHECKING:
     from .overview.idioms.tracing.tensors import Tensor
 
@@ -42,6 +40,8 @@ def register_idiom(
     results of that operator alone. ``note`` is given the same result, and returns a line for the
     card. ``family`` is the card's colour. A title that is registered again gets the new finder.
     """
+    from ..operators import FAMILIES  # Its table is slow to build, and few projects need it here.
+
     if not isinstance(title, str) or not title.strip() or not callable(finder):
         raise TypeError("register_idiom takes a title, then a function of an operator's result")
     if not isinstance(ends_with, str) or not (note is None or callable(note)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,16 +44,26 @@ class DrawingCache:
         self._jobs = settings.jobs or available_cpus()
         self._futures: dict[str, Future[Finished]] = {}
 
+    @cached_property
+    def _idioms(self) -> str | None:
+        """A hash of the project's idioms. Empty for none, and None if it could miss a change."""
+        if not registrations():
+            return ""
+        from ...cache.functions import behaviour_stamp
+
+        return behaviour_stamp(tuple(map(tuple, registrations())))
+
     @property
     def _calls_back(self) -> bool:
-        """Whether drawing runs the project's own code, so that no cached drawing can be trusted."""
-        return bool(self._settings.node_style or registrations())
+        """Whether drawing runs code that no key covers, so that no cached drawing is trusted."""
+        return bool(self._settings.node_style) or self._idioms is None
 
     def key(self, draw_request: DrawRequest) -> str:
         view = {name: value for name, value in draw_request.options.items() if name in VIEW_OPTIONS}
         graphviz = "" if draw_request.target == "text" else self._engine.version
         rest = json.dumps([view, draw_request.anchors, draw_request.target], sort_keys=True)
-        return key_of(draw_request.saved, rest, graphviz, own_version())
+        idioms = [self._idioms] if self._idioms else []
+        return key_of(draw_request.saved, rest, graphviz, own_version(), *idioms)
 
     def warm(self, target: Target) -> None:
         """Load the pipeline and Graphviz while models are still running."""

@@ -172,3 +172,29 @@ def test_a_page_follows_its_idioms_from_build_to_build(tmp_path):
         call = f"register_idiom('my wave', {finder}, ends_with='add')"
         site.write("mine.py", f"from sphinxcontrib_relayviz import register_idiom\n{call}")
         assert has_wave() == is_found
+
+
+@pytest.mark.parametrize("value, is_cached", [("{!r}", True), ("[{!r}]", False)])
+def test_a_drawing_is_cached_with_idioms_that_use_only_constants(tmp_path, value, is_cached):
+    site = Site(tmp_path)
+    site.page("index", directive(argument=site.save("model.json", network()), detail="overview"))
+    site.configure("import sys; import os; sys.path.append(os.getcwd()); import mine")
+
+    def build(op):
+        """Whether the page has the idiom, and whether anything was drawn."""
+        lines = (
+            "import atexit, sys",
+            "from sphinxcontrib_relayviz import register_idiom",
+            f"OP = {value.format(op)}",
+            "finder = lambda t: t.data[:1] if t.data[-1].op in OP else None",
+            "register_idiom('my wave', finder, ends_with='add')",
+            f"log = open({str(tmp_path / 'modules')!r}, 'w')",
+            "atexit.register(lambda: print(*sys.modules, file=log, flush=True))",
+        )
+        site.write("mine.py", "\n".join(lines))
+        has_wave = "my wave" in site.clean_build("text").read("index.txt")
+        return has_wave, "relayviz.render.pipeline" in (tmp_path / "modules").read_text()
+
+    assert build("sin") == (True, True)
+    assert build("sin") == (True, not is_cached)
+    assert build("square") == (False, True)
