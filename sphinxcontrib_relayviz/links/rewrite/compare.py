@@ -1,7 +1,7 @@
 """Says how a page with trial changes would differ, for its reader, from the page as saved."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import NamedTuple
 
 from ...project.builder import PAGE_SCHEME
@@ -34,10 +34,18 @@ def difference(
     before, after = project.saved(document), altered(document)
     if len(before.links) != len(after.links):
         return Difference(_lost_or_gained(before, after), changes_count=True)
-    pairs = list(zip(before.links, after.links, strict=True))
+    return (
+        _within_page(document, before, after)
+        or _redirected_link(project, document, before, after, altered)
+        or _doubled_label(project, document, after.labels - before.labels, altered)
+    )
+
+
+def _within_page(document: Document, before: ParsedPage, after: ParsedPage) -> Difference | None:
+    """A change to the page's own text, anchors or warnings."""
     if before.fingerprint != after.fingerprint:
         return Difference("the text of a page would change")
-    for old, new in pairs:
+    for old, new in zip(before.links, after.links, strict=True):
         if old.text not in (None, new.text):
             return Difference("the text of a page would change", plain(old.uri))
     for anchor, position in before.anchors.items():
@@ -48,7 +56,18 @@ def difference(
         return Difference("the slug of a Markdown heading would change")
     if after.warnings > before.warnings:
         return Difference("Sphinx would give a new warning")
-    for old, new in pairs:
+    return None
+
+
+def _redirected_link(
+    project: Project,
+    document: Document,
+    before: ParsedPage,
+    after: ParsedPage,
+    altered: Callable[[Document], ParsedPage],
+) -> Difference | None:
+    """The first working link that would lead to another place."""
+    for old, new in zip(before.links, after.links, strict=True):
         # Links within a page are to anchors, which have not moved, or are back-links.
         if old.uri == new.uri or old.uri.startswith("#"):
             continue
@@ -57,7 +76,14 @@ def difference(
         is_mended = was is not None and now is not None and project.is_dead(was)
         if not is_mended and not _is_one_place(project, was, now, altered):
             return Difference("a link would lead elsewhere", plain(old.uri))
-    if isinstance(document, str) and (added := after.labels - before.labels):
+    return None
+
+
+def _doubled_label(
+    project: Project, document: Document, added: Set[str], altered: Callable[[Document], ParsedPage]
+) -> Difference | None:
+    """A new label that another page would have too, since both include one file."""
+    if isinstance(document, str) and added:
         sharers = {
             name for source in project.sources_of[document] for name in project.readers(source)
         }

@@ -12,7 +12,7 @@ from ..lint.unwritten import unwritten_links
 from ..scan.markup import Link, LinkForm, Markup, Syntax, UrlDefinition
 from ..scan.source import SourceFile
 from ..scan.text import LinePart, TextRange
-from ..site.page import plain
+from ..site.page import ParsedPage, plain
 from ..site.project import Docstring, Document, Project
 from ..site.spared import Spared, Sparing, names_object
 from ..site.urls import Address
@@ -77,12 +77,7 @@ class ConversionPlan:
             for each in markup.definitions:
                 if url := each.url or page.defined_urls.get(each.name or ""):
                     definitions[plain(url)].append((source, each))
-
-        for url, places in definitions.items():
-            for source, each in places:
-                if each.name is None and url in page.urls and self._is_ours(source, each, on_page):
-                    reason = "its anonymous reference cannot be told from the page's others"
-                    self.findings.append(refusal(source, each, each.url or url, reason))
+        self._check_anonymous(definitions, page, on_page)
 
         unscanned = set(page.urls if on_page else ())
         for source, link in links:
@@ -107,6 +102,19 @@ class ConversionPlan:
             group.links[link] = source
             group.definitions.update({definition: source for source, definition in own})
         self._check_unscanned({source for source, _ in parts}, unscanned)
+
+    def _check_anonymous(
+        self,
+        definitions: dict[str, list[tuple[SourceFile, UrlDefinition]]],
+        page: ParsedPage,
+        on_page: str | None,
+    ) -> None:
+        """Report the anonymous definitions of self-links that no reference could be paired with."""
+        for url, places in definitions.items():
+            for source, each in places:
+                if each.name is None and url in page.urls and self._is_ours(source, each, on_page):
+                    reason = "its anonymous reference cannot be told from the page's others"
+                    self.findings.append(refusal(source, each, each.url or url, reason))
 
     def _decide(self, group: _LinkGroup) -> None:
         spared = {

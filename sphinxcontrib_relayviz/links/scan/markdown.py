@@ -94,25 +94,37 @@ def _blocks(
         elif token.type == "myst_target":
             found.marks[_unquoted(block[0]).start] = syntax
         elif token.type in ("fence", "colon_fence"):
-            directive = re.match(r"\s*\{([^}]+)\}", token.info)
-            if not directive and token.type == "fence":
-                continue
-            name = directive[1] if directive else ""
-            body = dedented(block[1 : 1 + len(token.content.splitlines())])
-            if name == "eval-rst":
-                rst.scan(body, found)
-                continue
-            while body and re.match(r":[-\w]+:(\s|$)", body[0].text):
-                found.marks[body[0].start] = syntax
-                if (option := body.pop(0)).text.startswith(":caption:") and name != "toctree":
-                    prose.append(Paragraph([option]))
-            if not VERBATIM.fullmatch(name):
-                if directive and name != "figure":
-                    prose.append(Paragraph([block[0].cut(block[0].text.index("}") + 1)]))
-                outside = len(found.paragraphs)
-                _blocks(body, found, syntax, prose, definitions)
-                if name in KEEPING_LINES:
-                    del found.paragraphs[outside:]
+            _fence(token, block, found, syntax, prose, definitions)
+
+
+def _fence(
+    token: Token,
+    block: Sequence[LinePart],
+    found: Markup,
+    syntax: Syntax,
+    prose: list[Paragraph],
+    definitions: dict[str, Token],
+) -> None:
+    """Scan a fenced directive's argument, caption and body. A block of code has no links."""
+    directive = re.match(r"\s*\{([^}]+)\}", token.info)
+    if not directive and token.type == "fence":
+        return
+    name = directive[1] if directive else ""
+    body = dedented(block[1 : 1 + len(token.content.splitlines())])
+    if name == "eval-rst":
+        rst.scan(body, found)
+        return
+    while body and re.match(r":[-\w]+:(\s|$)", body[0].text):
+        found.marks[body[0].start] = syntax
+        if (option := body.pop(0)).text.startswith(":caption:") and name != "toctree":
+            prose.append(Paragraph([option]))
+    if not VERBATIM.fullmatch(name):
+        if directive and name != "figure":
+            prose.append(Paragraph([block[0].cut(block[0].text.index("}") + 1)]))
+        outside = len(found.paragraphs)
+        _blocks(body, found, syntax, prose, definitions)
+        if name in KEEPING_LINES:
+            del found.paragraphs[outside:]
 
 
 def _unquoted(line: LinePart) -> LinePart:

@@ -29,10 +29,7 @@ def with_heap_sizes(graph: Graph, kernels: Mapping[str, Any]) -> Graph:
     for index, node in enumerate(nodes):
         name, shape = node.label or node.op, None
         if name == "vm.builtin.match_shape" and len(node.inputs) > 3:
-            slots, pairs = heaps.setdefault(node.inputs[1], {}), _pairs(nodes, node.inputs[3:-1])
-            for (code, slot), size in zip(pairs, nodes[node.inputs[0]].shape or (), strict=False):
-                if code == _SLOT:
-                    slots[slot] = size
+            _store(nodes, node, heaps.setdefault(node.inputs[1], {}))
         elif name == "vm.builtin.make_shape" and node.inputs:
             slots, pairs = heaps.get(node.inputs[0], {}), _pairs(nodes, node.inputs[2:])
             shape = tuple(slots.get(size, ANY) if code == _SLOT else size for code, size in pairs)
@@ -58,6 +55,14 @@ def with_heap_sizes(graph: Graph, kernels: Mapping[str, Any]) -> Graph:
 def _pairs(nodes: list[Node], operands: tuple[int, ...]) -> list[tuple[Dim, Dim]]:
     numbers = [value if isinstance(value := nodes[each].value, int) else ANY for each in operands]
     return list(zip(numbers[::2], numbers[1::2], strict=False))
+
+
+def _store(nodes: list[Node], match: Node, slots: dict[Dim, Dim]) -> None:
+    """Fill the slots in which a `match_shape` call keeps the sizes of its first operand."""
+    pairs, shape = _pairs(nodes, match.inputs[3:-1]), nodes[match.inputs[0]].shape or ()
+    for (code, slot), size in zip(pairs, shape, strict=False):
+        if code == _SLOT:
+            slots[slot] = size
 
 
 def _compute(kernel: Any, slots: dict[Dim, Dim]) -> None:

@@ -128,7 +128,7 @@ class TabCosts:
         """``view: memory``, with its totals. Its bars lead to the cards of these scenes."""
         if not (memory := self._program.memory):
             return [Note("It is no function of tensors, so it has no timeline.", "summary")]
-        earlier = self._earlier and self._earlier.memory
+        earlier = self._earlier.memory if self._earlier else None
         view = timeline_view(self._tab.module, memory, earlier, scene_set, self.needs_blocks())
         totals = wording.memory_totals(memory)
         return [*timeline_parts(view), *([Note(totals, "totals")] if totals else [])]
