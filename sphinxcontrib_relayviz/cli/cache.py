@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import RelayvizError
 from ..views.wording import count
+from .arguments import existing_folder
 
 _DESCRIPTION = """\
 Remove the cache entries that no page uses. Other files stay.
@@ -38,12 +39,22 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     )
     parser.set_defaults(run=partial(_prune, parser))
     add = parser.add_argument
-    add("source_dir", metavar="SOURCEDIR", type=_folder, help="the Sphinx source folder")
-    add("--conf-dir", metavar="DIR", type=_folder, help="conf.py's folder (default: SOURCEDIR)")
+    add("source_dir", metavar="SOURCEDIR", type=existing_folder, help="the Sphinx source folder")
+    add(
+        "--conf-dir",
+        metavar="DIR",
+        type=existing_folder,
+        help="conf.py's folder (default: SOURCEDIR)",
+    )
     add("-n", "--dry-run", action="store_true", help="list the unused entries, and remove none")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--cache-dir", metavar="DIR", type=_folder, help="the cache's folder")
-    add("--doctrees", metavar="DIR", type=_folder, help="a doctree folder with the cache in it")
+    add("--cache-dir", metavar="DIR", type=existing_folder, help="the cache's folder")
+    add(
+        "--doctrees",
+        metavar="DIR",
+        type=existing_folder,
+        help="a doctree folder with the cache in it",
+    )
 
 
 def _prune(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
@@ -99,9 +110,3 @@ def _summary(root: Path, removed: list[Path], dry_run: bool) -> str:
     )
     what = ", ".join(count(number, kind) for kind, number in kinds.items())
     return f"{'Would remove' if dry_run else 'Removed'} {what} from {root}."
-
-
-def _folder(text: str) -> Path:
-    if not Path(text).is_dir():
-        raise argparse.ArgumentTypeError(f"{text} is not a folder")
-    return Path(text)

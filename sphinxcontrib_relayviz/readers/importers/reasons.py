@@ -1,7 +1,8 @@
 """Why TVM does not import a node, in the words that its card's details give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from ...graph import Node, Value
 from ..common.faults import TypeFault, cause
 from .sizes import written
 from .symbols import Size
@@ -26,6 +27,20 @@ def reason_for(error: Exception) -> str:
     if isinstance(error, LookupError):  # Its message is only the key.
         said = f"{type(error).__name__}: {said}"
     return f"its converter fails: {said if len(said) <= _LONGEST else said[:_LONGEST] + ' …'}"
+
+
+def unimported_card(
+    op: str, attrs: Mapping[str, Value], defaults: Sequence[str], roles: Sequence[str], reason: str
+) -> Node:
+    """The node that stands for a call that TVM does not import. Its inputs are filled in later."""
+    return Node(
+        "op",
+        op=op,
+        attrs=attrs,
+        defaults=tuple(defaults),
+        roles=tuple(roles) if any(roles) else (),
+        not_imported=reason,
+    )
 
 
 def check_shape(made: Sequence[Size | None] | None, expected: Sequence[Size | None] | None) -> None:

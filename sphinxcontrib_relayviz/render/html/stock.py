@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...collector import collecting_seldom
+from ..compact import compact_json
 from ..drawing import Drawing
 from ..parts import Picture
 from ..svg.markup import for_page
@@ -59,12 +60,7 @@ def packed(drawing: Drawing, sheets: Sequence[Sheet], links: Mapping[str, str]) 
     stock["bodies"] = [for_page(body, lambda _: "", links) for body in numbered_bodies(drawing)]
     canvas = '<div class="rv-canvas"></div>'
     stock["markup"] = [sheet.html(canvas, sheet.listing) for sheet in sheets]
-    return b64encode(zlib.compress(as_json(stock).encode())).decode()
-
-
-def as_json(data: Any) -> str:
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return text.encode("utf-8", "backslashreplace").decode()  # No page can hold half a character.
+    return b64encode(zlib.compress(compact_json(stock).encode())).decode()
 
 
 def _picture(

@@ -6,11 +6,12 @@ from html import escape
 from itertools import accumulate
 from typing import Any
 
+from ..compact import compact_json
 from ..drawing import Drawing
 from ..svg.markup import anchors_in
 from .listings import text_html
 from .sheets import Sheet, Unfolded, sheets_of
-from .stock import as_json, packed, step_outlines, stock_of
+from .stock import packed, step_outlines, stock_of
 
 #: For an id, the block that a link to it opens: its first vertex, its size and, unless it is in
 #: the first, its tab. All are in the first step.
@@ -93,7 +94,7 @@ def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
 def _viewer(content: str, outline: Mapping[str, Any], figure_width: str) -> str:
     width = f' data-figure-width="{escape(figure_width)}"' if figure_width else ""
     # Not a script of JSON: themes that swap pages in place would run that as JavaScript.
-    data = escape(as_json(outline), quote=False)
+    data = escape(compact_json(outline), quote=False)
     # Sphinx's search leaves out of its summaries only scripts, styles and this class.
     return (
         f'<div class="rv-viewer"{width}><div class="rv-static headerlink">{content}</div>'

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...cache.keys import key_of
 from ...errors import Diagnostic
 from ...views.scene.model import Scene
 from ...views.scene.stubs import cut_long_edges
+from ..compact import compact_json
 from ..dot.source import dot_graph, to_dot
 from ..layout.column import Column
 from ..layout.engine import Engine, LayoutGaveUp
@@ -74,7 +75,7 @@ class Placer:
                 pass
         text = self._engine.run(source, format).decode()
         if store:
-            store.put("layouts", key, compact(json.loads(text, strict=False)))
+            store.put("layouts", key, compact_json(json.loads(text, strict=False)))
         return Geometry(text)
 
 
@@ -91,8 +92,3 @@ def _checked(geometry: Geometry, scene: Scene) -> Geometry:
     if set(geometry.cards) != set(range(len(scene.cards))) or not set(geometry.frames) <= frames:
         raise ValueError("it is the layout of another scene")
     return geometry
-
-
-def compact(data: Any) -> str:
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return text.encode("utf-8", "backslashreplace").decode()  # No page can hold half a character.

@@ -18,13 +18,14 @@ from ...views.graph.text.trimming import trimmed_program
 from ...views.scene.details import table
 from ...views.scene.model import Extent, Scene, SceneSet
 from ...views.unimported import lacking_line
+from ..compact import compact_json
 from ..drawing import Tab, Target
 from ..parts import GraphPictures, Note, Part, Picture, Program
 from .choice import Chooser
 from .costs import TabCosts
 from .loops import LoopsPicture, add_loops
 from .pictures import Painter
-from .placing import Placer, compact
+from .placing import Placer
 
 StyleCallback = Callable[[Node], Mapping[str, Any] | None]
 
@@ -115,7 +116,7 @@ class TabRenderer:
         details = ""
         if is_html:
             kernels = kernels_by_vertex(tab.view_graph, tab.generated)
-            details = compact(table(scene_set, costs.facts(scene_set), kernels))
+            details = compact_json(table(scene_set, costs.facts(scene_set), kernels))
         graph = GraphPictures(_paired(pictures, loops), details, (), order, *costs.exact_totals())
         return graph, scene_set
 

@@ -6,6 +6,7 @@ from ....graph import Node
 from ....graph import Value as Attribute
 from ...common.constants import MOST_ELEMENTS
 from ...common.objects import plain
+from ..reasons import unimported_card
 from ..sizes import written
 from .model import domain_of, subgraphs
 from .stored import Stored
@@ -38,14 +39,7 @@ def described(node: Any, schema: Any, reason: str, outer: list[str]) -> Node:
     )
     roles = [formal[at] if at < len(formal) else "" for at, name in enumerate(node.input) if name]
     roles += [""] * len(outer) + graphs
-    return Node(
-        "op",
-        op=operator_name(node),
-        attrs=attrs,
-        defaults=tuple(defaults),
-        roles=tuple(roles) if any(roles) else (),
-        not_imported=reason,
-    )
+    return unimported_card(operator_name(node), attrs, defaults, roles, reason)
 
 
 def _attribute(attribute: Any) -> Attribute:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ....graph import Node, Value
 from ...common.objects import plain
+from ..reasons import unimported_card
 
 #: The operator that stands in a loaded file for one that we do not let torch run.
 FOREIGN_OPERATOR = "relayviz.foreign"
@@ -64,14 +65,7 @@ def described(node: Any, reason: str, size: Callable[[Any], Value]) -> tuple[Nod
         elif value not in ((), []):
             attrs[name] = attribute(value)
             defaults += [name] if is_default else []
-    card = Node(
-        "op",
-        op=operator_name(node),
-        attrs=attrs,
-        defaults=tuple(defaults),
-        roles=tuple(roles) if any(roles) else (),
-        not_imported=reason,
-    )
+    card = unimported_card(operator_name(node), attrs, defaults, roles, reason)
     return card, operands
 
 
