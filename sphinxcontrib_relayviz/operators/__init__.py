@@ -4,6 +4,6 @@ Readers and views both use this package, so it imports the standard library alon
 """
 
 from .lookup import FAMILIES, bare_name, names_where, operator
-from .table import Operator
+from .table import LIFTED_REARRANGEMENTS, Operator
 
-__all__ = ["FAMILIES", "Operator", "bare_name", "names_where", "operator"]
+__all__ = ["FAMILIES", "LIFTED_REARRANGEMENTS", "Operator", "bare_name", "names_where", "operator"]

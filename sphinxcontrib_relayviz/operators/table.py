@@ -275,6 +275,9 @@ OPERAND_NAMES: dict[str, tuple[str, ...]] = {
 }
 # fmt: on
 
+#: The operators into which a kernel's loops are lifted where they only change a tensor's shape.
+LIFTED_REARRANGEMENTS = frozenset({"reshape", "permute_dims", "broadcast_to"})
+
 _NAMED = (
     *_PRODUCTS,
     *_NORMS,

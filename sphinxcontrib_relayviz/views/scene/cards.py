@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ...graph import DEEPEST_TYPE, Node, Type
+from ...operators import LIFTED_REARRANGEMENTS
 from ..families import FAMILIES, family_of, order_matters
 from ..graph.effects import AFTER, ALSO, INTO
 from ..graph.effects.results import has_no_result
@@ -30,7 +31,6 @@ _ASIDE_WIDTH, _LINE_WIDTH = 34, 44
 _MOST_OPERAND_LINES, _MOST_DIFFERENCE_LINES = 6, 4
 #: Characters in a frame's title: fewer than the layout would cut it at.
 _TITLE_WIDTH = 64
-_REARRANGING = frozenset({"reshape", "permute_dims", "broadcast_to"})
 #: The families that give a kernel its colour, whatever else it does.
 _HEAVY = ("linear", "norm", "activation", "reduce")
 _GENERATED_NAME = re.compile(r"(lv|gv|x_?|_)?[\d_]*")
@@ -44,7 +44,7 @@ def vertex_card(vertex: Vertex, attrs: str, named: bool, summarised: bool = Fals
     node, title = vertex.node, title_of(vertex.node)
     computes = _computes(vertex)
     summary = some([each or "…" for each in computes], 4) if any(computes) else ""
-    is_told = all(each in title or each in _REARRANGING for each in computes)
+    is_told = all(each in title or each in LIFTED_REARRANGEMENTS for each in computes)
     if summarised := summarised and bool(summary):
         title = summary
     attributes = _wrap([*attribute_texts(node, attrs), *_callee_attributes(vertex, attrs)])
@@ -107,7 +107,7 @@ def _difference_lines(vertex: Vertex) -> list[Line]:
 def _computes(vertex: Vertex) -> list[str]:
     """What a kernel does. Its reshapes and the like are left out, unless that is all."""
     names = list(dict.fromkeys(vertex.opens.function.computes)) if vertex.opens else []
-    return [each for each in names if each not in _REARRANGING] or names
+    return [each for each in names if each not in LIFTED_REARRANGEMENTS] or names
 
 
 def _family(node: Node, computes: Sequence[str]) -> str:
