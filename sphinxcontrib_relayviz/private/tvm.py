@@ -1,8 +1,7 @@
-"""TVM's private parts: its FFIs, the types in its nodes, its importers' state, its PTX table."""
+"""TVM's private parts: its FFIs, the types in its nodes, and its PTX table."""
 
 import ctypes
 import sys
-import traceback
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -99,29 +98,6 @@ def memory_identity(tensor: Any) -> int:
         return int(tensor.__chandle__())
     described = tensor.handle.contents
     return int(described.data or 0) + int(described.byte_offset)
-
-
-def onnx_values(importer: Any) -> dict[str, Any]:
-    """The expression that Relax's ONNX importer made for each value of the graph, by name."""
-    return dict(importer._nodes)
-
-
-def node_at_failure(error: BaseException, kind: type) -> Any:
-    """The ONNX or torch node, of that class, that an importer was at when it raised, or None."""
-    return _innermost_local(error, "node", kind)
-
-
-def module_at_failure(error: BaseException) -> Any:
-    """The module that Relay's ONNX importer was inferring types for when it raised, or None."""
-    import tvm
-
-    return _innermost_local(error, "mod", tvm.IRModule)
-
-
-def _innermost_local(error: BaseException, name: str, kind: type) -> Any:
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    values = (frame.f_locals.get(name) for frame in reversed(frames))
-    return next((each for each in values if isinstance(each, kind)), None)
 
 
 def checked_type(expr: Any) -> Any:

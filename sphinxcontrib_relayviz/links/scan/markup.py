@@ -54,8 +54,6 @@ class Link:
     has_attributes: bool = False
     #: A bare URL that was meant as `` `text <url>`_ ``, which markup in the text has broken.
     is_remnant: bool = False
-    #: `[text](url)` in reST, where only its URL is a link.
-    is_misplaced_markdown: bool = False
 
 
 @dataclass(eq=False)

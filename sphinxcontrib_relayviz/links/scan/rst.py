@@ -217,8 +217,9 @@ def _inline(run: Paragraph, found: Markup) -> None:
             link.is_remnant = run.text.startswith(">`_", match.end())
             opening = MARKDOWN_OPENING.search(run.text, 0, match.start())
             if opening and run.text.startswith(")", match.end()):
+                # Markdown's `[text](url)` in reST, where only its URL is a link.
                 link.span = run.span(opening.start(), match.end() + 1)
-                link.title, link.is_misplaced_markdown = re.sub(r"[`*]", "", opening[1]), True
+                link.title = re.sub(r"[`*]", "", opening[1])
         elif match["phrase"] and (embedded := _EMBEDDED.fullmatch(title)):
             link.url, link.uses = _destination(embedded["url"])
             link.title = embedded["title"] or "".join(embedded["url"].split())

@@ -8,7 +8,6 @@ from ....graph import Node
 from ...wording import some, title_of
 from ..model import Operand, Vertex, ViewGraph
 
-STUBS = ("upstream", "downstream")
 #: More added vertices than this are a rewrite of the whole, not the replacement of one.
 _MOST_REPLACEMENTS = 16
 

@@ -50,14 +50,6 @@ def extent_of(digits: Iterable[Atom]) -> Index:
     return product(axis.extent for axis in digits)
 
 
-def joined(digits: Iterable[Atom]) -> Index:
-    """The number that some digits spell."""
-    index = ZERO
-    for axis in digits:
-        index = index * axis.extent + axis.index
-    return index
-
-
 def coefficients(index: Index) -> dict[Atom, Index] | None:
     """The coefficient of each axis, largest first. None unless the index is linear in them."""
     found: dict[Atom, Index] = {}
