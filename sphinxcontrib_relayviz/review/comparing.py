@@ -14,7 +14,7 @@ from ..render.pipeline.views import own_view
 from ..render.text.whole import listing
 from ..shapes import parse_shapes
 from ..views.costs.amount import Amount
-from ..views.costs.program import Cost, ProgramCosts
+from ..views.costs.program import ProgramCosts
 from ..views.costs.shapes import symbol_values
 from ..views.costs.wording import amount_text, exact, rounded_pair
 from ..views.graph.fold import functions_named
@@ -95,6 +95,8 @@ def other_difference(old: Series, new: Series, options: ViewOptions) -> str:
         return ", ".join([f"{len(old):,} → {count(len(new), 'step')}", *lists])
     if [step.generated for step in old] != [step.generated for step in new]:
         return "its generated code differs"
+    if [step.graph.metrics for step in old] != [step.graph.metrics for step in new]:
+        return "its metrics differ"
     for was, now in zip(old, new, strict=True):
         if was.graph != now.graph and (moved := list(_moved(was.graph, now.graph, options))):
             return "; ".join(moved)
@@ -151,19 +153,22 @@ def _drawing(series: Series, options: ViewOptions) -> Drawing:
 
 def _moved(before: Graph, after: Graph, options: ViewOptions) -> Iterator[str]:
     """Words for each total that differs, such as "1.8 → 0.9 G multiply-adds"."""
-    old, new = _cost(before, options), _cost(after, options)
-    for was, now, noun in (
-        (old.params, new.params, "parameters"),
-        (old.macs, new.macs, "multiply-adds"),
-    ):
+    old, new = _costs(before, options), _costs(after, options)
+    totals = [
+        (old.whole.params, new.whole.params, "parameters"),
+        (old.whole.macs, new.whole.macs, "multiply-adds"),
+    ]
+    if options.view == "memory" and old.memory and new.memory:
+        totals.append((old.memory.peak, new.memory.peak, "bytes at the peak"))
+    for was, now, noun in totals:
         if was[:2] != now[:2]:
             yield f"{_from_to(was, now)} {noun}"
 
 
-def _cost(graph: Graph, options: ViewOptions) -> Cost:
+def _costs(graph: Graph, options: ViewOptions) -> ProgramCosts:
     roots = functions_named(graph, options.function) if options.function else graph.entries
     values = symbol_values(graph, roots, parse_shapes(options.shapes))
-    return ProgramCosts(graph, roots, values).whole
+    return ProgramCosts(graph, roots, values)
 
 
 def _from_to(was: Amount, now: Amount) -> str:
