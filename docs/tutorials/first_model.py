@@ -66,5 +66,5 @@ mod, params = testing.resnet.get_workload(num_layers=18)
 show(mod, params, caption="ResNet-18")
 
 # %%
-# :ref:`reading` explains every mark on these diagrams. Next, see
+# :ref:`The guide to reading <reading>` explains every mark on these diagrams. Next, see
 # :ref:`what the passes do <sphx_glr_gallery_optimisation_passes.py>` to a module.

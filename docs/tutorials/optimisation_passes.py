@@ -80,6 +80,6 @@ def relu_to_relu6(function, module, context):
 show(relu_to_relu6(mod), compare=mod, caption="Only the activation differs")
 
 # %%
-# :ref:`passes` has the rules by which passes are run and cards are matched.
+# :ref:`The guide to passes <passes>` has the rules by which they are run and cards are matched.
 
 # sphinx_gallery_thumbnail_number = 4

@@ -81,6 +81,6 @@ show(backward, view="schedule", caption="A thread for each element")
 show(backward, view="itervars", caption="Two axes are fused, then split")
 
 # %%
-# :ref:`schedules` covers the three views, and TIR.
+# :ref:`The guide to kernels <schedules>` covers all the views, and TIR.
 
 # sphinx_gallery_thumbnail_number = 4
