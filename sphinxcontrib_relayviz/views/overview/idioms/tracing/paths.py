@@ -12,7 +12,7 @@ Test = Callable[[Tensor], object]
 #: The most operators that lie between two landmarks of an idiom, such as a softmax and a product.
 #: A quantised, written-out norm and activation come to about 40. The limit keeps searches linear.
 LONGEST_PATH = 64
-#: Exporters repeat a slice or a cast for each of its users, but no longer computation.
+#: Exporters repeat a slice or a cast for each of its users, but never a long computation.
 _DEEPEST_COPY = 4
 
 RESHAPES = frozenset({"reshape", "reshape_like", "flatten", "squeeze", "expand_dims"})
