@@ -90,6 +90,8 @@ class _Lifetimes:
         #: What the calls of ordinary functions use.
         self._callees: dict[int, MemoryUse] = {}
         self._has_choice = False
+        #: Why more may be live than is counted.
+        self._uncounted: list[str] = []
 
     def use(self) -> MemoryUse:
         graph = self._graph
@@ -139,6 +141,10 @@ class _Lifetimes:
         if runs_callee(node) and not _is_kernel(self._graph.functions[node.callee or 0]):
             symbols = self._symbols.for_callee(self._graph, node)
             self._callees[index] = self._counter.function(node.callee or 0, symbols)
+        elif node.not_imported and any(
+            self._graph.nodes[i].kind == "function" for i in node.inputs
+        ):
+            self._uncounted.append(f"the tensors inside {node.label or node.op}")
         if node.writes:  # Its result, if it has one, is what it wrote into.
             written = tuple(held[position] for position in node.writes)
             for tensor in _tensors(written):
@@ -208,7 +214,7 @@ class _Lifetimes:
         if nodes[made].effect != "place":
             return lifetime
         storage = nodes[made].inputs[0]
-        while nodes[storage].kind == "var" and nodes[storage].inputs:
+        while _is_alias(nodes[storage]) and nodes[storage].inputs:
             storage = nodes[storage].inputs[0]
         if not _is_storage(nodes[storage]):
             return lifetime
@@ -233,7 +239,8 @@ class _Lifetimes:
 
     def _peak(self, timeline: Timeline) -> Amount:
         parts = (*self._bytes, *(callee.peak for callee in self._callees.values()))
-        causes = list(dict.fromkeys(cause for each in parts for cause in each.causes))
+        unknown = (cause for each in parts for cause in each.causes)
+        causes = list(dict.fromkeys((*unknown, *self._uncounted)))
         peak = timeline.live[timeline.peak_at]
         if not all(covers(peak, size) for size in set(timeline.live)):
             causes.append("the sizes, which decide where it lies")
@@ -257,7 +264,13 @@ def _degree(size: Size) -> int:
 
 
 def _runs(node: Node) -> bool:
-    return bool(node.branches) or (node.kind in ("op", "call") and not node.is_bookkeeping)
+    is_call = node.kind in ("op", "call") and not _is_alias(node)
+    return bool(node.branches) or (is_call and not node.is_bookkeeping)
+
+
+def _is_alias(node: Node) -> bool:
+    """Whether it only names its input, or says which device that is on."""
+    return node.kind == "var" or node.op == "on_device"
 
 
 def _is_kernel(function: Function) -> bool:

@@ -31,7 +31,7 @@ class Calls:
 
     def title(self, index: int) -> str:
         node = self._graph.nodes[index]
-        if node.kind != "call" or node.callee is None:
+        if node.kind not in ("op", "call") or node.callee is None:
             return title_of(node)
         function = self._graph.functions[node.callee]
         operators = some(self._operators[node.callee], _MOST_OPERATORS_NAMED, " + ")

@@ -109,11 +109,22 @@ def _undrawn_at_the_peak(
         yield row(f"inside {calls.title(timeline.calls[timeline.peak_at])}", inside)
 
 
+def _storage_titles(graph: Graph, storages: list[int]) -> dict[int, str]:
+    """Each storage's name in the program. They are numbered instead where two share a name."""
+    names = [graph.nodes[each].name for each in storages]
+    named = [name for name in names if name]
+    are_distinct = len(set(named)) == len(named)
+    return {
+        node: name if name and are_distinct else f"storage {number}"
+        for number, (node, name) in enumerate(zip(storages, names, strict=True), 1)
+    }
+
+
 class _Rows:
     def __init__(self, graph: Graph, timeline: Timeline, calls: Calls, by_blocks: bool) -> None:
         self._graph, self._timeline = graph, timeline
         self._calls, self._by_blocks = calls, by_blocks
-        self._storage_numbers = {node: at for at, node in enumerate(timeline.storages, 1)}
+        self._storage_titles = _storage_titles(graph, list(timeline.storages))
 
     def of(self, tensors: list[Lifetime]) -> list[Row]:
         """Storages first. Past the limit, the rows with the fewest bytes become one."""
@@ -139,8 +150,7 @@ class _Rows:
         first, bars = tensors[0], list(map(self._bar, tensors))
         if first.storage is not None:
             size = self._timeline.storages[first.storage]
-            name = self._graph.nodes[first.storage].name
-            title = name or f"storage {self._storage_numbers[first.storage]}"
+            title = self._storage_titles[first.storage]
             return Row(title, amount_text(size, rounded_bytes), bars, at_one(size.least))
         if not self._by_blocks:
             title, name = self._calls.title(first.node), self._graph.nodes[first.node].name

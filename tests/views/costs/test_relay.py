@@ -8,7 +8,7 @@ from tvm import relay, te, topi
 from tvm.relay import testing
 
 from sphinxcontrib_relayviz.operators import operator
-from tests.graphs import ZOO, zoo
+from tests.graphs import ZOO, listed, zoo
 from tests.views.costs.counting import costs, macs
 
 
@@ -176,3 +176,14 @@ def test_each_lane_of_a_vector_accumulator_counts():
     lowered = tvm.lower(schedule, [a, b, c])
     assert "float32x8" in lowered.script()
     assert macs(lowered) == 4 * 7 * 8
+
+
+def test_the_virtual_machines_timeline_has_its_kernels_and_storages():
+    hidden = relay.nn.dense(var(4, 64), var(256, 64, name="w"))
+    lowered, _ = relay.vm.VMCompiler().optimize(typed(relay.nn.softmax(hidden)), "llvm")
+    timeline = costs(lowered).memory.timeline
+    assert timeline.live == [4096, 8192]
+    assert [each.storage for each in timeline.tensors] == list(timeline.storages)
+    lines = listed(lowered, view="memory")
+    assert [line[:9] for line in lines if line.startswith("storage")] == ["storage 1", "storage 2"]
+    assert any(line.endswith("peak 8.19 kB, in vm_mod_fused_nn_softmax") for line in lines)

@@ -172,3 +172,20 @@ def test_a_function_with_no_tensors_says_so():
 def test_loops_are_refused():
     with pytest.raises(OptionError, match="needs a Relay or Relax function"):
         tab(replace(chain("exp"), ir="te"))
+
+
+def test_the_peak_is_a_lower_bound_beside_a_loop_that_was_not_imported():
+    tensor = Type("tensor", (4,), "float32")
+    nodes = (
+        Node("input", 1, name="state", type=tensor),
+        Node("op", 1, "exp", inputs=(0,), type=tensor),
+        Node("input", name="x", type=tensor),
+        Node("function", callee=1),
+        Node("op", op="onnx.Loop", inputs=(2, 3), type=tensor, not_imported="no converter"),
+    )
+    graph = Graph(
+        "test", nodes, (Function("main", result=4), Function("body", "function", (0,), 1))
+    )
+    peak = ProgramCosts(graph, [0], {}).memory.peak
+    assert (peak.least, peak.number) == (16, None)
+    assert peak.causes == ("the tensors inside onnx.Loop",)
