@@ -8,6 +8,8 @@ from ...errors import RelayvizError
 from .objects import class_name
 
 _FORM = 'such as {"time (µs)": {"matmul": 12.5}}'
+#: Sums of larger numbers could overflow.
+_LARGEST = 1e100
 
 
 def checked_metrics(value: Any) -> dict[str, dict[str, float]]:
@@ -37,6 +39,8 @@ def _number(name: str, key: str, number: Any) -> float:
     """NumPy's and torch's scalars are numbers too."""
     try:
         if not isinstance(number, str | bytes) and isfinite(float(number)):
+            if abs(float(number)) > _LARGEST:
+                raise _refusal(f"{name!r} of {key!r} is beyond ±{_LARGEST:g}: use a larger unit")
             return float(number)
     except (TypeError, ValueError, OverflowError):
         pass

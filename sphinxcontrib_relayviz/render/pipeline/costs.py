@@ -99,13 +99,13 @@ class TabCosts:
         """The legend and the totals that go with a picture."""
         parts: list[Part] = []
         noun = self._options.color_by
-        if noun in COST_NOUNS:
+        if noun in COST_NOUNS and noun not in self._tab.module.metrics:
             noun = COST_NOUNS[noun] + wording.assumed_sizes(getattr(self._program.whole, noun))
         if noun != "family" and self._has_operators:
             parts.append(Legend(tuple(legend(noun))))
         sums = ((metric.name, metric.whole) for metric in self._metrics)
         measured = (f"{name}: {rounded(sum)} in all." for name, sum in sums if sum is not None)
-        if totals := " ".join((self._totals(), *measured)).strip():
+        if totals := " ".join((self._totals(), *measured, self._branches_note())).strip():
             parts.append(Note(totals, "totals"))
         return parts
 
@@ -114,7 +114,7 @@ class TabCosts:
         cards = CardCosts(scene_set, self._program)
         columns = (*COLUMNS, *(metric.name for metric in self._metrics))
         table = Table(columns, tuple(block_rows(cards, self._metrics)), 2, self.order(scene_set))
-        totals = f"{self._totals()} {shares_note(cards)}".strip()
+        totals = " ".join(filter(None, (self._totals(), shares_note(cards), self._branches_note())))
         return [table, Note(totals, "totals")] if totals else [table]
 
     def needs_blocks(self) -> bool:
@@ -137,6 +137,13 @@ class TabCosts:
         if not self._options.costs:
             return ""
         return wording.totals(self._program.whole, self._program.memory)
+
+    def _branches_note(self) -> str:
+        """Only one branch runs, so a metric's sum over all of them is that of no run."""
+        is_measured = any(metric.whole is not None for metric in self._metrics)
+        if is_measured and any(vertex.node.branches for vertex in self._tab.uncropped):
+            return "Metrics are summed over every branch."
+        return ""
 
     def unmatched(self) -> dict[str, Diagnostic]:
         """A warning for each name in ``shapes`` or ``metrics`` that does not fit this program."""

@@ -8,7 +8,7 @@ from sphinxcontrib_relayviz import saved
 from sphinxcontrib_relayviz.errors import RelayvizError
 from sphinxcontrib_relayviz.graph import Step
 from sphinxcontrib_relayviz.readers.common.metrics import checked_metrics
-from tests.graphs import cards, drawn, listed, picture, words
+from tests.graphs import Builder, cards, drawn, listed, picture, words
 from tests.views.costs.test_pictures import layers, note, part
 
 
@@ -98,3 +98,25 @@ def test_they_are_saved():
 def test_other_forms_are_refused(value, cause):
     with pytest.raises(RelayvizError, match=cause):
         checked_metrics(value)
+
+
+@pytest.mark.parametrize("view", ["dataflow", "table"])
+def test_a_total_says_that_it_takes_in_every_branch(view):
+    builder = Builder()
+    test, x = builder.add("input", name="test"), builder.add("input", name="x")
+    first, second = builder.op("exp", x), builder.op("tanh", x)
+    builder.add("if", test, first, second, branches=(first, second))
+    graph = replace(builder.graph(), metrics={"ms": {"exp": 100, "tanh": 10}})
+    assert note(drawn(graph, view=view)).endswith("Metrics are summed over every branch.")
+    assert "branch" not in " ".join(listed(timed(1, {"relu": 1}), view=view))
+
+
+def test_a_metric_that_has_a_costs_name_is_not_passed_off_as_that_cost():
+    graph = replace(layers(1), metrics={"params": {"relu": 1}})
+    text = " ".join(listed(graph, **{"color-by": "params"}))
+    assert "Share of each picture's params " in text
+
+
+def test_numbers_whose_sum_could_overflow_are_refused():
+    with pytest.raises(RelayvizError, match="'ms' of 'exp' is beyond"):
+        checked_metrics({"ms": {"exp": 1e308, "add": 1e308}})
