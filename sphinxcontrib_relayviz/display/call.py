@@ -90,7 +90,8 @@ def _deliver(figure: Figure) -> list[str]:
         return [warning.text() for warning in display(figure)]
     from .console import print_listing
 
-    return [NO_SCRAPER] * bool(run) + [warning.text() for warning in print_listing(figure)]
+    remarks = [warning.text() for warning in print_listing(figure)]
+    return [NO_SCRAPER, *remarks] if run else remarks
 
 
 def _in_notebook() -> bool:

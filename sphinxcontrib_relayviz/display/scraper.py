@@ -72,13 +72,13 @@ def scrape(
     # A script that deferred its figures to the very end has left them behind.
     ours = [each for each in _held if each.script is block_vars["example_globals"]]
     _held.clear()
-    parts = [f"\n{CAPTURING}\n\n"] * run.captures
+    parts = [f"\n{CAPTURING}\n\n"] if run.captures else []
     for figure, is_captured, line in _figures(ours, block_vars["src_file"], block[2]):
         figure = _in_sequence(figure, is_captured, block_vars, run)
         graph = (_name_captured if is_captured else _name)(figure, block_vars, run)
         write_atomically(graph, saved.dumps(figure.series).encode())
         path = Path(os.path.relpath(graph, gallery_conf["src_dir"])).as_posix()
-        whose = "TVM's " * is_captured
+        whose = "TVM's " if is_captured else ""
         parts.append(f"\n.. DRAWN BY {whose}show() AT LINE {line}\n")
         options = {k: v for k, v in figure.options.items() if k not in OPTIONS_FOR_CODE}
         parts.append(directive(f"/{path}", options))

@@ -81,7 +81,7 @@ def _compare(
         return None
     # Later steps mostly inherit a change, so only the first and the last are drawn.
     ends = steps if len(steps) < 2 else [steps[0], steps[-1]]
-    pictures = [(f"After {s.label}" * bool(s.label), s.comparison) for s in ends]
+    pictures = [(f"After {s.label}" if s.label else "", s.comparison) for s in ends]
     return DiagramChange("changed", now, text, pictures or [("As it is now", after)])
 
 
@@ -94,7 +94,7 @@ def _step_texts(steps: Sequence[StepChange]) -> list[str]:
         return []
     first, *others = steps
     text = f"after {first.label}: {first.text}" if first.label else first.text
-    return [text, *[f"{count(len(others), 'later step')} too"] * bool(others)]
+    return [text, f"{count(len(others), 'later step')} too"] if others else [text]
 
 
 def _option_changes(was: Diagram, now: Diagram) -> Iterator[str]:

@@ -43,7 +43,9 @@ def cache_use(source_dir: Path, conf_dir: Path) -> Iterator[CacheUse]:
                 dict.fromkeys(map(project.unmirrored, omissions_in(app, build.settings)))
             ):
                 more = len(omissions) - _MOST_OMISSIONS_SHOWN
-                lines = [*omissions[:_MOST_OMISSIONS_SHOWN], *[f"and {more} more"] * (more > 0)]
+                lines = omissions[:_MOST_OMISSIONS_SHOWN]
+                if more > 0:
+                    lines.append(f"and {more} more")
                 headline = f"{source_dir} cannot be read whole, so a diagram may have been missed:"
                 raise RelayvizError("\n  ".join([headline, *lines]))
             yield project

@@ -38,7 +38,7 @@ def unexamined(project: Project) -> Iterator[str]:
         flags = " ".join(f"--docstrings {name}" for name in packages)
         yield f"Not examined: docstrings. Give {flags}."
     if names := project.app.failed_imports():
-        more = f" and {len(names) - _MOST_IMPORTS} more" * (len(names) > _MOST_IMPORTS)
+        more = f" and {len(names) - _MOST_IMPORTS} more" if len(names) > _MOST_IMPORTS else ""
         yield (
             f"Sphinx cannot import {', '.join(names[:_MOST_IMPORTS])}{more}, so links there may"
             " look dead. Install what is missing, or give --inventory."

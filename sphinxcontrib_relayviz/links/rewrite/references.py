@@ -211,7 +211,8 @@ class ReferenceChooser:
             raise Unconvertible(f"it needs a label in {source.path.name}, which pages share")
         name = self._free_name(docname, section)
         rows = [f"({name})="] if syntax is Syntax.MYST else [f".. _{name}:", ""]
-        return NewLabel(name, source, source.insertion(heading.top, [""] * heading.crowded + rows))
+        rows = ["", *rows] if heading.crowded else rows
+        return NewLabel(name, source, source.insertion(heading.top, rows))
 
     def _docstring_headings(
         self, docname: str, section: PageSection

@@ -51,7 +51,9 @@ def locate(
         if source.opts_out(definition.span)
     } - {None}
     for source, markup in markups:
-        remedy = _ASK_CHECK.format(" --docstrings PACKAGE" * (source.kind is FileKind.MODULE))
+        remedy = _ASK_CHECK.format(
+            " --docstrings PACKAGE" if source.kind is FileKind.MODULE else ""
+        )
         for link in markup.links:
             url = link.url or defined.get(link.uses or "", "")
             if plain(url) in (bare if link.form is LinkForm.BARE else urls):

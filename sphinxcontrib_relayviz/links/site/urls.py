@@ -142,7 +142,7 @@ class PublishedSite:
                     return inside
                 if version := self._version.match(inside):
                     return inside[version.end() :]
-                if not _PINNED.match(inside + "/" * (not inside.endswith(".html"))):
+                if not _PINNED.match(inside if inside.endswith(".html") else f"{inside}/"):
                     return inside
         return None
 
