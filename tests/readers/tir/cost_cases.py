@@ -189,3 +189,12 @@ def case_a_flipped_kernel_counts_as_a_convolution_and_a_transposed_one_as_torch_
     weight = te.placeholder((2, 8, 4, 4))
     transposed = topi.nn.conv2d_transpose_nchw(X, weight, (2, 2), (1, 1), "float32", (0, 0))
     assert multiply_adds(read(transposed)) == 2 * 256 * 8 * 16
+
+
+def case_a_sum_that_starts_after_zero_counts_its_loop():
+    """TVM 0.19 gives such an axis a range that is shorter than its loop."""
+    A, B = te.placeholder((8, 8), name="A"), te.placeholder((8, 8), name="B")
+    k = te.reduce_axis((2, 8), "k")
+    C = te.compute((8, 8), lambda i, j: te.sum(A[i, k] * B[k, j], axis=k), name="C")
+    graph = read(te.create_prim_func([A, B, C]))
+    assert (multiply_adds(graph), uncounted(graph)) == (8 * 8 * 6, set())

@@ -66,5 +66,12 @@ def _as_written(declared: list[Any], values: list[Term], around: Space) -> list[
             each.leaf for each in extents
         ) < (ir.integer(axis.dom.extent) or 0)
         is_alone = all(uses[each] == 1 for each in loops)
-        found.append(not loops or (is_alone and (value.op == "variable" or is_short)))
+        found.append(not loops or (is_alone and (_is_plain_loop(value) or is_short)))
     return found
+
+
+def _is_plain_loop(value: Term) -> bool:
+    """True for a loop's counter, to which a loop that does not start at zero adds its start."""
+    if value.op == "Add" and value.args[1].op == "number":
+        value = value.args[0]
+    return value.op == "variable"
