@@ -1,6 +1,7 @@
 """ONNX models, through Relay's importer or Relax's."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy
@@ -358,3 +359,12 @@ def case_symbolic_sizes_agree_with_a_run():
         assert result(shaped(source, f"n={length}")).shape == ran.shape, (start, end)
         rows, columns = result(read(source)).shape
         assert columns == 2 and (rows == "?" or eval(str(rows), {"n": length}) == len(ran)), rows
+
+
+def case_noise_is_not_drawn_as_fixed_numbers():
+    for noise in ("RandomNormal <shape = [3, 4]> ()", "RandomUniformLike (x)", "Bernoulli (x)"):
+        graph = read(
+            model(f"g (float[3, 4] x) => (float[3, 4] y) {{ n = {noise} y = Add(x, n) }}", opset=15)
+        )
+        assert any(re.search("(?i)random|bernoulli", each) for each in operators(graph)), noise
+        assert not any(node.kind == "constant" and node.shape == (3, 4) for node in graph.nodes)

@@ -27,6 +27,17 @@ from .values import Operands, Value, constant, merged
 _LARGEST_BODY = 200
 #: The converter for Unsqueeze of later opsets takes only fixed sizes.
 _AXES_AS_ATTRIBUTE = 11
+#: Their converters start from a constant key, so folding would leave one draw in their place.
+_RANDOM = frozenset(
+    [
+        "RandomNormal",
+        "RandomNormalLike",
+        "RandomUniform",
+        "RandomUniformLike",
+        "Bernoulli",
+        "Multinomial",
+    ]
+)
 
 
 class RelayTarget:
@@ -134,7 +145,8 @@ class RelayTarget:
             body = body.astuple() if class_name(body) == "TupleWrapper" else body
             body = relay.Tuple(body) if isinstance(body, list | tuple) else body
             module = infer_types(as_module(relay.Function(params, body)))
-            if not _is_large_filling(node, module["main"].ret_type):
+            is_random = standard_operator(node) in _RANDOM
+            if not is_random and not _is_large_filling(node, module["main"].ret_type):
                 module = relay.transform.FoldConstant()(module)
             if any(name.startswith("dyn.") for name in relay.analysis.list_op_freqs(module)):
                 module = relay.transform.DynamicToStatic()(module)
