@@ -41,7 +41,8 @@ def _windows_tile(conv: Tensor, block: Block) -> bool:
         [size for axis, size in enumerate(shape_of(each)) if axis not in (0, channel_axis(conv))]
         for each in (conv.data[0], conv)
     )
-    padding, dilation = attribute(conv, "padding", "pads"), attribute(conv, "dilation", "dilations")
+    padding = attribute(conv, "padding", "pads", "padding_before")
+    dilation = attribute(conv, "dilation", "dilations")
     if (isinstance(padding, tuple) and any(padding)) or len(window) < 2 or set(window) == {1}:
         return False
     if isinstance(dilation, tuple) and set(dilation) != {1}:
@@ -49,7 +50,7 @@ def _windows_tile(conv: Tensor, block: Block) -> bool:
     strides = attribute(conv, "strides", "stride")
     if (strides or window) != window or len(window) != len(given):
         return False
-    # A kernel does not say its padding or dilation, but they would change the number of tiles.
+    # A kernel does not say its padding at the end, but a window there would be one more tile.
     sizes = [
         (size, tiles, whole)
         for size, tiles, whole in zip(window, result, given, strict=True)

@@ -250,7 +250,7 @@ def sinusoid(p, s, v):
     return (cos.join(sin) if v == "cosine first" else sin.join(cos)).linear("time", s.width)
 
 
-@variants("conv", "linear", "overlapping", "padded", "dilated", "rows")
+@variants("conv", "linear", "overlapping", "padded", "shifted", "dilated", "rows")
 def patches(p, s, v):
     x, n = p.input("x", s.batch, 3, 2 * s.size, 2 * s.size), s.size
     if v == "rows":
@@ -259,6 +259,7 @@ def patches(p, s, v):
         tiles = x.reshape(s.batch, 3, n, 2, n, 2).permute(0, 2, 4, 1, 3, 5)
         return tiles.reshape(s.batch, n * n, 12).linear("w", s.width)
     attrs = {"overlapping": {"strides": (1, 1)}, "padded": {"padding": (1, 1)}}.get(v, {})
+    attrs |= {"padding": (1, 1, 0, 0)} if v == "shifted" else {}  # As many windows as tiles.
     attrs |= {"dilation": (2, 2)} if v == "dilated" else {}
     y = x.conv("w", s.width, 2, **{"strides": (2, 2), **attrs})
     return y.reshape(s.batch, s.width, -1).permute(0, 2, 1)

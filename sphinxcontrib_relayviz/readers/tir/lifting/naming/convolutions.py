@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from .....graph import Dim
 from ..algebra.axes import Digits, as_run, coefficients, extent_of
 from ..algebra.evaluation import as_dim, estimate
 from ..algebra.formulas import Formula, expanded, parts, unguarded
@@ -277,10 +278,24 @@ def _placed(namer: Namer, found: _Convolution, formula: Formula, context: Layout
     elif found.flipped:
         weight = namer.values.make("flip", [weight], weight.shape, axis=found.flipped)
     attrs = {"strides": tuple(map(as_dim, strides)), "groups": as_dim(extent_of(found.groups))}
+    if not found.is_transposed:
+        attrs |= _padding_and_dilation(found.windows)
     detail = tuple((each.left, each.tap.step) for each in found.windows), tuple(found.dimensions)
     args, shape = [found.data.value, weight], shape_of(layout)
     value = namer.values.make(name, args, shape, formula.dtype, detail, **attrs, **_layouts(found))
     return Placed(value, layout)
+
+
+def _padding_and_dilation(sliding: list[Window]) -> dict[str, tuple[Dim, ...]]:
+    """The attributes ``padding_before`` and ``dilation``, each only if it has an effect."""
+    steps = (each.tap.step if each.tap.digits else ONE for each in sliding)
+    dilation = [-each if estimate(each) < 0 else each for each in steps]
+    attrs = {}
+    if any(each.left != ZERO for each in sliding):
+        attrs["padding_before"] = tuple(as_dim(each.left) for each in sliding)
+    if any(each != ONE for each in dilation):
+        attrs["dilation"] = tuple(map(as_dim, dilation))
+    return attrs
 
 
 def _transposed_count(found: _Convolution) -> tuple[Index, ...]:
