@@ -49,6 +49,21 @@ def test_a_package_is_imported_once_and_jobs_stay_apart(project, site, imports):
     assert name(build(project, site, codes)[0]) == "(['own', 1], False)"
 
 
+def test_a_member_is_shared_from_the_second_job_that_takes_it(project, site, imports):
+    install(site, "models", "1.0", COUNTED)
+    # A package that loads a part only when it is asked for, as transformers does.
+    lazy = "__path__ = []\ndef __getattr__(name):\n    if name != 'net': raise AttributeError(name)"
+    install(site, "arrays", "1.0", f"{lazy}\n    import models\n    return models")
+    use = "from arrays import net\nnet.STATE.append({})\ncard(net.STATE)"
+    codes = [use.format(n) for n in range(4)]
+    codes += ["import arrays, sys\ncard('models' in sys.modules)"]
+    assert [*map(name, build(project, site, codes))] == ["[0]", "[1]", "[2]", "[3]", "False"]
+    assert imports.read_text() == "mm"
+    install(site, "models", "2.0", COUNTED)
+    build(project, site, codes)
+    assert {job.snippets[0].code for job in project.started} == set(codes[:4])
+
+
 def test_no_process_outlives_the_build(project, site, imports):
     install(site, "arrays", "1.0", "import os\nIMPORTER = os.getpid()")
     (outcome,) = build(project, site, ["import arrays\ncard(arrays.IMPORTER)"])

@@ -171,7 +171,7 @@ class _Chain:
         with suppress(Exception):  # The snippet meets the error at its own line.
             for module in self._preloaded.lacking(self._prelude):
                 self._preloaded.add(module)
-        for package in {module.partition(".")[0] for module in self._prelude}:
+        for package in {module.partition(".")[0] for module in self._prelude if ":" not in module}:
             self._tracker.imports.note_search(package)
 
     def _load(self, file: str, settings: ImportSettings) -> Any:

@@ -26,8 +26,12 @@ _LAZY_PARTS = {
         "torch._dynamo",
         "torch.export._trace",
         "torch.export.pt2_archive._package",
+        "torch._export.passes.replace_autocast_with_hop_pass",
+        "torch._export.passes.replace_set_grad_with_hop_pass",
         "torch._functorch.partitioners",
+        "torch._inductor.compiler_bisector",
         "torch._inductor.fx_passes.dedupe_symint_uses",
+        "torch._inductor.sizevars",
         "torch.fx.experimental.validator",
         "tvm.relax.frontend.torch",
     ),
@@ -81,9 +85,9 @@ class Preloaded:
         return Tvm(self.tracker.record.callers.tvm_folder, version, self._error)
 
     def lacking(self, modules: Iterable[str]) -> Iterator[str]:
-        """Those that are yet to be imported, or whose lazy parts are."""
+        """Those of ``Prelude.modules`` that are yet to be imported, or whose lazy parts are."""
         for name in modules:
-            if name not in self._done and (name not in sys.modules or name in _LAZY_PARTS):
+            if name not in self._done and (not _is_imported(name) or name in _LAZY_PARTS):
                 yield name
 
     def add(self, name: str) -> None:
@@ -96,8 +100,21 @@ class Preloaded:
         fill_lazy_tables.cache_clear()
 
 
+def _split(name: str) -> tuple[str, list[str]]:
+    """For one of ``Prelude.modules``: the module, and the names that are taken from it."""
+    module, _, members = name.partition(":")
+    return module, members.split(",") if members else []
+
+
+def _is_imported(name: str) -> bool:
+    module, members = _split(name)
+    present = getattr(sys.modules.get(module), "__dict__", ())
+    return module in sys.modules and all(each in present for each in members)
+
+
 def _import_with_parts(name: str) -> None:
-    importlib.import_module(name)
+    module, members = _split(name)
+    __import__(module, fromlist=members)
     for part in _LAZY_PARTS.get(name, ()):
         with suppress(Exception):  # A snippet that needs the module meets the error itself.
             importlib.import_module(part)

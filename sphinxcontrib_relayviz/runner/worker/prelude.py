@@ -27,6 +27,8 @@ _LONGEST_SOURCE = 200_000
 
 
 class Prelude(NamedTuple):
+    #: The names of modules, and then ``module:a,b`` for each ``from module import a, b``. Those
+    #: come last, so that jobs which differ only in them still share all their modules.
     modules: list[str]
     #: Whether the job imports a package with a TVM inside, beside which no other may be loaded.
     brings_tvm: bool
@@ -48,7 +50,7 @@ def prelude_of(job: dict[str, Any], sys_path: Sequence[str]) -> Prelude:
     brings_tvm = any(carriers_among(_IMPORTED.findall(text), finder.search))
     if not (brings_tvm or finder.place("tvm")) and (carrier := installed_carrier()):
         modules.insert(0, carrier)
-    return Prelude(list(dict.fromkeys(modules)), brings_tvm)
+    return Prelude(list(dict.fromkeys([*modules, *finder.members])), brings_tvm)
 
 
 def _source(snippet: dict[str, Any]) -> str:
@@ -69,6 +71,7 @@ class _Finder:
     def __init__(self, search: Sequence[str]) -> None:
         self.search = search
         self.modules: list[str] = []
+        self.members: list[str] = []
         #: The source of each of the project's modules that was followed.
         self.helpers: dict[str, str] = {}
 
@@ -95,8 +98,16 @@ class _Finder:
         if isinstance(statement, ast.Import):
             return all(self._follow_import(alias.name) for alias in statement.names)
         if isinstance(statement, ast.ImportFrom):
-            return not statement.level and self._follow_import(statement.module or "")
+            return not statement.level and self._follow_from_import(statement)
         return isinstance(statement, _DEFINITIONS) or not any(_effects(statement))
+
+    def _follow_from_import(self, statement: ast.ImportFrom) -> bool:
+        """A name may be a submodule, or load one when it is asked for, as transformers' do."""
+        module, names = statement.module or "", [alias.name for alias in statement.names]
+        is_followed = self._follow_import(module)
+        if module in self.modules and names != ["*"]:
+            self.members.append(f"{module}:{','.join(names)}")
+        return is_followed
 
     def _follow_import(self, name: str) -> bool:
         package = name.partition(".")[0]

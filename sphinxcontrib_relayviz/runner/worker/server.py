@@ -115,6 +115,8 @@ class _Server:
         self._branches: dict[str, Branch] = {}
         #: Modules that each job has to import for itself.
         self._unshared: set[str] = set()
+        #: The members of modules that one job has asked for already.
+        self._members_seen: set[str] = set()
         self._stopping = False
 
     def serve(self, requests: int, replies: int) -> None:
@@ -158,13 +160,20 @@ class _Server:
             module = next(launcher.preloaded.lacking(request["prelude"]), "")
             if request["brings_tvm"] and launcher.preloaded.has_own_tvm:
                 launcher = Spawner(launcher.pipes)  # Two TVMs cannot share a process.
-            elif module and module not in self._unshared:
+            elif module and self._is_worth_sharing(module):
                 serve = partial(_serve_as_branch, launcher.preloaded, module, self._settings)
                 branch = self._branches.pop(module, None) or Branch(launcher, serve)
                 self._branches[module] = branch
                 branch.send(request)
                 return
         self._workers.append(_Worker(launcher, request))
+
+    def _is_worth_sharing(self, module: str) -> bool:
+        """Jobs often take different members of a module, so those wait for a second job."""
+        if ":" in module and module not in self._members_seen:
+            self._members_seen.add(module)
+            return False
+        return module not in self._unshared
 
     def _check_branches(self) -> Iterator[dict[str, Any]]:
         for module, branch in list(self._branches.items()):
