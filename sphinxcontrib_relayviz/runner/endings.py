@@ -6,7 +6,6 @@ from typing import Any
 
 from ..errors import Diagnostic
 from ..limits import OUT_OF_MEMORY, WINDOWS_CRASH
-from ..readers.common import faults
 from .jobs import Job, Snippet
 from .protocol import SNIPPET_MARK, STARTUP_SECONDS
 
@@ -65,6 +64,9 @@ def _failure(report: dict[str, Any], output: str) -> Diagnostic:
     fault = Diagnostic(*report["failure"])
     cause, line = fault.message, fault.line
     if diagnostic := report["tvm_diagnostic"]:
+        # This loads every reader, which is slow, and Sphinx's process needs none of them otherwise.
+        from ..readers.common import faults
+
         printed = _LOG_LINE.sub("", _ESCAPES.sub("", output)) if "emitted" in diagnostic else ""
         cause = faults.cause(Exception(diagnostic), printed)
         place = re.search(rf"--> {re.escape(report['file'])}:(\d+)", diagnostic + printed)
