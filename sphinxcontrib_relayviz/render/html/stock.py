@@ -1,13 +1,11 @@
 """The data that the script reads. ``static/script/types.d.ts`` describes it."""
 
-import json
 import zlib
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...collector import collecting_seldom
-from ..compact import compact_json
+from ..compact import compact_json, with_member
 from ..drawing import Drawing
 from ..parts import Picture
 from ..svg.markup import for_page
@@ -37,8 +35,8 @@ def step_outlines(drawing: Drawing, sheets: Sequence[Sheet]) -> list[dict[str, A
     return outlines
 
 
-def stock_of(drawing: Drawing, sheets: Sequence[Sheet]) -> dict[str, Any]:
-    """What the script needs besides markup."""
+def stock_of(drawing: Drawing, sheets: Sequence[Sheet], **markup: list[str]) -> str:
+    """The JSON of what the script needs. It has no markup but what is given."""
     bodies, tables = numbered_bodies(drawing), dict[str, int]()
     data = [
         sheet.graph
@@ -50,17 +48,17 @@ def stock_of(drawing: Drawing, sheets: Sequence[Sheet]) -> dict[str, Any]:
         }
         for sheet in sheets
     ]
-    return {"sheets": data, "tables": list(map(json.loads, tables))}
+    # The tables are large, and are JSON already.
+    return with_member(compact_json({"sheets": data, **markup}), "tables", f"[{','.join(tables)}]")
 
 
-@collecting_seldom()
 def packed(drawing: Drawing, sheets: Sequence[Sheet], links: Mapping[str, str]) -> str:
     """The stock with every picture and sheet in it, deflated, in base64."""
-    stock = stock_of(drawing, sheets)
-    stock["bodies"] = [for_page(body, lambda _: "", links) for body in numbered_bodies(drawing)]
+    bodies = [for_page(body, lambda _: "", links) for body in numbered_bodies(drawing)]
     canvas = '<div class="rv-canvas"></div>'
-    stock["markup"] = [sheet.html(canvas, sheet.listing) for sheet in sheets]
-    return b64encode(zlib.compress(compact_json(stock).encode())).decode()
+    markup = [sheet.html(canvas, sheet.listing) for sheet in sheets]
+    stock = stock_of(drawing, sheets, bodies=bodies, markup=markup)
+    return b64encode(zlib.compress(stock.encode())).decode()
 
 
 def _picture(

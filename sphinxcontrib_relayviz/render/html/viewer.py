@@ -6,7 +6,7 @@ from html import escape
 from itertools import accumulate
 from typing import Any
 
-from ..compact import compact_json
+from ..compact import compact_json, with_member
 from ..drawing import Drawing
 from ..svg.markup import anchors_in
 from .listings import text_html
@@ -63,9 +63,9 @@ def to_html_and_files(
     # What the first sheet has besides a graph is in the page in any case.
     has_more = len(sheets) > 1 or sheets[0].graph
     if not has_more or _size(drawing, sheets) <= _MOST_IN_PAGE:
-        outline["stock"] = stock_of(drawing, sheets)
+        data = with_member(compact_json(outline), "stock", stock_of(drawing, sheets))
         content = anchors + Unfolded(drawing, sheets, prefix).html(links, alt)
-        return _viewer(content, outline, figure_width), {}
+        return _viewer(content, data, figure_width), {}
 
     files: dict[str, str] = {}
     unfolded, page = Unfolded(drawing, sheets, prefix if folder is None else "rv"), ""
@@ -82,7 +82,7 @@ def to_html_and_files(
     canvas = unfolded.canvas(first, 0, links, alt, page) if first.graph else ""
     sheet = first.html(canvas, _start_of_text(first, more), more, alt)
     content = anchors + "".join(_absent_anchors(sheets)) + sheet
-    return _viewer(content, outline, figure_width), files
+    return _viewer(content, compact_json(outline), figure_width), files
 
 
 def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
@@ -91,10 +91,11 @@ def _size(drawing: Drawing, sheets: Sequence[Sheet]) -> int:
     return sum(map(len, (*drawing.bodies(), *details, *others)))
 
 
-def _viewer(content: str, outline: Mapping[str, Any], figure_width: str) -> str:
+def _viewer(content: str, outline: str, figure_width: str) -> str:
+    """``outline`` is the JSON that the script starts from."""
     width = f' data-figure-width="{escape(figure_width)}"' if figure_width else ""
     # Not a script of JSON: themes that swap pages in place would run that as JavaScript.
-    data = escape(compact_json(outline), quote=False)
+    data = escape(outline, quote=False)
     # Sphinx's search leaves out of its summaries only scripts, styles and this class.
     return (
         f'<div class="rv-viewer"{width}><div class="rv-static headerlink">{content}</div>'
