@@ -141,8 +141,8 @@ def _backend(vertex: Vertex) -> str:
 
 def states_of(vertex: Vertex) -> tuple[str, ...]:
     is_chosen = vertex.highlighted or vertex.focused or vertex.matched
-    if not (is_chosen or vertex.mark or vertex.holds or vertex.node.not_imported):
-        return ()
+    if not (is_chosen or vertex.holds or vertex.node.not_imported):
+        return (vertex.mark,) if vertex.mark else ()
     flags = {
         "highlight": vertex.highlighted,
         "focus": vertex.focused,

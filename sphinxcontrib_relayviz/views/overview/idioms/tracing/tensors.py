@@ -5,7 +5,7 @@ Tensors are made on demand, so a finder pays only for what it looks at.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import zip_longest
 
@@ -165,13 +165,20 @@ class Tracer:
             if block.vertex:
                 self._roles[block.vertex] = block.role
         self._constants: dict[int, Tensor] = {}
+        self._computed: dict[Vertex, list[Tensor]] = {}
         self._outermost = _Call(self, None, None)
 
     def inside(self, block: Block) -> list[Tensor]:
         """The tensors that a block computes, operands first."""
         return [tensor for vertex in block.vertices for tensor in self.computed_by(vertex)]
 
-    def computed_by(self, vertex: Vertex) -> list[Tensor]:
+    def computed_by(self, vertex: Vertex) -> Sequence[Tensor]:
+        """The tensors that one vertex computes, operands first."""
+        if vertex not in self._computed:
+            self._computed[vertex] = self._find_computed(vertex)
+        return self._computed[vertex]
+
+    def _find_computed(self, vertex: Vertex) -> list[Tensor]:
         several = len(vertex.type.fields) if vertex.type and vertex.opens else 0
         found: dict[Tensor, None] = {}
         for member in [f".{index}" for index in range(several)] or [""]:
@@ -287,8 +294,9 @@ class _Call:
         if (index, member) in self._tensors:
             return self._tensors[index, member]
         if index < len(kernel.signature):
-            unknown = Tensor(Node("input"), kernel.signature[index].type, None, Role.INCIDENTAL)
-            tensor = self._argument(index) or unknown
+            tensor = self._argument(index) or Tensor(
+                Node("input"), kernel.signature[index].type, None, Role.INCIDENTAL
+            )
         else:
             node = kernel.operators[index - len(kernel.signature)]
             operands = partial(map, partial(self._in_kernel, kernel), node.inputs)
