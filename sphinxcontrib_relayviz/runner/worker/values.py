@@ -47,7 +47,7 @@ class Before:
     def __init__(self, namespace: Mapping[str, Any]) -> None:
         self.names = dict(namespace)
         mod = namespace.get("mod")
-        self._functions = definitions(mod) if is_module(mod) else None
+        self._functions = definitions(mod) if mod is not None and is_module(mod) else None
 
     def has_same_mod(self, namespace: Mapping[str, Any]) -> bool:
         """Whether ``mod`` is an earlier snippet's module, and has not been changed in place."""
