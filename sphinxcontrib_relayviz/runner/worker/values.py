@@ -163,11 +163,12 @@ def _evaluate(option: str, expression: str, namespace: dict[str, Any]) -> Any:
 
 
 def _choose(snippet: Snippet, namespace: dict[str, Any], before: Before, last: Any) -> Any:
+    if last is not None and readers.is_drawable(last):
+        return last
     own = _drawable_names(namespace, before.names)
     successors = _successors(snippet, namespace, own) if before.has_same_mod(namespace) else []
-    for value in (last, None if successors else namespace.get("mod")):
-        if value is not None and readers.is_drawable(value):
-            return value
+    if not successors and (mod := namespace.get("mod")) is not None and readers.is_drawable(mod):
+        return mod
     if isinstance(last, list | tuple) and any(map(readers.is_drawable, last)):
         raise RelayvizError(
             f"the code ends in a {type(last).__name__}. Join its members with relay.Tuple or "
