@@ -25,6 +25,7 @@ def write(path):
     os.write(libc.creat(os.fsencode(path), 0o644), os.urandom(4).hex().encode())
 def save(path): os.path.exists(path) or write(path)
 def first(paths): return read(paths[0])
+def next_of(paths): return read(next(paths))
 def configured(options): return read(options["file"])
 def in_folder(folder): return read(os.path.join(folder, "n.bin"))
 def pretrained(folder): return os.path.isfile(f"{folder}/n.bin") and in_folder(folder)
@@ -40,6 +41,12 @@ READERS = [
     "card(native.first(['data/n.bin', 'other']))",
     "card(native.configured({'file': 'data/n.bin'}))",
     "card(*map(native.read, ['data/n.bin']))",
+    "card(*map(native.read, Path('data').glob('*.bin')))",
+    "card(native.next_of(f'data/{stem}.bin' for stem in 'n'))",
+    "card(1 + (max(['data/n.bin', 'half.txt'], key=native.read) != 'half.txt'))",
+    "from native import read as compile\ncard(compile('data/n.bin'))",
+    "db = sqlite3.connect(':memory:')\ndb.execute(\"attach 'n.db' as other\")\n"
+    "card(db.execute('select * from other.sizes').fetchone()[0])",
     "card(native.in_folder(Path('data')))",
     "card(native.pretrained('data'))",
     "card(native.beside())",
@@ -121,6 +128,7 @@ def names_by_code(codes, outcomes):
 def test_each_way_to_read_is_seen(project, jobs, monkeypatch):
     helper = "import native\nclass Model:\n def __init__(self, n='n'):\n"
     project.write("helper.py", f"{helper}  self.size = native.read('data/' + n + '.bin')")
+    project.write("half.txt", "1.5")
     store_size(project, 1)
     monkeypatch.setenv("WIDTH", "x")
     for _ in range(2):

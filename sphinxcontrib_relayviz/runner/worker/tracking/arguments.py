@@ -31,6 +31,8 @@ _ABSENT_KEPT = 4
 #: Hashing a larger folder on each build would take longer than running most blocks.
 _MOST_FILES, _MOST_BYTES = 1000, 1 << 28
 _FILE_NAME = re.compile(r"[^:]*\.[A-Za-z]\w{0,11}")
+#: A database engine is given its files inside a statement: ``attach 'sizes.db' as sizes``.
+_QUOTED_FILE = re.compile(r"'([^'\n]*\.[A-Za-z]\w{0,11})'")
 
 
 class Arguments:
@@ -93,11 +95,16 @@ class Arguments:
             if isinstance(each, str | bytes) and len(each) >= _LONGEST_PATH:
                 continue
             word = os.fsdecode(each)
-            if word not in self._paths:
-                self.words.add(word)
-                self._paths[word] = self._look_at(word, is_text=isinstance(each, str | bytes))
-            if absent := self._paths[word]:
-                self._absent.append(absent)
+            self._note_word(word, is_text=isinstance(each, str | bytes))
+            for quoted in _QUOTED_FILE.findall(word) if "'" in word else ():
+                self._note_word(quoted, is_text=True)
+
+    def _note_word(self, word: str, *, is_text: bool) -> None:
+        if word not in self._paths:
+            self.words.add(word)
+            self._paths[word] = self._look_at(word, is_text=is_text)
+        if absent := self._paths[word]:
+            self._absent.append(absent)
 
     def _paths_in(self, value: Any) -> Iterable[Any]:
         """The value itself if it may be a path, or those members of a container that may be."""

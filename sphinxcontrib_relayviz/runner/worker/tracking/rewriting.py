@@ -14,23 +14,26 @@ HOOK = "__handed__"
 
 #: These read no file but through Python's own functions, which are watched more exactly.
 _WATCHED = re.compile(r"(os|sys|glob|math|re)\..*|(pathlib\.)?(Pure)?Path")
-_BUILTINS = frozenset(vars(builtins)) - {"map", "filter"}
+_BUILTINS = frozenset(vars(builtins))
+#: These hand each item of their later arguments to the function that is their first.
+_MAPPERS = ("map", "filter")
 #: The methods of a string or a path that put another one together, or take it apart.
 _TEXT_METHODS = re.compile(
     r"format|join(path)?|r?(partition|split)|replace|strip|(starts|ends)with|with_(name|suffix)"
 )
 #: A function that is given to one of these is compiled from its source or bytecode.
 _COMPILERS = re.compile(r"jit$|vectorize$|^(cfunc|stencil|ir_module|prim_func)$")
-_NEVER_PATHS = (ast.Compare, ast.Lambda, ast.UnaryOp, ast.GeneratorExp)
+_NEVER_PATHS = (ast.Compare, ast.Lambda, ast.UnaryOp)
 #: Annotations may be kept as text, for TVMScript to read.
 _ANNOTATIONS = ("annotation", "returns")
 
 
 def report_arguments(tree: ast.Module | ast.Expression) -> None:
     """Rewrite the tree in place."""
+    plain = _BUILTINS.difference(map(_bound_name, ast.walk(tree)))
     for node in list(_running_nodes(tree)):
         if isinstance(node, ast.Call):
-            _rewrite_call(node)
+            _rewrite_call(node, plain)
         elif isinstance(node, ast.ExceptHandler):
             node.body.insert(0, _caught(node))
         for field in ("body", "orelse", "finalbody"):
@@ -58,21 +61,50 @@ def _running_nodes(tree: ast.AST) -> Iterator[ast.AST]:
                 waiting += (each for each in children if isinstance(each, ast.AST))
 
 
-def _rewrite_call(call: ast.Call) -> None:
+def _bound_name(node: ast.AST) -> str:
+    """The name that an import, a definition, a parameter or an assignment binds. Else empty."""
+    match node:
+        case ast.alias():
+            return node.asname or node.name
+        case ast.FunctionDef() | ast.ClassDef():
+            return node.name
+        case ast.arg():
+            return node.arg
+        case ast.Name(ctx=ast.Store()):
+            return node.id
+    return ""
+
+
+def _rewrite_call(call: ast.Call, plain: frozenset[str]) -> None:
+    """``plain`` has the builtins whose names the code gives to nothing else."""
     callee = _dotted(call.func)
     method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
-    if callee in _BUILTINS or _TEXT_METHODS.fullmatch(method) or _WATCHED.fullmatch(callee):
+    is_mapping = callee in plain and callee in _MAPPERS
+    has_key = any(each.arg == "key" for each in call.keywords)
+    is_harmless = callee in plain and not (is_mapping or has_key)
+    if is_harmless or _TEXT_METHODS.fullmatch(method) or _WATCHED.fullmatch(callee):
         return
     for index, argument in enumerate(call.args):
         if isinstance(argument, ast.Starred):
             argument.value = _reported(argument.value)
+        elif is_mapping and index and "map" in plain:
+            call.args[index] = _each_reported(argument)
         else:
             call.args[index] = _reported(argument)
     for keyword in call.keywords:
         keyword.value = _reported(keyword.value)
 
 
+def _each_reported(items: ast.expr) -> ast.expr:
+    """``map(__handed__, items)``, as an iterator cannot be looked into without using it up."""
+    function, hook = (ast.copy_location(ast.Name(n, ast.Load()), items) for n in ("map", HOOK))
+    return ast.copy_location(ast.Call(function, [hook, items], []), items)
+
+
 def _reported(value: ast.expr) -> ast.expr:
+    if isinstance(value, ast.GeneratorExp):
+        value.elt = _reported(value.elt)
+        return value
     members = value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
     return _hook_call(value, value) if any(map(_may_be_path, members)) else value
 
