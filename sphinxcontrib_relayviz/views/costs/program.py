@@ -127,6 +127,8 @@ class ProgramCosts:
 def _own_weights(vertex: Vertex) -> Iterator[Node]:
     if vertex.node.is_bookkeeping:  # To check a weight's shape, or to free it, is no use of it.
         return
+    if vertex.node.op.startswith("random."):  # It takes a key and a distribution's settings.
+        return
     for role, node in (("", vertex.node), *vertex.folded()):
         if node.kind == "weight" or (node.kind == "constant" and _holds_parameters(node, role)):
             yield node

@@ -187,3 +187,8 @@ def test_the_virtual_machines_timeline_has_its_kernels_and_storages():
     lines = listed(lowered, view="memory")
     assert [line[:9] for line in lines if line.startswith("storage")] == ["storage 1", "storage 2"]
     assert any(line.endswith("peak 8.19 kB, in vm_mod_fused_nn_softmax") for line in lines)
+
+
+def test_a_random_key_is_no_parameter():
+    noise = relay.random.normal(relay.random.threefry_key(1), (3, 4))
+    assert costs(typed(var(3, 4) + relay.TupleGetItem(noise, 1))).whole.params.number == 0
