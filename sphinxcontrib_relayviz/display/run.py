@@ -9,7 +9,14 @@ import os
 import sys
 from typing import Any, NamedTuple
 
+from ..options import read_options
+
 _VARIABLE = "RELAYVIZ_GALLERY_RUN"
+
+#: A comment that marks the page of each tutorial that ran while capturing was on.
+CAPTURING = ".. RAN WITH relayviz_capture_show, FOR show() AND print()"
+#: How ``GalleryRun.reading_comment`` starts.
+READ_WITH = ".. READ WITH THESE OF relayviz_options"
 
 NO_SCRAPER = (
     "show() printed a listing in place of a diagram. In conf.py, add 'sphinxcontrib_relayviz' "
@@ -26,6 +33,11 @@ class GalleryRun(NamedTuple):
     defaults: dict[str, Any]
     #: ``relayviz_capture_show``.
     captures: bool
+
+    def reading_comment(self) -> str:
+        """A comment for a tutorial's page, with the defaults that decide what ``show()`` saves."""
+        asked = {name: value for name, value in read_options(self.defaults).items() if value}
+        return f"{READ_WITH} {json.dumps(asked, sort_keys=True)}\n"
 
 
 def begin(run: GalleryRun) -> None:

@@ -22,15 +22,13 @@ from ..options import READ_OPTIONS, VIEW_OPTIONS
 from ..render.layout.engine import Engine
 from ..render.text.terminal import printable_lines
 from .figure import Figure
-from .run import GalleryRun, current_run
+from .run import CAPTURING, GalleryRun, current_run
 from .sequence import Shown, content
 
 #: The comment above each directive, from which warnings get the line of the call.
 CALL = re.compile(r"\.\. DRAWN BY (?:TVM's )?show\(\) AT LINE (\d+)")
 #: The same for a call of TVM's own ``show``, with its directive.
 CAPTURED = re.compile(r"^\.\. DRAWN BY TVM's show\(\) .*\n\n.*\n(?: +:.*\n)*", re.MULTILINE)
-#: A comment that marks the page of each tutorial that ran while capturing was on.
-CAPTURING = ".. RAN WITH relayviz_capture_show, FOR show() AND print()"
 #: The options that are used up once the graph is saved. A directive that draws the saved graph
 #: would refuse them.
 OPTIONS_FOR_CODE = READ_OPTIONS.keys() - VIEW_OPTIONS.keys()
@@ -73,6 +71,8 @@ def scrape(
     ours = [each for each in _held if each.script is block_vars["example_globals"]]
     _held.clear()
     parts = [f"\n{CAPTURING}\n\n"] if run.captures else []
+    if ours:
+        parts.append(f"\n{run.reading_comment()}\n")
     for figure, is_captured, line in _figures(ours, block_vars["src_file"], block[2]):
         figure = _in_sequence(figure, is_captured, block_vars, run)
         graph = (_name_captured if is_captured else _name)(figure, block_vars, run)

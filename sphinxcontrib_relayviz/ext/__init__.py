@@ -15,7 +15,7 @@ def setup(app: Sphinx) -> None:
     from . import config, manifest, selflinks
     from .card_links import role
     from .diagrams import build, directive, requests, writers
-    from .gallery import capture, notebooks
+    from .gallery import capture, notebooks, outdating
     from .gallery import pages as gallery
 
     for feature in (
@@ -28,6 +28,7 @@ def setup(app: Sphinx) -> None:
         manifest,
         selflinks,
         gallery,
+        outdating,
         capture,
         notebooks,
     ):

@@ -194,3 +194,12 @@ def test_the_projects_defaults_apply_unless_they_need_code(gallery):
     gallery.tutorial("a", CHAIN, "show(chain('a', 'b'))\nshow(chain('a', 'b'), highlight='a')\n")
     cards = gallery.clean_build().soup("auto/a.html").select(".rv-highlight")
     assert [card["data-op"] for card in cards] == ["b", "a"]
+
+
+def test_a_cached_tutorial_runs_again_when_a_default_changes_what_it_saves(gallery):
+    gallery.tutorial("a", CHAIN, "show(chain('exp'))\nopen('runs', 'a').write('.')\n")
+    runs = gallery.source / "tutorials/runs"
+    for defaults, expected in (({}, "."), ({"costs": True}, "."), ({"inner-passes": True}, "..")):
+        gallery.settle(f"relayviz_options = {defaults}")
+        gallery.clean_build()
+        assert runs.read_text() == expected

@@ -1,26 +1,23 @@
 """Sphinx's side of ``relayviz_capture_show``. It uses only the gallery's documented settings."""
 
-import re
-from pathlib import Path
 from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from ..diagrams.origins import script_of
-
 PACKAGE = "sphinxcontrib_relayviz"
 
 
 def has_scraper(gallery: dict[str, Any]) -> bool:
-    scrapers = _listed(gallery.get("image_scrapers", ()))
+    scrapers = listed(gallery.get("image_scrapers", ()))
     homes = (
         each if isinstance(each, str) else getattr(each, "__module__", "") for each in scrapers
     )
     return any(home.partition(".")[0] == PACKAGE for home in homes)
 
 
-def _listed(setting: Any) -> list[Any]:
+def listed(setting: Any) -> list[Any]:
+    """A setting of the gallery's that may be one value or several."""
     return list(setting) if isinstance(setting, list | tuple) else [setting]
 
 
@@ -37,29 +34,11 @@ def _add_hooks(app: Sphinx, config: Config) -> None:
         return
     gallery = config.sphinx_gallery_conf
     if not has_scraper(gallery):
-        gallery["image_scrapers"] = (*_listed(gallery["image_scrapers"]), PACKAGE)
+        gallery["image_scrapers"] = (*listed(gallery["image_scrapers"]), PACKAGE)
     begin = f"{PACKAGE}.display.capture.begin"
-    gallery["reset_modules"] = (*_listed(gallery["reset_modules"]), begin)
+    gallery["reset_modules"] = (*listed(gallery["reset_modules"]), begin)
     if gallery["reset_modules_order"] == "after":
         gallery["reset_modules_order"] = "both"
-
-
-def _outdate_tutorials(app: Sphinx) -> None:
-    """Have the gallery run again those cached tutorials that ran before capturing was turned on."""
-    if not _captures(app.config) or not (gallery := app.config.sphinx_gallery_conf)["plot_gallery"]:
-        return
-    from ...display.scraper import CAPTURING
-
-    for folder in _listed(gallery["gallery_dirs"]):
-        for checksum in Path(app.srcdir, folder).rglob("*.py.md5"):
-            page = checksum.with_name(f"{checksum.name.removesuffix('.py.md5')}.rst")
-            script = page.is_file() and script_of(app, page)
-            # One that will not be run now would lose the output that it has.
-            if script and re.search(gallery["filename_pattern"], script):
-                text = page.read_text("utf-8", "replace")
-                may_draw = re.search(r"(?<!\bplt)\.show\(|\btvm\b[\s\S]*\bprint\(", text)
-                if may_draw and CAPTURING not in text:
-                    checksum.unlink()
 
 
 def _end(app: Sphinx) -> None:
@@ -79,6 +58,5 @@ def _drop_captured(app: Sphinx, docname: str, source: list[str]) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", _add_hooks)  # The gallery has filled in its defaults by now.
-    app.connect("builder-inited", _outdate_tutorials, priority=400)
     app.connect("builder-inited", _end, priority=600)
     app.connect("source-read", _drop_captured)
