@@ -118,6 +118,6 @@ def test_a_pdf_is_bounded_keeps_its_figures_in_order_and_survives_any_failure(pl
     built = plain.build("latex")
     assert len(built.warnings) == 1
     pages = pages_of(built.folder)
-    assert_in_order("".join(pages), r"\u03b8 \u56f3", "Afloat", "Short", "Long", "left out", "To_S")
+    assert_in_order("".join(pages), "ValueError", "Afloat", "Short", "Long", "left out", "To_S")
     (start,) = (number for number, text in enumerate(pages) if "Long" in text)
     assert MOST_PAGES // 2 < len(pages[start + 1 :]) <= MOST_PAGES + 1

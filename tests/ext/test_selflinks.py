@@ -38,7 +38,7 @@ PAGES = {
 
         .. autofunction:: kit4.f
         """,
-    "part.inc": "\n\nText\n`b <@/api.html#kit.Pass>`_\n",
+    "part.inc": "\n\nText\n`kit.Pass <@/api.html#kit.Pass>`_\n",
     "myst.md": "# M\n\nText\n[a](@/guide.html)\n",
 }
 OUTSIDE = {
