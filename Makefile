@@ -7,6 +7,8 @@ PYTEST_ARGS ?= -n auto
 INSTALL := -m pip install --quiet --no-compile
 # The tests start hundreds of processes, each of which would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
+# Otherwise TVM 0.19 tries to download tuning logs whenever it builds a Relay program.
+export TOPHUB_LOCATION := NONE
 
 TESTED := .venv/relay/tested .venv/relax/tested .venv/no-tvm/ready
 NEED_NO_TVM := cache project render review test_conflicts.py test_manual.py test_options.py test_records.py \
