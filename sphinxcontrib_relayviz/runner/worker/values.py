@@ -73,12 +73,14 @@ class Subject:
         self._namespace = namespace
         self._pass_results: PassResults | None = None
         value = (
-            _evaluate("var", snippet.var, namespace)
+            _drawable_value("var", snippet.var, namespace)
             if snippet.var
             else _choose(snippet, namespace, before, last)
         )
         value = readers.imported(value, settings)
-        compare = _evaluate("compare", snippet.compare, namespace) if snippet.compare else None
+        compare = (
+            _drawable_value("compare", snippet.compare, namespace) if snippet.compare else None
+        )
         with _blaming("compare"):
             self._compare = readers.imported(compare, settings)
         if snippet.passes:
@@ -124,7 +126,7 @@ def _patterns(expression: str, namespace: dict[str, Any]) -> Mapping[str, Any]:
     if not expression:
         return {}
     with _blaming("match"):
-        value = eval(compile(expression.strip(), "<match>", "eval"), namespace)
+        value = _value_of("match", expression, namespace)
     return named_patterns(value, expression.strip())
 
 
@@ -132,7 +134,7 @@ def _metrics(expression: str, namespace: dict[str, Any]) -> Mapping[str, Mapping
     if not expression:
         return {}
     with _blaming("metrics"):
-        return checked_metrics(eval(compile(expression.strip(), "<metrics>", "eval"), namespace))
+        return checked_metrics(_value_of("metrics", expression, namespace))
 
 
 def _with_notes(series: Series, notes: tuple[str, ...], at: int) -> Series:
@@ -151,10 +153,15 @@ def _refuse_omitted_constants(value: Any, namespace: Mapping[str, Any], option: 
         )
 
 
-def _evaluate(option: str, expression: str, namespace: dict[str, Any]) -> Any:
+def _value_of(option: str, expression: str, namespace: dict[str, Any]) -> Any:
+    """Evaluates an option's Python expression. A traceback has the option for a file name."""
+    return eval(compile(expression.strip(), f"<{option}>", "eval"), namespace)
+
+
+def _drawable_value(option: str, expression: str, namespace: dict[str, Any]) -> Any:
     with _blaming(option):
         try:
-            value = eval(compile(expression.strip(), f"<{option}>", "eval"), namespace)
+            value = _value_of(option, expression, namespace)
         except NameError as error:
             raise RelayvizError(f"{error}. {_offer(namespace)}") from None
         if not readers.is_drawable(value):
