@@ -11,7 +11,7 @@ from ...views.costs import wording
 from ...views.costs.cards import COST_NOUNS, CardCosts
 from ...views.costs.details import CostDetails
 from ...views.costs.metric_cards import with_metrics
-from ...views.costs.metrics import Metric, rounded
+from ...views.costs.metrics import Metric, rounded_metric
 from ...views.costs.program import ProgramCosts
 from ...views.costs.shades import legend
 from ...views.costs.shapes import faults_in, symbol_values
@@ -32,6 +32,9 @@ class TabCosts:
         self._shapes = parse_shapes(tab.options.shapes)
         #: Loops and calls have totals, but their cards are no operators.
         self._has_operators = tab.subject.view == "dataflow" and tab.view_graph.form == "dataflow"
+        color_by = tab.options.color_by
+        #: The cost that shades the cards, or empty. A metric may have a cost's name, and then wins.
+        self._shading_cost = color_by if color_by in COST_NOUNS.keys() - tab.module.metrics else ""
 
     @cached_property
     def _program(self) -> ProgramCosts:
@@ -63,8 +66,8 @@ class TabCosts:
         """The scenes with costs on their cards. Do this before layout: a line enlarges a card."""
         options = self._options
         lines = options.costs and options.view != "table"
-        if self._has_operators and (lines or options.color_by in COST_NOUNS):
-            scene_set = CardCosts(scene_set, self._program).annotated(lines, options.color_by)
+        if self._has_operators and (lines or self._shading_cost):
+            scene_set = CardCosts(scene_set, self._program).annotated(lines, self._shading_cost)
         if self._metrics and options.view != "table":
             scene_set = with_metrics(scene_set, self._metrics, options.color_by)
         return scene_set
@@ -99,12 +102,14 @@ class TabCosts:
         """The legend and the totals that go with a picture."""
         parts: list[Part] = []
         noun = self._options.color_by
-        if noun in COST_NOUNS and noun not in self._tab.module.metrics:
+        if self._shading_cost:
             noun = COST_NOUNS[noun] + wording.assumed_sizes(getattr(self._program.whole, noun))
         if noun != "family" and self._has_operators:
             parts.append(Legend(tuple(legend(noun))))
         sums = ((metric.name, metric.whole) for metric in self._metrics)
-        measured = (f"{name}: {rounded(sum)} in all." for name, sum in sums if sum is not None)
+        measured = (
+            f"{name}: {rounded_metric(sum)} in all." for name, sum in sums if sum is not None
+        )
         if totals := " ".join((self._totals(), *measured, self._branches_note())).strip():
             parts.append(Note(totals, "totals"))
         return parts

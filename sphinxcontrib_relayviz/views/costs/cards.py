@@ -27,10 +27,11 @@ class CardCosts:
         return self.costs.of(self.scene_set.vertices[first : first + size])
 
     def annotated(self, lines: bool, color_by: str) -> SceneSet:
+        """The scenes with lines of costs if asked, and shaded by the cost ``color_by`` if given."""
         scenes = list(self.scene_set.scenes)
         # Blocks that share a scene cost the same, so the first stands for them all.
         for number, (start, *_) in scene_starts(self.scene_set).items():
-            if color_by in COST_NOUNS:
+            if color_by:
                 scenes[number] = self._shaded(scenes[number], start, color_by, number == 0)
             if lines:
                 scenes[number] = self._with_lines(scenes[number], start)

@@ -7,14 +7,17 @@ from ..graph.model import Vertex
 from ..scene.model import SceneSet
 from . import wording
 from .instances import instances, scene_starts
-from .metrics import Metric, exact, share_of
+from .metrics import Metric, exact_metric, share_of
 from .program import ProgramCosts
 
 Rows = list[tuple[str, str]]
 
 
 class CostDetails:
-    """``own`` are the vertices of the program, which those of its kernels' loops are not."""
+    """Gives the rows for the cards of one scene set.
+
+    ``own`` are the program's vertices. The scenes also have its kernels' loops, which get no rows.
+    """
 
     def __init__(
         self,
@@ -24,7 +27,7 @@ class CostDetails:
         metrics: Sequence[Metric],
     ) -> None:
         self._scene_set, self._own, self._costs = scene_set, set(own), costs
-        self._metrics = [(metric, metric.whole) for metric in metrics]
+        self._metrics = metrics
         #: By the `id` of a cost. The program keeps its costs, and gives equal layers the same one.
         self._rows: dict[int, Rows] = {}
         #: By the `id` of a card's list of instances.
@@ -63,7 +66,8 @@ class CostDetails:
         return self._rows_in_all[id(alike)]
 
     def _measured(self, vertices: Sequence[Vertex], suffix: str) -> Iterator[tuple[str, str]]:
-        for metric, whole in self._metrics:
+        for metric in self._metrics:
             if (value := metric.of(vertices)) is not None:
-                part = wording.percentage(share_of(value, whole))
-                yield metric.name + suffix, f"{exact(value)} ({part})" if part else exact(value)
+                part = wording.percentage(share_of(value, metric.whole))
+                number = exact_metric(value)
+                yield metric.name + suffix, f"{number} ({part})" if part else number

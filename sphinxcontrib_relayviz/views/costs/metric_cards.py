@@ -7,7 +7,7 @@ from math import fsum
 from ..graph.model import Vertex
 from ..scene.model import Card, Line, Scene, SceneSet
 from .instances import instances, scene_starts
-from .metrics import Metric, rounded, share_of
+from .metrics import Metric, rounded_metric, share_of
 from .shades import shaded
 
 
@@ -44,7 +44,7 @@ def _texts(metric: Metric, parts: list[list[Vertex]], is_first: bool) -> Iterato
     together = metric.of(vertex for part in parts for vertex in part) if is_first else None
     words = [_per_instance(values, len(parts))] if values else []
     if together is not None and len(parts) > 1 and values != [together]:
-        words.append(f"{rounded(together)} in all")
+        words.append(f"{rounded_metric(together)} in all")
     if words:
         yield f"{metric.name}: {', '.join(words)}"
     # What was measured as one, and is drawn as several cards, stands on the last of them.
@@ -56,7 +56,7 @@ def _texts(metric: Metric, parts: list[list[Vertex]], is_first: bool) -> Iterato
 
 def _per_instance(values: list[float], how_many: int) -> str:
     """Such as ``12``, ``3 to 4 each``, or ``12 in 1 of 32``."""
-    least, most = rounded(min(values)), rounded(max(values))
+    least, most = rounded_metric(min(values)), rounded_metric(max(values))
     text = least if least == most else f"{least} to {most}"
     if len(values) < how_many:
         return f"{text} in {len(values)} of {how_many}"

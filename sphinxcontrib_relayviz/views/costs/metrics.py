@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from math import fsum
 from typing import NamedTuple
 
@@ -16,7 +17,9 @@ class Measurement(NamedTuple):
     value: float
     #: One vertex, or those of a function or a module that was measured as a whole.
     vertices: frozenset[Vertex]
-    #: The name that it was given for.
+    #: The last of those in program order.
+    last: Vertex
+    #: The name or selector under which the author gave it.
     key: str
 
 
@@ -37,34 +40,36 @@ class Metric:
         found: dict[frozenset[Vertex], Measurement] = {}
         #: Each measurement under the last of its vertices, the largest first.
         self._ending_at: dict[Vertex, list[Measurement]] = defaultdict(list)
-        last = {}
         for key, value in numbers.items():
             for group in self._groups(key):
-                found[frozenset(group)] = Measurement(value, frozenset(group), key)
-                last[frozenset(group)] = group[-1]
-        for members in sorted(found, key=len, reverse=True):
-            self._ending_at[last[members]].append(found[members])
+                found[frozenset(group)] = Measurement(value, frozenset(group), group[-1], key)
+        for measurement in sorted(found.values(), key=lambda each: -len(each.vertices)):
+            self._ending_at[measurement.last].append(measurement)
         self._sums_of_bodies: dict[Region, float | None] = {}
 
     def _groups(self, key: str) -> list[list[Vertex]]:
+        """The groups of vertices that each get the key's number. It warns if there are none."""
         try:
             selectors = parse_selectors(key)
         except ValueError as error:
-            return self._warn(key, f"is no name: {error}.")
+            self._warn(key, f"is no name: {error}.")
+            return []
         # A profile has thousands of plain names, and each must not search the whole program.
         candidates = list(self._named.get(key, ())) or self._vertices
         groups = [group for each in selectors for group in select_groups(each, candidates)]
-        return groups or self._warn(key, f"matches nothing.{why_not(selectors[0], self._vertices)}")
+        if not groups:
+            self._warn(key, f"matches nothing.{why_not(selectors[0], self._vertices)}")
+        return groups
 
-    def _warn(self, key: str, words: str) -> list[list[Vertex]]:
+    def _warn(self, key: str, words: str) -> None:
         message = f"metrics {key!r}, of {self.name!r}, {words}"
         self.unmatched[f"metrics {self.name} {key}"] = Diagnostic(
             "option", message, option="metrics"
         )
-        return []
 
-    @property
+    @cached_property
     def whole(self) -> float | None:
+        """The sum over the whole program. None if nothing in it was measured."""
         return self.of(v for v in self._vertices if v.region.outermost.root)
 
     def of(self, vertices: Iterable[Vertex]) -> float | None:
@@ -101,12 +106,12 @@ class Metric:
             yield from (m for m in self._ending_at.get(vertex, ()) if not m.vertices <= within)
 
 
-def rounded(value: float) -> str:
+def rounded_metric(value: float) -> str:
     """To three digits, or to a whole number if it has more."""
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
-def exact(value: float) -> str:
+def exact_metric(value: float) -> str:
     return f"{value:,.10g}"
 
 

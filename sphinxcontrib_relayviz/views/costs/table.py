@@ -6,7 +6,7 @@ from ..graph.model import Vertex
 from ..scene.model import Card, Extent
 from .amount import Amount
 from .cards import CardCosts
-from .metrics import Metric, rounded
+from .metrics import Metric, rounded_metric
 from .program import Cost
 from .rows import TableRow
 from .wording import amount_text, guess_note, share_terms, share_text
@@ -71,7 +71,7 @@ def _result(card: Card) -> str:
 
 
 def _measured(value: float | None) -> str:
-    return "" if value is None else rounded(value)
+    return "" if value is None else rounded_metric(value)
 
 
 def _cost_cells(cost: Cost, whole: Cost) -> list[str]:

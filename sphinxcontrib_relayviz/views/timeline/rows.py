@@ -45,7 +45,11 @@ def timeline_view(
 
 
 def _peak_as_drawn(use: MemoryUse) -> tuple[int, str]:
-    """Its position, and its size in words. With symbols, the peak at large sizes may be another."""
+    """The position of the highest point of the curve, and its size in words.
+
+    The curve has each symbol as 1. The peak of the costs is that at large sizes, and may lie at
+    another call.
+    """
     timeline = use.timeline
     live = list(map(at_one, timeline.live))
     if live[timeline.peak_at] == max(live):
