@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import RelayvizError
 from ..views.wording import count
-from .arguments import existing_folder
+from .arguments import add_project_arguments, existing_folder
 
 _DESCRIPTION = """\
 Remove the cache entries that no page uses. Other files stay.
@@ -39,13 +39,7 @@ def add_parser(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) 
     )
     parser.set_defaults(run=partial(_prune, parser))
     add = parser.add_argument
-    add("source_dir", metavar="SOURCEDIR", type=existing_folder, help="the Sphinx source folder")
-    add(
-        "--conf-dir",
-        metavar="DIR",
-        type=existing_folder,
-        help="conf.py's folder (default: SOURCEDIR)",
-    )
+    add_project_arguments(parser)
     add("-n", "--dry-run", action="store_true", help="list the unused entries, and remove none")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--cache-dir", metavar="DIR", type=existing_folder, help="the cache's folder")

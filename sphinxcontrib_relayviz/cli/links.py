@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from ..links.lint.findings import FORMATS, KINDS, Finding, as_job_summary, as_text, in_order
-from .arguments import existing_folder
+from .arguments import add_project_arguments
 
 if TYPE_CHECKING:
     from ..links.review import LinkReview
@@ -44,18 +44,12 @@ def _add_command(
     parser.set_defaults(run=partial(run, parser))
     add = parser.add_argument
     add_many = partial(add, action="append", default=[])
-    add("source_dir", metavar="SOURCEDIR", type=existing_folder, help="the Sphinx source folder")
+    add_project_arguments(parser)
     add_many(
         "--base-url",
         metavar="URL",
         type=_url,
         help="where the docs are published (default: relayviz_base_urls, or html_baseurl)",
-    )
-    add(
-        "--conf-dir",
-        metavar="DIR",
-        type=existing_folder,
-        help="conf.py's folder (default: SOURCEDIR)",
     )
     add("--doctrees", metavar="DIR", type=_doctrees, help="a build's doctrees, to read less")
     add(
