@@ -4,7 +4,6 @@ import pytest
 from selenium.webdriver import Keys
 
 from tests.browser.test_zoom import downloaded
-from tests.browser.window import until
 from tests.render.grids.samples import as_file, layout, product
 from tests.sites import Site, directive
 
@@ -65,7 +64,9 @@ def test_a_cell_that_is_chosen_is_lit_in_the_inverse_too(open_page):
     window = open_page("index")
     window.click(window.one('[data-index="2,5"]'))
     window.click(window.one("[role=tab]", "Inverse"))
-    until(lambda: lit(window, "[data-inverse]") == ["2,1", "2,3", "2,5", "2,7"])
+    # A tab's grid is unpacked after the tab opens, and gets its readout once it is live.
+    window.one(".rv-chart:has([data-inverse]) .rv-grid-readout")
+    assert lit(window, "[data-inverse]") == ["2,1", "2,3", "2,5", "2,7"]
     assert window.run(_UNDER, ".rv-grid-chosen", "[data-inverse]") == ["2,5"]
 
 
