@@ -1,4 +1,4 @@
-"""What costs and metrics add to one tab: to its cards, its details, its totals and its table."""
+"""The numbers in one tab: on its cards, in its details, in its totals and in its table."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,8 +10,6 @@ from ...shapes import parse_shapes
 from ...views.costs import wording
 from ...views.costs.cards import COST_NOUNS, CardCosts
 from ...views.costs.details import CostDetails
-from ...views.costs.metric_cards import with_metrics
-from ...views.costs.metrics import Metric, rounded_metric
 from ...views.costs.program import ProgramCosts
 from ...views.costs.shades import legend
 from ...views.costs.shapes import faults_in, symbol_values
@@ -24,6 +22,7 @@ from ...views.scene.model import SceneSet
 from ...views.timeline.rows import MOST_CALLS_NAMED, timeline_view
 from ..parts import Legend, Note, Part, Table
 from ..timeline.chart import timeline_parts
+from .metrics import TabMetrics
 
 
 class TabCosts:
@@ -32,18 +31,20 @@ class TabCosts:
         self._shapes = parse_shapes(tab.options.shapes)
         #: Loops and calls have totals, but their cards are no operators.
         self._has_operators = tab.subject.view == "dataflow" and tab.view_graph.form == "dataflow"
+        self._metrics = TabMetrics(tab, self._has_operators)
         color_by = tab.options.color_by
         #: The cost that shades the cards, or empty. A metric may have a cost's name, and then wins.
         self._shading_cost = color_by if color_by in COST_NOUNS.keys() - tab.module.metrics else ""
 
     @cached_property
-    def _program(self) -> ProgramCosts:
+    def program(self) -> ProgramCosts:
         tab = self._tab
         is_whole = self._has_operators and not tab.focused and self._options.detail != "full"
         return self._costs_of(tab.module, tab.view_graph if is_whole else None)
 
     @cached_property
-    def _earlier(self) -> ProgramCosts | None:
+    def earlier(self) -> ProgramCosts | None:
+        """The costs of the step before, if there is one."""
         module = self._tab.earlier_module
         return self._costs_of(module, None) if module else None
 
@@ -55,29 +56,20 @@ class TabCosts:
     def _roots(self, module: Graph) -> Sequence[int]:
         return Subject("", "dataflow", self._tab.subject.function).roots(module)
 
-    @cached_property
-    def _metrics(self) -> list[Metric]:
-        tab = self._tab
-        if not self._has_operators or not tab.module.metrics:
-            return []
-        return [Metric(*each, tab.uncropped) for each in tab.module.metrics.items()]
-
     def annotated(self, scene_set: SceneSet) -> SceneSet:
         """The scenes with costs on their cards. Do this before layout: a line enlarges a card."""
         options = self._options
         lines = options.costs and options.view != "table"
         if self._has_operators and (lines or self._shading_cost):
-            scene_set = CardCosts(scene_set, self._program).annotated(lines, self._shading_cost)
-        if self._metrics and options.view != "table":
-            scene_set = with_metrics(scene_set, self._metrics, options.color_by)
-        return scene_set
+            scene_set = CardCosts(scene_set, self.program).annotated(lines, self._shading_cost)
+        return scene_set if options.view == "table" else self._metrics.annotated(scene_set)
 
     def facts(self, scene_set: SceneSet) -> Facts:
         """Gives the rows that the details of a card of these scenes have."""
         if not self._has_operators:
             return lambda vertices: ()
         own = self._tab.view_graph.vertices
-        return CostDetails(scene_set, own, self._program, self._metrics).facts
+        return CostDetails(scene_set, own, self.program, self._metrics.all).facts
 
     def order(self, scene_set: SceneSet) -> str:
         """As ``GraphPictures.order``."""
@@ -88,13 +80,13 @@ class TabCosts:
         """The parameters and the multiply-adds, where they are asked for and known."""
         if not self._options.costs:
             return None, None
-        return self._program.whole.params.number, self._program.whole.macs.number
+        return self.program.whole.params.number, self.program.whole.macs.number
 
     def above(self) -> list[Part]:
         """A list of the costs that the step moved."""
-        if not (self._options.costs or self._options.view == "memory") or not self._earlier:
+        if not (self._options.costs or self._options.view == "memory") or not self.earlier:
             return []
-        before, now = self._earlier, self._program
+        before, now = self.earlier, self.program
         moved = wording.moved((before.whole, before.memory), (now.whole, now.memory))
         return [Note(each, "item") for each in moved] or [Note("No cost moved", "summary")]
 
@@ -103,37 +95,36 @@ class TabCosts:
         parts: list[Part] = []
         noun = self._options.color_by
         if self._shading_cost:
-            noun = COST_NOUNS[noun] + wording.assumed_sizes(getattr(self._program.whole, noun))
+            noun = COST_NOUNS[noun] + wording.assumed_sizes(getattr(self.program.whole, noun))
         if noun != "family" and self._has_operators:
             parts.append(Legend(tuple(legend(noun))))
-        sums = ((metric.name, metric.whole) for metric in self._metrics)
-        measured = (
-            f"{name}: {rounded_metric(sum)} in all." for name, sum in sums if sum is not None
-        )
-        if totals := " ".join((self._totals(), *measured, self._branches_note())).strip():
+        sentences = self._totals(), *self._metrics.totals(), self._metrics.branches_note()
+        if totals := " ".join(filter(None, sentences)):
             parts.append(Note(totals, "totals"))
         return parts
 
     def table(self, scene_set: SceneSet) -> list[Part]:
         """``view: table``, with its totals."""
-        cards = CardCosts(scene_set, self._program)
-        columns = (*COLUMNS, *(metric.name for metric in self._metrics))
-        table = Table(columns, tuple(block_rows(cards, self._metrics)), 2, self.order(scene_set))
-        totals = " ".join(filter(None, (self._totals(), shares_note(cards), self._branches_note())))
+        cards = CardCosts(scene_set, self.program)
+        columns = (*COLUMNS, *(metric.name for metric in self._metrics.all))
+        rows = tuple(block_rows(cards, self._metrics.all))
+        table = Table(columns, rows, 2, self.order(scene_set))
+        sentences = self._totals(), shares_note(cards), self._metrics.branches_note()
+        totals = " ".join(filter(None, sentences))
         return [table, Note(totals, "totals")] if totals else [table]
 
     def needs_blocks(self) -> bool:
         """Whether it is a timeline that must go by the overview's blocks."""
-        if self._options.view != "memory" or not (memory := self._program.memory):
+        if self._options.view != "memory" or not (memory := self.program.memory):
             return False
         detail, calls = self._options.detail, len(memory.timeline.calls)
         return detail == "overview" or (detail == "auto" and calls > MOST_CALLS_NAMED)
 
     def timeline(self, scene_set: SceneSet) -> list[Part]:
         """``view: memory``, with its totals. Its bars lead to the cards of these scenes."""
-        if not (memory := self._program.memory):
+        if not (memory := self.program.memory):
             return [Note("It is no function of tensors, so it has no timeline.", "summary")]
-        earlier = self._earlier.memory if self._earlier else None
+        earlier = self.earlier.memory if self.earlier else None
         view = timeline_view(self._tab.module, memory, earlier, scene_set, self.needs_blocks())
         totals = wording.memory_totals(memory)
         return [*timeline_parts(view), *([Note(totals, "totals")] if totals else [])]
@@ -141,14 +132,7 @@ class TabCosts:
     def _totals(self) -> str:
         if not self._options.costs:
             return ""
-        return wording.totals(self._program.whole, self._program.memory)
-
-    def _branches_note(self) -> str:
-        """Only one branch runs, so a metric's sum over all of them is that of no run."""
-        is_measured = any(metric.whole is not None for metric in self._metrics)
-        if is_measured and any(vertex.node.branches for vertex in self._tab.uncropped):
-            return "Metrics are summed over every branch."
-        return ""
+        return wording.totals(self.program.whole, self.program.memory)
 
     def unmatched(self) -> dict[str, Diagnostic]:
         """A warning for each name in ``shapes`` or ``metrics`` that does not fit this program."""
@@ -157,4 +141,4 @@ class TabCosts:
         return {
             f"shapes {name}": Diagnostic("option", f"shapes {name!r} {words}", option="shapes")
             for name, words in faults
-        } | {key: each for metric in self._metrics for key, each in metric.unmatched.items()}
+        } | self._metrics.unmatched()

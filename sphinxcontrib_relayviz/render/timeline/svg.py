@@ -30,7 +30,7 @@ class TimelinePainter:
         self._right = self._x(len(view.live))
         self._widest = self._right
         bars = [bar for row in view.rows for bar in row.bars]
-        self._stops = set(sorted(bars, key=view.is_at_peak, reverse=True)[:_MOST_STOPS])
+        self._stops = set(sorted(bars, key=lambda bar: bar.is_at_peak, reverse=True)[:_MOST_STOPS])
         self._most_bytes = max(*(bar.bytes for bar in bars), *(r.capacity or 0 for r in view.rows))
         self._y: float = _PROFILE_TOP + _PROFILE_HEIGHT + _GAP
         rows = [shape for row in view.rows for shape in self._row(row)]
@@ -107,7 +107,7 @@ class TimelinePainter:
 
     def _bar(self, placed: PlacedBar, row_top: float) -> str:
         bar = placed.bar
-        kind = "rv-tensor rv-at-peak" if self._view.is_at_peak(bar) else "rv-tensor"
+        kind = "rv-tensor rv-at-peak" if bar.is_at_peak else "rv-tensor"
         hooks = f'data-bytes="{bar.bytes}" data-from="{bar.first}" data-to="{bar.last}"'
         if bar.vertex is not None:
             hooks += f' data-cell="{bar.vertex}"' + ' tabindex="0"' * (bar in self._stops)
@@ -143,7 +143,7 @@ class TimelinePainter:
         """Those that have room for a name. The peak's comes first, and then the longest."""
 
         def rank(each: Stretch) -> tuple[bool, int]:
-            return each.first <= self._view.peak_at <= each.last, each.last - each.first
+            return each.holds(self._view.peak_at), each.last - each.first
 
         named: list[Stretch] = []
         for each in sorted(self._view.axis, key=rank, reverse=True):

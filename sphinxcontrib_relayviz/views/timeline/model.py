@@ -13,6 +13,7 @@ class Bar(NamedTuple):
     #: The call that makes it, and the last that needs it.
     first: int
     last: int
+    is_at_peak: bool
     #: How many bytes into its storage it starts. None where it has memory of its own.
     offset: int | None = None
     #: The position of its card's vertex in the graph's picture, if it has one.
@@ -35,6 +36,9 @@ class Stretch(NamedTuple):
     first: int
     last: int
 
+    def holds(self, call: int) -> bool:
+        return self.first <= call <= self.last
+
 
 class TimelineView(NamedTuple):
     #: The bytes that are live during each call.
@@ -49,10 +53,7 @@ class TimelineView(NamedTuple):
     #: Sentences on what it assumes or leaves out.
     notes: list[str]
 
-    def is_at_peak(self, bar: Bar) -> bool:
-        return bar.first <= self.peak_at <= bar.last
-
     @property
     def peak_title(self) -> str:
         """The call or the block in which the peak lies."""
-        return next((s.title for s in self.axis if s.first <= self.peak_at <= s.last), "")
+        return next((s.title for s in self.axis if s.holds(self.peak_at)), "")

@@ -103,7 +103,7 @@ def _undrawn_at_the_peak(
         return [_bytes(each) for each in tensors if _is_at_peak(each, timeline)]
 
     def row(title: str, size: int) -> Row:
-        bar = Bar(title, size, rounded_bytes(size), timeline.peak_at, timeline.peak_at)
+        bar = Bar(title, size, rounded_bytes(size), timeline.peak_at, timeline.peak_at, True)
         return Row(title, "", [bar])
 
     if others := at_peak(left_out):
@@ -173,6 +173,7 @@ class _Rows:
             amount_text(tensor.size, rounded_bytes),
             tensor.first,
             tensor.last,
+            _is_at_peak(tensor, self._timeline),
             None if tensor.storage is None else at_one(tensor.offset),
             self._calls.vertex(tensor.node),
         )
