@@ -26,6 +26,7 @@ from .costs import TabCosts
 from .loops import LoopsPicture, add_loops
 from .pictures import Painter
 from .placing import Placer
+from .timeline import goes_by_blocks, timeline
 
 StyleCallback = Callable[[Node], Mapping[str, Any] | None]
 
@@ -61,7 +62,9 @@ class TabRenderer:
         placer, is_html = self._placer, self._target == "html"
         costs = TabCosts(tab)
         chooser = Chooser(
-            replace(self._options, detail="overview") if costs.needs_blocks() else self._options,
+            replace(self._options, detail="overview")
+            if goes_by_blocks(tab, costs)
+            else self._options,
             None if self._target == "text" else placer,
             self._style if self._callback else None,
         )
@@ -70,7 +73,7 @@ class TabRenderer:
         view = self._options.view
         scenes: Sequence[Scene] = ()
         if view in ("table", "memory"):
-            parts += costs.table(scene_set) if view == "table" else costs.timeline(scene_set)
+            parts += costs.table(scene_set) if view == "table" else timeline(tab, costs, scene_set)
         # In a page a timeline's bars lead to their cards, so the graph stands under it.
         if view != "table" and (view != "memory" or is_html):
             graph, scene_set = self._pictures(tab, scene_set, anchors, chooser, costs)
