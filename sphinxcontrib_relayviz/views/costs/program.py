@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...graph import Graph, Node
+from ...graph import Graph, Node, Type
 from ..graph.fold import fold
 from ..graph.model import Region, Vertex, ViewGraph
 from .amount import GUESSED, ZERO, Amount, total
@@ -72,27 +72,39 @@ class ProgramCosts:
     def of(self, vertices: Iterable[Vertex]) -> Cost:
         """Of vertices of this program. A weight that several of them use counts once."""
         live = [each for each in vertices if each.mark != "removed"]
-        choices = {each.position for each in live if each.node.branches}
         macs, results, weights = [], [], dict[int, Node]()
+        has_choices = False
         for vertex in live:
             own_macs, result, own_weights = self._known.get(vertex) or self._learn(vertex)
-            # A choice counts for its branches.
-            if not choices or choices.isdisjoint(self._macs.choices_around(vertex.position or 0)):
-                macs.append(own_macs)
+            macs.append(own_macs)
             results.append(result)
-            if own_weights:
-                weights.update(own_weights)
-        nodes = self._graph.nodes
-        # Packed weights that are also used as one tuple have counted their members already.
-        types = [
-            w.type for w in weights.values() if not (w.inputs and id(nodes[w.inputs[0]]) in weights)
-        ]
-        key = len(macs), len(results), *map(id, macs), *map(id, results), *map(id, types)
+            weights |= own_weights
+            has_choices = has_choices or bool(vertex.node.branches)
+        if has_choices:
+            macs = self._outside_branches(live, macs)
+        types = self._types_of(weights) if weights else []
+        key = len(macs), len(results), *map(id, [*macs, *results, *types])
         if key not in self._sums:
             symbols = self._symbols
             params, size = (total(map(each, types)) for each in (symbols.elements, symbols.bytes))
             self._sums[key] = Cost(params, size, total(macs), total(results))
         return self._sums[key]
+
+    def _outside_branches(self, vertices: list[Vertex], macs: list[Amount]) -> list[Amount]:
+        """The vertices' counts, less those in branches: their choice counts for them."""
+        choices = {each.position for each in vertices if each.node.branches}
+        return [
+            count
+            for vertex, count in zip(vertices, macs, strict=True)
+            if choices.isdisjoint(self._macs.choices_around(vertex.position or 0))
+        ]
+
+    def _types_of(self, weights: Mapping[int, Node]) -> list[Type | None]:
+        """Of weights by their `id`, less the members of a packed tuple that is among them."""
+        nodes = self._graph.nodes
+        return [
+            w.type for w in weights.values() if not (w.inputs and id(nodes[w.inputs[0]]) in weights)
+        ]
 
     def _learn(self, vertex: Vertex) -> tuple[Amount, Amount, dict[int, Node]]:
         macs = result = ZERO

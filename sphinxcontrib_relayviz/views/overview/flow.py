@@ -55,6 +55,10 @@ class Flow:
         """Its own blocks, sources first. Those that are merged away meanwhile are passed over."""
         return (b for b in self._ranked() if b in self.rank and b not in self.entries)
 
+    def names(self) -> set[str]:
+        """The names of all the operations that its own blocks do."""
+        return set[str]().union(*{block.names for block in self.rank if block not in self.entries})
+
     def _ranked(self) -> list[Block]:
         return sorted(self.rank, key=self.rank.__getitem__)
 

@@ -7,7 +7,6 @@ from ..blocks import Block
 from ..flow import Flow
 from ..operations import (
     ACTIVATIONS,
-    ARITHMETIC,
     CONVOLUTIONS,
     NORMS,
     WEIGHTED,
@@ -20,16 +19,18 @@ from .written_out import is_safe_softmax, written_out
 
 #: The most blocks between a fork and its join. A quantised layer that is lowered takes about 15.
 _LONGEST_FORMULA = 20
+#: A formula that forks has one of these: it is a quantised layer, or a softmax that avoids NaN.
+_IN_FORKED_FORMULAS = WEIGHTED | {"where"}
 
 
 def find_formulas(flow: Flow) -> Flow:
     """Each formula becomes a block that does one operation, as if the IR had an operator for it."""
     found = list(written_out(flow))
+    if not found and _IN_FORKED_FORMULAS.isdisjoint(flow.names()):
+        return flow
     flow = flow.copy()
     for members, operations in found:
         _join(flow, "formula", members, members[-1], operations)
-    if all(block.names <= ARITHMETIC for block in flow):
-        return flow
     for join in flow:
         if len(flow.sources[join]) < 2 or not is_plain(join):
             continue

@@ -30,7 +30,7 @@ def _built_in(flow: Flow) -> Flow:
 
 def _search(flow: Flow, idioms: Iterable[Idiom]) -> Flow:
     """A flow with a block for each match of these idioms, which are tried one after another."""
-    present = set[str]().union(*{block.names for block in flow})
+    present = flow.names()
     idioms = [each for each in idioms if each.finder and _may_occur(each, present)]
     site = Site(flow.copy() if idioms else flow)
     for idiom in idioms:
