@@ -235,6 +235,61 @@ def case_a_model_that_breaks_onnxs_rules_is_refused_in_one_line():
         read(model(endless))
 
 
+def case_an_invalid_node_is_refused_whether_or_not_tvm_minds():
+    for operands, call, fault in [
+        ("float[2, 3] a, float[4, 3] b", "MatMul(r, b)", "operands of 2×3 and 4×3 do not fit"),
+        ("float[n, 3] a, float[4, 3] b", "Gemm(r, b)", r"operands of \?×3 and 4×3 do not fit"),
+        ("float[2, 3] a, float[2, 4] b", "Add(r, b)", "operands of 2×3 and 2×4 do not fit"),
+        ("float[1, 3, 8] a, float[4, 2, 3] b", "Conv(r, b)", "of 1×3×8 and 4×2×3 do not fit"),
+        ("float[2, 3] a", "Reshape(r, five)", "2×3 cannot be reshaped to 5"),
+        ("float[2, 3] a", "Det(r)", "operands of 2×3 do not fit"),
+        ("float[2] a", "Relu(r, a)", "has 2 operands, and can take 1"),
+        ("float[2] a", "Concat(r, a)", "lacks the attribute axis"),
+    ]:
+        text = f"g ({operands}) => (float y) <int64[1] five = {{5}}> {{ r = Exp(a) y = {call} }}"
+        with raises(RelayvizError, rf"no valid ONNX model: at {call.split('(')[0]} .*{fault}"):
+            read(model(text))
+
+
+def case_near_misses_of_invalid_nodes_are_imported():
+    for operands, call, shape in [
+        ("float[2, 3] a, float[4, 3] b", "Gemm <transB = 1> (a, b)", (2, 4)),
+        ("float[3, 2] a, float[3, 4] b", "Gemm <transA = 1> (a, b)", (2, 4)),
+        ("float[1, 4, 8] a, float[4, 2, 3] b", "Conv <group = 2> (a, b)", (1, 4, 6)),
+    ]:
+        graph = read(model(f"g ({operands}) => (float y) {{ y = {call} }}"))
+        assert result(graph).shape == shape and not graph.importer
+
+
+def case_a_clash_that_onnx_alone_cannot_show_is_marked_and_refuses_no_model():
+    branch = """g (bool flip, float[2, 3] a, float[4, 3] b) => (float[2, 3] y) { y = If(flip) <
+        then_branch = t () => (float[2, 3] p) { p = MatMul(a, b) },
+        else_branch = e () => (float[2, 3] q) { q = Exp(a) }> }"""
+    declared = """g (float[2] a, float[4, 3] b) => (float[2, 3] y) <float[2, 3] u> {
+        u = my.Teleport(a) y = MatMul(u, b) }"""
+    for text in (branch, declared):
+        assert "2×3 and 4×3 do not fit" in only(read(model(text)), op="onnx.MatMul").not_imported
+
+
+def case_nodes_may_come_in_any_order_but_not_in_a_circle():
+    header = "g (float[2] x) => (float[2] y)"
+    backwards = read(model(f"{header} {{ y = Exp(t) t = Tanh(x) }}"))
+    assert bare_operators(backwards) == ["tanh", "exp"]
+    with raises(RelayvizError, r"Exp \(the node that gives y\) depends on its own result"):
+        read(model(f"{header} {{ y = Exp(t) t = Add(x, y) }}"))
+    with raises(RelayvizError, "y is the result of two nodes"):
+        read(model(f"{header} {{ y = Exp(x) y = Tanh(x) }}"))
+
+
+def case_a_size_that_is_rounded_up_is_folded():
+    source = model(
+        """g (float[3, 4] x) => (float[2, 6] y) <float half = {1.5}, int64[1] rest = {-1}> {
+            up = Ceil(half) rows = Cast <to = 7> (up) one = Reshape(rows, rest)
+            target = Concat <axis = 0> (one, rest) y = Reshape(x, target) }"""
+    )
+    assert bare_operators(read(source)) == ["reshape"] and result(read(source)).shape == (2, 6)
+
+
 def case_a_functions_default_attributes_hold_through_nested_calls():
     source = model(
         """g (float[2] x) => (float[2] y) {

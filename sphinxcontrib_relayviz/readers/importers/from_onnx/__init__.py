@@ -2,7 +2,7 @@
 
 import importlib.util
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,12 @@ from ..sizes import ImportSettings, Shapes, evaluate, symbol_sizes
 from ..symbols import Size, Symbols
 from .control_flow import has_if
 from .inference import Inference
-from .model import InvalidModel, bare_graph, copied, opsets
+from .model import InvalidModel, bare_graph, graphs_within, opsets, sort_nodes
 from .stored import Stored, take_stored
 from .to_relax import RelaxTarget
 from .to_relay import RelayTarget
-from .values import Value, constant, dtype_text, from_proto, to_proto
+from .validity import Validity
+from .values import Value, constant, dtype_text, from_proto
 from .walk import Walk
 
 
@@ -50,6 +51,8 @@ def import_onnx(
 def _imported(
     graph: Any, stored: Mapping[str, Stored], versions: Mapping[str, int], settings: ImportSettings
 ) -> tuple[Any, dict[str, None]]:
+    for each in list(graphs_within(graph))[::-1]:
+        sort_nodes(each)
     symbols = Symbols()
     inference = Inference(graph, versions, symbols)
     inputs, inference.trusts_sizes = _inputs(graph, settings.given(), symbols)
@@ -61,11 +64,11 @@ def _imported(
             value = Value(dtype_text(each.tensor.data_type), tuple(each.tensor.dims), stored=each)
             scope[name] = weights[name] = value
     target = RelayTarget(symbols) if has_relay() else RelaxTarget(symbols)
-    is_invalid = cache(partial(_is_invalid, graph, inputs | weights, stored, versions))
-    walk = Walk(target, inference, symbols, versions, settings, is_invalid)
+    params = inputs | weights
+    validity = Validity(graph, params, stored, inference, symbols)
+    walk = Walk(target, inference, validity, symbols, settings)
     if isinstance(target, RelayTarget):
         target.unfold = walk.unfold
-    params = inputs | weights
     shown = {name: own for name, value in params.items() if (own := walk.parameter(name, value))}
     attrs: dict[str, Any] = {"output_names": [each.name for each in graph.output]}
     if shown:
@@ -110,29 +113,3 @@ def _dim(dim: Any) -> Dim:
     """Some exporters write an unknown size as -1."""
     is_fixed = dim.HasField("dim_value") and dim.dim_value >= 0
     return int(dim.dim_value) if is_fixed else str(dim.dim_param) or ANY
-
-
-def _is_invalid(
-    graph: Any,
-    params: Mapping[str, Value],
-    stored: Mapping[str, Stored],
-    versions: Mapping[str, int],
-) -> bool:
-    """Whether onnx itself rejects the whole graph, so that no mistake of ours refuses a model."""
-    import onnx
-
-    helper = onnx.helper
-    whole = copied(graph, but=("input", "output", "value_info"))
-    whole.name = "checked"
-    whole.input.extend(
-        helper.make_value_info(name, to_proto(each)) for name, each in params.items()
-    )
-    arrays = ((name, each.array()) for name, each in stored.items() if name not in params)
-    whole.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in arrays)
-    imports = [helper.make_opsetid(*each) for each in versions.items()]
-    try:
-        model = helper.make_model(whole, opset_imports=imports)
-        onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
-    except onnx.shape_inference.InferenceError:
-        return True
-    return False

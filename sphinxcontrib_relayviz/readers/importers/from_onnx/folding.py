@@ -57,7 +57,7 @@ def _result_dtype(node: Any, operands: Operands) -> str:
     match node.op_type:
         case "Shape" | "Size":
             return "int64"
-        case "Equal" | "Not":
+        case "Equal" | "Not" | "Less" | "LessOrEqual" | "Greater" | "GreaterOrEqual":
             return "bool"
         case "Cast":
             return dtype_text(attribute(node, "to"))
@@ -115,6 +115,15 @@ class _Call:
         import numpy
 
         return self.arithmetic(data, numpy.array(-1), function=operator.mul)
+
+    def on_numbers(self, *arrays: Any, function: str) -> Any:
+        """One of NumPy's elementwise functions, by its name. It takes no symbolic sizes."""
+        import numpy
+
+        if any(each.dtype == object for each in arrays) or self.attribute("axis") is not None:
+            raise _Unknown
+        _refuse_large(numpy.broadcast_shapes(*(each.shape for each in arrays)))
+        return getattr(numpy, function)(*arrays)
 
     def equal(self, left: Any, right: Any) -> Any:
         def one(a: Any, b: Any) -> bool:
@@ -231,4 +240,14 @@ _RULES: dict[str, Callable[..., Any]] = {
     "Equal": _Call.equal,
     "Not": lambda call, data: ~data,
     "Where": _Call.where,
+    "Ceil": partial(_Call.on_numbers, function="ceil"),
+    "Floor": partial(_Call.on_numbers, function="floor"),
+    "Round": partial(_Call.on_numbers, function="rint"),
+    "Abs": partial(_Call.on_numbers, function="abs"),
+    "Less": partial(_Call.on_numbers, function="less"),
+    "LessOrEqual": partial(_Call.on_numbers, function="less_equal"),
+    "Greater": partial(_Call.on_numbers, function="greater"),
+    "GreaterOrEqual": partial(_Call.on_numbers, function="greater_equal"),
+    "And": partial(_Call.on_numbers, function="logical_and"),
+    "Or": partial(_Call.on_numbers, function="logical_or"),
 }

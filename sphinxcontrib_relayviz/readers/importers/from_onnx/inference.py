@@ -39,7 +39,7 @@ class Inference:
     def __init__(self, graph: Any, opsets: Mapping[str, int], symbols: Symbols) -> None:
         import onnx
 
-        self._opsets, self._symbols = opsets, symbols
+        self.opsets, self._symbols = opsets, symbols
         self._imports = [onnx.helper.make_opsetid(*each) for each in opsets.items()]
         #: False if `shapes` has changed a fixed size, which makes the declared ones wrong.
         self.trusts_sizes = True
@@ -64,11 +64,11 @@ class Inference:
         return name in self._read
 
     def schema(self, node: Any) -> Any:
-        return find_schema(node.op_type, domain_of(node), self._opsets.get(domain_of(node), 1))
+        return find_schema(node.op_type, domain_of(node), self.opsets.get(domain_of(node), 1))
 
     def results(self, node: Any, operands: Operands) -> tuple[list[Value], str]:
-        """A value for each output, and what ONNX finds wrong with the node, if anything."""
-        types, fault = self._inferred(node, operands)
+        """A value for each output, and onnx's `objection` to the node."""
+        types, objection = self._inferred(node, operands)
         results = [
             from_proto(types[name], self._symbols) if name in types else Value()
             for name in node.output
@@ -78,7 +78,11 @@ class Inference:
             results[: len(known)] = known[: len(results)]
         if results:
             results[0].shape = merged(result_shape(node, operands, self._symbols), results[0].shape)
-        return results, fault
+        return results, objection
+
+    def objection(self, node: Any, operands: Operands) -> str:
+        """What onnx finds wrong with the node. Empty if it finds nothing."""
+        return self._inferred(node, operands)[1]
 
     def _inferred(self, node: Any, operands: Operands) -> tuple[dict[str, Any], str]:
         import onnx

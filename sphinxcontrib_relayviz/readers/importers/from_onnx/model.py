@@ -1,7 +1,8 @@
-"""An ONNX graph made ready for import: its own functions inlined, its nodes named by module."""
+"""An ONNX graph made ready for import: its functions inlined, its nodes in order and named."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from typing import Any
 
@@ -27,6 +28,12 @@ def domain_of(node: Any) -> str:
 def standard_operator(node: Any) -> str:
     """The node's operator if it is one of ONNX's own, and else nothing."""
     return "" if domain_of(node) else str(node.op_type)
+
+
+def node_text(node: Any) -> str:
+    """Words by which an author can find a node: ``Conv (the node /stem/Conv)``."""
+    where = node.name or f"that gives {', '.join(filter(None, node.output))}"
+    return f"{'.'.join(filter(None, (domain_of(node), node.op_type)))} (the node {where})"
 
 
 def attribute(node: Any, name: str, default: Any = None) -> Any:
@@ -63,6 +70,28 @@ def free_names(graph: Any) -> Iterator[str]:
         yield from (name for name in (*node.input, *captured(node)) if name not in own)
         own.update(node.output)
     yield from (each.name for each in graph.output if each.name not in own)
+
+
+def sort_nodes(graph: Any) -> None:
+    """Put each node after those that it reads. ONNX Runtime's tools save graphs in any order."""
+    nodes, producers = list(graph.node), dict[str, int]()
+    for index, node in enumerate(nodes):
+        for name in filter(None, node.output):
+            if producers.setdefault(name, index) != index:
+                raise InvalidModel(f"{name} is the result of two nodes")
+    needs = {
+        index: [producers[name] for name in (*node.input, *captured(node)) if name in producers]
+        for index, node in enumerate(nodes)
+    }
+    if all(each < index for index, needed in needs.items() for each in needed):
+        return
+    try:
+        ordered = [copied(nodes[index]) for index in TopologicalSorter(needs).static_order()]
+    except CycleError as error:
+        looped = nodes[min(error.args[1])]
+        raise InvalidModel(f"{node_text(looped)} depends on its own result") from None
+    del graph.node[:]
+    graph.node.extend(ordered)
 
 
 def rename(graph: Any, names: Mapping[str, str]) -> None:

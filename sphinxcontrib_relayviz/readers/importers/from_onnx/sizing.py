@@ -13,8 +13,9 @@ from .folding import product
 from .model import attribute, standard_operator
 from .values import Operands, Shape, Value
 
-#: As the end of a slice, this or more means "to the end".
-_ENDLESS = 2**31 - 1
+#: As the end of a slice, this or more means "to the end". It is tf2onnx's number for that, and
+#: other exporters write the largest integer.
+_ENDLESS = 10**9
 #: NumPy's own limit. A longer operand is no shape.
 _HIGHEST_RANK = 64
 _RANKS = {"Range": 1, "STFT": 4}

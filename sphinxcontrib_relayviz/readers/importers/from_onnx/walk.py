@@ -2,7 +2,7 @@
 
 import time
 from collections import ChainMap
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -14,12 +14,21 @@ from ..sizes import ImportSettings
 from ..symbols import Symbols
 from .control_flow import body_inputs, flow_results, has_if
 from .conversion import Conversion, is_from_weights
-from .description import described, operator_name
+from .description import described
 from .folding import fold
 from .inference import Inference
-from .model import InvalidModel, captured, domain_of, free_names, standard_operator, subgraphs
+from .model import (
+    InvalidModel,
+    captured,
+    domain_of,
+    free_names,
+    node_text,
+    standard_operator,
+    subgraphs,
+)
 from .old_opsets import with_numpy_broadcast
 from .target import Target
+from .validity import Validity
 from .values import Operands, Value, from_proto, shown_type
 
 Scope: TypeAlias = MutableMapping[str, Value]
@@ -36,15 +45,15 @@ class Walk:
         self,
         target: Target,
         inference: Inference,
+        validity: Validity,
         symbols: Symbols,
-        opsets: Mapping[str, int],
         settings: ImportSettings,
-        is_invalid: Callable[[], bool],
     ) -> None:
         self._target, self._inference, self._symbols = target, inference, symbols
-        self._opsets, self._settings, self._is_invalid = opsets, settings, is_invalid
+        self._opsets, self._settings, self._validity = inference.opsets, settings, validity
+        #: How many subgraphs lie around the node that is being imported.
         self._depth = 0
-        self.conversion = Conversion(target, inference, symbols, opsets[""])
+        self.conversion = Conversion(target, inference, symbols, self._opsets[""])
 
     def parameter(self, name: str, value: Value) -> Type | None:
         """Declare a parameter. Returns the type to show for it, if TVM's would be misleading."""
@@ -63,7 +72,7 @@ class Walk:
         return [_read(scope, each.name, "the graph's output") for each in graph.output]
 
     def _node(self, node: Any, scope: Scope, opset: int) -> None:
-        operands = [_read(scope, name, _named(node)) if name else None for name in node.input]
+        operands = [_read(scope, name, node_text(node)) if name else None for name in node.input]
         if not any(node.output):
             return
         if parts := with_numpy_broadcast(node, operands, opset):
@@ -73,7 +82,7 @@ class Walk:
         if folded := fold(node, operands, self._symbols):
             folded.source, results = (node, operands), [folded]
         else:
-            outer = {name: _read(scope, name, _named(node)) for name in captured(node)}
+            outer = {name: _read(scope, name, node_text(node)) for name in captured(node)}
             results = self._results(node, opset, operands, outer)
         if all(each is None or is_from_weights(each) for each in operands):
             for result in results[:1]:
@@ -92,9 +101,14 @@ class Walk:
     def _results(
         self, node: Any, opset: int, operands: Operands, outer: Mapping[str, Value]
     ) -> list[Value]:
-        expected, fault = self._inference.results(node, operands)
+        """The node's results: TVM's own, or else those of an opaque call."""
+        expected, objection = self._inference.results(node, operands)
+        if flaw := self._validity.flaw(node, operands, objection):
+            self._refuse_if_invalid(node, flaw, has_tvm_failed=False)
+            self._unimported(node, f"it cannot run, since {flaw}", operands, outer, expected)
+            return expected
         try:
-            self._refuse_unfit(node, opset, [*operands, *outer.values()], expected)
+            self._check_convertible(node, opset, [*operands, *outer.values()], expected)
             if standard_operator(node) == "If":
                 return self._choice(node, operands, outer)
             return self.conversion.results(node, opset, operands, outer, expected)
@@ -102,15 +116,20 @@ class Walk:
             raise
         except Exception as error:
             reason = reason_for(error)
-        # Runtimes take more than onnx's inference does, so its word alone refuses no model. Nor
-        # does a fault in a branch, which may never run.
-        is_certain = not self._depth and not any(each and each.is_guess for each in operands)
-        if fault and reason != NO_CONVERTER and is_certain and self._is_invalid():
-            raise InvalidModel(f"at {_named(node)}: {cause(Exception(fault))}")
+        if objection and reason not in (NO_CONVERTER, _OUT_OF_TIME):
+            self._refuse_if_invalid(node, cause(Exception(objection)), has_tvm_failed=True)
         self._unimported(node, reason, operands, outer, expected)
         return expected
 
-    def _refuse_unfit(self, node: Any, opset: int, given: Operands, expected: list[Value]) -> None:
+    def _refuse_if_invalid(self, node: Any, fault: str, has_tvm_failed: bool) -> None:
+        # A branch may never run, so a fault in one refuses no model.
+        if not self._depth and self._validity.is_proved_invalid(node, has_tvm_failed):
+            raise InvalidModel(f"at {node_text(node)}: {fault}")
+
+    def _check_convertible(
+        self, node: Any, opset: int, given: Operands, expected: list[Value]
+    ) -> None:
+        """Raise NotImported if there is no point in giving the node to a converter."""
         is_known = domain_of(node) in _KNOWN_DOMAINS and self._target.has(node, opset)
         if not is_known and standard_operator(node) != "If":
             raise NotImported(NO_CONVERTER)
@@ -219,18 +238,7 @@ class Walk:
         return self._target.subgraph(name, list(params.values()), build, has_if(graph)), outputs
 
 
-def _named(node: Any) -> str:
-    where = (
-        f"the node {node.name}"
-        if node.name
-        else f"the node that gives {', '.join(filter(None, node.output))}"
-    )
-    return f"{operator_name(node).removeprefix('onnx.')} ({where})"
-
-
 def _read(scope: Scope, name: str, reader: str) -> Value:
     if name not in scope:
-        raise InvalidModel(
-            f"{reader} reads {name}, which no input, initializer or earlier node gives"
-        )
+        raise InvalidModel(f"{reader} reads {name}, which no input, initializer or node gives")
     return scope[name]
