@@ -15,6 +15,7 @@ from typing import Any
 from ..cache.keys import key_of
 from ..cache.store import Store
 from . import states
+from .variables import is_group, values_of
 
 #: The folder that holds one of these is the project. They are tried in this order.
 _PROJECT_MARKS = (".git", ".hg", "pyproject.toml", "setup.py")
@@ -22,6 +23,9 @@ _PROJECT_MARKS = (".git", ".hg", "pyproject.toml", "setup.py")
 _LARGE_FILE_BYTES = 1 << 22
 #: A file that changed more lately could change again within the same tick of its clock.
 _SETTLED_SECONDS = 2
+#: A library's setting with a shorter value is a switch, such as ``1``, which many files' names
+#: have by chance. Those files would go unchecked on another host.
+_SHORTEST_SETTING = 3
 #: An older record is deleted, which costs at most one run of its block.
 _KEPT_SECONDS = 90 * 24 * 3600
 
@@ -30,20 +34,24 @@ class LocalInputs:
     def __init__(self, root: str, sys_path: Sequence[str]) -> None:
         self._root, self._sys_path = root, sys_path
         self._environment = dict(os.environ)
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._store = Store(Path(os.environ.get("RELAYVIZ_LOCAL_CACHE") or Path(home, "relayviz")))
+        #: The hash of each group of variables that was asked for. Most entries ask for the same.
+        self._groups: dict[str, str] = {}
+        folder = os.environ.get("RELAYVIZ_LOCAL_CACHE") or Path(states.user_cache(), "relayviz")
+        self._store = Store(Path(folder))
 
     def split(self, inputs: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """A worker's inputs as those that a cache may hold, and those that it may not."""
-        shared = {name: part for name, part in inputs.items() if name != "variables"}
+        shared = dict(inputs)
         local: dict[str, Any] = {}
-        names = inputs.get("variables", ())
+        of_author, of_libraries = shared.pop("variables", ()), shared.pop("settings", ())
+        names = [*of_author, *of_libraries]
         if states_now := {name: state for name in names if (state := self.variable(name))}:
             local["variables"] = states_now
         # That a variable is not set tells nothing of any value.
         if unset := [name for name in names if name not in states_now]:
             shared["unset"] = unset
-        values = self._values(states_now)
+        values = self._values(of_author)
+        values += (each for each in self._values(of_libraries) if len(each) >= _SHORTEST_SETTING)
         for section in (*states.OBSERVERS, "modules"):
             for name, state in shared.pop(section, {}).items():
                 is_local = self._is_local(section, name, state, values)
@@ -52,8 +60,13 @@ class LocalInputs:
 
     def variable(self, name: str) -> str:
         """A hash of its value. Empty if it is not set."""
-        if name == states.ALL_VARIABLES:
-            return key_of(self._root, json.dumps(self._environment, sort_keys=True))
+        if is_group(name):
+            if name not in self._groups:
+                values = values_of([name], self._environment)
+                self._groups[name] = (
+                    key_of(self._root, str(sorted(values.items()))) if values else ""
+                )
+            return self._groups[name]
         value = self._environment.get(name)
         return "" if value is None else key_of(self._root, name, value)
 
@@ -83,8 +96,8 @@ class LocalInputs:
 
     def _values(self, names: Iterable[str]) -> list[str]:
         """The part of each variable's value that a file's name would show."""
-        names = self._environment if states.ALL_VARIABLES in names else names
-        ends = (os.path.basename(self._environment[name].rstrip("/\\")) for name in names)
+        values = values_of(names, self._environment).values()
+        ends = (os.path.basename(value.rstrip("/\\")) for value in values)
         return [end.lower() for end in ends if end]
 
     def _is_local(self, section: str, name: str, state: str, values: list[str]) -> bool:

@@ -37,22 +37,29 @@ def kill_session(leader: int) -> None:
 def adopt_orphans() -> None:
     """Become the parent of any descendant whose own parent ends, for ``kill_children``."""
     if sys.platform == "linux":
-        _libc().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        libc().prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def die_with_parent() -> None:
     if sys.platform == "linux":
-        _libc().prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+        libc().prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+def has_children() -> bool:
+    """Whether this process has a child that nobody has waited for. False but on Linux."""
+    if sys.platform != "linux":
+        return False
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
 
 
 def kill_children(but: Collection[int] = ()) -> None:
     """Kill and reap this process's children, then those that it inherits from them."""
-    if sys.platform != "linux":
-        return
     with suppress(ChildProcessError, PermissionError):
-        while True:
-            # This raises if there is no child at all, and spares the search.
-            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        while has_children():
             children = {each.pid for each in _processes() if each.parent == os.getpid()}
             if not children.difference(but):
                 return
@@ -64,7 +71,7 @@ def kill_children(but: Collection[int] = ()) -> None:
 def flush_native_output() -> None:
     """Write out what C code has printed and still holds in its buffers."""
     if sys.platform != "win32":
-        _libc().fflush(None)
+        libc().fflush(None)
 
 
 def _processes() -> Iterator[Process]:
@@ -77,7 +84,7 @@ def _processes() -> Iterator[Process]:
 
 
 @cache
-def _libc() -> Any:
+def libc() -> Any:
     import ctypes
 
     return ctypes.CDLL(None)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 ABSENT, UNREADABLE = "absent", "unreadable"
-#: Stands among the names of variables for the whole environment. No variable can have this name.
-ALL_VARIABLES = "="
 _CHUNK = 1 << 20
+#: As it is before the tracker watches it.
+_stat = os.stat
 
 
 def absolute(given: Any) -> str:
@@ -60,12 +60,26 @@ def path_of(name: str, root: str) -> str:
     return absolute(os.path.expanduser(name) if name[:3] == "~/." else os.path.join(root, name))
 
 
+def user_cache() -> str:
+    return os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(f"~{os.sep}.cache")
+
+
 def presence(path: str) -> str:
     try:
         mode = os.stat(path).st_mode
     except (OSError, ValueError):
         return ABSENT
     return "file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "special"
+
+
+def status(path: str) -> str:
+    """Text that differs once a file has been written or made. Empty if there is none."""
+    try:
+        found = _stat(path)
+    except (OSError, ValueError):
+        return ""
+    # A folder's time changes with any file in it, and that does not make the others the job's.
+    return "folder" if stat.S_ISDIR(found.st_mode) else f"{found.st_size} {found.st_mtime_ns}"
 
 
 def content(path: str) -> str:

@@ -31,8 +31,19 @@ def in_folder(folder): return read(os.path.join(folder, "n.bin"))
 def pretrained(folder): return os.path.isfile(f"{folder}/n.bin") and in_folder(folder)
 def beside(): return os.fdopen(libc.open(b"data/n.bin", os.O_RDONLY)).read()
 def setting(name): return os.environ.get(name)
-def terminal(): return os.environ.get("WIDTH")
+def terminal(): return os.environ.get("COLUMNS")
+def width(): return os.environ.get("WIDTH")
+def expanded(text): return os.path.expandvars(text)
+def settings(): return {name.lower(): value for name, value in os.environ.items()}
+def getenv():
+    libc.getenv.restype = ctypes.c_char_p
+    return libc.getenv(b"NATIVE_WIDTH")
+def shell(): libc.system(b"cp n by-shell"); return read("by-" + "shell")
+def in_background():
+    libc.popen.restype = ctypes.c_void_p
+    return os.read(libc.fileno(ctypes.c_void_p(libc.popen(b"cat n", b"r"))), 9).decode()
 """
+WIDTHS = "WIDTH", "NATIVE_WIDTH", "PROGRESS_WIDTH"
 READERS = [
     "card(native.read('data/n.bin'))",
     "stem = 'n'\ncard(native.read(f'data/{stem}.bin'))",
@@ -70,6 +81,12 @@ READERS = [
     "card(len(dict(os.environ)['WIDTH']))",
     "card(len(os.environ.setdefault('WIDTH', '')))",
     "card(len(native.setting('WIDTH')))",
+    "card(len(native.width()))",
+    "card(len(native.expanded('${WIDTH}')))",
+    "card(len(native.settings()['width']))",
+    "card(len(native.getenv()))",
+    "import configured\ncard(len(configured.WIDTH))",
+    "import wraps_progress\ncard(len(wraps_progress.SETTINGS['PROGRESS_WIDTH']))",
     "card(1 + ('DEEP' in os.environ))",
     "card(os.environ.get('DEEP', 1))",
     Snippet("pass", var="card(len(os.environ['WIDTH']))"),
@@ -88,12 +105,17 @@ ORDINARY = [
     "os.environ['WIDTH'] = '5'\ncard(os.environ['WIDTH'])",
     "import platform, ctypes.util\nplatform.processor(), ctypes.util.find_library('c')\ncard(1)",
     "import asks_the_machine\ncard(1)",
+    "import wraps_progress\ncard(1)",
+    "import polls_the_machine\ncard(1)",
     "import multiprocessing\nmultiprocessing.get_context('spawn').Lock()\ncard(1)",
 ]
 CHILDREN = [
     "card(subprocess.check_output(['cat', 'n'], text=True))",
     "card(os.popen('cat n').read())",
     "os.system('cp n copy')\ncard(native.read('c' + 'opy'))",
+    "card(native.shell())",
+    "import asks_the_machine\ncard(native.shell())",
+    "card(native.in_background())",
     "with multiprocessing.Pool(1) as pool: card_ = card(pool.apply(Path('n').read_text))",
     "if __name__ == '__main__':\n del __file__\n"
     " with multiprocessing.get_context('spawn').Pool(1) as pool:\n"
@@ -108,6 +130,11 @@ def jobs(project, site):
     """Makes jobs that have the library `native`."""
     install(site, "native", "1.0", NATIVE)
     install(site, "asks_the_machine", "1.0", "import os\nos.system('true')")
+    polls = "import subprocess\nchild = subprocess.Popen('true')\nwhile child.poll() is None: pass"
+    install(site, "polls_the_machine", "1.0", polls)
+    install(site, "configured", "1.0", "import os\nWIDTH = os.environ['WIDTH']")
+    install(site, "progress", "1.0", "import os\nSETTINGS = dict(os.environ)")
+    install(site, "wraps_progress", "1.0", "from progress import SETTINGS")
     project.write("data/n.bin", "1")
     setup = project.job().setup + "import contextlib, multiprocessing, os, sqlite3, subprocess\n"
     setup += "from pathlib import Path\nimport native"
@@ -125,12 +152,14 @@ def names_by_code(codes, outcomes):
     return dict(zip(codes, map(name, outcomes), strict=True))
 
 
-def test_each_way_to_read_is_seen(project, jobs, monkeypatch):
+def test_each_way_to_read_is_seen_with_no_help_from_the_system(project, jobs, monkeypatch):
+    monkeypatch.setenv("RELAYVIZ_NO_SECCOMP", "1")
     helper = "import native\nclass Model:\n def __init__(self, n='n'):\n"
     project.write("helper.py", f"{helper}  self.size = native.read('data/' + n + '.bin')")
     project.write("half.txt", "1.5")
     store_size(project, 1)
-    monkeypatch.setenv("WIDTH", "x")
+    for variable in WIDTHS:
+        monkeypatch.setenv(variable, "x")
     for _ in range(2):
         outcomes = project.build_all(jobs(READERS))
         assert names_by_code(READERS, outcomes) == dict.fromkeys(READERS, "1")
@@ -138,7 +167,8 @@ def test_each_way_to_read_is_seen(project, jobs, monkeypatch):
     for file in ("data/n.bin", "late.bin"):
         project.write(file, "2")
     store_size(project, 2)
-    monkeypatch.setenv("WIDTH", "xx")
+    for variable in WIDTHS:
+        monkeypatch.setenv(variable, "xx")
     monkeypatch.setenv("DEEP", "2")
     outcomes = project.build_all(jobs(READERS))
     assert names_by_code(READERS, outcomes) == dict.fromkeys(READERS, "2")
@@ -148,7 +178,8 @@ def test_an_ordinary_block_does_not_run_again(project, jobs, monkeypatch):
     for turn, mode in enumerate(("always", "auto", "always", "auto")):
         for file in ("notes.txt", "others/file"):
             project.write(file, str(turn))
-        monkeypatch.setenv("WIDTH", str(turn))
+        for variable in ("WIDTH", "COLUMNS", "NATIVE_NUM_THREADS"):
+            monkeypatch.setenv(variable, str(turn))
         assert all(map(series, project.build_all(jobs(ORDINARY), mode=mode)))
         assert mode == "always" or not project.started
     assert b"fc.weight" not in b"".join(each.split(b"\n")[1] for each in project.entries().values())

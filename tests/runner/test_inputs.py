@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from sphinxcontrib_relayviz.runner.jobs import Miss, Snippet
 from tests.environments import NO_TVM
-from tests.runner.project import install, name
+from tests.runner.project import install, name, python_of
 
 TRY_IMPORT = "try:\n    from {} import N\nexcept ImportError:\n    N = 1\ncard(N)"
 
@@ -228,13 +229,16 @@ def test_installing_or_upgrading_a_library(project, site, tmp_path, monkeypatch)
         assert not project.started
 
 
-def test_a_librarys_own_settings_are_no_input(project, site, home, tmp_path):
-    (home / ".settings").write_text("secret")
-    source = f"def connect():\n    path = {str(home / '.settings')!r}\n    return open(path).read()"
+def test_a_librarys_files_in_the_home_folder_count_but_for_its_own_cache(project, site, home):
+    source = "import os\nread = lambda name: open(os.path.expanduser('~/' + name)).read()\n"
+    source += "read('.cache/fonts')\nSIZE = read('.hub')\nmodel = lambda: read('.cache/model')"
     install(site, "hub", "1.0", source)
-    job = project.job(
-        "import hub\ncard(len(hub.connect()))", python=str(tmp_path / "env/bin/python")
-    )
-    outcome = project.build(job)
-    assert name(outcome) == "6"
-    assert ".settings" not in project.store.read("graphs", outcome.key)
+    job = project.job("import hub\ncard(hub.SIZE + hub.model())", python=python_of(site))
+    for file in (".hub", ".cache/model", ".cache/fonts"):
+        project.write(home / file, "1")
+    assert name(project.build(job)) == "11"
+    for file, expected in ((".hub", "21"), (".cache/model", "22"), (".cache/fonts", "22")):
+        project.write(home / file, "2")
+        assert name(project.build(job)) == expected
+    assert not project.started
+    assert not re.search(rb"\.hub|\.cache", b"".join(project.entries().values()))

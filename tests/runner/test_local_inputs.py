@@ -7,7 +7,7 @@ import pytest
 
 from sphinxcontrib_relayviz.runner import local_inputs, states
 from sphinxcontrib_relayviz.runner.jobs import Miss, Snippet
-from tests.runner.project import name
+from tests.runner.project import install, name, python_of
 
 
 @pytest.fixture
@@ -52,6 +52,26 @@ def test_another_host_runs_such_a_block_again_or_accepts_it(project, monkeypatch
     assert [*map(name, project.build_all([*codes, unset], mode="cached"))] == ["1", "1", "1"]
     assert [*map(name, project.build_all([*codes, unset]))] == ["2", "2", "1"]
     assert len(project.started) == len(codes)
+
+
+def test_a_librarys_variable_on_another_host(project, site, monkeypatch, another_host):
+    source = "import os\nN = os.getenv('HOME') and os.getenv('ZOO_SIZE', 'default')"
+    install(site, "zoo", "1.0", source)
+    project.write("v1", "")
+    job = project.job("import zoo\nopen('v1')\ncard(len(zoo.N))", python=python_of(site))
+    project.build(job)
+    another_host()
+    monkeypatch.setenv("HOME", "/nowhere")
+    assert (name(project.build(job)), project.started) == ("7", [])
+    for value in ("private", "1"):
+        monkeypatch.setenv("ZOO_SIZE", value)
+        assert name(project.build(job)) == str(len(value))
+        assert b"private" not in b"".join(project.entries().values())
+    monkeypatch.setenv("RELAYVIZ_LOCAL_CACHE", str(site / "a third host"))
+    monkeypatch.setenv("ZOO_SIZE", "22")
+    assert name(project.build(job, mode="cached")) == "1"
+    project.write("v1", "edited")
+    assert project.build(job, mode="cached") == Miss("is stale: v1 has changed")
 
 
 def test_an_entry_from_a_colleague_is_not_taken_for_ours(project, monkeypatch, another_host):

@@ -50,6 +50,7 @@ class _Chain:
         self._setup_file = f"{self._prefix}setup.py"
         self._preloaded, self._prelude = preloaded, request["prelude"]
         self._channel = channel
+        self._watcher = request["watcher"]
         self._pid = os.getpid()
         self._tracker = preloaded.tracker
         self._record = preloaded.tracker.record
@@ -109,7 +110,7 @@ class _Chain:
         versions = {"version": self._preloaded.tvm.version, "stamp": self._preloaded.tvm_stamp}
         inputs, output = {**self._tracker.inputs(), "tvm": versions}, ""
         if snippet.output:
-            variables = inputs.get("variables", ())
+            variables = [*inputs.get("variables", ()), *inputs.get("settings", ())]
             with self._record.paused():
                 output = printed.shown(self._printed, self._prefix, self._root, variables)
         return {"saved": saved, "inputs": inputs, "output": output}
@@ -161,6 +162,7 @@ class _Chain:
             self._record.search = search
         if is_first:
             self._import_prelude()
+            self._tracker.watch_native_code(**self._watcher)
             # Code generation must know which lowering passes the code itself has run.
             if any(each.codegen for each in self._snippets):
                 self._until_the_end.enter_context(keeping_history())

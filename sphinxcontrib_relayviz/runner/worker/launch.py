@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from .. import protocol
 from . import boot, execute
-from .pipes import SelectedPipes, ThreadedPipes
+from .pipes import Pipes, SelectedPipes
 from .preload import Preloaded, fill_lazy_tables
 
 
@@ -77,15 +77,17 @@ class Forker:
 class Spawner:
     """Starts a new interpreter for each job."""
 
-    def __init__(self, pipes: SelectedPipes | ThreadedPipes) -> None:
+    def __init__(self, pipes: Pipes) -> None:
         self.pipes = pipes
 
     def start(self, request: dict[str, Any], reports: int, output: int) -> Started:
+        channel = request["watcher"]["channel"]
         process = subprocess.Popen(
             [sys.executable, boot.__file__, "worker", json.dumps({})],
             stdin=subprocess.PIPE,
             stdout=reports,
             stderr=output,
+            pass_fds=() if channel is None else [channel],
             start_new_session=True,
         )
         assert process.stdin

@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-from .. import processes, states
+from .. import processes
+from ..variables import values_of
 
 #: More would swamp a page and the cache. The server cuts the file back to this as it grows.
 MOST_BYTES = 200_000
@@ -97,10 +98,10 @@ def _last_part(path: str) -> str:
 
 def _without_values(text: str, variables: Collection[str]) -> str:
     """The value of a variable that was read, or that looks secret, gives way to its name."""
-    reads_all = states.ALL_VARIABLES in variables
+    read = values_of(variables, os.environ)
     for name, value in sorted(os.environ.items(), key=lambda item: (-len(item[1]), item[0])):
         is_secret = len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name)
-        is_read = len(value) >= _SHORTEST_VALUE and (reads_all or name in variables)
+        is_read = len(value) >= _SHORTEST_VALUE and name in read
         if is_secret or is_read:
             text = text.replace(value, f"${name}")
     return text

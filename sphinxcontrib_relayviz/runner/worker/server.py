@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from .. import processes, protocol
-from . import printed
+from . import printed, syscalls
 from .branches import Branch, import_for_forks
 from .launch import Forker, Spawner, can_fork
 from .pipes import ThreadedPipes
@@ -44,15 +44,19 @@ class _Worker:
         self._deadline = time.monotonic() + protocol.STARTUP_SECONDS
         self._decoder, self._output = protocol.Decoder(), protocol.Tail()
         self._open_pipes = 2
-        ends = []
+        log = os.path.join(request["scratch"], f"{request['id']}-calls")
+        watcher = syscalls.Watcher(launcher.pipes, log)
+        channel, ends = watcher.open_channel(), []
         try:
             for callback in (self._on_report, self._on_output):
                 ours, theirs = os.pipe()
                 ends.append(theirs)
                 launcher.pipes.watch(ours, callback)
+            request = {**request, "watcher": {"channel": channel, "log": log}}
             self._pid, self._poll = launcher.start(request, *ends)
+            watcher.pid = self._pid
         finally:
-            for end in ends:
+            for end in ends if channel is None else (*ends, channel):
                 os.close(end)
 
     @property

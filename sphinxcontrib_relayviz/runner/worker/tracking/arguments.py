@@ -13,7 +13,7 @@ from typing import Any
 
 from ... import states
 from .callers import caller, is_ours
-from .record import Record, status
+from .record import Record
 from .rewriting import HOOK
 from .unseen import Unseen
 
@@ -126,7 +126,7 @@ class Arguments:
         """Count the file or folder that it names. Returns its path if it is an absent file's."""
         is_file_name = not is_text or _FILE_NAME.fullmatch(word)
         # Nearly all text names nothing, and this is the quickest way to learn that.
-        if not (is_file_name or status(word)) or not (path := self._record.trackable(word)):
+        if not (is_file_name or states.status(word)) or not (path := self._record.trackable(word)):
             return ""
         with self._record.paused():
             kind = states.presence(path)

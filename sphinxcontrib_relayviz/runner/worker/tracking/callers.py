@@ -4,6 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType
 
@@ -38,6 +39,11 @@ class Callers:
         """Whether the author's code called, itself or through these modules alone."""
         frame = caller(*helpers)
         return frame is not None and self.runs_authors_code(frame)
+
+    def library_is_importing(self) -> bool:
+        """Whether the running code is that of a library's import, and no call of the author's."""
+        of_libraries = takewhile(lambda frame: not self.runs_authors_code(frame), stack())
+        return "importlib" in map(package_of, of_libraries)
 
     def author_wants(self, path: str) -> bool:
         """Whether the author's code asks for the path, or gave it or its folder to a library."""

@@ -16,11 +16,6 @@ from .callers import FILE_HELPERS, caller
 from .record import Record
 from .unseen import Unseen
 
-#: Libraries look here for their settings and for the machine's, as they do under ``~/.*`` and the
-#: interpreter's prefix. So a file here counts only if the author's code wants it.
-_MACHINE = ("/dev", "/etc", "/proc", "/run", "/sys", "/usr/lib", "/usr/share", "/var/cache")
-#: Ordinary storage, within those.
-_STORAGE = ("/dev/shm/", "/run/media/", "/run/shm/")
 _ACCESS = {"readable": os.R_OK, "writable": os.W_OK, "executable": os.X_OK}
 _TIMES = frozenset(f"st_{time}time{unit}" for time in "mc" for unit in ("", "_ns"))
 #: Devices that give the same to every job.
@@ -31,8 +26,7 @@ class Files:
     def __init__(self, record: Record, arguments: Arguments, unseen: Unseen) -> None:
         self._record, self._callers = record, record.callers
         self._arguments, self._unseen = arguments, unseen
-        machine = (*states.prefixes([*_MACHINE, sys.prefix]), os.path.expanduser(f"~{os.sep}."))
-        self._machine = tuple(each for each in machine if not record.root.startswith(each))
+        self._user_cache = os.path.join(states.user_cache(), "")
 
     def install(self) -> dict[str, Callable[..., None]]:
         """Returns a function for each audit event that it needs."""
@@ -70,7 +64,8 @@ class Files:
         with self._record.paused():
             kind = states.presence(path)
         if kind == "file":
-            if self._is_ordinary(path) or self._callers.author_wants(path):
+            is_input = self._record.is_ordinary(path) and not self._is_librarys_cache(path)
+            if is_input or self._callers.author_wants(path):
                 self._record.depend_on(path)
         elif kind == "special":
             is_input = path not in _CONSTANT_DEVICES and not self._record.is_made(path)
@@ -82,16 +77,16 @@ class Files:
             if is_input and not os.path.basename(path).startswith("<"):  # As in `<string>`.
                 self._record.depend_on(path)
 
-    def _is_ordinary(self, path: str) -> bool:
-        """Whether the file is an input, whoever opens it."""
-        project = states.prefixes([self._record.root, *self._record.search])
-        return path.startswith((*project, *_STORAGE)) or not path.startswith(self._machine)
+    def _is_librarys_cache(self, path: str) -> bool:
+        """Whether a library reads it only to start more quickly, as matplotlib its font list."""
+        is_cached = path.startswith(self._user_cache) and not self._record.is_in_root(path)
+        return is_cached and self._callers.library_is_importing()
 
     def _note_descriptor(self, descriptor: int) -> None:
         """Native code may open a file, and leave the reading to Python. onnx does that."""
         with self._record.paused():
             path = _path_of(descriptor)
-        if (path := self._record.trackable(path)) and self._is_ordinary(path):
+        if (path := self._record.trackable(path)) and self._record.is_ordinary(path):
             self._arguments.count_unless_written(path)
 
     def _note_database(self, given: Any) -> None:
@@ -99,7 +94,7 @@ class Files:
         name = unquote(urlsplit(name).path) if name.startswith("file:") else name
         if name in ("", ":memory:") or not (path := self._record.trackable(name)):
             return
-        if not (self._is_ordinary(path) or self._callers.author_wants(path)):
+        if not (self._record.is_ordinary(path) or self._callers.author_wants(path)):
             return
         if states.presence(path) == states.ABSENT:  # Connecting makes it.
             self._arguments.count_unless_written(path)

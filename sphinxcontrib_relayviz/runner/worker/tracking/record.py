@@ -2,7 +2,7 @@
 
 import functools
 import os
-import stat
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +11,14 @@ from typing import Any
 from ... import states
 from .callers import FILE_HELPERS, Callers, caller, package_of
 
-#: As it is before it is watched.
-_stat = os.stat
+#: Libraries look here for what describes the machine, as they do under the interpreter's prefix.
+#: So a file here counts only if the author's code wants it.
+_MACHINE = (
+    *("/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sys"),
+    *("/usr/lib", "/usr/lib64", "/usr/share", "/var/cache", "/var/run"),
+)
+#: Ordinary storage, within those.
+_STORAGE = ("/dev/shm/", "/run/media/", "/run/shm/")
 _SOURCE_READERS = ("inspect", "linecache")
 
 
@@ -27,10 +33,12 @@ class Record:
         #: What the job has made itself is no input to it.
         self.made: set[str] = set()
         #: The status of each path when it was first handed to a call, which may have written it.
-        self.handed: dict[str, object] = {}
+        self.handed: dict[str, str] = {}
         #: Whether any path was named from the working folder.
         self.used_working_folder = False
         self._thread = threading.local()
+        machine = states.prefixes([*_MACHINE, sys.prefix, sys.base_prefix])
+        self._machine = tuple(each for each in machine if not root.startswith(each))
 
     @property
     def is_paused(self) -> bool:
@@ -53,14 +61,14 @@ class Record:
 
     def note_handed(self, path: str) -> None:
         with self.paused():
-            self.handed.setdefault(path, status(path))
+            self.handed.setdefault(path, states.status(path))
 
     def note_made(self, given: object) -> None:
         if path := self.absolute(given):
             self.made.add(path)
 
     def is_made(self, path: str) -> bool:
-        if path in self.handed and self.handed[path] != status(path):
+        if path in self.handed and self.handed[path] != states.status(path):
             return True
         while path not in self.made:
             path, last = os.path.split(path)
@@ -84,6 +92,11 @@ class Record:
         is_bytecode = f"{os.sep}__pycache__" in path
         return "" if is_bytecode or not self.callers.is_authors(os.path.join(path, "")) else path
 
+    def is_ordinary(self, path: str) -> bool:
+        """Whether the file is an input whoever opens it, and not one of the machine's own."""
+        project, path = states.prefixes([self.root, *self.search]), os.path.join(path, "")
+        return path.startswith((*project, *_STORAGE)) or not path.startswith(self._machine)
+
     def is_in_root(self, path: str) -> bool:
         return path.startswith(os.path.join(self.root, ""))
 
@@ -105,13 +118,3 @@ class Record:
 
         for name in names.split():
             setattr(owner, name, watched(getattr(owner, name)))
-
-
-def status(path: str) -> object:
-    """Differs once a file has been written or made. None if there is none."""
-    try:
-        found = _stat(path)
-    except (OSError, ValueError):
-        return None
-    # A folder's time changes with any file in it, and that does not make the others ours.
-    return "folder" if stat.S_ISDIR(found.st_mode) else (found.st_size, found.st_mtime_ns)

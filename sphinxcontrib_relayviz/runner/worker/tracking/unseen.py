@@ -6,9 +6,12 @@ from collections.abc import Callable
 from functools import partial
 from types import FrameType
 
+from ... import processes
 from .callers import is_ours, package_of, stack
+from .children import NativeChildren
 from .record import Record
 
+_CHILD, _NETWORK = "it starts a child process", "it uses the network"
 _CHILD_EVENTS = (
     "subprocess.Popen",
     "os.system",
@@ -34,11 +37,15 @@ class Unseen:
         self._record = record
         #: Why the job's inputs are not all known, such as "it starts a child process".
         self.reason = ""
+        self._native_children = NativeChildren()
+        #: The reasons that Python was seen to give, whether or not they were for the author.
+        self._seen_in_python: set[str] = set()
 
     def install(self) -> dict[str, Callable[..., None]]:
         """Returns a function for each audit event that it needs."""
-        child = partial(self._note_if_for_author, "it starts a child process")
-        network = partial(self._note_if_for_author, "it uses the network")
+        child = partial(self._note_if_for_author, _CHILD)
+        network = partial(self._note_if_for_author, _NETWORK)
+        self._native_children.install()
         if sys.platform != "win32":
             import _posixsubprocess
 
@@ -49,7 +56,25 @@ class Unseen:
     def note(self, reason: str) -> None:
         self.reason = self.reason or reason
 
+    def start_job(self) -> None:
+        self._native_children.start()
+        self._seen_in_python.clear()
+        if processes.has_children():
+            self._seen_in_python.add(_CHILD)
+
+    def note_native_connection(self) -> None:
+        """The system has seen a connection. One that Python made has been judged already."""
+        if _NETWORK not in self._seen_in_python:
+            self.note(_NETWORK)
+
+    def settle(self) -> None:
+        """At the end of a snippet, look for children that native code has started."""
+        is_left_running = _CHILD not in self._seen_in_python and processes.has_children()
+        if is_left_running or self._native_children.any_ended():
+            self.note(_CHILD)
+
     def _note_if_for_author(self, reason: str, *_: object) -> None:
+        self._seen_in_python.add(reason)
         if self._is_for_author():
             self.note(reason)
 
