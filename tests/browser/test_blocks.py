@@ -9,7 +9,7 @@ from tests.browser.window import DESKTOP, PHONE, SIDEWAYS, Box, until
 def test_a_repeat_opens_at_the_chosen_unit_down_to_its_weights_and_closes(visit):
     page = visit()
     page.click(page.opener("stage3"))
-    page.one(".rv-panel select").send_keys(Keys.DOWN, Keys.DOWN)
+    page.press_in(page.one(".rv-panel select"), Keys.DOWN, Keys.DOWN)
     until(lambda: page.value("it.value", page.one(".rv-panel select")).startswith("3 of 4"))
     while not page.all(".rv-panel [data-op='nn.conv2d']:not([aria-expanded])"):
         page.click(page.one(".rv-panel:last-child .rv-card[aria-expanded]"))
@@ -51,8 +51,8 @@ def test_an_operand_in_the_details_leads_to_its_card(visit):
 def test_details_link_to_the_operators_documentation(visit):
     page = visit()
     page.click(page.one("[data-op='nn.max_pool2d']"))
-    page.click(page.one(".rv-details a", "Documentation"))
-    until(lambda: page.driver.current_url.endswith("api.html#tvm.relay.nn.max_pool2d"))
+    page.follow(page.one(".rv-details a", "Documentation"))
+    assert page.driver.current_url.endswith("api.html#tvm.relay.nn.max_pool2d")
 
 
 @pytest.mark.parametrize("size", [SIDEWAYS, PHONE], ids=["sideways", "phone"])

@@ -10,8 +10,7 @@ from tests.browser.window import until
 
 def test_a_link_opens_the_blocks_round_a_card_and_lights_it(visit):
     page = visit("prose")
-    page.click(page.one("article a", "that one"))
-    until(lambda: page.value("document.readyState") == "complete" and page.all(".rv-lit"))
+    page.follow(page.one("article a", "that one"))
     until(lambda: page.sees(page.one(".rv-lit")))
     page.click(page.one(".rv-lit"))
     assert "stage2_unit3_conv1_weight" in page.one(".rv-details[popover]").text
@@ -19,7 +18,7 @@ def test_a_link_opens_the_blocks_round_a_card_and_lights_it(visit):
 
 def test_a_link_reaches_a_step_that_is_not_in_the_page(visit):
     page = visit("far")
-    page.click(page.one("article a", "late"))
+    page.follow(page.one("article a", "late"))
     assert page.one(".rv-lit").get_attribute("data-op") == "cos"
     assert page.one(".rv-stepper select").get_property("value") == "7. Use_cos"
 

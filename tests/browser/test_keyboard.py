@@ -11,13 +11,13 @@ def title(page):
 
 
 def enter_picture(page):
-    page.value("it.focus()", page.tool("Full screen"))
+    page.give_focus(page.tool("Full screen"))
     page.press(Keys.TAB)
 
 
 def test_the_tools_come_before_the_picture_in_the_tab_order(visit):
     page = visit()
-    page.value("it.focus()", page.one("article a", "the pool"))
+    page.give_focus(page.one("article a", "the pool"))
     labels = []
     for _ in range(6):
         page.press(Keys.TAB)
@@ -71,7 +71,7 @@ def test_escape_in_the_details_gives_the_focus_back_to_the_card(visit):
 def test_enter_goes_into_a_block_and_escape_leaves_it_from_its_menu_too(visit):
     page = visit()
     card = page.opener("stage2")
-    page.value("it.focus()", card)
+    page.give_focus(card)
     page.press(Keys.ENTER)
     assert page.focus in page.all(".rv-panel .rv-card")
     page.press(Keys.TAB, Keys.TAB, holding=Keys.SHIFT)

@@ -38,13 +38,13 @@ def test_an_operator_hands_over_to_its_kernel_the_fused_kernel_and_its_code(visi
 
 def test_keys_follow_the_second_operator_to_its_code_and_back(visit):
     page = visit("lowering")
-    page.value("it.focus()", page.all("[data-op='relax.matmul']")[1])
+    page.give_focus(page.all("[data-op='relax.matmul']")[1])
     page.press(Keys.ENTER, "]")
     assert page.focus == page.one(".rv-open", "matmul1")
     page.press("]]]]")
     assert page.focus == page.one(".rv-code pre", "matmul1")
     assert page.one(".rv-kernels .rv-note").text == "matmul ends up in this kernel."
-    page.one(".rv-kernels select").send_keys(Keys.UP)
+    page.press_in(page.one(".rv-kernels select"), Keys.UP)
     choose(page, "FuseTIR")
     assert page.texts(".rv-panel strong") == ["fused_matmul_relu"]
 
@@ -78,7 +78,7 @@ def test_open_blocks_stay_from_one_function_to_the_other(visit):
     page = visit("functions")
     choose(page, "prefill")
     page.click(page.opener("stage2"))
-    page.one(".rv-panel select").send_keys(Keys.DOWN, Keys.DOWN)
+    page.press_in(page.one(".rv-panel select"), Keys.DOWN, Keys.DOWN)
     choose(page, "decode")
     assert page.texts(".rv-panel strong") == ["stage2"]
     assert page.one(".rv-panel select").get_property("value").startswith("3 of 4")

@@ -9,7 +9,7 @@ from tests.browser.window import until
 def test_a_few_steps_are_tabs_and_a_sequence_in_print(visit):
     page = visit("passes")
     assert page.texts("[role=tab]") == ["Input", "FoldConstant", "FuseOps(2)"]
-    page.one("[role=tab]").send_keys(Keys.RIGHT)
+    page.press_in(page.one("[role=tab]"), Keys.RIGHT)
     assert "2 → 1 operator" in page.one(".rv-summary").text
     assert page.one(".rv-removed").get_attribute("data-op") == "exp"
     printed = page.printed()
@@ -21,7 +21,7 @@ def test_many_steps_keep_the_open_block_its_unit_and_the_place(visit):
     page = visit("long", (1100, 480))
     assert page.value("document.querySelectorAll('figure .rv-picture').length") == 1
     page.click(page.scroll_to(page.opener("stage3")))
-    page.one(".rv-panel select").send_keys(Keys.DOWN, Keys.DOWN)
+    page.press_in(page.one(".rv-panel select"), Keys.DOWN, Keys.DOWN)
     before = page.box(page.scroll_to(page.one(".rv-open"))).centre[1]
     until(lambda: page.sees(page.tool("Next step")))
     for label in ("Use_tanh", "Use_sigmoid", "Use_erf"):
@@ -31,7 +31,7 @@ def test_many_steps_keep_the_open_block_its_unit_and_the_place(visit):
         assert "stage3" in page.one(".rv-open").text
     assert "erf" in page.value("it.textContent", page.one(".rv-panel"))
     assert page.box(page.one(".rv-open")).centre[1] == pytest.approx(before, abs=60)
-    page.one("input[type=range]").send_keys(Keys.HOME)
+    page.press_in(page.one("input[type=range]"), Keys.HOME)
     page.one(".rv-summary", "Input")
     assert page.one(".rv-panel select").get_property("value").startswith("3 of 4")
 
@@ -39,11 +39,11 @@ def test_many_steps_keep_the_open_block_its_unit_and_the_place(visit):
 def test_idle_passes_are_a_line_and_generated_code_is_the_last_step(visit):
     page = visit("long")
     slider = page.one("input[type=range]")
-    slider.send_keys(Keys.END)
+    page.press_in(slider, Keys.END)
     assert page.one(".rv-code pre").text == "void first() {}"
     assert page.one(".rv-stepper select").get_property("value") == "11. c"
-    page.one(".rv-kernels select").send_keys(Keys.DOWN)
+    page.press_in(page.one(".rv-kernels select"), Keys.DOWN)
     assert page.one(".rv-code pre").text == "void second() {}"
-    slider.send_keys(Keys.LEFT)
+    page.press_in(slider, Keys.LEFT)
     assert page.one(".rv-stepper select").get_property("value") == "8. Use_abs"
     assert page.one(".rv-note").text == "After this, Idle and Lazy changed nothing."

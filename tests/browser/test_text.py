@@ -17,6 +17,10 @@ range.selectNodeContents(line);
 const { left, width } = range.getBoundingClientRect();
 const room = pre.getBoundingClientRect().left + pre.clientWidth - left;
 return room / (width / line.textContent.trimEnd().length)"""
+#: The button has its tick only for a moment, which a busy machine may miss.
+NOTE_THE_TICK = """const [button] = arguments;
+new MutationObserver(() => (window.wasTicked ||= button.matches(".rv-done")))
+  .observe(button, { attributes: true })"""
 
 
 def is_beside(page):
@@ -44,7 +48,7 @@ def test_the_text_opens_on_the_entry_function_and_has_a_menu_of_the_others(visit
     text, menu = page.one("pre"), page.tool("Go to a function")
     assert page.value(TOP_LINE, text).startswith("def @main")
     until(lambda: menu.get_property("value") == "main")
-    menu.send_keys(Keys.UP)
+    page.press_in(menu, Keys.UP)
     assert page.value(TOP_LINE, text).startswith("def @helper")
 
 
@@ -82,7 +86,7 @@ def test_cards_and_lines_light_each_other(visit):
 
 def test_keys_go_from_a_card_to_its_line_along_the_text_and_back_to_a_card(visit):
     page = visit("swap")
-    page.value("it.focus()", page.one("[data-op=exp]"))
+    page.give_focus(page.one("[data-op=exp]"))
     page.press(Keys.ENTER, Keys.TAB)
     assert page.focus.text == "Text"
     page.press(Keys.ENTER, Keys.DOWN)
@@ -125,8 +129,9 @@ def test_a_diff_shows_both_lines_and_copies_only_the_program(visit):
     )
     program = "def @main(%data) {\n  %1 = exp(%x);\n  %2 = sigmoid(%1);\n  %3 = log(%2);\n}"
     assert page.run(SELECTED, page.one("pre")).strip() == program
+    page.run(NOTE_THE_TICK, page.tool("Copy"))
     page.click(page.tool("Copy"))
-    page.one(".rv-done")
+    until(lambda: page.value("window.wasTicked"))
     page.run("document.querySelector('article').prepend(document.createElement('textarea'))")
     page.click(page.one("textarea"))
     page.press("v", holding=Keys.CONTROL)

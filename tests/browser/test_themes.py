@@ -122,7 +122,7 @@ def test_a_diagram_comes_alive_after_instant_navigation_and_turns_dark(window, t
     page.at_rest(page.one("article"))
     page.run("window.isSamePage = true")
     for _ in range(2):  # The second time, our script has run already.
-        page.click(page.one("article a", "Go on"))
+        page.click(page.at_rest(page.one("article a", "Go on")))
         until(lambda: page.value("getComputedStyle(it).display", page.one(".rv-live")) == "flex")
         page.click(page.at_rest(page.opener("stage2")))
         assert "stage2" in page.one(".rv-panel strong").text

@@ -27,6 +27,6 @@ def test_a_click_on_a_bar_lights_its_card(visit, page):
 def test_so_does_enter(visit, page):
     window = visit(page)
     window.one(".rv-live")
-    window.run("arguments[0].focus()", window.one('[data-from="2"]'))
+    window.give_focus(window.one('[data-from="2"]'))
     window.press(Keys.ENTER)
     assert window.sees(window.one(".rv-card.rv-lit", "log"))

@@ -77,14 +77,15 @@ def test_leaving_full_screen_on_the_last_diagram_keeps_the_place(visit):
     page.click(page.tool("Full screen"))
     until(lambda: page.value("document.fullscreenElement === it", viewer))
     assert page.value("it.offsetWidth == innerWidth", viewer)
-    page.click(page.tool("Full screen"))
+    page.click(page.at_rest(page.tool("Full screen")))
     until(lambda: page.box(viewer) == pytest.approx(before, abs=1))
 
 
 def downloaded(page, name):
-    page.click(page.tool("Download as SVG"))
     path = page.downloads / name
-    until(lambda: path.exists() and path.read_bytes().endswith(b"</svg>"))
+    path.unlink(missing_ok=True)
+    page.click(page.tool("Download as SVG"))
+    until(lambda: path.read_bytes().endswith(b"</svg>"))
     return ElementTree.parse(path).getroot()
 
 
@@ -93,7 +94,7 @@ def test_a_download_has_what_is_on_show_with_its_frames_titles_and_legend(visit)
     page.click(page.tool("Next step"))
     page.one(".rv-summary", "Use_tanh")
     page.click(page.opener("stage2"))
-    page.one(".rv-panel select").send_keys(Keys.DOWN)
+    page.press_in(page.one(".rv-panel select"), Keys.DOWN)
     unit = until(lambda: page.one(".rv-panel select", "2 of 4").get_property("value"))
     svg = downloaded(page, "long.svg")
     texts = [text.text for text in svg.findall("{*}text")]

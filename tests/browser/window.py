@@ -3,12 +3,14 @@
 import os
 import time
 from base64 import b64decode
+from contextlib import nullcontext, suppress
 from io import BytesIO
 from itertools import count
 from typing import NamedTuple
 
 from pypdf import PdfReader
 from selenium import webdriver
+from selenium.common import JavascriptException, StaleElementReferenceException
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.common.actions.pointer_input import PointerInput
@@ -33,6 +35,12 @@ const watch = (before, frames) => {
   else requestAnimationFrame(() => watch(now, now === before ? frames + 1 : 0));
 };
 watch("", 0);"""
+#: A frame brings the events of scrolling and resizing. A diagram says when it loads or unpacks.
+_SETTLED = """const [done] = arguments;
+requestAnimationFrame(() => setTimeout(() => done(!document.querySelector("[aria-busy=true]"))));"""
+_HAS_ARRIVED = "return location.pathname !== arguments[0] && document.readyState === 'complete'"
+#: What a look can raise while a page is being left, an element replaced or a download renamed.
+_PASSING_FAULTS = JavascriptException, StaleElementReferenceException, FileNotFoundError
 
 
 def chromium(downloads):
@@ -105,15 +113,20 @@ class Box(NamedTuple):
 
 
 def until(condition):
-    """Its value, once that is true."""
+    """The condition's value, once that is true."""
     end = time.monotonic() + 20
-    while not (value := condition()):
-        assert time.monotonic() < end, "it never came true"
+    while True:
+        is_last_try = time.monotonic() > end
+        with nullcontext() if is_last_try else suppress(*_PASSING_FAULTS):
+            if value := condition():
+                return value
+        assert not is_last_try, "it never came true"
         time.sleep(0.1)
-    return value
 
 
 class Window:
+    """Each action returns once the page has done what it started."""
+
     def __init__(self, driver, downloads):
         self.driver, self.downloads, self.size = driver, downloads, None
         self.visits = count()
@@ -122,11 +135,21 @@ class Window:
         if size != self.size:
             self.size = size
             self.resize(*size)
+        # Left where it was, the pointer would come to rest on some part of the next page.
+        self._pointer("mouse", (0, 0)).perform()
         # A new URL each time, so that no scroll position is restored.
         self.driver.get(f"{url}?visit={next(self.visits)}{query}")
         # Some themes scroll smoothly, and a test would measure on the way.
         self.run("document.documentElement.style.scrollBehavior = 'auto'")
+        self.settle()
         return self
+
+    def settle(self):
+        until(lambda: self.driver.execute_async_script(_SETTLED))
+
+    def _perform(self, actions):
+        actions.perform()
+        self.settle()
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -154,7 +177,7 @@ class Window:
         self.click(self.tool("Find in the diagram"))
         self.value("it.select()", self.focus)
         self.press(query)
-        return until(lambda: self.one(".rv-count").text)
+        return self.one(".rv-count").text
 
     def printed(self):
         pdf = PdfReader(BytesIO(b64decode(self.driver.print_page())))
@@ -200,12 +223,15 @@ class Window:
 
     def hover(self, target):
         """A target is an element or a point."""
-        self._pointer("mouse", target).perform()
+        self._perform(self._pointer("mouse", target))
 
-    def click(self, target, kind="mouse"):
+    def _clicking(self, target, kind):
         actions = self._pointer(kind, target)
         actions.pointer_action.pointer_down().pointer_up()
-        actions.perform()
+        return actions
+
+    def click(self, target, kind="mouse"):
+        self._perform(self._clicking(target, kind))
 
     def tap(self, target):
         self.click(target, "touch")
@@ -215,7 +241,7 @@ class Window:
         middle = [(a + b) // 2 for a, b in zip(start, end, strict=True)]
         pointer = actions.pointer_action.pointer_down()
         pointer.move_to_location(*middle).move_to_location(*end).pointer_up()
-        actions.perform()
+        self._perform(actions)
 
     def pinch(self, x, y, *spreads):
         actions = ActionBuilder(self.driver, duration=0)
@@ -226,10 +252,25 @@ class Window:
             for spread in spreads[1:]:
                 finger.create_pointer_move(20, x + side * spread, y)
             finger.create_pointer_up(0)
-        actions.perform()
+        self._perform(actions)
 
     def press(self, *keys, holding=None):
         self._holding(holding, lambda chain: chain.send_keys(*keys))
+
+    def give_focus(self, element):
+        self.value("it.focus()", element)
+        self.settle()
+
+    def press_in(self, element, *keys):
+        element.send_keys(*keys)
+        self.settle()
+
+    def follow(self, link):
+        """Clicks a link to another page, and waits for that one."""
+        before = self.value("location.pathname")
+        self._clicking(link, "mouse").perform()
+        until(lambda: self.run(_HAS_ARRIVED, before))
+        self.settle()
 
     def wheel(self, point, down, holding=None):
         origin = ScrollOrigin.from_viewport(*point)
@@ -241,6 +282,7 @@ class Window:
         act(ActionChains(self.driver, duration=0)).perform()
         if key:
             ActionChains(self.driver).key_up(key).perform()
+        self.settle()
 
 
 class Chromium(Window):

@@ -16,6 +16,8 @@ export class FullScreen {
     this.top = 0;
     element.addEventListener("fullscreenchange", () => {
       if (!document.fullscreenElement) this.leave();
+      // The reader has left again before the browser had made the change.
+      else if (document.fullscreenElement === element && !this.on) document.exitFullscreen();
     });
   }
 

@@ -22,11 +22,15 @@ export class Grids {
   }
 
   /** @param {HTMLElement} sheet */
-  async add(sheet) {
+  add(sheet) {
     for (const chart of all(sheet, ".rv-chart[data-packed]:has(> .rv-chart-grid)")) {
-      const grid = new LiveGrid(this, chart, await unpack(chart.dataset.packed ?? ""));
-      this.live = [...this.live.filter((each) => each.svg.isConnected), grid];
-      grid.light(this.kept);
+      chart.setAttribute("aria-busy", "true");
+      unpack(chart.dataset.packed ?? "").then((packed) => {
+        const grid = new LiveGrid(this, chart, /** @type {PackedChart} */ (packed));
+        this.live = [...this.live.filter((each) => each.svg.isConnected), grid];
+        grid.light(this.kept);
+        chart.removeAttribute("aria-busy");
+      });
     }
   }
 

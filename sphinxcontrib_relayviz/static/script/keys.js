@@ -81,8 +81,7 @@ export const listenToKeys = (sheet, board) => {
       sheet.hideDetails();
       if (later.some(({ element }) => liesOver(element, next))) board.closeAfter(column);
       sheet.focus(next);
-    } else if (key === "Enter" || key === " ")
-      sheet.viewer.whenLoaded(() => sheet.activate(card, true));
+    } else if (key === "Enter" || key === " ") sheet.whenLoaded(() => sheet.activate(card, true));
     else if (factor || key === "0") {
       if (factor) board.zoomBy(factor, centreOf(card));
       else board.keeping(() => board.fit({ whole: true }), centreOf(card));

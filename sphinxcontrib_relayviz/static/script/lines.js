@@ -29,27 +29,43 @@ const lineAfterKey = (listing, from, key) => {
  * @param {Sheet} sheet
  */
 export function listenToText(sheet) {
-  const { element, viewer } = sheet;
-  /** @type {(event: Event) => Run[]} */
-  const runsOf = (event) =>
-    (viewer.store.stock &&
-      sheet.listing?.verticesAt(targetOf(event, TEXT_LINE), sheet.contents.lines)) ??
-    [];
+  const { element } = sheet;
+  /**
+   * Loading may replace the lines of a long text, so the event's line is found again by its index.
+   * @type {(event: Event, action: (runs: Run[], line?: HTMLElement) => void) => void}
+   */
+  const withLine = (event, action) => {
+    const target = targetOf(event, TEXT_LINE);
+    const index = target && sheet.listing ? sheet.listing.lines.indexOf(target) : -1;
+    if (index < 0) return action([]);
+    sheet.whenLoaded(() => {
+      const { listing, contents } = sheet;
+      if (listing) action(listing.verticesAt(index, contents.lines), listing.lines[index]);
+    });
+  };
+  /** @type {Event | undefined} The reader may move on while the diagram loads. */
+  let latest;
   /** @type {(event: Event) => void} */
   const point = (event) => {
-    if (!viewer.store.stock) return;
-    const runs = runsOf(event);
-    sheet.mark("rv-pointed", sheet.contents.holding(runs));
-    if (!targetOf(event, ".rv-viewport"))
+    latest = event;
+    const isOnPicture = targetOf(event, ".rv-viewport");
+    withLine(event, (runs, line) => {
+      if (!line) return unmark(element, "rv-pointed", ...(isOnPicture ? [] : ["rv-near-line"]));
+      if (event !== latest) return;
+      sheet.mark("rv-pointed", sheet.contents.holding(runs));
       sheet.listing?.light("rv-near-line", runs[0], sheet.contents.lines);
+    });
   };
-  const leave = () => unmark(element, "rv-pointed", "rv-near-line");
+  const leave = () => {
+    latest = undefined;
+    unmark(element, "rv-pointed", "rv-near-line");
+  };
   element.onpointerover = point;
   element.onpointerleave = leave;
   element.addEventListener("focusin", (event) => targetOf(event, TEXT_LINE) && point(event));
   element.addEventListener("focusout", (event) => targetOf(event, TEXT_LINE) && leave());
-  element.onclick = (event) => {
-    const [line, [run]] = [targetOf(event, TEXT_LINE), runsOf(event)];
+  /** @type {(runs: Run[], line?: HTMLElement) => void} */
+  const reveal = ([run], line) => {
     // Selecting text ends with a click too.
     if (!line || !run || getSelection()?.isCollapsed === false) return;
     const before = line.getBoundingClientRect().top;
@@ -58,14 +74,14 @@ export function listenToText(sheet) {
     if (!element.matches(".rv-beside"))
       pan(line.closest(".rv-text") ?? element, 0, line.getBoundingClientRect().top - before);
   };
+  element.onclick = (event) => withLine(event, reveal);
   element.onkeydown = (event) => {
     const { listing } = sheet;
     const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.shiftKey);
     if (!listing || !isPlain || !targetOf(event, ".rv-text pre")) return;
     const next = lineAfterKey(listing, targetOf(event, TEXT_LINE), event.key);
-    const [run] = event.key === "Enter" ? runsOf(event) : [];
     if (next !== undefined) listing.focusLine(next);
-    else if (run) sheet.go(run);
+    else if (event.key === "Enter") withLine(event, ([run]) => run && sheet.go(run));
     else return;
     event.preventDefault();
   };

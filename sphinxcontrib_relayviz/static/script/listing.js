@@ -89,12 +89,12 @@ export class Listing {
 
   /**
    * The vertices whose lines lie most closely round a line.
-   * @param {HTMLElement | null} line
+   * @param {number} index The line's, from 0.
    * @param {SheetData["lines"]} ranges
    * @returns {Run[]}
    */
-  verticesAt(line, ranges) {
-    const number = line ? this.lines.indexOf(line) + 1 : -1;
+  verticesAt(index, ranges) {
+    const number = index + 1;
     const around = ranges.flatMap(([first, last], at) =>
       first <= number && number <= last ? [{ at, length: last - first }] : [],
     );

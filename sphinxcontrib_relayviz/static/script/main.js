@@ -63,7 +63,10 @@ function start() {
     passive: true,
   });
   addEventListener("hashchange", followSoon);
+  // A page with large images loads late, and by then the reader may have gone on from the card.
   addEventListener("load", followSoon);
+  for (const type of ["pointerdown", "keydown", "wheel"])
+    addEventListener(type, () => removeEventListener("load", followSoon), { once: true });
   // A second click on the same link changes no hash, and a theme may change one with no event.
   addEventListener("click", (event) => {
     const link = targetOf(event, "a");

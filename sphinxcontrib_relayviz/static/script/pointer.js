@@ -19,7 +19,7 @@ export const trace = (sheet, card) => {
   const svg = card?.ownerSVGElement;
   if (!card || !svg) return;
   if (sheet.listing && card.dataset.span) {
-    sheet.viewer.whenLoaded(() => {
+    sheet.whenLoaded(() => {
       if (card !== traced) return;
       const { run } = sheet.locate(card);
       sheet.listing?.scrollTo(sheet.listing.light("rv-near-line", run, sheet.contents.lines));
@@ -52,7 +52,7 @@ export const listenToPointer = (sheet, board) => {
     const card = targetOf(event, "[data-span]");
     if (!card) return sheet.unchoose();
     event.preventDefault();
-    sheet.viewer.whenLoaded(() => sheet.activate(card, false));
+    sheet.whenLoaded(() => sheet.activate(card, false));
   };
   viewport.onpointerover = (event) => {
     const card = targetOf(event, ".rv-card, .rv-heading");

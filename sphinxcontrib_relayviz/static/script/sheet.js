@@ -58,6 +58,13 @@ export class Sheet {
     return this.loaded;
   }
 
+  /** @param {() => void} action It is dropped if the reader has left this sheet by then. */
+  whenLoaded(action) {
+    this.viewer.whenLoaded(() => {
+      if (this.viewer.sheet === this) action();
+    });
+  }
+
   /** The page holds only the start of a long text. */
   completeText() {
     const whole =
@@ -66,10 +73,12 @@ export class Sheet {
     if (!whole || !this.listing) return;
     const place = this.listing.place();
     const hadFocus = this.listing.pre.contains(document.activeElement);
+    const focusedLine = this.listing.lines.findIndex((line) => line === document.activeElement);
     this.listing.element.replaceWith(whole);
     this.listing = new Listing(whole);
     this.listing.openAt(place);
-    if (hadFocus) this.listing.pre.focus({ preventScroll: true });
+    if (focusedLine >= 0) this.listing.focusLine(focusedLine);
+    else if (hadFocus) this.listing.pre.focus({ preventScroll: true });
   }
 
   get hasCharts() {

@@ -43,18 +43,14 @@ export class Stepper {
   /**
    * @param {StepOutline[]} steps
    * @param {(index: number) => void} choose
+   * @param {(by: number) => void} move
    */
-  constructor(steps, choose) {
+  constructor(steps, choose, move) {
     const last = steps.length - 1;
     const texts = steps.map(({ label, number }) => (number ? `${number}. ${label}` : label));
     this.menu = menu("Step", texts, choose);
     this.slider = attribute(make("input"), { type: "range", max: last, "aria-label": "Step" });
     this.slider.oninput = () => choose(this.slider.valueAsNumber);
-    /** @type {(by: number) => void} */
-    const move = (by) => {
-      const index = this.slider.valueAsNumber + by;
-      if (steps[index]) choose(index);
-    };
     this.back = iconButton("Previous step", () => move(-1));
     this.on = iconButton("Next step", () => move(1));
     this.element = make("div", "rv-stepper", this.back, this.on, this.menu, this.slider);

@@ -87,7 +87,15 @@ export class Viewer {
       labels.every(({ length }) => length <= MOST_MENU_LETTERS);
     /** @type {(step: number) => void} */
     const choose = (step) => this.whenLoaded(() => this.goTo(step));
-    return few ? new Tabs("Step", labels, choose) : new Stepper(this.steps, choose);
+    if (few) return new Tabs("Step", labels, choose);
+    return new Stepper(this.steps, choose, (by) => this.moveBy(by));
+  }
+
+  /** @param {number} by Steps, counted once loaded, so that each press before that counts. */
+  moveBy(by) {
+    this.whenLoaded(() => {
+      if (this.steps[this.step + by]) this.goTo(this.step + by);
+    });
   }
 
   makeTools() {
@@ -152,8 +160,7 @@ export class Viewer {
     if (key.startsWith("Arrow")) event.stopPropagation();
     // On many keyboards a bracket takes AltGr, which may come as Ctrl with Alt.
     const by = metaKey || (ctrlKey && !altKey) ? undefined : { "[": -1, "]": 1 }[key];
-    if (by && this.steps[this.step + by] && !targetOf(event, "[type=search], select"))
-      this.whenLoaded(() => this.goTo(this.step + by));
+    if (by && !targetOf(event, "[type=search], select")) this.moveBy(by);
     const bar = key === "Enter" && targetOf(event, CHART_LINK);
     if (bar) this.follow(bar);
     if (key !== "Escape") return;
@@ -179,6 +186,7 @@ export class Viewer {
     };
     const failed = () => {
       this.finder.count.textContent = "The rest of this diagram could not be loaded.";
+      this.stepControl?.select(this.step);
     };
     this.store
       .load()
