@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import sub
 from typing import Any
 
-from ...views.grids.model import Elements, GridPicture
+from ...views.grids.model import Elements, GridPicture, Hooks, Panel, ServedValues
+from ..compact import compact_json
 from .arrangement import Arrangement, use_text
 from .svg import Painting
 
@@ -21,17 +21,12 @@ def script_data(picture: GridPicture, arranged: Arrangement, painting: Painting)
             "buffer": grid.buffer,
             "use": use_text(grid),
             "table": list(tables).index(id(grid.elements)),
-            "panels": [
-                {
-                    "x": x,
-                    "y": y,
-                    "columns": len(panel.columns),
-                    "elements": _differences(panel.elements),
-                }
-                for panel, (x, y) in zip(grid.panels, origins, strict=True)
-            ],
+            "panels": list(map(_panel, grid.panels, origins)),
+            "hooks": _hooks(grid.hooks) if grid.hooks and not has_hooks else None,
         }
-        for grid, origins in zip(picture.grids, painting.origins, strict=True)
+        for grid, origins, has_hooks in zip(
+            picture.grids, painting.origins, painting.has_hooks, strict=True
+        )
     ]
     data = {
         "cell": arranged.scale[:2],
@@ -39,14 +34,31 @@ def script_data(picture: GridPicture, arranged: Arrangement, painting: Painting)
         "owners": {number: name for each in tables.values() for number, name in each.names.items()},
         "tables": list(map(_table, tables.values())),
         "grids": grids,
+        "serves": picture.serves and _served(picture.serves),
     }
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return compact_json(data)
+
+
+def _panel(panel: Panel, origin: tuple[int, int]) -> dict[str, Any]:
+    x, y = origin
+    return {"x": x, "y": y, "columns": len(panel.columns), "elements": _differences(panel.elements)}
+
+
+def _hooks(hooks: Hooks) -> dict[str, Any]:
+    return {"attributes": hooks.attributes, "ofElement": _differences(hooks.of_element)}
+
+
+def _served(served: ServedValues) -> dict[str, Any]:
+    moves = {buffer: list(map(_differences, each)) for buffer, each in served.moves.items()}
+    return {"values": _differences(served.values), "moves": moves}
 
 
 def _table(elements: Elements) -> dict[str, Any]:
     return {
         "start": [each.start for each in elements.window.ranges],
         "sizes": elements.window.sizes,
+        "shape": elements.window.shape,
+        "plane": elements.window.plane,
         "sets": elements.sets,
         "remarks": elements.remarks if any(elements.remarks) else [],
         "setOf": _differences(elements.set_of),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from math import ceil, prod
+from math import ceil
 from typing import NamedTuple
 
 from ...views.grids.model import NO_ELEMENT, Grid, GridPicture, Panel
@@ -24,15 +24,13 @@ from .arrangement import (
     use_text,
 )
 from .cells import Scale, lettered, moved, painted, quoted, words
+from .hooks import Hooked, hooks_of
 from .shapes import Box, outline
 from .strips import key_strip, nest_strip
 
 _MARGIN, _GAP = 6, 14
 #: Keys wrap at the width of the grids, but never below this.
 _NARROWEST = 520
-#: Each hook lists its owners, which on a large buffer can outweigh the rest of the page. Windows on
-#: buffers of more elements than this have hooks only while those take at most so many bytes.
-_ALWAYS_HOOKED, _MOST_HOOK_BYTES = 128 * 128, 70_000
 
 
 class Painting(NamedTuple):
@@ -40,9 +38,11 @@ class Painting(NamedTuple):
     size: Size
     #: For each grid, where the cells of each of its panels start.
     origins: list[list[tuple[int, int]]]
+    #: For each grid, whether its hooks are among the shapes.
+    has_hooks: list[bool]
 
 
-def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = True) -> Painting:
+def paint(picture: GridPicture, arranged: Arrangement, hooked: Hooked) -> Painting:
     width = max(arranged.flow.size.width, _NARROWEST)
     nest = nest_strip(picture.nest)
     keys = key_strip([e for e in picture.keys if arranged.scale.font or not e.needs_labels], width)
@@ -51,13 +51,14 @@ def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = Tru
     bottom = top + arranged.flow.size.height
     left = _MARGIN + (width - arranged.flow.size.width) // 2
     corners = [(left + x, top + y) for x, y in arranged.flow.corners]
-    hooks = _all_hooks(arranged) if with_hooks else [""] * len(corners)
+    hooks = hooks_of(arranged, hooked)
     buffers: dict[str, list[str]] = {}
     for placed, (x, y), own in zip(arranged.grids, corners, hooks, strict=True):
         hook = "data-inverse" if placed.grid.is_inverse else "data-buffer"
         hook = "data-close-up" if placed.grid.is_close_up else hook
         name = f'{hook}="{quoted(placed.grid.buffer)}"'
-        buffers.setdefault(name, []).append(moved(x, y, _grid(placed, arranged.scale) + own))
+        drawn = moved(x, y, _grid(placed, arranged.scale) + own)
+        buffers.setdefault(name, []).append(f'<g class="rv-grid">{drawn}</g>')
     shapes = [
         moved(_MARGIN + (width - nest.size.width) // 2, _MARGIN, nest.shapes),
         *(f"<g {name}>{''.join(grids)}</g>" for name, grids in buffers.items()),
@@ -68,7 +69,9 @@ def paint(picture: GridPicture, arranged: Arrangement, *, with_hooks: bool = Tru
         [(x + dx, y + dy) for dx, dy in placed.origins]
         for placed, (x, y) in zip(arranged.grids, corners, strict=True)
     ]
-    return Painting("".join(shapes), Size(width + 2 * _MARGIN, height), origins)
+    return Painting(
+        "".join(shapes), Size(width + 2 * _MARGIN, height), origins, list(map(bool, hooks))
+    )
 
 
 def _grid(placed: Placed, scale: Scale) -> str:
@@ -114,7 +117,7 @@ def _heading(grid: Grid, x: int) -> Iterator[str]:
 
 
 def _map(grid: Grid) -> str:
-    """The whole buffer in small, with the window on it."""
+    """The whole buffer in small, with the window on it. ``grid_frames.js`` can move that."""
     window = grid.elements.window
     sides = [(window.ranges[at], window.shape[at]) for at in window.plane]
     (rows, height), (columns, width) = [(range(1), 1), *sides][-2:]
@@ -165,7 +168,7 @@ def _ticks(panel: Panel, scale: Scale) -> Iterator[str]:
         for at, text in enumerate(panel.rows)
         if text and at % down == 0
     )
-    yield f'<g font-size="{TICK_SIZE}">{"".join(columns)}'
+    yield f'<g class="rv-numbers" font-size="{TICK_SIZE}">{"".join(columns)}'
     yield f'<g class="rv-row-numbers">{"".join(rows)}</g></g>'
 
 
@@ -184,35 +187,3 @@ def _cell_labels(grid: Grid, panel: Panel, scale: Scale) -> str:
         for y, x in [divmod(at, len(panel.columns))]
     ]
     return lettered(labels, scale.font)
-
-
-def _all_hooks(arranged: Arrangement) -> list[str]:
-    found, room = [], _MOST_HOOK_BYTES
-    for placed in arranged.grids:
-        is_small = prod(placed.grid.elements.window.shape) <= _ALWAYS_HOOKED
-        hooks, size = [], 0
-        for hook in _hooks(placed, arranged.scale):
-            hooks.append(hook)
-            if (size := size + len(hook)) > room and not is_small:
-                hooks, size = [], 0
-                break
-        room -= size
-        found.append("".join(hooks))
-    return found
-
-
-def _hooks(placed: Placed, scale: Scale) -> Iterator[str]:
-    """An invisible square on each cell, with its index and its owners."""
-    grid = placed.grid
-    if grid.hooks is None:
-        return
-    for panel, (left, top) in zip(grid.panels, placed.origins, strict=True):
-        placing = f"translate({left} {top}) scale({scale.width} {scale.height})"
-        yield f'<g class="rv-hooks" transform="{placing}">'
-        for at, element in enumerate(panel.elements):
-            if element != NO_ELEMENT:
-                y, x = divmod(at, len(panel.columns))
-                index = ",".join(map(str, grid.elements.window.index_of(element)))
-                given = "".join(f' data-{k}="{quoted(v)}"' for k, v in grid.hooks(element).items())
-                yield f'<path data-index="{index}"{given} d="M{x} {y}h1v1h-1z"/>'
-        yield "</g>"

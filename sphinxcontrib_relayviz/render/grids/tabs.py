@@ -12,6 +12,7 @@ from ...views.grids.accesses import Accesses, changes_text
 from ...views.grids.kernels import chosen_kernels
 from ...views.grids.layouts import layout_pictures
 from ...views.grids.model import GridPicture
+from ...views.grids.stepping import loop_pictures
 from ..drawing import Tab
 from ..parts import Chart, Frame, Note
 from ..pipeline.step_to_draw import StepToDraw
@@ -94,17 +95,19 @@ def _in_all(unmatched: Sequence[dict[str, Diagnostic]]) -> dict[str, Diagnostic]
 
 
 def _chart(picture: GridPicture, arranged: Arrangement, step: StepToDraw) -> Chart:
-    painting = paint(picture, arranged)
+    painting = paint(picture, arranged, "those that are small" if step.is_interactive else "all")
     data = script_data(picture, arranged, painting) if step.is_interactive else ""
     return Chart("", picture.alt, *painting.size, painting.shapes, as_text(picture), "grid", data)
 
 
 def _frames(accesses: Accesses, first: Arrangement) -> Iterator[Frame]:
     """The frames of each fixed loop. That of the value which the chart itself shows is empty."""
-    for loop, values, pictures in accesses.frames():
-        yield Frame(loop, accesses.choice.fixed[loop], len(values))
-        for value, picture in pictures.items():
-            arranged = arrange(picture, first.scale)
-            painting = paint(picture, arranged, with_hooks=False)
-            data = script_data(picture, arranged, painting)
-            yield Frame(loop, value, len(values), *painting.size, painting.shapes, data)
+    nest, stepped = accesses.nest, {}
+    for loop, value, picture in loop_pictures(accesses):
+        stepped[loop] = turns = len(nest.values(loop))
+        arranged = arrange(picture, first.scale)
+        painting = paint(picture, arranged, "none")
+        data = script_data(picture, arranged, painting)
+        yield Frame(loop, value, turns, *painting.size, painting.shapes, data)
+    for loop, turns in stepped.items():
+        yield Frame(loop, accesses.choice.fixed[loop], turns)

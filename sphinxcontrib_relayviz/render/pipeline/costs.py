@@ -19,9 +19,7 @@ from ...views.graph.steps import ViewTab
 from ...views.graph.tabs import Subject
 from ...views.scene.details import Facts
 from ...views.scene.model import SceneSet
-from ...views.timeline.rows import MOST_CALLS_NAMED, timeline_view
 from ..parts import Legend, Note, Part, Table
-from ..timeline.chart import timeline_parts
 from .metrics import TabMetrics
 
 
@@ -112,22 +110,6 @@ class TabCosts:
         sentences = self._totals(), shares_note(cards), self._metrics.branches_note()
         totals = " ".join(filter(None, sentences))
         return [table, Note(totals, "totals")] if totals else [table]
-
-    def needs_blocks(self) -> bool:
-        """Whether it is a timeline that must go by the overview's blocks."""
-        if self._options.view != "memory" or not (memory := self.program.memory):
-            return False
-        detail, calls = self._options.detail, len(memory.timeline.calls)
-        return detail == "overview" or (detail == "auto" and calls > MOST_CALLS_NAMED)
-
-    def timeline(self, scene_set: SceneSet) -> list[Part]:
-        """``view: memory``, with its totals. Its bars lead to the cards of these scenes."""
-        if not (memory := self.program.memory):
-            return [Note("It is no function of tensors, so it has no timeline.", "summary")]
-        earlier = self.earlier.memory if self.earlier else None
-        view = timeline_view(self._tab.module, memory, earlier, scene_set, self.needs_blocks())
-        totals = wording.memory_totals(memory)
-        return [*timeline_parts(view), *([Note(totals, "totals")] if totals else [])]
 
     def _totals(self) -> str:
         if not self._options.costs:

@@ -1,8 +1,9 @@
 // Brings a picture of grids to life: pointing and the keyboard light all that a cell's owners hold.
 
 import { all, attribute, make, one, parse, shape } from "./dom.js";
+import { addHooks, moveTo } from "./grid_frames.js";
 import { LoopStepper } from "./grid_loops.js";
-import { GridModel } from "./grid_model.js";
+import { GridModel, valuesServed } from "./grid_model.js";
 import { hideFromHighlighter, unpack } from "./store.js";
 
 /** @import { GridCell, Lighting } from "./grid_model.js" */
@@ -57,6 +58,7 @@ class LiveGrid {
     this.packed = packed;
     this.svg = /** @type {SVGSVGElement} */ (chart.querySelector(":scope > svg"));
     this.model = new GridModel(this.joined(packed.data));
+    addHooks(this.svg, this.model);
     /** The picture as its author made it, to come back to from a frame. */
     this.home = { svg: /** @type {Element} */ (this.svg.cloneNode(true)), model: this.model };
     /** @type {GridCell | undefined} Where the keyboard is. */
@@ -151,8 +153,14 @@ class LiveGrid {
     const said = summary?.textContent ?? "";
     const names = [...new Set(this.packed.frames.map(({ loop }) => loop))].reverse();
     return names.map((name) => {
-      const frames = this.packed.frames.filter(({ loop }) => loop === name);
-      frames.sort((a, b) => a.value - b.value);
+      const frames = this.packed.frames
+        .filter(({ loop }) => loop === name)
+        .flatMap((frame) =>
+          frame.svg.length
+            ? valuesServed(this.joined(frame.data)).map((value) => ({ ...frame, value }))
+            : frame,
+        )
+        .sort((a, b) => a.value - b.value);
       const home = frames.findIndex(({ svg }) => !svg.length);
       const [first, last] = [frames[0], frames[frames.length - 1]];
       const only =
@@ -181,17 +189,21 @@ class LiveGrid {
   }
 
   /** @param {PackedChart["frames"][number]} frame */
-  showFrame({ svg, data }) {
+  showFrame({ loop, value, svg, data }) {
     const isHome = !svg.length;
     const next = isHome ? this.home.svg.cloneNode(true) : parse(this.joined(svg));
     if (!(next instanceof SVGSVGElement)) return;
+    this.model = isHome ? this.home.model : new GridModel(this.joined(data));
+    if (!isHome) {
+      moveTo(next, this.model, loop, value);
+      addHooks(next, this.model);
+    }
     // A width that the author gave stays.
     const isOwnWidth = this.svg.getAttribute("width") === `${this.svg.viewBox.baseVal.width}`;
     for (const name of ["viewBox", "height", "aria-label", ...(isOwnWidth ? ["width"] : [])])
       this.svg.setAttribute(name, next.getAttribute(name) ?? "");
     this.svg.replaceChildren(...next.childNodes, this.dark, this.chosen);
     hideFromHighlighter(this.svg);
-    this.model = isHome ? this.home.model : new GridModel(this.joined(data));
     this.cursor = undefined;
     this.grids.keep(undefined);
   }

@@ -20,13 +20,25 @@ interface GridData {
   /** The name of each owner, by its number. */
   owners: Record<number, string>;
   tables: GridTable[];
-  grids: { buffer: string; use: string; table: number; panels: GridPanel[] }[];
+  grids: {
+    buffer: string;
+    use: string;
+    table: number;
+    panels: GridPanel[];
+    /** Those that are not in the picture: the distinct `data-` attributes, and each element's. */
+    hooks: { attributes: Record<string, string>[]; ofElement: Numbers } | null;
+  }[];
+  /** For a frame: the loop's values that it serves, and how far each window moves for each. */
+  serves: { values: Numbers; moves: Record<string, Numbers[]> } | null;
 }
 
 /** The elements in a window on a buffer, in row-major order. */
 interface GridTable {
   start: number[];
   sizes: number[];
+  /** Of the whole buffer, and its dimensions that a panel's rows and columns count. */
+  shape: number[];
+  plane: number[];
   /** The distinct sets of owners, what else is to be said of each, and each element's set. */
   sets: number[][];
   remarks: string[];

@@ -21,6 +21,9 @@ const expanded = (given) => {
   });
 };
 
+/** @type {(json: string) => number[]} The values of its loop that a frame's data serves. */
+export const valuesServed = (json) => expanded(JSON.parse(json).serves.values);
+
 /** More owners than this are counted, and not named. */
 const MOST_NAMED_OWNERS = 4;
 
@@ -47,11 +50,26 @@ export class GridModel {
       ...grid,
       table: tables[grid.table],
       panels: grid.panels.map((panel) => ({ ...panel, elements: expanded(panel.elements) })),
+      hooks: grid.hooks && { ...grid.hooks, ofElement: expanded(grid.hooks.ofElement) },
     }));
+    this.serves = data.serves;
     /** The first cell of each panel. */
     this.starts = this.grids.flatMap(({ panels }, grid) =>
       panels.map((_, panel) => ({ grid, panel, at: 0 })),
     );
+  }
+
+  /**
+   * Moves the windows to one of the values that it serves. Returns how far each grid's went.
+   * @param {number} value
+   */
+  moveTo(value) {
+    const position = expanded(this.serves?.values ?? []).indexOf(value);
+    return this.grids.map(({ buffer, table }) => {
+      const shift = (this.serves?.moves[buffer] ?? []).map((each) => expanded(each)[position]);
+      table.start = table.start.map((start, dimension) => start + (shift[dimension] ?? 0));
+      return shift;
+    });
   }
 
   /** @param {GridCell} cell */

@@ -73,7 +73,7 @@ export class Sheet {
     if (!whole || !this.listing) return;
     const place = this.listing.place();
     const hadFocus = this.listing.pre.contains(document.activeElement);
-    const focusedLine = this.listing.lines.findIndex((line) => line === document.activeElement);
+    const focusedLine = this.listing.lines.findIndex((line) => line.matches(":focus"));
     this.listing.element.replaceWith(whole);
     this.listing = new Listing(whole);
     this.listing.openAt(place);

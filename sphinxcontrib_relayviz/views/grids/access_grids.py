@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache, reduce
+from operator import or_
 from typing import Literal, NamedTuple, TypeAlias
 
 from .colours import EVERYONE, NO_OWNER, Colouring
 from .footprints import DOUBTFUL, FIRST_OWNER, UNOWNED, Footprint, Touches
 from .kernels import type_text
-from .model import MOST_LABELLED_CELLS, Elements, Grid, Key, Paint, panels_of
+from .model import MOST_LABELLED_CELLS, Elements, Grid, Hooks, Key, Paint, panels_of
 from .nest import Nest
 from .reach import members
 
@@ -37,6 +38,7 @@ class AccessGrids:
         self._nest, self.colouring = nest, colouring
         self._paint, self._owners = cache(self._paint_of), cache(_owners_in)
         self._look, self._name = cache(self._look_of), cache(colouring.name_of)
+        self._hooks = cache(self._hooks_of)
 
     def of(self, buffer: int, found: Footprint, changed: Set[tuple[str, int]]) -> Iterator[Grid]:
         """One grid, or two if its reads and its writes differ. The first has the hooks."""
@@ -45,11 +47,12 @@ class AccessGrids:
         groups = [[use] for use in uses]
         if "read" in uses and "write" in uses and uses["read"].equals(uses["write"]):
             groups = [["write", "read"], *([use] for use in uses if use == "unknown")]
+        hooks = None
+        if found.window.size <= MOST_LABELLED_CELLS:
+            hooks = self._hooks(tuple(found.touches.items()), frozenset(e for _, e in changed))
         for group in groups:
             marked = {element for use, element in changed if use in group or use not in uses}
-            has_hooks = group is groups[0] and found.window.size <= MOST_LABELLED_CELLS
-            hooks = self._hooks(found, {element for _, element in changed}) if has_hooks else None
-            yield self._grid(buffer, found, group, marked, hooks)
+            yield self._grid(buffer, found, group, marked, hooks if group is groups[0] else None)
 
     def _grid(
         self,
@@ -57,7 +60,7 @@ class AccessGrids:
         found: Footprint,
         uses: Sequence[str],
         changed: Set[int],
-        hooks: Callable[[int], Mapping[str, str]] | None,
+        hooks: Hooks | None,
     ) -> Grid:
         buffer, touches, window = (
             self._nest.kernel.buffers[number],
@@ -124,23 +127,25 @@ class AccessGrids:
         noun = nouns.get(kinds.pop(), "") if len(kinds) == 1 else ""
         return f"each by {number} {noun}" if noun else f"each in {number} iterations"
 
-    def _hooks(self, found: Footprint, changed: Set[int]) -> Callable[[int], Mapping[str, str]]:
-        @cache
-        def text(bits: int) -> str:
-            return "; ".join(map(self._name, self._owners(bits)))
+    def _hooks_of(self, uses: tuple[tuple[str, Touches], ...], changed: Set[int]) -> Hooks:
+        """For the reads and the writes of one buffer together."""
+        marks = (at in changed for at in range(len(uses[0][1].set_of)))
+        rows = list(zip(marks, *(touches.set_of for _, touches in uses), strict=True))
+        numbers = {row: number for number, row in enumerate(dict.fromkeys(rows))}
+        attributes = [
+            self._hook({u: e.sets[n] for (u, e), n in zip(uses, sets, strict=True)}, is_changed)
+            for is_changed, *sets in numbers
+        ]
+        return Hooks(attributes, tuple(map(numbers.__getitem__, rows)))
 
-        def hooks(element: int) -> Mapping[str, str]:
-            bits = {use: each[element] for use, each in found.touches.items() if each[element]}
-            every = 0
-            for each in bits.values():
-                every |= each
-            given = {"owners": text(every)}
-            if certain := [use for use in ("read", "write") if bits.get(use, 0) & ~DOUBTFUL]:
-                given["use"] = " ".join(certain)
-            flags = {"unknown": every & DOUBTFUL, "changed": element in changed}
-            return given | {name: "" for name, is_set in flags.items() if is_set}
-
-        return hooks
+    def _hook(self, bits: Mapping[str, int], is_changed: bool) -> dict[str, str]:
+        """The attributes of an element that has these touches, by use."""
+        every = reduce(or_, bits.values())
+        given = {"owners": "; ".join(map(self._name, self._owners(every)))}
+        if certain := [use for use in ("read", "write") if bits.get(use, 0) & ~DOUBTFUL]:
+            given["use"] = " ".join(certain)
+        flags = {"unknown": every & DOUBTFUL, "changed": is_changed}
+        return given | {name: "" for name, is_set in flags.items() if is_set}
 
     def differences(
         self, now: Footprint, then: Footprint, before: Colouring

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ...errors import Diagnostic, OptionError
 from ...indexing import Indexing
@@ -22,20 +22,6 @@ if TYPE_CHECKING:
     from ...options import ViewOptions
 
 _MOST_NAMED_LOOPS, _MOST_BUFFERS = 40, 16
-#: A reader can step through this many values of a fixed loop, and this many of all of them.
-_MOST_VALUES, _MOST_FRAMES = 16, 36
-#: Most frames show the last one's pattern further on, which costs next to nothing. Stepping stops
-#: where the patterns that are new have this many cells in all, to bound the time and the page.
-_MOST_NEW_CELLS = 24_000
-
-
-class Frames(NamedTuple):
-    """The pictures for some values of one fixed loop."""
-
-    loop: str
-    #: All that it takes.
-    values: range
-    pictures: Mapping[int, GridPicture]
 
 
 class Accesses:
@@ -67,10 +53,10 @@ class Accesses:
         return False
 
     @cached_property
-    def _footprints(self) -> dict[int, Footprint]:
-        return self._footprints_at(self.choice)
+    def footprints(self) -> dict[int, Footprint]:
+        return self.footprints_at(self.choice)
 
-    def _footprints_at(self, choice: Choice) -> dict[int, Footprint]:
+    def footprints_at(self, choice: Choice) -> dict[int, Footprint]:
         return {each: footprint(self.nest, each, choice) for each in self._buffers[:_MOST_BUFFERS]}
 
     def summary(self) -> str:
@@ -100,7 +86,7 @@ class Accesses:
             return {}
         numbers = {earlier.nest.kernel.buffers[each].name: each for each in earlier._buffers}
         changes = {}
-        for buffer, now in self._footprints.items():
+        for buffer, now in self.footprints.items():
             old = numbers.get(self.nest.kernel.buffers[buffer].name)
             if old is not None and earlier.nest.shape(old) == now.window.shape:
                 try:
@@ -111,9 +97,9 @@ class Accesses:
         return changes
 
     def picture(self, changes: Mapping[int, set[tuple[str, int]]]) -> GridPicture:
-        return self._picture(self.choice, self._footprints, changes)
+        return self.picture_at(self.choice, self.footprints, changes)
 
-    def _picture(
+    def picture_at(
         self,
         choice: Choice,
         footprints: Mapping[int, Footprint],
@@ -151,38 +137,6 @@ class Accesses:
             else:
                 entry = NestEntry(name, f"×{sizes[name]}", "free")
             yield entry._replace(is_nested=name in names)
-
-    def frames(self) -> Iterator[Frames]:
-        """For each fixed loop, the pictures of its values from the one that is drawn."""
-        fixed = self.choice.fixed
-        loops = [name for name in fixed if len(self.nest.values(name)) > 1]
-        seen = {touches for each in self._footprints.values() for touches in each.touches.values()}
-        for name in loops:
-            values, pictures = self.nest.values(name), dict[int, GridPicture]()
-            cells = 0
-            for value in _around(
-                values, fixed[name], min(_MOST_VALUES, _MOST_FRAMES // len(loops))
-            ):
-                choice = self.choice._replace(fixed={**fixed, name: value})
-                try:
-                    footprints = self._footprints_at(choice)
-                except TooLarge:
-                    break
-                pictures[value] = self._picture(choice, footprints, {})
-                new = {t for each in footprints.values() for t in each.touches.values()} - seen
-                seen |= new
-                if (cells := cells + sum(len(e.set_of) for e in new)) > _MOST_NEW_CELLS // len(
-                    loops
-                ):
-                    break
-            if pictures:
-                yield Frames(name, values, pictures)
-
-
-def _around(values: range, drawn: int, most: int) -> Sequence[int]:
-    """Up to ``most`` values in a row with ``drawn``, without it: those after it first."""
-    after = range(drawn + 1, values.stop)[: max(most - 1, 1)]
-    return [*after, *range(drawn - 1, values.start - 1, -1)[: max(most - 1 - len(after), 0)]]
 
 
 def changes_text(changes: Mapping[int, set[tuple[str, int]]]) -> tuple[str, int]:

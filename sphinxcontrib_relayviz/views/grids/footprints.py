@@ -33,9 +33,6 @@ class Touches:
     def equals(self, other: Touches) -> bool:
         return (self.sets, self.set_of) == (other.sets, other.set_of)
 
-    def __getitem__(self, element: int) -> int:
-        return self.sets[self.set_of[element]]
-
 
 class Footprint(NamedTuple):
     window: Window

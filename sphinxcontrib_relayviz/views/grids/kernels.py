@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ...errors import OptionError
 from ...graph import Graph
@@ -107,6 +108,7 @@ def type_text(shape: Sequence[int], dtype: str, scope: str) -> str:
     return text if scope in ("", "global") else f"{text}, {scope}"
 
 
+@lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """TVM prints TE's ``i.outer`` as ``i_outer``, and either may be written."""
     return re.sub(r"\W", "_", name)

@@ -9,7 +9,7 @@ from ...indexing import ADDRESS
 from . import banks, layout_words
 from .colours import Colouring
 from .layout_words import place_text
-from .model import MOST_LABELLED_CELLS, Elements, Grid, Key, Paint, cut_if_slender, in_slices
+from .model import MOST_LABELLED_CELLS, Elements, Grid, Hooks, Key, Paint, cut_if_slender, in_slices
 from .tiles import BANK, BANKS, LINE, Tile
 
 #: With more columns than this, a label in each cell would not fit a page.
@@ -115,7 +115,12 @@ class LayoutGrid:
     def _places(self) -> list[tuple[tuple[int, ...], ...]]:
         return self.tile.by_element(self.tile.axes)
 
-    def hooks(self, element: int) -> Mapping[str, str]:
+    @cached_property
+    def hooks(self) -> Hooks:
+        elements = range(self.tile.window.size)
+        return Hooks(list(map(self._hook, elements)), elements)
+
+    def _hook(self, element: int) -> Mapping[str, str]:
         found = {"owners": "; ".join(place_text(self.tile.axes, e) for e in self._places[element])}
         return found | {"changed": ""} if element in self.moved else found
 

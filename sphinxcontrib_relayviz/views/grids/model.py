@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from .window import Window
@@ -69,6 +69,15 @@ class Elements:
     remarks: Sequence[str] = ()
 
 
+class Hooks(NamedTuple):
+    """What the hook of each element of a window says, beside its index."""
+
+    #: The distinct sets of attributes, such as ``{"owners": "laneid=3"}`` for ``data-owners``.
+    attributes: Sequence[Mapping[str, str]]
+    #: Each element's position among those.
+    of_element: Sequence[int]
+
+
 @dataclass(frozen=True)
 class Grid:
     """One buffer, seen in one way."""
@@ -80,8 +89,7 @@ class Grid:
     panels: Sequence[Panel]
     paints: Sequence[Paint]
     elements: Elements
-    #: The attributes of an element's hook, such as ``data-owners``. None if it has no hooks.
-    hooks: Callable[[int], Mapping[str, str]] | None = None
+    hooks: Hooks | None = None
     #: The lines for a cell, by its element, if each cell has its own.
     labels: Callable[[int], tuple[str, ...]] | None = None
     #: What its rows and columns count, where that is not the logical index.
@@ -121,6 +129,14 @@ class NestEntry(NamedTuple):
     is_nested: bool = True
 
 
+class ServedValues(NamedTuple):
+    """The values of a fixed loop that one picture serves for, once its windows are moved."""
+
+    values: Sequence[int]
+    #: By buffer, dimension and value: how far the window must move.
+    moves: Mapping[str, Sequence[Sequence[int]]]
+
+
 @dataclass(frozen=True)
 class GridPicture:
     """Grids that are drawn together, at one scale."""
@@ -131,6 +147,11 @@ class GridPicture:
     nest: Sequence[NestEntry] = ()
     #: The loops whose values are the owners, if the reader can step through those.
     stepped: str = ""
+    #: For a picture that a reader steps to.
+    serves: ServedValues | None = None
+
+    def serving(self, values: ServedValues) -> GridPicture:
+        return replace(self, serves=values)
 
 
 class Numbering(dict[Paint, int]):

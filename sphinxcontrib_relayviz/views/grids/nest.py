@@ -149,7 +149,7 @@ class Nest:
         ranges = {f"v{each}": self.ranges[each] for each in access.loops if not loops[each].value}
         values = dict(self.symbols)
         conditions = [bound for each in access.conditions for bound in as_bounds(each)]
-        for name in choice.shortened:
+        for name in (each for each in choice.shortened if each not in choice.fixed):
             for variable in ranges.keys() & {f"v{each}" for each in self.loops_named(name)}:
                 stop = min(ranges[variable].stop, self.values_in(choice, name).stop)
                 ranges[variable] = range(ranges[variable].start, stop)

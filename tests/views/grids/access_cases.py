@@ -76,7 +76,8 @@ def case_each_frame_is_the_picture_at_that_value():
     assert set(frames) == {(loop, value) for loop in ("i_0", "j_0") for value in range(4)}
     assert {key for key, each in frames.items() if not each.shapes} == {("i_0", 1), ("j_0", 2)}
     (other,) = redrawn(series, True, view="access", at="i_0=1, j_0=0").charts()
-    assert json.loads(frames["j_0", 0].data) == json.loads(other.data) != json.loads(chart.data)
+    stepped, direct, own = (json.loads(e.data)["tables"] for e in (frames["j_0", 0], other, chart))
+    assert stepped == direct != own
 
 
 def case_the_strip_has_the_main_nest_and_sets_other_loops_apart():
