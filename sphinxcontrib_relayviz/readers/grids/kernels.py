@@ -11,6 +11,11 @@ from .formulas import Unknown
 from .touches import is_variable
 from .walk import Walk
 
+_ROWS_NOTE = (
+    "A row of ldmatrix or stmatrix is drawn for the lane that gives its address, "
+    "though other lanes hold its elements."
+)
+
 
 def read_kernel(name: str, kernel: Any) -> Indexing:
     walk = Walk()
@@ -26,7 +31,8 @@ def read_kernel(name: str, kernel: Any) -> Indexing:
     except RecursionError:
         return Indexing(name, fault="its statements or indices are nested too deep to follow")
     loops, symbols = tuple(walk.touches.loops), tuple(walk.write.symbols)
-    return Indexing(name, buffers, loops, tuple(accesses), symbols, note or vendor().caveat(kernel))
+    notes = note or vendor().caveat(kernel), _ROWS_NOTE if walk.touches.moves_rows else ""
+    return Indexing(name, buffers, loops, tuple(accesses), symbols, " ".join(filter(None, notes)))
 
 
 def _shared_among_threads(

@@ -8,7 +8,6 @@ from operator import mul
 from typing import Any
 
 from ...indexing import ADDRESS, Axis, Buffer, Formula, Layout
-from ..common.faults import cause
 from ..common.objects import text, variable_name
 from ..common.quiet import captured_stderr
 from ..tir.syntax import ir
@@ -87,11 +86,11 @@ def _tirx_layout(layout: Any, write: FormulaWriter) -> Layout:
 
 
 def _applied(layout: Any, position: Any) -> Any:
-    with captured_stderr() as written:
+    with captured_stderr():
         try:
             return layout.apply(position)
         except Exception as error:  # Such as for a swizzle of a tile that has threads.
-            raise Unknown(f"a layout that TVM cannot apply: {cause(error, written())}") from None
+            raise Unknown("a layout that TVM cannot apply") from error
 
 
 def _tile_of(layout: Any) -> Any:

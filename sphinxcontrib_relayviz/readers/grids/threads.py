@@ -6,14 +6,14 @@ from ...indexing import Formula
 from ..tir.syntax.threads import ScopeIds
 from .formulas import FormulaWriter, Unknown, flattened, times
 
-_WARP, _WARPGROUP = 32, 128
+WARP, _WARPGROUP = 32, 128
 _LETTERS = "xyz"
 #: Each id as a function of the thread's number in its block, by TIRx's function for it.
 _FROM_THREAD = {
     "warpgroup_id": f"({{}} // {_WARPGROUP})",
-    "warp_id": f"({{}} // {_WARP})",
-    "warp_id_in_wg": f"({{}} // {_WARP} % {_WARPGROUP // _WARP})",
-    "lane_id": f"({{}} % {_WARP})",
+    "warp_id": f"({{}} // {WARP})",
+    "warp_id_in_wg": f"({{}} // {WARP} % {_WARPGROUP // WARP})",
+    "lane_id": f"({{}} % {WARP})",
     "thread_id_in_wg": f"({{}} % {_WARPGROUP})",
 }
 #: The same for the axes of layouts.
@@ -27,10 +27,10 @@ _AXES = {
 }
 #: Ways to count a block's threads, best first: the ids whose extents multiply, and a factor.
 _THREAD_COUNTS = (
-    (("warp_id",), _WARP),
+    (("warp_id",), WARP),
     (("warpgroup_id",), _WARPGROUP),
     (("thread_id_in_wg",), 1),
-    (("warp_id_in_wg",), _WARP),
+    (("warp_id_in_wg",), WARP),
     (("lane_id",), 1),
 )
 

@@ -1,6 +1,5 @@
 """The elements that one statement reads and writes."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -18,16 +17,15 @@ from ..tir.memory.intrinsics import (
 )
 from ..tir.memory.tiles import Tile, primitive_name
 from ..tir.syntax import ir, threads
-from .addresses import BYTE, Addresses, Element, Pointer, width_of
+from .addresses import Addresses, Element, Pointer, width_of
 from .formulas import LANE, FormulaWriter, Unknown, known, plus, substituted
+from .instructions import ONE_ELEMENT, Extent, extents_of
 
 _USES: dict[int, Literal["read", "write", "unknown"]] = {
     READ: "read",
     WRITE: "write",
     UNKNOWN: "unknown",
 }
-#: A PTX instruction's operand type and vector length, such as ``u32`` and ``v4``.
-_PTX_TYPE, _PTX_VECTOR = re.compile(r"[busf](\d+)(?:x(\d))?"), re.compile(r"v(\d)")
 
 
 class Context(NamedTuple):
@@ -62,6 +60,8 @@ class Touches:
         self.accesses: dict[str, Access] = {}
         #: For each loop that counts threads, the scope that it counts: ``thread``, ``warp``.
         self.scopes: dict[int, str] = {}
+        #: Whether a warp has moved rows together, of which single lanes gave the addresses.
+        self.moves_rows = False
         self._write, self._addresses = write, addresses
         self._counters: dict[tuple[Formula, int], int] = {}
 
@@ -225,26 +225,22 @@ class Touches:
 
     def _call(self, call: Any, context: Context) -> Iterator[tuple[Any, Context]]:
         """Add what a call does through its arguments, and give those that it evaluates."""
-        # A vendor's intrinsic of the same name takes two addresses and no offsets.
-        if ir.called(call).endswith(("ptx_cp_async", "cp_async_raw")) and len(call.args) >= 5:
-            self._asynchronous_copy(ir.operands(call), context)
-            return
         if intrinsic_of(call) is None and ir.kind(call.op) == "Op":
             # An intrinsic that we do not know may take an element for the start of a region.
             doubt = f"it is an operand of {ir.called(call)}, which is not known"
             for load in (e for e in ir.operands(call) if ir.is_object(e) and ir.kind(e) == "Load"):
                 self._add(ir.target(load), UNKNOWN, context._replace(doubt=doubt), None)
         is_arithmetic = calls.effect_of(call).is_arithmetic
-        uses = calls.arguments(call, READ)
+        uses, extents = enumerate(calls.arguments(call, READ)), extents_of(call)
         # An instruction names its result first, but reads before it writes.
-        for argument, use in sorted(uses, key=lambda each: each[1] & WRITE):
+        for position, (argument, use) in sorted(uses, key=lambda each: each[1][1] & WRITE):
             if use & ELEMENT and ir.kind(argument) == "Load":
                 self._element(argument, use, context)
                 continue
             if use & TENSOR_MEMORY:
                 self._in_tensor_memory(use, context)
             elif use & WRITE or (use and not is_arithmetic):
-                self._through_pointer(call, argument, use, context)
+                self._through_pointer(call, argument, extents.get(position), use, context)
             yield argument, context
 
     def _in_tensor_memory(self, use: int, context: Context) -> None:
@@ -252,17 +248,9 @@ class Touches:
         for buffer in self._addresses.in_tensor_memory():
             self._add(buffer, use, context._replace(doubt=doubt), None)
 
-    def _asynchronous_copy(self, args: Sequence[Any], context: Context) -> None:
-        """Where its condition does not hold, it reads nothing and writes zeros."""
-        reading = context.given(self._write.attempt(args[5])) if len(args) > 5 else context
-        bits = (ir.integer(args[4]) or 0) * BYTE
-        for at, use, where in ((2, READ, reading), (0, WRITE, context)):
-            try:
-                self._span(self._addresses.moved(args[at], args[at + 1]), bits, use, where)
-            except Unknown as unknown:
-                self._anywhere(args[at], use, where, f"the address depends on {unknown}")
-
-    def _through_pointer(self, call: Any, argument: Any, use: int, context: Context) -> None:
+    def _through_pointer(
+        self, call: Any, argument: Any, extent: Extent | None, use: int, context: Context
+    ) -> None:
         if not (buffers := self._addresses.buffers_behind(argument)):
             return
         doubt = f"its address is given to {ir.callee_name(call)}"
@@ -279,13 +267,25 @@ class Touches:
             return
         try:
             pointer = self._addresses.pointer(argument)
-            if bits := _bits_touched(call, pointer):
-                self._span(pointer, bits, use, context)
+            if extent and (not extent.lanes or "laneid" in self._addresses.thread_axes):
+                if extent.offset is not None:
+                    pointer = self._addresses.moved(argument, extent.offset)
+                bits = pointer.width if extent.bits == ONE_ELEMENT else extent.bits
+                self._span(pointer, bits, use, self._where(extent, context))
                 return
         except Unknown as unknown:
             if not calls.effect_of(call).is_opaque:
                 doubt = f"the address depends on {unknown}"
         self._anywhere(argument, use, context, doubt)
+
+    def _where(self, extent: Extent, context: Context) -> Context:
+        """The context of the threads whose address an instruction uses."""
+        if extent.condition is not None:
+            context = context.given(self._write.attempt(extent.condition))
+        if extent.lanes:
+            self.moves_rows = True
+            context = context.given(f"({self._addresses.thread_axes['laneid']} < {extent.lanes})")
+        return context
 
     def _span(self, pointer: Pointer, bits: int, use: int, context: Context) -> None:
         if not is_variable(pointer.buffer):
@@ -312,30 +312,3 @@ def _lanes(index: Any) -> int:
     """The length of a vector; 0 if it is scalable."""
     _, _, lanes = ir.dtype(index).partition("x")
     return int(lanes) if lanes.isdecimal() else 0 if lanes else 1
-
-
-def _bits_touched(call: Any, pointer: Pointer) -> int:
-    """How much an instruction touches from where its pointer leads. 0 if that is not known."""
-    # Up to TVM 0.25, a name has no dots.
-    name = ir.called(call).replace(".", "_")
-    if name.endswith(("atomic_add", "atomic_cas")) or calls.effect_of(call).addend is not None:
-        return pointer.width
-    if name == "cuda_copy_bytes":
-        return (ir.integer(call.args[2]) or 0) * BYTE
-    if name.removesuffix("_vec") not in ("ptx_ld", "ptx_st"):
-        return 0
-    words = [str(getattr(each, "value", each)) for each in call.args if _is_text(each)]
-    # The last of them lists flags, such as that the instruction has a predicate.
-    if "pred" in "".join(words[-1:]):
-        return 0
-    bits, count = 0, 1
-    for word in words:
-        if found := _PTX_TYPE.fullmatch(word):
-            bits = int(found[1]) * int(found[2] or 1)
-        elif found := _PTX_VECTOR.fullmatch(word):
-            count = int(found[1])
-    return bits * count
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) or ir.kind(value) == "StringImm"

@@ -230,3 +230,21 @@ def case_threads_that_fetch_together_are_the_threads_that_compute():
     found = accesses(schedule, at="blockIdx.x=1")
     assert found.owners("A") == {(8 + n,): {thread(n % 8)} for n in range(10)}
     assert "shared: written" in found.text() and "shared: read" in found.text()
+
+
+def case_matrix_instructions_with_offsets_touch_their_rows_and_registers():
+    load, multiply = (
+        (f"T.ptx_{name}" if HAS_TE_SCHEDULES else f"T.ptx_legacy.{name}")
+        for name in ("ldmatrix", "mma")
+    )
+    body = f"""
+        for t in T.thread_binding(32, thread="threadIdx.x"):
+            {load}(False, 2, ".b16", A.data, 2, X.data, t % 16 * 16 + 4, dtype="float32")
+            {multiply}("m16n8k8", "row", "col", "fp16", "fp16", "fp32", A.data, 2, B.data, 1,
+                       C.data, 3, False, dtype="float32")
+    """
+    found = accesses(script(body, X=(16, 16), A=(8,), B=(8,), C=(8,)))
+    assert found.owners("X") == {(t, at): {thread(t)} for t in range(16) for at in range(4, 8)}
+    assert found.used("write", "A") == found.used("read", "A") == {(2,), (3,)}
+    assert found.used("read", "B") == {(1,)}
+    assert found.used("write", "C") == {(3,), (4,), (5,), (6,)}
