@@ -10,6 +10,7 @@ from typing import Any
 from ..common.faults import SourceError
 from .tvmscript import completed
 from .tvmscript_faults import note_faults
+from .tvmscript_misprints import with_python_names
 from .tvmscript_releases import without_size_parameters
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -51,7 +52,7 @@ def _as_python(source: str | bytes, file: str) -> str:
             text = _COLOUR.sub("", _decoded(source))
         except (SyntaxError, UnicodeError):
             raise error from None
-        return _checked(_without_prompts(text), file)
+        return _checked(with_python_names(_without_prompts(text)), file)
     return _decoded(source)
 
 

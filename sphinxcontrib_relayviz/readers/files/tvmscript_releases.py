@@ -5,14 +5,26 @@ Only what this release would refuse, or take to mean something else, is changed.
 
 import ast
 import importlib
+import inspect
 import re
 import sys
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 from ...errors import RelayvizError
 from ..common.modules import has_relay
-from .edits import Edit, after, decorator_of, edited, replacing, with_keyword
+from .edits import (
+    Edit,
+    after,
+    calls_of,
+    decorator_of,
+    dedenting,
+    edited,
+    functions_with,
+    replacing,
+    with_keyword,
+)
 from .renames import needing_another_tvm
 
 #: Each pair means the same. A release has one of the two, or both.
@@ -35,6 +47,25 @@ def script_module(letter: str) -> Any:
     """What TVM's prints call ``I``, ``R`` or ``T``."""
     name = {"I": "ir", "R": "relax", "T": "tir" if has_relay() else "tirx"}[letter]
     return getattr(__import__("tvm.script", fromlist=[name]), name)
+
+
+def script_object(name: str) -> Any:
+    """What a name such as ``R.nn.relu`` stands for. None if this release lacks it."""
+    letter, *path = name.split(".")
+    return reduce(lambda owner, part: getattr(owner, part, None), path, script_module(letter))
+
+
+def takes_keyword(name: str, keyword: str) -> bool:
+    """False only if this release has a function such as ``R.take``, and it lacks that argument."""
+    if (function := script_object(name)) is None:
+        return True
+    try:
+        inspect.signature(function).bind_partial(**{keyword: ()})
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # A native function has no signature.
+    return True
 
 
 def size_variable(name: str) -> Any:
@@ -67,10 +98,10 @@ def respelled(text: str) -> tuple[str, dict[str, Any]]:
         *_attribute_namespaces(tree, ours),
         *_relax_calls(tree),
         *_reduce_scopes(tree),
+        *_scalar_arguments(tree),
     ]
-    for function in ast.walk(tree):
-        if isinstance(function, ast.FunctionDef) and decorator_of(function, "T.prim_func"):
-            edits += _for_0_19(function) if has_relay() else _for_tirx(function, is_foreign)
+    for function in functions_with(tree, "T.prim_func"):
+        edits += _for_0_19(function) if has_relay() else _for_tirx(function, is_foreign)
     for name, declaration in _type_variables(tree):
         sizes.append(name)
         edits.append(replacing(declaration, ""))
@@ -80,11 +111,6 @@ def respelled(text: str) -> tuple[str, dict[str, Any]]:
     return text, {name: size_variable(name) for name in sizes}
 
 
-def _has(name: str) -> bool:
-    letter, _, attribute = name.partition(".")
-    return hasattr(script_module(letter), attribute)
-
-
 def _names(tree: ast.AST) -> Iterator[tuple[str, ast.Attribute]]:
     """Each use of a name such as ``T.block``."""
     for node in ast.walk(tree):
@@ -92,21 +118,15 @@ def _names(tree: ast.AST) -> Iterator[tuple[str, ast.Attribute]]:
             yield ast.unparse(node), node
 
 
-def _calls(tree: ast.AST, *names: str) -> Iterator[ast.Call]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and ast.unparse(node.func) in names:
-            yield node
-
-
 def _synonyms(tree: ast.Module) -> Iterator[Edit]:
     other = {a: b for pair in _SYNONYMS for a, b in (pair, pair[::-1])}
     for name, node in _names(tree):
-        if name in other and not _has(name):
+        if name in other and script_object(name) is None:
             yield replacing(node, other[name])
 
 
 def _relax_calls(tree: ast.Module) -> Iterator[Edit]:
-    """TVM 0.26 renamed the keywords for a call's result, and takes plain numbers as arguments."""
+    """TVM 0.26 changed how a call states its result, its numbers, and that it names no dtype."""
     is_new = _release() >= (0, 26)
     renamed = _TYPE_KEYWORDS if is_new else {new: old for old, new in _TYPE_KEYWORDS.items()}
     for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
@@ -115,6 +135,8 @@ def _relax_calls(tree: ast.Module) -> Iterator[Edit]:
             if each.arg in renamed:
                 end = each.col_offset + len(each.arg)
                 yield Edit(each.lineno, each.col_offset, end, renamed[each.arg])
+            elif is_new and re.fullmatch(r"\w*dtype='void'", ast.unparse(each)):
+                yield replacing(each.value, "None")
         if not is_new and called in ("R.memory.alloc_tensor", "R.vm.alloc_tensor"):
             yield from _tensor_allocation(call)
 
@@ -128,16 +150,35 @@ def _tensor_allocation(call: ast.Call) -> Iterator[Edit]:
             yield replacing(each, f"R.prim_value({each.value!r})")
 
 
+def _scalar_arguments(tree: ast.Module) -> Iterator[Edit]:
+    """``tir_vars`` gave a kernel scalars after its outputs. Now they are among its inputs."""
+    kernels = {each.name: each.args.args for each in functions_with(tree, "T.prim_func")}
+    for call in calls_of(tree, "R.call_tir", "R.call_tir_inplace"):
+        keyword = next((each for each in call.keywords if each.arg == "tir_vars"), None)
+        if keyword and not takes_keyword("R.call_tir", "tir_vars"):
+            scalars = [e for shape in calls_of(keyword, "R.shape") for e in _members(shape.args[0])]
+            inputs = _members(call.args[1])
+            yield replacing(keyword, "**{}")
+            yield replacing(call.args[1], f"({', '.join(map(ast.unparse, inputs + scalars))},)")
+            later = kernels.get(getattr(call.args[0], "attr", ""), [])[len(inputs) :]
+            moved = later[-len(scalars) :] + later[: -len(scalars)]
+            yield from map(replacing, later, map(ast.unparse, moved))
+
+
+def _members(value: ast.expr) -> list[ast.expr]:
+    return value.elts if isinstance(value, ast.Tuple | ast.List) else [value]
+
+
 def _reduce_scopes(tree: ast.Module) -> Iterator[Edit]:
     """The value of this attribute means nothing, and TVM 0.26 refuses the one that it had."""
-    for call in _calls(tree, "T.attr") if _release() >= (0, 26) else ():
+    for call in calls_of(tree, "T.attr") if _release() >= (0, 26) else ():
         if len(call.args) == 3 and getattr(call.args[1], "value", "") == "reduce_scope":
             yield replacing(call.args[2], "0")
 
 
 def _attribute_namespaces(tree: ast.Module, ours: str) -> Iterator[Edit]:
     """``"tir.noalias"`` is ``"tirx.noalias"`` from TVM 0.25."""
-    for call in _calls(tree, "T.func_attr"):
+    for call in calls_of(tree, "T.func_attr"):
         for key in getattr(call.args[0], "keys", ()) if call.args else ():
             if found := re.fullmatch(r"tirx?(\..+)", str(getattr(key, "value", ""))):
                 yield replacing(key, f'"{ours}{found[1]}"')
@@ -162,16 +203,16 @@ def _for_tirx(function: ast.FunctionDef, is_foreign: bool) -> Iterator[Edit]:
     """Before TVM 0.25, every function was what is now marked with ``s_tir=True``."""
     decorator = decorator_of(function, "T.prim_func")
     assert decorator
-    has_blocks = any(_calls(function, "T.block", "T.sblock"))
+    has_blocks = any(calls_of(function, "T.block", "T.sblock"))
     if "s_tir" in ast.unparse(decorator) or not (is_foreign or has_blocks):
         return
     yield with_keyword(decorator, "s_tir=True")
-    for call in _calls(function, "T.alloc_buffer"):
+    for call in calls_of(function, "T.alloc_buffer"):
         yield replacing(call.func, "T.sblock_alloc_buffer")
     for statement in ast.walk(function):
         if isinstance(statement, ast.Assign):
             yield from _raw_memory_for_tirx(statement.value)
-        elif isinstance(statement, ast.With) and any(_calls(statement.items[0], "T.allocate")):
+        elif isinstance(statement, ast.With) and any(calls_of(statement.items[0], "T.allocate")):
             yield from _as_assignment(statement)
             yield from _raw_memory_for_tirx(statement.items[0].context_expr)
 
@@ -195,16 +236,14 @@ def _as_assignment(statement: ast.With) -> Iterator[Edit]:
     assert name
     yield Edit(statement.lineno, statement.col_offset, value.col_offset, f"{ast.unparse(name)} = ")
     yield Edit(name.lineno, value.end_col_offset or 0, (name.end_col_offset or 0) + len(":"), "")
-    outer, inner = statement.col_offset, statement.body[0].col_offset
-    for line in range(statement.lineno + 1, (statement.end_lineno or 0) + 1):
-        yield Edit(line, outer, inner, "")
+    yield from dedenting(statement)
 
 
 def _for_0_19(function: ast.FunctionDef) -> Iterator[Edit]:
     decorator = decorator_of(function, "T.prim_func")
     marks = [each for each in getattr(decorator, "keywords", ()) if each.arg == "s_tir"]
     yield from (replacing(each, "**{}") for each in marks)
-    for call in _calls(function, "T.sblock_alloc_buffer"):
+    for call in calls_of(function, "T.sblock_alloc_buffer"):
         yield replacing(call.func, "T.alloc_buffer")
     for statement in ast.walk(function) if marks else ():
         if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
@@ -231,7 +270,9 @@ def _raw_memory_for_0_19(call: ast.Call) -> Iterator[Edit]:
 def _refuse_missing_names(tree: ast.Module) -> None:
     import tvm
 
-    missing = [(node.lineno, name) for name, node in _names(tree) if not _has(name)]
+    # The lack of one of Relax's operators only marks its card.
+    names = ((node.lineno, name) for name, node in _names(tree) if not name.startswith("R."))
+    missing = [(line, name) for line, name in names if script_object(name) is None]
     if missing:
         line, name = min(missing)
         message = f"this TVMScript is for another release: TVM {tvm.__version__} has no {name}"

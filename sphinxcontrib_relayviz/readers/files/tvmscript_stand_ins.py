@@ -1,6 +1,7 @@
 """Objects that stand for what a print of TVMScript leaves out."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from ...private.tvm import ffi
 from ..common.constants import MOST_ELEMENTS
 from ..common.modules import definitions, graph_ir
+from ..importers.relax_builder import type_class
+from .edits import bound_names, functions_with
 
 _STATIC_TYPE = re.compile(r"[RT]\.(?:Buffer|Tensor)\(\(([\d, ]*)\)(?:, (?:dtype=)?'(\w+)')?")
 
@@ -38,14 +41,48 @@ class OmittedMetadata:
         return not seen.isdisjoint(map(identity, self._constants.values()))
 
 
+def omitted_callees(tree: ast.Module, given: set[str]) -> Iterator[tuple[ast.Name, bool]]:
+    """Each use of a function that the print does not define, and whether that returns nothing.
+
+    ``given`` has the globals. A kernel often has the name of its result, or of a Python builtin.
+    """
+    outer = set(given)
+    for statement in tree.body:
+        outer.update([statement.name] if hasattr(statement, "name") else bound_names(statement))
+    inner = set[ast.AST]()
+    for function in functions_with(tree, "R.function"):
+        nodes = [] if function in inner else list(ast.walk(function))
+        inner.update(nodes)
+        yield from _callees_among(nodes, outer | set(_local_functions(nodes)))
+
+
+def _callees_among(nodes: list[ast.AST], known: set[str]) -> Iterator[tuple[ast.Name, bool]]:
+    statements = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        takes_kernel = call.args and re.match(r"R\.(vm\.)?call_tir", ast.unparse(call.func))
+        callee = call.args[0] if takes_kernel else call.func
+        if isinstance(callee, ast.Name) and callee.id not in known:
+            is_void = not takes_kernel and call in statements
+            if takes_kernel or is_void or not hasattr(builtins, callee.id):
+                yield callee, is_void
+
+
+def _local_functions(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef):
+            yield node.name
+        elif isinstance(node, ast.arg | ast.AnnAssign):
+            name, _, written = ast.unparse(node).partition(": ")
+            if written.startswith("R.Callable"):
+                yield name
+
+
 def declared_functions(is_void: Mapping[str, bool]) -> dict[str, Any]:
     """A GlobalVar for each name, which takes any arguments."""
     from tvm import relax
 
-    builder, void = (
-        relax.BlockBuilder(),
-        _type_class("Func").opaque_func(ret=_type_class("Tuple")([])),
-    )
+    builder = relax.BlockBuilder()
+    void = type_class("Func").opaque_func(ret=type_class("Tuple")([]))
     return {
         name: builder.add_func(relax.ExternFunc(name, void if is_void[name] else None), name)
         for name in sorted(is_void)
@@ -85,10 +122,4 @@ def _constant(number: int, shape: list[int] | None, dtype: str | None) -> Any:
 
     known = relax.const(numpy.full(MOST_ELEMENTS + 1, number, "int64"))
     data = known.data if hasattr(known, "data") else known.value
-    return type(known)(data, _type_class("Tensor")(shape, dtype))
-
-
-def _type_class(kind: str) -> Any:
-    from tvm import relax
-
-    return getattr(relax, f"{kind}StructInfo", None) or getattr(relax, f"{kind}Type")
+    return type(known)(data, type_class("Tensor")(shape, dtype))

@@ -14,7 +14,7 @@ from ..relax.inference import stored_type
 from .origins import with_origins
 from .symbols import Size, Symbols
 
-#: The dtypes that every supported TVM can hold, and those that only Relax's releases can.
+#: The dtypes that every supported TVM can hold, and those that only the releases after Relay can.
 COMMON_DTYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|bfloat16")
 _RELAX_DTYPE = re.compile(r"u?int4|float8_e(4m3fn|5m2)(uz|fnuz)?|float8_e8m0fnu|float4_e2m1fn")
 
@@ -42,22 +42,18 @@ class RelaxBuilder:
         is_recent = self.symbols.tir.__name__ == "tvm.tirx"
         return bool(COMMON_DTYPE.fullmatch(dtype) or (is_recent and _RELAX_DTYPE.fullmatch(dtype)))
 
-    def _type_class(self, kind: str) -> Any:
-        """Up to TVM 0.25, what Relax now calls a type was its struct info."""
-        return getattr(self.relax, f"{kind}StructInfo", None) or getattr(self.relax, f"{kind}Type")
-
     def tensor_type(self, shape: Sequence[Size] | None, dtype: str) -> Any:
         sizes = None if shape is None else [self.symbols.expression(each) for each in shape]
-        return self._type_class("Tensor")(sizes, dtype)
+        return type_class("Tensor")(sizes, dtype)
 
     def tuple_type(self, fields: Sequence[Any]) -> Any:
-        return self._type_class("Tuple")(list(fields))
+        return type_class("Tuple")(list(fields))
 
     def shape_type(self, sizes: Sequence[Size]) -> Any:
-        return self._type_class("Shape")([self.symbols.expression(each) for each in sizes])
+        return type_class("Shape")([self.symbols.expression(each) for each in sizes])
 
     def opaque_type(self) -> Any:
-        return self._type_class("Any" if hasattr(self.relax, "AnyType") else "Object")()
+        return type_class("Any" if hasattr(self.relax, "AnyType") else "Object")()
 
     def kind(self, expr: Any) -> str:
         """``Tensor``, ``Tuple``, ``Shape`` or ``Prim``, among others."""
@@ -125,12 +121,7 @@ class RelaxBuilder:
 
     def unimported(self, node: Node, operands: Sequence[Any], result_type: Any) -> Any:
         """Emit the opaque call that stands for a node that TVM does not import."""
-        import tvm
-
-        attrs = tvm.ir.make_node(_dict_attrs_key(), **{NOT_IMPORTED: encoded(node)})
-        arguments = [self.relax.ExternFunc(node.op), *operands]
-        op = tvm.ir.Op.get("relax.call_pure_packed")
-        return self.bound(self.relax.Call(op, arguments, attrs, [result_type]))
+        return self.bound(opaque_call(node, operands, result_type))
 
     def packed(self, results: Sequence[Any]) -> Any:
         return results[0] if len(results) == 1 else self.relax.Tuple(list(results))
@@ -213,7 +204,19 @@ class RelaxBuilder:
         return self.builder.get()
 
 
-def _dict_attrs_key() -> str:
-    import tvm
+def type_class(kind: str) -> Any:
+    """Relax's class for a kind of type, such as ``Tensor``. Up to TVM 0.25 it was a struct info."""
+    from tvm import relax
 
-    return "ir.DictAttrs" if hasattr(tvm.runtime.Object, "__chandle__") else "DictAttrs"
+    return getattr(relax, f"{kind}StructInfo", None) or getattr(relax, f"{kind}Type")
+
+
+def opaque_call(node: Node, operands: Sequence[Any], result_type: Any) -> Any:
+    """A call that the reader of Relax turns back into ``node``."""
+    import tvm
+    from tvm import relax
+
+    key = "ir.DictAttrs" if hasattr(tvm.runtime.Object, "__chandle__") else "DictAttrs"
+    attrs = tvm.ir.make_node(key, **{NOT_IMPORTED: encoded(node)})
+    op = tvm.ir.Op.get("relax.call_pure_packed")
+    return relax.Call(op, [relax.ExternFunc(node.op), *operands], attrs, [result_type])

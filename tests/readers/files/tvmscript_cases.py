@@ -23,6 +23,8 @@ from tests.readers.files.printing import pasted, wiring, zoo_module
 LOWERING = ["LegalizeOps", "AnnotateTIROpPattern", "FuseOps", "FuseTIR", "ToNonDataflow"]
 LOWERING += ["RemovePurityChecking", "CallTIRRewrite", "StaticPlanBlockMemory"]
 
+TYPES = "sinfo_args" if hasattr(relax, "TensorStructInfo") else "ty_args"
+
 
 class Net(nn.Module):
     def __init__(self):
@@ -191,11 +193,84 @@ def case_what_this_release_lacks_is_named_at_its_line():
         pasted(text)
 
 
-def ill_formed(*lines):
+def case_a_void_variable_that_a_dataflow_block_outputs():
+    builder, x = relax.BlockBuilder(), relax.Var("x", R.Tensor((2,), "float32"))
+    with builder.function("main", [x]):
+        with builder.dataflow():
+            y = builder.emit_output(relax.op.exp(x))
+            builder.emit_output(R.call_pure_packed("check", y, **{TYPES: R.Tuple([])}))
+        builder.emit_func_output(y)
+    program = pasted(builder.get().script())
+    assert wiring(read(program)) == wiring(read(builder.get()))
+    assert notes_of(program) == ()
+
+
+def case_a_function_whose_name_python_does_not_allow():
+    builder, x = relax.BlockBuilder(), relax.Var("x", R.Tensor((2,), "float32"))
+    with builder.function("main", [x]):
+        builder.emit_func_output(builder.emit_te(lambda a: tvm.topi.exp(a), x))
+    assert "def <lambda>(" in builder.get().script()
+    assert [each.name for each in read(pasted(builder.get().script())).functions] == [
+        "main",
+        "_lambda_",
+    ]
+
+
+def case_a_packed_call_in_place():
+    builder, cache = relax.BlockBuilder(), relax.Var("cache", R.Object())
+    with builder.function("main", [cache]):
+        arguments = {"inplace_indices": [0], TYPES: R.Object().asobject()}
+        builder.emit_func_output(builder.emit(R.call_inplace_packed("append", cache, **arguments)))
+    round_trip(builder.get())
+
+
+def case_scalars_that_a_kernel_took_after_its_outputs():
+    text = """# from tvm.script import tir as T
+@I.ir_module
+class Module:
+    @T.prim_func(private=True)
+    def shift(A: T.Buffer((2,), "int64"), B: T.Buffer((2,), "int64"), by: T.int64):
+        for i in range(2):
+            B[i] = A[i] + by
+    @R.function
+    def main(x: R.Tensor((2,), "int64"), sizes: R.Shape(["n"])):
+        n = T.int64()
+        cls = Module
+        y = R.call_tir(cls.shift, (x,), out_sinfo=R.Tensor((2,), "int64"), tir_vars=R.shape([n]))
+        return y
+"""
+    program = pasted(text)
+    uses = {each.name: each.use for each in read(program).functions[1].signature}
+    assert (uses["A"], uses["B"]) == ("read", "write") and notes_of(program) == ()
+
+
+def case_an_operator_that_this_release_lacks_is_a_marked_card():
+    program = printed("y: {0} = R.nn.made_up(x, axis=1)", "z: {0} = R.exp(y)", "return z")
+    card = only(read(program), op="relax.nn.made_up")
+    assert (card.shape, card.attrs) == ((2,), {"axis": 1}) and "no such" in card.not_imported
+    assert operators(read(program)) == ["relax.nn.made_up", "relax.exp"]
+
+
+def case_a_dtype_that_is_left_open_as_up_to_0_25():
+    program = printed('y: {0} = R.matmul(x, R.eye(2), out_dtype="void")', "return y")
+    assert notes_of(program) == ()
+
+
+def printed(*lines):
+    """A function of the vector `x`, whose type stands for `{0}` in the lines of its body."""
     body = "".join(f"    {line}\n" for line in lines)
     vector = 'R.Tensor((2,), dtype="float32")'
-    program = pasted(f"@R.function\ndef main(x: {vector}) -> {vector}:\n{body.format(vector)}")
-    return operators(read(program)), faults_of(program, vars(sys.modules["pasted"]))
+    header = f"# from tvm.script import relax as R\n@R.function\ndef main(x: {vector}) -> {vector}:"
+    return pasted(f"{header}\n{body.format(vector)}")
+
+
+def notes_of(program):
+    return faults_of(program, vars(sys.modules["pasted"]))
+
+
+def ill_formed(*lines):
+    program = printed(*lines)
+    return operators(read(program)), notes_of(program)
 
 
 def case_an_ill_formed_print_draws_and_says_what_is_wrong():
