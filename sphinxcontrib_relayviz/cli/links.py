@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 import time
@@ -14,6 +16,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from ..links.lint.findings import FORMATS, KINDS, Finding, as_job_summary, as_text, in_order
+from ..views.wording import count
 from .arguments import add_project_arguments
 
 if TYPE_CHECKING:
@@ -78,7 +81,7 @@ def _check(parser: ArgumentParser, options: Namespace) -> int:
     findings, ignored = _reported([*convertible, *result.findings], options)
     print(FORMATS[options.format](findings), end="", flush=True)
     fixable = f"; `relayviz links fix` converts {_links(result)}" if convertible else ""
-    total = f"{_counted(len(findings), 'finding')}{ignored}{fixable}."
+    total = f"{count(len(findings), 'finding')}{ignored}{fixable}."
     print(*result.notes, total, sep="\n", file=sys.stderr)
     if options.format == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         try:
@@ -105,8 +108,8 @@ def _fix(parser: ArgumentParser, options: Namespace) -> int:
     labels = {each.target.new_label for each in result.conversions} - {None}
     total = (
         f"{'Would convert' if options.diff else 'Converted'} {_links(result)}, with"
-        f" {_counted(len(labels), 'new label')}, in {_counted(len(result.texts), 'file')}."
-        f" {_counted(len(findings), 'finding')} left{ignored}."
+        f" {count(len(labels), 'new label')}, in {count(len(result.texts), 'file')}."
+        f" {count(len(findings), 'finding')} left{ignored}."
     )
     print(*result.notes, total, sep="\n", file=sys.stderr)
     return _status(findings)
@@ -118,6 +121,8 @@ def _review(parser: ArgumentParser, options: Namespace, *, fixing: bool) -> Link
     conf_dir = options.conf_dir or options.source_dir
     if not (conf_dir / "conf.py").is_file():
         parser.error(f"there is no conf.py in {conf_dir}; {_where_conf_is(conf_dir, options)}")
+    # As it exits, Python would search all that Sphinx has built for garbage.
+    atexit.register(gc.freeze)
     try:
         with _progress_line() as progress:
             return review(options, progress, fixing=fixing)
@@ -170,11 +175,7 @@ def _status(findings: Sequence[Finding]) -> int:
 
 
 def _links(result: LinkReview) -> str:
-    return _counted(sum(len(each.replacements) for each in result.conversions), "link")
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return count(sum(len(each.replacements) for each in result.conversions), "link")
 
 
 def _file(text: str) -> Path:

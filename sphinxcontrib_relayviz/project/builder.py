@@ -1,5 +1,6 @@
 """The builder with which a project is read, and read again after a trial change."""
 
+import gc
 import logging
 import pickle
 import sys
@@ -11,10 +12,14 @@ from pathlib import Path
 
 from docutils import nodes
 
+from ..private.docutils import drop_spare_parsers
 from ..private.sphinx import HookedBuilder
 
 # Resolved cross-references have the URI `page:<docname>#<anchor>`.
 PAGE_SCHEME = "page:"
+#: A role holds the last doctree that used it, which so outlives a collection of the youngest
+#: objects. Older ones are collected after this many pages: sooner costs time, and later memory.
+_PAGES_PER_OLDER_COLLECTION = 10
 
 
 @contextmanager
@@ -36,6 +41,7 @@ class SandboxBuilder(HookedBuilder):
         #: How many warnings the latest reading of each page gave.
         self.warnings: Counter[str] = Counter()
         self._trial: list[nodes.document] | None = None
+        self._doctrees_made = 0
         # An earlier build's environment does not know the pages that have been added since.
         if self.env.all_docs:
             self.env.find_files(self.config, self)
@@ -51,6 +57,7 @@ class SandboxBuilder(HookedBuilder):
 
     def doctree(self, docname: str) -> nodes.document:
         """Load a page's saved doctree. `env.get_doctree` would keep each one in memory for good."""
+        self._free_earlier_doctrees()
         doctree: nodes.document = pickle.loads(self.saved_doctree(docname))
         return doctree
 
@@ -59,6 +66,7 @@ class SandboxBuilder(HookedBuilder):
 
     @contextmanager
     def reading(self, docname: str) -> Iterator[None]:
+        self._free_earlier_doctrees()
         with logged_warnings() as warnings:
             yield
         self.warnings[docname] = len(warnings)
@@ -69,6 +77,16 @@ class SandboxBuilder(HookedBuilder):
         else:  # An earlier build's doctree is a link to that build's file.
             self._file(docname).unlink(missing_ok=True)
         return self._trial is None
+
+    def _free_earlier_doctrees(self) -> None:
+        """Collect garbage between two pages.
+
+        A doctree has cycles, so only the collector can free it. At this moment none is in use, so
+        the collector visits each node once, while it is still in the processor's cache.
+        """
+        self._doctrees_made += 1
+        drop_spare_parsers()
+        gc.collect(0 if self._doctrees_made % _PAGES_PER_OLDER_COLLECTION else 1)
 
     def _file(self, docname: str) -> Path:
         return Path(self.doctreedir, f"{docname}.doctree")

@@ -23,6 +23,7 @@ from sphinx.util import get_filetype
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
 from ..collector import collecting_seldom
+from ..private.docutils import states_on_demand
 from ..private.sphinx import HookedSphinx
 from .builder import SandboxBuilder
 from .failures import explaining_failures
@@ -74,6 +75,7 @@ def open_project(
         generated = GeneratedFiles(mirror, repository, source_dir)
         stack.enter_context(_offline())
         stack.enter_context(collecting_seldom())
+        stack.enter_context(states_on_demand())
         stack.enter_context(_imports_undone(mirror))
         stack.enter_context(redirect_stdout(sys.stderr))  # conf.py may print
         with explaining_failures(mirror, source_dir):
