@@ -14,6 +14,7 @@ from docutils import nodes
 
 from ..private.docutils import drop_spare_parsers
 from ..private.sphinx import HookedBuilder
+from .failures import naming_page
 
 # Resolved cross-references have the URI `page:<docname>#<anchor>`.
 PAGE_SCHEME = "page:"
@@ -67,7 +68,7 @@ class SandboxBuilder(HookedBuilder):
     @contextmanager
     def reading(self, docname: str) -> Iterator[None]:
         self._free_earlier_doctrees()
-        with logged_warnings() as warnings:
+        with logged_warnings() as warnings, naming_page(self.env.doc2path(docname)):
             yield
         self.warnings[docname] = len(warnings)
 

@@ -10,7 +10,23 @@ from ..errors import RelayvizError
 from .mirror import Mirror
 
 _INSTALL = "Install what is missing, or run relayviz in the environment that builds your docs."
+_OTHER_RELEASE = "If your docs build, install the releases of Sphinx and its extensions that do so."
 _MOST_LINES = 3
+
+
+class _UnreadablePage(Exception):
+    """Reading a page has failed. The message is the page's file, and the cause is the failure."""
+
+
+@contextmanager
+def naming_page(file: object) -> Iterator[None]:
+    """Have `explaining_failures` name this page, if reading it fails."""
+    try:
+        yield
+    except RelayvizError:
+        raise
+    except Exception as error:
+        raise _UnreadablePage(file) from error
 
 
 @contextmanager
@@ -21,9 +37,13 @@ def explaining_failures(mirror: Mirror, source_dir: Path) -> Iterator[None]:
         raise
     except BaseException as error:  # conf.py and extensions can raise anything
         causes = _causes(error)
-        lines = [f"Sphinx cannot read {source_dir}:", *_place(causes, mirror), *_said(causes)]
+        subject = causes.pop(0) if isinstance(error, _UnreadablePage) else source_dir
+        place = _place(causes, mirror)
+        lines = [f"Sphinx cannot read {subject}:", *place, *_said(causes)]
         if any(isinstance(each, ImportError) for each in causes):
             lines.append(_INSTALL)
+        elif isinstance(error, _UnreadablePage) and not place:
+            lines.append(_OTHER_RELEASE)
         raise RelayvizError("\n  ".join(lines).replace(str(mirror.root), "")) from error
 
 

@@ -25,6 +25,11 @@ class Repository:
     def tracks(self, path: Path) -> bool:
         return path in self._tracked
 
+    def files_with(self, text: str) -> list[Path]:
+        """The tracked files that hold this text."""
+        names = self.run("grep", "-lzF", "-e", text) if self.exists else ""
+        return [self.root / name for name in names.split("\0")[:-1]]
+
     @cached_property
     def _rules_apply(self) -> bool:
         """Whether git's ignore rules tell us anything.

@@ -253,3 +253,10 @@ def test_the_pre_commit_hooks(docs, monkeypatch):
 def test_a_setting_that_is_no_url(tmp_path, conf, words):
     outcome = links("check", project(tmp_path, {"p.rst": "P\n=\n\n`a <@/guide.html>`_\n"}, conf))
     assert (outcome.status, words in outcome.err) == (1, True)
+
+
+def test_a_failure_in_an_extension_names_the_page(tmp_path):
+    conf = "import copy\ndef setup(app): app.add_role('odd', copy.copy)"
+    outcome = links("check", project(tmp_path, {"p.rst": ":odd:`x`\n"}, conf))
+    assert f"Sphinx cannot read {tmp_path / 'docs/p.rst'}:\n  TypeError" in outcome.err
+    assert "releases of Sphinx and its extensions" in outcome.err

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from ...project.wanted import PAGE_SUFFIXES
 from ..site.page import plain
 from ..site.project import Project
 from ..site.urls import Address
@@ -27,6 +28,9 @@ def unwritten_links(project: Project, dead: DeadLinks) -> Iterator[Finding]:
             states_address = url in project.saved(docname).bare_urls and address == home
             if not address or states_address or any(_is_in(url, source.text) for source in sources):
                 continue
+            if project.is_dead(address):
+                originals = _originals(project, docname, url)
+                yield from (dead.finding_at(each, url, address) for each in originals)
             if place := _place(project, docname, url):
                 if project.is_dead(address):
                     yield dead.finding_at(place, url, address)
@@ -47,16 +51,37 @@ def _place(project: Project, docname: str, url: str) -> Finding | None:
         is_off_limits = project.excludes(path) or path in project.catalog.generated
         if is_off_limits or _is_in_docstring(project, path, text, url):
             return None
-        lines = plain(text).splitlines()
-        row = next((row for row, line in enumerate(lines) if _is_in(url, line)), 0)
-        if "relayviz: ignore" in lines[row]:
-            return None
-        return Finding(shown(path), row + 1, lines[row].find(url) + 1, "unconvertible", "")
+        return _place_in(path, text, url)
     return (
         None
         if project.excludes(page) or not project.sources_of[docname]
         else Finding(shown(page), 1, 1, "unconvertible", "")
     )
+
+
+def _place_in(path: Path, text: str, url: str) -> Finding | None:
+    """The first line of a file that has the URL. None if a comment there opts out."""
+    lines = plain(text).splitlines()
+    row = next((row for row, line in enumerate(lines) if _is_in(url, line)), 0)
+    if "relayviz: ignore" in lines[row]:
+        return None
+    return Finding(shown(path), row + 1, lines[row].find(url) + 1, "unconvertible", "")
+
+
+def _originals(project: Project, docname: str, url: str) -> Iterator[Finding]:
+    """Where a generated page's URL is written, in committed files that are not pages themselves.
+
+    Many a conf.py copies notebooks, or converts the README, into the source folder.
+    """
+    if project.sources_of[docname] or not _is_in(url, project.catalog.text_as_read(docname)):
+        return
+    scanned = {source.path for source in project.docnames_of}
+    for path in project.app.generated.repository.files_with(url):
+        is_prose = path.suffix in PAGE_SUFFIXES and path not in project.catalog.generated
+        if is_prose and path not in scanned and not project.excludes(path):
+            text = path.read_text("utf-8", "replace")
+            if _is_in(url, text) and (place := _place_in(path, text, url)):
+                yield place
 
 
 def _is_in(url: str, text: str) -> bool:

@@ -1,5 +1,6 @@
 """Says how a page with trial changes would differ, for its reader, from the page as saved."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Set
 from typing import NamedTuple
@@ -73,10 +74,17 @@ def _redirected_link(
             continue
         was, now = (_address(project, document, link.uri) for link in (old, new))
         # A relative link in a shared file may be dead here, and right on another page.
-        is_mended = was is not None and now is not None and project.is_dead(was)
-        if not is_mended and not _is_one_place(project, was, now, altered):
+        was_dead = project.is_dead(was) if was else _climbs_out_of_site(document, old.uri)
+        if not (was_dead and now) and not _is_one_place(project, was, now, altered):
             return Difference("a link would lead elsewhere", plain(old.uri))
     return None
+
+
+def _climbs_out_of_site(document: Document, uri: str) -> bool:
+    """Whether a relative link has more `../` than its page has folders."""
+    if not isinstance(document, str):
+        return False
+    return posixpath.normpath(posixpath.join(document, "..", uri)).startswith("../")
 
 
 def _doubled_label(

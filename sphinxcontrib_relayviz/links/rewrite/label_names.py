@@ -11,8 +11,10 @@ _MOST_TITLE_WORDS = 4
 _LINKING_WORDS = frozenset(
     {
         *("a", "an", "the", "my", "our", "your", "its"),
-        *("and", "or", "but", "if", "than", "vs", "is", "are"),
-        *("how", "that", "when", "where", "which", "while"),
+        *("and", "or", "but", "if", "than", "vs", "is", "are", "be"),
+        *("can", "do", "does", "has", "have", "should", "will"),
+        *("how", "that", "these", "this", "what", "when", "where", "which", "while", "why"),
+        *("about", "across", "after", "against", "before", "during", "inside", "within"),
         *("as", "at", "between", "by", "for", "from", "in", "into", "of", "on", "over"),
         *("through", "to", "under", "using", "via", "with", "without"),
     }

@@ -9,6 +9,8 @@ from ..scan.text import TextEdit
 from ..site.page import spells_out
 
 _SHOWABLE = re.compile(r"``(?P<code>[^`\\]+)``|[^`*|]+")
+#: With no text of their own, these roles show their target as it is written.
+_SHOWING_THEIR_NAME = ("confval", "envvar", "option", "term")
 _ONLY_CODE = re.compile(r"`([^`<]+)`")
 _MARKDOWN_MARKUP = re.compile(r"[`*\[\]<>&\\{}$~|]|(?<!\w)_|_(?!\w)|^!")
 
@@ -72,7 +74,8 @@ class CrossReference:
                 return self.name
             if title == self.name.rpartition(".")[2] + self.parentheses:
                 return f"~{self.name}"
-        return f"{title}{gap}<{self.name}>" if title else self.name
+        shows_name = self.role in _SHOWING_THEIR_NAME and title == self.name and gap == " "
+        return f"{title}{gap}<{self.name}>" if title and not shows_name else self.name
 
     @staticmethod
     def _escaped(title: str, syntax: Syntax) -> str:

@@ -73,9 +73,11 @@ def _blocks(
         block = lines[slice(*token.map)]
         if token.type == "paragraph_open":
             prose.append(Paragraph(map(_unquoted, block)))
-            # The first line of a list's item has its marker, so alone it shows no margin.
-            if len(block) > 1 or token.level == 0:
-                found.paragraphs.append(prose[-1])
+            # A list's marker stands before the first line, and is no part of the paragraph.
+            first, *rest = prose[-1].lines
+            words = tokens[index + 1].content.partition("\n")[0].strip()
+            start = max(first.text.rfind(words), 0)
+            found.paragraphs.append(Paragraph([first.cut(start), *rest]))
         elif token.type == "dt_open":  # a term is one line, but its map is empty
             prose.append(Paragraph([_unquoted(lines[token.map[0]])]))
         elif token.type == "heading_open":

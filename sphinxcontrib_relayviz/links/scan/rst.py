@@ -46,7 +46,8 @@ _INLINE = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _EMBEDDED = re.compile(r"(?:(?P<title>.+?)\s+)?<(?P<url>[^<>]+)>", re.DOTALL)
-_ITEM = re.compile(r"(?:[-+*•‣⁃|]|\(?(?:\d+|#|[a-zA-Z])[.)]|\.\. +\[[^\]\s]+\])\s+")
+_NUMBER = re.compile(r"\(?(?:\d+|#|[a-zA-Z])[.)]")
+_ITEM = re.compile(rf"(?:[-+*•‣⁃|]|{_NUMBER.pattern}|\.\. +\[[^\]\s]+\])\s+")
 _FIELD = re.compile(r":(?![: ])((?:[^:`\\]|\\.|:(?![ `]))+):(?:\s+|$)")
 _TARGET = re.compile(
     r"(?:\.\.\s+_(?:_|`(?P<quoted>[^`]+)`|(?P<name>(?:[^:\\]|\\.|:(?=\S))+)) ?:|__)"
@@ -70,6 +71,9 @@ def scan(lines: Sequence[LinePart], found: Markup) -> None:
 def _block(lines: list[LinePart], row: int, found: Markup) -> int:
     """Scan the block that starts at `row`, and return the row after it."""
     line = lines[row].stripped()
+    # With an underline, "1. Install" is a heading and not an item.
+    if _NUMBER.match(line.text) and (end := _heading(lines, row, found)):
+        return end
     if marker := _ITEM.match(line.text) or _FIELD.match(line.text):
         end = _indented_end(lines, row + 1, lines[row].indent)
         first, rest = line.cut(marker.end()), lines[row + 1 : end]
@@ -103,7 +107,7 @@ def _heading(lines: list[LinePart], row: int, found: Markup) -> int | None:
     block = [line.stripped() for line in lines[row : row + 3]]
     if len(block) == 3 and _RULE.fullmatch(block[0].text) and block[0].text == block[2].text:
         title, rules = block[1], block[::2]
-    elif len(block) > 1 and _RULE.fullmatch(block[1].text):
+    elif len(block) > 1 and _RULE.fullmatch(block[1].text) and _is_flush(*lines[row : row + 2]):
         title, rules = block[0], block[1:2]
     else:
         return None
@@ -113,6 +117,10 @@ def _heading(lines: list[LinePart], row: int, found: Markup) -> int | None:
     found.headings.append((Heading(title, tuple(rules), block[0], crowded), Syntax.REST))
     _inline(Paragraph([title]), found)
     return row + 1 + len(rules)
+
+
+def _is_flush(line: LinePart, below: LinePart) -> bool:
+    return line.indent == below.indent
 
 
 def _explicit(lines: list[LinePart], row: int, found: Markup) -> int:

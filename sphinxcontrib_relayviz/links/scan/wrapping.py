@@ -19,7 +19,7 @@ _WORD = re.compile(r"(\s*)((?:``.+?``|`[^`]*`|\[[^\[\]]*\]\([^()]*\)|\S)+)")
 _BEGINS_A_BLOCK = re.compile(
     r"(?:[-+*•|#%>=~:]+|\.\.|__|\(?(?:\d+|[a-zA-Z#])[.)]|:[^`\s]+:)$|[#%>|]"
 )
-_BULLET = re.compile(r"(?:[-+*]|\d+\.) +$")
+_BULLET = re.compile(r"(?:[-+*]|\(?(?:\d+|[a-zA-Z#])[.)])(?=[ \t]+$)")
 #: What may stand before each line of a paragraph: indentation, a comment's or a quotation's sign.
 _MARGIN = re.compile(r"[ \t#>]*")
 

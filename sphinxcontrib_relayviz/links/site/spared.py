@@ -8,8 +8,8 @@ from sphinx.config import Config
 
 from ..scan.gallery import Galleries
 from ..scan.markup import Link
-from ..scan.notebook import NotebookFile
 from ..scan.source import SourceFile
+from .addresses import is_given_as_address, sends_to_the_site
 from .page import spells_out
 from .urls import Address
 
@@ -19,7 +19,9 @@ _FOR_THE_CODE_HOST = re.compile(
     r"|contributing|code[-_]of[-_]conduct|security|support|governance|authors|install)(?:[-_.].*)?",
     re.IGNORECASE,
 )
-_COLAB = "colab.research.google.com"
+#: A file or folder of announcements, which are also sent by mail as they are written.
+_MAILED = re.compile(r"announce(?:ments?)?(?:[-_.].*)?", re.IGNORECASE)
+_COLAB = re.compile(r"colab\.research\.google\.com|githubtocolab\.com")
 
 
 class Spared(Enum):
@@ -28,7 +30,8 @@ class Spared(Enum):
     UNSHOWN = "in docstrings that no page shows"
     CODE_HOST = "in files that the code host shows too"
     COLAB = "in notebooks that open in Colab"
-    ADDRESS = "stating the site's address"
+    ADDRESS = "stating an address"
+    MAILED = "bare in announcements"
     PROSE = "from prose to an object, whose role is set as code"
 
 
@@ -39,28 +42,53 @@ class Sparing:
         self._root_doc, self._source_dir = config.root_doc, source_dir
         self._examples = [scripts for scripts, _ in galleries.folders]
         settings = (getattr(config, "nbsphinx_prolog", ""), config.html_theme_options)
-        self._all_offer_colab = _COLAB in str(settings)
+        self._all_offer_colab = bool(_COLAB.search(str(settings)))
 
     def reason(self, source: SourceFile, link: Link, url: str, address: Address) -> Spared | None:
+        """Why this link to ``address`` stays a URL. None if it is to be converted."""
         if self.is_on_the_code_host(source):
             return Spared.CODE_HOST
-        if isinstance(source, NotebookFile) and (self._all_offer_colab or _COLAB in source.text):
+        if self._opens_in_colab(source):
             return Spared.COLAB
-        if address == Address(self._root_doc) and "://" in url and spells_out(link.title, url):
+        if "://" not in url:
+            return None
+        if self._is_own_page(source, address) and sends_to_the_site(source, link):
+            return Spared.CODE_HOST
+        if not spells_out(link.title, url):
+            return None
+        if address == Address(self._root_doc) or is_given_as_address(source, link):
             return Spared.ADDRESS
-        return None
+        return Spared.MAILED if self._is_mailed(source) else None
 
     def is_on_the_code_host(self, source: SourceFile) -> bool:
         """Whether people also read this file on the code host, where a role is plain text.
 
-        Among the pages, `CHANGELOG.rst` counts as such a file, and `changelog.rst` does not.
+        The host shows a README wherever it is. Any other file needs two of three signs: a name such
+        as `changelog`, a name in capitals, and a place outside the source folder.
         """
         path = source.path
-        if source.is_python or not _FOR_THE_CODE_HOST.fullmatch(path.stem):
+        if source.is_python or any(map(path.is_relative_to, self._examples)):
             return False
-        if any(map(path.is_relative_to, self._examples)):
+        has_usual_name = bool(_FOR_THE_CODE_HOST.fullmatch(path.stem))
+        signs = has_usual_name + path.stem.isupper() + (not path.is_relative_to(self._source_dir))
+        return signs >= 2 or path.stem.lower() == "readme"
+
+    def _opens_in_colab(self, source: SourceFile) -> bool:
+        """Whether this is a notebook that Colab opens, or the text of a jupytext pair with one."""
+        if source.is_python or not source.is_notebook:
             return False
-        return path.stem.isupper() or not path.is_relative_to(self._source_dir)
+        has_button = self._all_offer_colab and source.path.with_suffix(".ipynb").exists()
+        return has_button or bool(_COLAB.search(source.text))
+
+    def _is_own_page(self, source: SourceFile, address: Address) -> bool:
+        """Whether an address is the top of the page that is made from this very file."""
+        return not address.anchor and (
+            source.path.with_suffix("") == self._source_dir / address.docname
+        )
+
+    def _is_mailed(self, source: SourceFile) -> bool:
+        path = source.path
+        return not source.is_python and any(map(_MAILED.fullmatch, (path.stem, path.parent.name)))
 
 
 def names_object(link: Link, url: str, name: str) -> bool:

@@ -152,3 +152,13 @@ def test_a_folder_that_is_gone_from_a_generated_tree(tmp_path):
     docs = project(tmp_path, {"p.rst": body, "../.gitignore": "_tree/\n"}, conf)
     git(tmp_path, "init")
     assert [each["kind"] for each in findings(docs)] == ["dead-link", "unknown-page"]
+
+
+def test_a_dead_link_in_a_page_that_conf_py_copies_is_reported_in_the_original(tmp_path):
+    write(tmp_path, {"lessons/one.rst": "One\n===\n\nSee @/guide.html and\n@/gone.html.\n"})
+    docs = project(tmp_path, {}, "import shutil; shutil.copy('../lessons/one.rst', '.')")
+    git(tmp_path, "init")
+    git(tmp_path, "add", ".")
+    [found] = findings(docs)
+    assert found["path"].endswith("lessons/one.rst")
+    assert (found["line"], found["kind"]) == (5, "dead-link")

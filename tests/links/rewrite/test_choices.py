@@ -26,6 +26,8 @@ def replacements(docs, *options):
         ("export/export", "", "export"),
         ("user/export", "How to export", "user-how-to-export"),
         ("a/b/deploy/index", "Saving the model and loading it again", "b-deploy-saving-the-model"),
+        ("faq", "Why does my model not converge?", "faq-model-not-converge"),
+        ("faq", "Frequently asked questions about long names", "faq-frequently-asked-questions"),
         ("faq", "Which of the many options suits my model", "faq-many-options-suits-model"),
         (
             "how_to/optimize_operators_on_the_gpu_with_tensor_cores",
@@ -57,6 +59,18 @@ def test_a_title_is_never_used_as_a_label(tmp_path, is_prefixed):
 def test_whole_pages_follow_the_projects_habit(tmp_path, habit, options, role):
     [written] = replacements(project(tmp_path, {"p.rst": page(f"{habit} {LINK}")}), *options)
     assert written.startswith(f":{role}:")
+
+
+def test_a_numbered_heading_takes_a_label(tmp_path):
+    body = "1. Not a heading\n   ----\n\n2. Bake\n-------\n\n`a <@/p.html#bake>`__"
+    fixed = Fixed(project(tmp_path, {"p.rst": page(body)}))
+    assert "\n.. _p-bake:\n\n2. Bake\n" in fixed["p.rst"]
+    fixed.assert_safe()
+
+
+def test_a_role_does_not_repeat_its_target(tmp_path):
+    body = ".. option:: --fast\n\n`--fast <@/p.html#cmdoption-fast>`__"
+    assert replacements(project(tmp_path, {"p.rst": page(body)})) == [":option:`--fast`"]
 
 
 def test_prose_keeps_its_font(tmp_path):
@@ -93,7 +107,7 @@ def test_links_that_are_better_as_urls_are_checked_and_counted(tmp_path):
     assert "Converted 4 links" in outcome.err and outcome.out.count("[dead-link]") == 3
     assert (
         "1 in docstrings that no page shows; 1 in files that the code host shows too;"
-        " 1 in notebooks that open in Colab; 1 stating the site's address."
+        " 1 in notebooks that open in Colab; 1 stating an address."
     ) in outcome.err
     assert "Converted 4 links" in links("fix", docs, "--docstrings", "kit8", "--everywhere").err
 

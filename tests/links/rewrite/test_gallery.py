@@ -215,3 +215,14 @@ def test_line_ends_stay(tmp_path):
 
     links("fix", gallery(tmp_path, EXAMPLES | {"plot_first.py": saved(SCRIPT)}))
     assert (tmp_path / "examples/plot_first.py").read_bytes() == saved(FIXED_SCRIPT)
+
+
+def test_a_readme_s_link_that_leaves_the_site_on_one_of_its_pages_is_mended(tmp_path):
+    files = {
+        "examples/README.txt": "Examples\n========\n",
+        "examples/more/README.txt": "More\n----\n\n`a <../../guide.html>`__\n",
+        "examples/more/plot_a.py": '"""\nA\n=\n"""\n',
+    }
+    write(tmp_path, files)
+    [found] = findings(project(tmp_path, {}, CONF, ["sphinx_gallery.gen_gallery"]))
+    assert found["replacement"] == ":ref:`a <guide>`"

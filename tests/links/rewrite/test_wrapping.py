@@ -16,9 +16,11 @@ LAST = "to your hands."
 
 
 def converted(folder, text, kind=FileKind.REST, role=ROLE):
-    path = folder / ("page.rst" if kind is FileKind.REST else "script.py")
+    path = folder / "source"
     path.write_bytes(text.encode())
-    source = SourceFile(path, kind, "utf-8", Syntax.REST)
+    source = SourceFile(
+        path, kind, "utf-8", Syntax.MYST if kind is FileKind.MARKDOWN else Syntax.REST
+    )
     links = [link for markup in source.markups for link in markup.links]
     return source.rewritten(edit for link in links for edit in link.span.replace(role))
 
@@ -63,10 +65,24 @@ def test_new_lines_keep_the_margin_and_the_line_ends(tmp_path, kind, before, fir
     assert lines[1:] == [f"{margin}{ROLE} and add some", f"{margin}{NEXT}{after}", ""]
 
 
-def test_an_item_that_fitted_a_wrapped_file_goes_on_fitting(tmp_path):
-    wrapped = f"{NEXT}\n{LAST}\n\n"
-    lines = converted(tmp_path, f"{wrapped}* {LONG}\n").removeprefix(wrapped).splitlines()
-    assert lines == [f"* {LONG.partition(' rule_')[0]}", f"  {ROLE} and add some"]
+@pytest.mark.parametrize(
+    ("kind", "marker", "margin"),
+    [
+        (FileKind.REST, "* ", "  "),
+        (FileKind.REST, "#. ", "   "),
+        (FileKind.REST, "(a) ", "    "),
+        (FileKind.MARKDOWN, "- ", "  "),
+        (FileKind.MARKDOWN, "> 1. ", ">    "),
+    ],
+)
+def test_an_item_that_fitted_a_wrapped_file_goes_on_fitting(tmp_path, kind, marker, margin):
+    wrapped, end = f"{NEXT} so\n{LAST}\n\n", ""
+    item = LONG
+    if kind is FileKind.MARKDOWN:
+        item, end = LONG.replace("rule_", "[rul]"), "\n[rul]: rule.html\n"
+    result = converted(tmp_path, f"{wrapped}{marker}{item}\n{end}", kind)
+    lines = result.removeprefix(wrapped).removesuffix(end).splitlines()
+    assert lines == [f"{marker}{LONG.partition(' rule_')[0]}", f"{margin}{ROLE} and add some"]
 
 
 WORDS = st.sampled_from(["knead", "the", "dough,", "rule_", "-", "1.", "``a b``", "slowly"])
