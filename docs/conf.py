@@ -1,6 +1,13 @@
+import os
 import runpy
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from docutils import nodes
+from docutils.parsers.rst import directives
 from sphinx.util.docutils import SphinxDirective
 from sphinx_gallery.sorting import ExplicitOrder
 
@@ -12,7 +19,7 @@ copyright = f"2026, {author}"
 version = release = __version__
 
 extensions = ["sphinx_gallery.gen_gallery", "sphinxcontrib_relayviz"]
-exclude_patterns = ["_build", "tutorials"]
+exclude_patterns = ["_build", "samples", "tutorials"]
 numfig = True
 numfig_format = {"code-block": "Listing %s.\N{NO-BREAK SPACE}"}  # furo drops a plain space.
 # The zoo shows a model that TVM imports only in part, on purpose.
@@ -56,5 +63,41 @@ class Example(SphinxDirective):
         return [nodes.literal_block(source, source, language="rst"), *self.parse_content_to_nodes()]
 
 
+class Terminal(SphinxDirective):
+    """Runs each line in a copy of a project in samples/, and shows what a terminal would.
+
+    A command that does not end with the status in `:status:`, 0 by default, is an error.
+    """
+
+    required_arguments = 1
+    has_content = True
+    option_spec = {"status": directives.nonnegative_int, "language": directives.unchanged}  # noqa: RUF012
+
+    def run(self):
+        sample = Path(self.env.srcdir, "samples", self.arguments[0])
+        for file in sample.rglob("*.*"):
+            self.env.note_dependency(str(file))
+        with TemporaryDirectory() as scratch:
+            folder = shutil.copytree(sample, Path(scratch).resolve() / "project")
+            text = "".join(f"$ {line}\n{self.output(line, folder)}" for line in self.content)
+        language = self.options.get("language", "console")
+        return [nodes.literal_block(text.rstrip(), text.rstrip(), language=language)]
+
+    def output(self, command, folder):
+        path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            f"exec 2>&1; {command}",
+            shell=True,
+            cwd=folder,
+            env={**os.environ, "PATH": path, "NO_COLOR": "1"},
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if done.returncode != self.options.get("status", 0):
+            raise self.error(f"{command} ended with {done.returncode}:\n{done.stdout}")
+        return done.stdout.replace(f"{folder}{os.sep}", "")
+
+
 def setup(app):
     app.add_directive("example", Example)
+    app.add_directive("terminal", Terminal)

@@ -1,0 +1,2 @@
+extensions = ["sphinxcontrib_relayviz"]
+relayviz_cache_dir = "relayviz-cache"
