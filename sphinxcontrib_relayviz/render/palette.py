@@ -1,4 +1,4 @@
-"""The colours. Their hues are Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The colours, for a light page and for a dark one. No meaning rests on a hue alone."""
 
 from __future__ import annotations
 
@@ -47,26 +47,26 @@ _FILLS = {
     "backend-5": (("#efebfc", "#24203a"), ("#7a5bc7", "#a88be8")),
     # Shares of a cost. They differ in lightness, so that no reader needs the hue.
     "shade-0": (("#ffffff", "#16191f"), ("#b4bcc9", "#566071")),
-    "shade-1": (("#fff6dc", "#2a2518"), ("#c9ab62", "#7d6a3c")),
-    "shade-2": (("#fee5a6", "#44361a"), ("#c99a35", "#a3812f")),
-    "shade-3": (("#fdcc74", "#614716"), ("#c28112", "#c99626")),
+    "shade-1": (("#fff0c6", "#2a2518"), ("#c9ab62", "#7d6a3c")),
+    "shade-2": (("#fedf94", "#44361a"), ("#c99a35", "#a3812f")),
+    "shade-3": (("#fcc767", "#614716"), ("#c28112", "#c99626")),
     "shade-4": (("#f9ac48", "#7f540f"), ("#ad6205", "#eaa92e")),
     "shade-5": (("#ec8624", "#9c5a06"), ("#874000", "#ffc25e")),
     "added": (("#d5f3e5", "#103a2d"), ("#00795a", "#45d1a1")),
     "removed": (("#fde6dd", "#42241a"), ("#c04400", "#ff9366")),
     "changed": (("#dbeafd", "#163152"), ("#1663c7", "#7db8ff")),
 }
-#: The owners of a grid's cells. Neighbours differ along the blue-yellow axis, which colour-blind
-#: readers keep, and all are about equally light, so that in grey only a cell's tone shows.
+#: The owners of a grid's cells. Neighbours stay apart for each kind of colour blindness, and all
+#: are equally light, so that in grey only a cell's tone shows. A test simulates both.
 _HUES = {
-    "hue-0": ("#4a9fe8", "#2f74b5"),
-    "hue-1": ("#f09c22", "#a3640a"),
-    "hue-2": ("#22b58a", "#0c7f5e"),
-    "hue-3": ("#e07fb8", "#a84a84"),
-    "hue-4": ("#cdb512", "#7f7006"),
-    "hue-5": ("#9a8cf2", "#6c5ec9"),
-    "hue-6": ("#f47d5e", "#b44d30"),
-    "hue-7": ("#2fb8d0", "#0d7a8e"),
+    "hue-0": ("#53a7f1", "#2f74b5"),
+    "hue-1": ("#e28f00", "#a26307"),
+    "hue-2": ("#25b78c", "#10805f"),
+    "hue-3": ("#b8a200", "#807109"),
+    "hue-4": ("#23b1c9", "#117c90"),
+    "hue-5": ("#f78061", "#b95134"),
+    "hue-6": ("#a294fb", "#6f62cd"),
+    "hue-7": ("#f67c90", "#c04760"),
     "hue-grey": ("#98a2b3", "#667184"),
 }
 _COLOURS = _INKS | _HUES

@@ -13,6 +13,8 @@ HUES, SHADES = 8, 4
 #: For what every owner touches, and for what is touched by no owner in particular.
 EVERYONE, NO_OWNER = Colour(GREY, 1), Colour(GREY, 2)
 _MIDDLE_SHADE = 1
+#: The shade of each hue that stands for one owner. Hues that colour-blind readers confuse differ.
+_SHADES_OF_HUES = (1, 2, 3, 1, 2, 1, 2, 3)
 
 
 class Colouring:
@@ -57,7 +59,9 @@ class Colouring:
         hue, within = divmod(owner, self._per_hue)
         if self._per_hue > 2:
             return Colour(hue % HUES, within % SHADES)
-        return Colour(hue % HUES, 1 + 2 * within if self._per_hue == 2 else 1 + hue % 2)
+        if self._per_hue == 2:
+            return Colour(hue % HUES, 1 + 2 * within)
+        return Colour(hue % HUES, _SHADES_OF_HUES[hue % HUES])
 
     def paint(self, owners: Sequence[int]) -> Paint:
         """For a cell with these owners, in order.
