@@ -1,6 +1,7 @@
 // The pointer and the keyboard, on the lines of a sheet's text.
 
 import { one, targetOf, unmark } from "./dom.js";
+import { CHOSEN_LINE } from "./listing.js";
 import { pan } from "./screen.js";
 
 /** @import { Listing } from "./listing.js" */
@@ -19,7 +20,7 @@ const lineAfterKey = (listing, from, key) => {
   if (!by) return { Home: 0, End: lines.length - 1 }[key];
   if (from) return lines.indexOf(from) + by;
   const top = listing.topLine();
-  const chosen = lines.indexOf(one(pre, ".rv-chosen-line") ?? lines[top]);
+  const chosen = lines.indexOf(one(pre, CHOSEN_LINE) ?? lines[top]);
   return chosen >= top && chosen <= top + page ? chosen : top;
 };
 

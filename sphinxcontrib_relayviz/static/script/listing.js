@@ -12,6 +12,9 @@ import { bringIntoSight } from "./screen.js";
  * @property {number} left
  */
 
+/** A line of the chosen card's own, and not one that only declares its weights. */
+export const CHOSEN_LINE = ".rv-chosen-line:not(.rv-declares)";
+
 export class Listing {
   /** @param {HTMLElement} element */
   constructor(element) {
@@ -103,19 +106,22 @@ export class Listing {
   }
 
   /**
-   * Gives a class to the lines of a run, and to no others. Returns the first of them.
+   * Gives a class to the lines of a run and of its weights, and to no others. Returns its first.
    * @param {string} className
    * @param {Run | undefined} run
    * @param {SheetData["lines"]} ranges
    */
   light(className, run, ranges) {
     unmark(this.pre, className);
+    let top = Infinity;
     for (const vertex of run ? verticesOf(run) : []) {
-      const [first, last] = ranges[vertex] ?? [0, 0];
-      for (const line of first ? this.lines.slice(first - 1, last) : [])
-        line.classList.add(className);
+      const [first, last, ...weights] = ranges[vertex] ?? [0, 0];
+      if (!first) continue;
+      for (const line of this.lines.slice(first - 1, last)) line.classList.add(className);
+      for (const number of weights) this.lines[number - 1]?.classList.add(className, "rv-declares");
+      top = Math.min(top, first);
     }
-    return one(this.pre, `.${className}`);
+    return /** @type {HTMLElement | undefined} */ (this.lines[top - 1]);
   }
 
   /** @param {number} line Room is added after the last line, if it takes that. */
@@ -175,7 +181,7 @@ export class Listing {
     } else {
       this.putAtTop(this.starts.get(this.entry) ?? 0);
       const change = this.linesOf(this.entry).find((line) => line.matches("ins, del"));
-      this.scrollTo(one(this.pre, ".rv-chosen-line") ?? change ?? one(this.pre, "ins, del"));
+      this.scrollTo(one(this.pre, CHOSEN_LINE) ?? change ?? one(this.pre, "ins, del"));
     }
     this.rest(place);
   }

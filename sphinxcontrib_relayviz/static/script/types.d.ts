@@ -37,7 +37,7 @@ interface SheetData {
   pictures: PictureData[];
   table: number;
   /** For each vertex, its first and last line in the text, from 1. */
-  lines: [first: number, last: number][];
+  lines: [first: number, last: number, ...weights: number[]][];
   earlier: [here: number, there: number, length: number][];
 }
 

@@ -48,6 +48,14 @@ def test_a_card_has_the_line_that_declares_its_weight_and_the_output_that_of_the
     ]
 
 
+def test_a_weight_in_a_signature_is_a_further_line_of_its_card():
+    data, weight = relay.var("data", shape=(1, 4)), relay.var("weight", shape=(4, 4))
+    function = relay.Function([data, weight], relay.nn.dense(relay.exp(data), weight))
+    assert text_of(function).lines == [(2, 2), (3, 3), (4, 4, 2), (4, 4)]
+    assert text_of(function, start_at="fn (").lines[2] == (3, 3, 1)
+    assert text_of(function, start_at="exp(").lines[:3] == [(0, 0), (1, 1), (2, 2)]
+
+
 def test_renumbering_marks_nothing():
     rest = ["exp", "tanh"] * 20
     text = text_of(through("exp", "tanh", "log", *rest), compare=through("exp", "tanh", *rest))

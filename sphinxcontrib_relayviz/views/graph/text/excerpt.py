@@ -67,10 +67,7 @@ def program_text(
             "The options function and focus choose others."
         )
     text, signs, numbers = _elided(rows, kept, "//" if language == "relay" else "#")
-    lines = []
-    for span in spans:
-        shown = [numbers[at] for at in span if at in numbers]
-        lines.append((shown[0], shown[-1]) if shown else (0, 0))
+    lines = list(_shown_lines(rows, numbers, vertices, spans))
     starts: dict[str, int] = {}
     for at, number in numbers.items():
         if rows[at].function in new.functions:
@@ -160,11 +157,29 @@ def _spans(rows: Sequence[_Row], vertices: Iterable[Vertex]) -> list[range]:
             above = by_old.get(vertex.was.node.lines[0])
             ends += [above] if above == ends[0] - 1 else []
         weights = {places.get(node.lines[0]) for _, node in vertex.folded() if node.lines}
-        # Relay declares a free weight just above its first use. A signature is no card's own.
+        # Relay declares a free weight just above its first use.
         while ends and (row := min(ends) - 1) in weights and rows[row].text.startswith("free_var"):
             ends.append(row)
         spans.append(range(min(ends), max(ends) + 1) if ends else range(0))
     return spans
+
+
+def _shown_lines(
+    rows: Sequence[_Row],
+    numbers: Mapping[int, int],
+    vertices: Sequence[Vertex],
+    spans: Sequence[range],
+) -> Iterator[tuple[int, ...]]:
+    """As ``ProgramText.lines``. ``numbers`` has the line of each row that is shown."""
+    by_new = {rows[at].new: number for at, number in numbers.items() if rows[at].new}
+    for vertex, span in zip(vertices, spans, strict=True):
+        if not (shown := [numbers[at] for at in span if at in numbers]):
+            yield 0, 0
+            continue
+        folded = vertex.folded() if vertex.mark != "removed" else ()
+        weights = (node for _, node in folded if node.kind == "weight" and node.lines)
+        declared = {by_new[node.lines[0]] for node in weights if node.lines[0] in by_new}
+        yield shown[0], shown[-1], *sorted(declared.difference(shown))
 
 
 def _lines_of(vertex: Vertex) -> Sequence[int]:

@@ -14,8 +14,9 @@ class ProgramText(NamedTuple):
     text: str
     #: A character for each line: ``+``, ``-``, a space, or ``.`` for a note of lines left out.
     signs: str
-    #: The first and last line of each vertex, from 1. Zeros if it has none.
-    lines: list[tuple[int, int]]
+    #: The first and last line of each vertex, from 1. Zeros if it has none. After those come
+    #: the lines elsewhere that declare its weights, such as its function's signature.
+    lines: list[tuple[int, ...]]
     note: str = ""
     #: The name and first line of each function that the program has now.
     functions: Sequence[tuple[str, int]] = ()

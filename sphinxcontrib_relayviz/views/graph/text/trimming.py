@@ -70,13 +70,17 @@ def trimmed_program(
     lines = program.text.split("\n")
     present = ["" if sign == "-" else line for sign, line in zip(program.signs, lines, strict=True)]
     kept, unmatched = trim(present, options)
-    shifted = ((first - kept.start, last - kept.start) for first, last in program.lines)
-    spans = [
-        (max(first, 1), min(last, len(kept))) if last >= 1 and first <= len(kept) else (0, 0)
-        for first, last in shifted
-    ]
+    spans = [_within(kept, *each) for each in program.lines]
     part = slice(kept.start, kept.stop)
     text = dedent("\n".join(lines[part]))
     starts = tuple((name, at - kept.start) for name, at in program.functions if at - 1 in kept)
     trimmed = program._replace(text=text, signs=program.signs[part], lines=spans, functions=starts)
     return trimmed, unmatched
+
+
+def _within(kept: range, first: int, last: int, *declared: int) -> tuple[int, ...]:
+    """An entry of ``ProgramText.lines``, once only the lines at these positions are kept."""
+    if not kept or last <= kept.start or first > kept.stop:
+        return 0, 0
+    lines = max(first, kept.start + 1), min(last, kept.stop)
+    return tuple(each - kept.start for each in (*lines, *declared) if each - 1 in kept)
