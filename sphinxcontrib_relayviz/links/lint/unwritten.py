@@ -52,11 +52,30 @@ def _place(project: Project, docname: str, url: str) -> Finding | None:
         if is_off_limits or _is_in_docstring(project, path, text, url):
             return None
         return _place_in(path, text, url)
-    return (
-        None
-        if project.excludes(page) or not project.sources_of[docname]
-        else Finding(shown(page), 1, 1, "unconvertible", "")
-    )
+    if project.excludes(page) or not project.sources_of[docname]:
+        return None
+    return _place_in_code(project, docname, url)
+
+
+def _place_in_code(project: Project, docname: str, url: str) -> Finding | None:
+    """As `_place`, for a URL in a module that the page does not depend on.
+
+    A page depends on the module that exports an object, which may not be the one that defines it.
+    """
+    tracked = project.app.generated.repository.files_with(url)
+    texts = {path: path.read_text("utf-8", "replace") for path in tracked if path.suffix == ".py"}
+    texts |= {source.path: source.text for source in project.modules if url in source.text}
+    in_strings = []
+    for path in (path for path, text in texts.items() if _is_in(url, text)):
+        if not (docstrings := _docstrings_with(project, texts[path], url)):
+            in_strings.append(path)
+        elif path in project.package_files:
+            pages = {name for each in docstrings for name in project.reader.pages_with(each)}
+            if docname in pages or not project.reader.has_read(docname):
+                return None
+    if len(in_strings) == 1 and not project.excludes(path := in_strings[0]):
+        return _place_in(path, texts[path], url)
+    return Finding(shown(project.catalog.path(docname)), 1, 1, "unconvertible", "")
 
 
 def _place_in(path: Path, text: str, url: str) -> Finding | None:
@@ -92,9 +111,12 @@ def _is_in(url: str, text: str) -> bool:
 
 def _is_in_docstring(project: Project, path: Path, text: str, url: str) -> bool:
     """Whether the URL is in a docstring, which `--docstrings` scans and reports by itself."""
-    if path.suffix != ".py" or path.name == "conf.py":
-        return False
+    is_module = path.suffix == ".py" and path.name != "conf.py"
+    return is_module and bool(_docstrings_with(project, text, url))
+
+
+def _docstrings_with(project: Project, module_text: str, url: str) -> list[str]:
     try:
-        return any(_is_in(url, value) for value in project.docstring_values(text))
+        return [value for value in project.docstring_values(module_text) if _is_in(url, value)]
     except (SyntaxError, ValueError):
-        return False
+        return []

@@ -24,7 +24,9 @@ _LINKING_WORDS = frozenset(
 def label_stem(docname: str, title: str) -> str:
     """A label's name, such as `dev-runtime` for a page or `dev-runtime-objects` for a section."""
     folders = [_words(part) for part in docname.removesuffix("/index").split("/")]
-    phrase = _leading_phrase(_words(plain_punctuation(title)))
+    # A compound such as "on-the-fly" is kept or dropped whole.
+    terms = filter(None, ("-".join(_words(each)) for each in plain_punctuation(title).split()))
+    phrase = _words(" ".join(_leading_phrase(list(terms))))
     # To shorten a name, drop the folder first, then words from the end of the page's name, and then
     # words from the end of the title.
     pages = [[*folder, *folders[-1]] for folder in folders[-2:-1]]

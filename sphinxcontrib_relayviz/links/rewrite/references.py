@@ -200,10 +200,9 @@ class ReferenceChooser:
         source, heading, syntax = headings[namesakes.index(section)]
         if syntax is Syntax.PANDOC:
             raise Unconvertible(f"it needs a label in {source.path.name}, and nbsphinx has none")
-        if syntax is Syntax.MYST and self._sparing and self._sparing.is_on_the_code_host(source):
-            raise Unconvertible(
-                f"it needs a label in {source.path.name}, which the code host shows"
-            )
+        host = self._sparing and self._sparing.shows_labels_raw(source)
+        if host and syntax is Syntax.MYST:
+            raise Unconvertible(f"it needs a label in {source.path.name}, which {host} shows")
         if project.excludes(source.path):
             raise Unconvertible(f"it needs a label in {source.path.name}, which is excluded")
         is_own = source in project.sources_of[docname][:1]

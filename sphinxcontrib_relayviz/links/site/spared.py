@@ -7,6 +7,7 @@ from pathlib import Path
 from sphinx.config import Config
 
 from ..scan.gallery import Galleries
+from ..scan.labels import labels_in
 from ..scan.markup import Link
 from ..scan.source import SourceFile
 from .addresses import is_given_as_address, sends_to_the_site
@@ -72,6 +73,15 @@ class Sparing:
         has_usual_name = bool(_FOR_THE_CODE_HOST.fullmatch(path.stem))
         signs = has_usual_name + path.stem.isupper() + (not path.is_relative_to(self._source_dir))
         return signs >= 2 or path.stem.lower() == "readme"
+
+    def shows_labels_raw(self, source: SourceFile) -> str | None:
+        """Where else readers open this Markdown file, and would see a new label as stray text.
+
+        A notebook that has labels already is not made worse by one more.
+        """
+        if self.is_on_the_code_host(source):
+            return "the code host"
+        return "Colab" if self._opens_in_colab(source) and not any(labels_in(source.text)) else None
 
     def _opens_in_colab(self, source: SourceFile) -> bool:
         """Whether this is a notebook that Colab opens, or the text of a jupytext pair with one."""

@@ -162,3 +162,21 @@ def test_a_dead_link_in_a_page_that_conf_py_copies_is_reported_in_the_original(t
     [found] = findings(docs)
     assert found["path"].endswith("lessons/one.rst")
     assert (found["line"], found["kind"]) == (5, "dead-link")
+
+
+def test_links_are_found_in_the_module_behind_the_one_that_exports_them(tmp_path):
+    inner = '''
+        def mix():
+            """See `a <@/guide.html>`__."""
+        def bake(): pass
+        bake.__doc__ = "See `b <@/gone.html>`__."
+        mix.__module__ = bake.__module__ = "kit7"
+        '''
+    write(tmp_path, {"kit7/__init__.py": "from .inner import *", "kit7/inner.py": inner})
+    conf = "import os, sys; sys.path.insert(0, os.path.abspath('..'))"
+    files = {"p.rst": "P\n=\n\n.. automodule:: kit7\n   :members:\n"}
+    found = findings(project(tmp_path, files, conf, ["sphinx.ext.autodoc"]), "--docstrings", "kit7")
+    assert [(each["path"][-8:], each["line"], each["kind"]) for each in found] == [
+        ("inner.py", 2, "self-link"),
+        ("inner.py", 4, "dead-link"),
+    ]

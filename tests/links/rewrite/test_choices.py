@@ -28,6 +28,7 @@ def replacements(docs, *options):
         ("a/b/deploy/index", "Saving the model and loading it again", "b-deploy-saving-the-model"),
         ("faq", "Why does my model not converge?", "faq-model-not-converge"),
         ("faq", "Frequently asked questions about long names", "faq-frequently-asked-questions"),
+        ("jit", "On-the-fly tracing of long Python loops", "jit-on-the-fly-tracing"),
         ("faq", "Which of the many options suits my model", "faq-many-options-suits-model"),
         (
             "how_to/optimize_operators_on_the_gpu_with_tensor_cores",
@@ -71,6 +72,14 @@ def test_a_numbered_heading_takes_a_label(tmp_path):
 def test_a_role_does_not_repeat_its_target(tmp_path):
     body = ".. option:: --fast\n\n`--fast <@/p.html#cmdoption-fast>`__"
     assert replacements(project(tmp_path, {"p.rst": page(body)})) == [":option:`--fast`"]
+
+
+def test_no_first_label_goes_into_a_notebook_that_colab_opens(tmp_path):
+    book = "# Book\n\n[Open](https://colab.research.google.com/github/kit)\n\n## Part"
+    files = {"a.ipynb": notebook(book), "b.ipynb": notebook(f"(book)=\n{book}")}
+    files["p.rst"] = page("`a <@/a.html>`__ `b <@/a.html#part>`__ `c <@/b.html#part>`__")
+    docs = project(tmp_path, files, "", ["myst_nb"])
+    assert replacements(docs) == [":doc:`a </a>`", "unconvertible", ":ref:`c <b-part>`"]
 
 
 def test_prose_keeps_its_font(tmp_path):
