@@ -56,7 +56,24 @@ def matches(result: Expression) -> list[Match]:
         # A softmax of x + 1 is also one of x, but the addition is no part of it.
         if match and (not found or _says_more(match, found[-1])):
             found.append(match)
-    return found[::-1]
+    return [] if found and _subtracts_other_maxima(found[-1]) else found[::-1]
+
+
+def _subtracts_other_maxima(match: Match) -> bool:
+    """Whether a softmax first subtracts maxima that differ along its row.
+
+    That is a softmax of the difference, but it would be read as the usual one, with its bug hidden.
+    """
+    if match.name not in ("softmax", "log_softmax") or match.operand.op != "subtract":
+        return False
+    shape, source = match.operand.shape, match.operand.args[1]
+    varies = [axis - len(source.shape) for axis, size in enumerate(source.shape) if size != 1]
+    if source.op == "along":
+        places = zip(source.axes, source.args[0].shape, strict=True)
+        varies = [at - len(source.shape) for at, size in places if at is not None and size != 1]
+    while source.op in ("reshape", "along"):
+        source = source.args[0]
+    return source.op == "max" and any(axis - len(shape) in varies for axis in match.axes)
 
 
 def general_match(result: Expression) -> Match | None:
@@ -178,6 +195,8 @@ def _match(result: Expression, operand: Expression, inside: frozenset[Expression
         name = _standardising_norm(operand.shape, whole, partly, weighted)
     elif partly or not _has_usual_axes(name, operand.shape, whole, weighted):
         return None
+    elif name == "rms_norm" and _is_over_positions(operand.shape, whole, weighted):
+        name = "norm"
     if not name or not _keeps_order(name, result, operand, formula, row):
         return None
     return Match(name, operand, weights, tuple(sorted(whole | partly)), inside)
@@ -219,6 +238,11 @@ def _has_usual_axes(name: str, shape: Shape, reduced: set[int], weighted: set[in
     if name == "rms_norm":
         return _is_features(shape, reduced)
     return len(weighted) <= 1 if name in ("batch_norm", "prelu") else True
+
+
+def _is_over_positions(shape: Shape, reduced: set[int], weighted: set[int]) -> bool:
+    """Whether a norm takes each channel by itself, as filter response normalisation does."""
+    return _standardising_norm(shape, reduced, set(), weighted) == "instance_norm"
 
 
 def _is_features(shape: Shape, reduced: set[int]) -> bool:

@@ -57,6 +57,23 @@ def test_a_norm_goes_by_its_axes(shape, axes, scale, expected):
     assert name(do("multiply", result, ex.tensor(scale)) if scale else result) == expected
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes", "scale", "expected"),
+    [
+        ((2, 5, 8), (2,), (8,), "rms_norm"),
+        ((2, 5, 4, 8), (3,), (4, 8), "rms_norm"),
+        ((2, 16, 4, 4), (1,), (16, 1, 1), "rms_norm"),
+        ((2, 5, 8), (1,), (8,), "norm"),
+        ((2, 16, 4, 4), (2, 3), (16, 1, 1), "norm"),
+        ((2, 16, 4, 4), (2, 3), None, "norm"),
+    ],
+)
+def test_an_rms_norm_is_over_features_and_not_positions(shape, axes, scale, expected):
+    x = ex.tensor(shape)
+    result = do("multiply", x, do("rsqrt", do("add", mean(do("square", x), *axes), 1e-6)))
+    assert name(do("multiply", result, ex.tensor(scale)) if scale else result) == expected
+
+
 def test_groups_are_of_neighbouring_channels():
     x = ex.tensor(("n", 6, 5))
     grouped = ex.reshape(x, ("n", 2, 3, 5))
@@ -91,6 +108,13 @@ def test_a_row_must_meet_its_own_sum():
     total = ex.reduce("sum", powers, (1,))
     results = (do("divide", powers, ex.along(total, (axis,), (8, 8))) for axis in (0, 1))
     assert list(map(name, results)) == ["softmax", None]
+
+
+@pytest.mark.parametrize(("axis", "expected"), [(0, "softmax"), (1, None)])
+def test_a_row_must_meet_its_own_maximum(axis, expected):
+    x = ex.tensor((8, 8))
+    powers = do("exp", do("subtract", x, ex.along(ex.reduce("max", x, (1,)), (axis,), (8, 8))))
+    assert name(do("divide", powers, ex.reduce("sum", powers, (1,), keepdims=True))) == expected
 
 
 @pytest.mark.parametrize("bound", [1e-3, 50, 1e9])
