@@ -22,11 +22,16 @@ def check_residual(block: Block) -> str:
     for total in contents.last_first("add", "sum"):
         if len(terms := _terms(total, contents)) > 1:
             # Most skips are the input itself, and then the branch need not be walked.
-            is_plain = any(each not in contents and not paths.rearranges(each) for each in terms)
+            is_plain = any(each not in contents and not _may_move_elements(each) for each in terms)
             if is_plain or any(_is_skip(term, terms, contents) for term in terms):
                 return ""
             break
     raise Mismatch("no term of its sum is its input")
+
+
+def _may_move_elements(tensor: Tensor) -> bool:
+    """Whether it rearranges its operand, or may be a roll: the pieces of one value, joined."""
+    return paths.rearranges(tensor) or tensor.name == "concat"
 
 
 def _terms(total: Tensor, contents: Contents) -> list[Tensor]:
@@ -67,17 +72,17 @@ def _fits(tensor: Tensor) -> bool:
 
 
 def _keeps_places(term: Tensor, x: Tensor) -> bool:
-    """False for a skip that has the shape of ``x`` but is transposed or reversed."""
+    """False for a skip that has the shape of ``x`` but is transposed, reversed or shuffled."""
     if term.shape != x.shape or term.shape is None:
         return True
     layout = labelled(term, map(str, range(len(term.shape))))
     trail = dict(follow(term, layout, lambda each: each is not x))
-    is_reversed = any(
-        each.name == "slice"
+    is_reordered = any(
+        each.name in ("slice", "take")
         and each.shape == x.shape == each.first_operand.shape
         and not paths.is_copy(each)
         for each in trail
         if each is not x
     )
     long = [axis for axis, size in enumerate(term.shape) if size != 1]
-    return not is_reversed and all(trail.get(x, layout)[axis] == layout[axis] for axis in long)
+    return not is_reordered and all(trail.get(x, layout)[axis] == layout[axis] for axis in long)

@@ -184,6 +184,7 @@ _JOINS = {
     "negated": lambda x, y: x * -1 + y,
     "activated": lambda x, y: sigmoid(x) + y,
     "turned": lambda x, y: x.permute(0, 1, 3, 2) + y,
+    "rolled": lambda x, y: x.slice(1, x.shape[-1]).join(x.slice(0, 1)) + y,
 }
 
 
