@@ -74,6 +74,35 @@ def can_hold(block: Block) -> bool:
     return block.is_atom or block.kind == "side"
 
 
+def ends_a_module(plumbing: Block, producer: Block, consumer: Block) -> bool:
+    """Whether a reshape is in the module of its producer, and its consumer is not.
+
+    It then stays with the producer. Otherwise equal modules in a row would differ by it.
+    """
+    path = plumbing.path
+    return bool(path and producer.path[: len(path)] == path != consumer.path[: len(path)])
+
+
+def _ends_a_stack(plumbing: Block, producer: Block, consumers: Sequence[Block]) -> bool:
+    """Whether a reshape follows the last of a list of modules, as it may ``layers.11``.
+
+    It then stays out of that module, which would otherwise differ by it from the others.
+    """
+    scope = producer.vertex.node.scope if producer.vertex else ()
+    depth = len(plumbing.path)
+    numbers = [at for at in range(depth, len(scope)) if _is_later_item(scope[at])]
+    if not numbers or scope[:depth] != plumbing.path:
+        return False
+    stack = scope[: numbers[0]]
+    paths = (each.path[: len(stack) + 1] for each in consumers)
+    return not any(path[:-1] == stack and path[-1:] and path[-1].isdecimal() for path in paths)
+
+
+def _is_later_item(name: str) -> bool:
+    """Whether a module's name is its place in a list, and others come before it."""
+    return name.isdecimal() and name != "0"
+
+
 def _is_output(block: Block) -> bool:
     return bool(block.vertex and block.vertex.operands and block.is_end)
 
@@ -163,9 +192,12 @@ class _Owners:
         # Once a reshape has gone to its consumer, a later one cannot go back to the producer.
         earlier = {self.of(s) for s in self._sources[plumbing] if s.role.carries_main_data}
         producer_can = earlier == {producer} and self._can_own(producer)
+        if _ends_a_stack(plumbing, producer, [consumer] if consumer else self._users[plumbing]):
+            producer_can = False
         if not (consumer and consumer.role is Role.MAIN and self._can_own(consumer)):
             return producer if producer_can else None
         keeps = not consumer.heavy and not producer.is_end and self._ends_a_layer(producer)
+        keeps = keeps or ends_a_module(plumbing, producer, consumer)
         return producer if producer_can and keeps else consumer
 
     def _ends_a_layer(self, leaf: Block) -> bool:

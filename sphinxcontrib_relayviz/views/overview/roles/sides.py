@@ -14,7 +14,7 @@ from ..idioms.naming import SideValues
 from ..idioms.table import IDIOMS
 from ..operations import PLUMBING
 from ..role import Role
-from .attachment import can_hold
+from .attachment import can_hold, ends_a_module
 
 #: The kinds of block that take in the reshapes which only their own parts read.
 _IDIOM_KINDS = frozenset({"layer", "formula", "idiom"})
@@ -117,7 +117,8 @@ class _Placer:
             if block.role is Role.PLUMBING:
                 users = self._users[block]
                 idioms = {idiom_of.get(user) or self._idiom_around(user, leaf) for user in users}
-                if len(idioms) == 1 and (idiom := idioms.pop()):
+                idiom = idioms.pop() if len(idioms) == 1 else None
+                if idiom and not ends_a_module(block, leaf, idiom):
                     idiom_of[block] = idiom
         # The shapes that those reshapes read move with them.
         for block in reversed(leaf.attached if idiom_of else ()):
