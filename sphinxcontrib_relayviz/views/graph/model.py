@@ -65,6 +65,14 @@ class Operand(NamedTuple):
     #: The member that it takes, where the source is a tuple: ``.1``.
     member: str = ""
 
+    @property
+    def type(self) -> Type | None:
+        """That of its source, or of the member that it takes."""
+        found = self.source.type
+        for index in map(int, self.member.split(".")[1:]):
+            found = found.fields[index] if found and index < len(found.fields) else None
+        return found
+
 
 @dataclass(eq=False, slots=True)
 class Vertex:

@@ -48,6 +48,8 @@ class Operation(NamedTuple):
     joins: bool = False
     #: Whether it is a convolution that reads its input at offsets which are given to it.
     deformable: bool = False
+    #: Whether it adds a value that differs along several axes, as a table of positions does.
+    adds_table: bool = False
 
 
 class _Operand(NamedTuple):
@@ -168,6 +170,8 @@ def _operation(node: Node, operands: Sequence[_Operand | Tensor], result: Type |
     operation = Operation(name, given, shape, (), integer, len(data) > 1)
     if operands and name in ("matmul", "take"):
         return _as_layer(operation, node, operands, result)
+    if name == "add" and any(_is_table(each.type) for each in operands if not each.fed):
+        return operation._replace(adds_table=True)
     if name not in CONVOLUTIONS:
         return operation
     row = operator(node.op)
@@ -224,6 +228,10 @@ def _window(
     if not window and isinstance(stated, tuple):
         window = tuple(size for size in stated if isinstance(size, int))
     return window, attrs.get("groups", 1) != 1 and sizes.get("I") == 1
+
+
+def _is_table(type: Type | None) -> bool:
+    return sum(size != 1 for size in _shape(type)) > 1
 
 
 def _shape(type: Type | None) -> tuple[Dim, ...]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sphinxcontrib_relayviz.views.overview.wording.operators import operation_words
 from tests.views.overview.models import Model, tree
 
 
@@ -78,3 +79,18 @@ def test_a_convolution_has_the_window_of_its_weight(op, shapes, window):
     operands = [model.weight("w", *shape) for shape in shapes]
     graph = model.graph(model.op(op, model.input("x", 1, 8, 32, 32), *operands))
     assert [each.window for each in tree(graph).operations if each.name == "conv"] == [window]
+
+
+def test_a_norm_of_one_piece_of_a_split_is_found():
+    model = Model()
+    piece = model.split(model.input("x", 2, 8), 2)
+    assert "layer_norm" in names(model, standardised(model, piece(0))[0], piece(1))
+
+
+@pytest.mark.parametrize(("shape", "word"), [((8,), "bias"), ((1, 8), "bias"), ((5, 8), "add")])
+def test_a_bias_has_one_number_for_each_feature(shape, word):
+    model = Model()
+    product = model.op("matmul", model.input("x", 5, 8), model.weight("", 8, 8))
+    blocks = tree(model.graph(model.op("add", product, model.weight("", *shape)))).walk()
+    [layer] = (each for each in blocks if each.kind == "layer")
+    assert operation_words(layer) == ["linear 8 → 8", word]

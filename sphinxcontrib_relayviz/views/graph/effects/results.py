@@ -11,12 +11,5 @@ def has_no_result(vertex: Vertex) -> bool:
 
 
 def written_type(operands: Sequence[Operand]) -> Type:
-    found = [_type_of(each) or Type("other", text=ANY) for each in operands]
+    found = [each.type or Type("other", text=ANY) for each in operands]
     return found[0] if len(found) == 1 else Type("tuple", fields=tuple(found))
-
-
-def _type_of(operand: Operand) -> Type | None:
-    found = operand.source.type
-    for index in map(int, operand.member.split(".")[1:]):
-        found = found.fields[index] if found and index < len(found.fields) else None
-    return found

@@ -81,7 +81,8 @@ class Tracer:
         if source.node.kind in ("constant", "weight"):
             return Tensor(source.type, False, constant(source.node))
         if member:
-            return unknown(source.type, self._operand(Operand("", source), distance).fed)
+            whole = self._operand(Operand("", source), distance)
+            return unknown(Operand("", source, member).type, whole.fed)
         fed = self._stop(source)
         if fed is None and distance <= _FURTHEST_BACK and source.node.kind in ("op", "call"):
             return self._result(source, distance)
@@ -138,7 +139,7 @@ class Tracer:
             _, source, member = operand
             if isinstance(source, Node):
                 return Tensor(source.type, False, constant(source))
-            return unknown(source.type, values[source].fed) if member else values[source]
+            return unknown(operand.type, values[source].fed) if member else values[source]
 
         self._open.append(callee)
         for vertex in _body(callee.output):

@@ -61,7 +61,7 @@ def _other_words(
         if not principal or (operation.joins and name != "subtract"):
             words.append(_word(operation))
         elif not _is_implied(operation, has_norm):
-            words.append("bias" if name == "add" else _word(operation))
+            words.append("bias" if name == "add" and not operation.adds_table else _word(operation))
     return list(dict.fromkeys(words))
 
 
