@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,19 +10,43 @@ from ..common.faults import cause
 from ..common.modules import definitions, graph_ir, is_module
 from ..common.objects import class_name
 from ..common.quiet import captured_stderr
-from .edits import Edit, after, decorator_of, replacing
+from ..common.redaction import redacted
+from .edits import Edit, after, dedenting, functions_with, replacing
 
 #: The name, among a script's globals, of the faults of the programs that it has printed.
 _FAULTS = "__ill_formed__"
+#: The global by which a repaired script calls `free_variable`.
 FREE_VARIABLE = "undefined_variable"
+#: The parts of TVM's objections that tell a reader nothing, or differ from run to run.
+_PREAMBLE = re.compile(
+    r"^(?:\w*(?:Warning|Error): |This IR is not well formed: |TIR is ill-formed: )+| at <root>\S*"
+)
+_FUNCTION_ADDRESS = re.compile(r"\bFunction 0x[0-9a-f]+")
 
 
 def repairs(program: ast.stmt) -> Iterator[tuple[str, Edit]]:
-    """Each fault at which the parser would stop: what is wrong, and the edit that gets past it."""
-    for function in ast.walk(program):
-        if isinstance(function, ast.FunctionDef) and decorator_of(function, "R.function"):
-            yield from _undefined_variables(function)
-            yield from _escaped_variables(function)
+    """Each fault at which the parser would stop: its note, and an edit that gets past it."""
+    for function in functions_with(program, "R.function"):
+        yield from _undefined_variables(function)
+        for block in ast.walk(function):
+            if isinstance(block, ast.With) and ast.unparse(block.items[0]) == "R.dataflow()":
+                has_if = any(isinstance(each, ast.If) for each in block.body)
+                yield from (_branching_block if has_if else _escaped_variables)(block, function)
+
+
+def ill_formed(fault: str) -> str:
+    """The note about a fault."""
+    return f"This program is ill formed: {fault.rstrip('.')}."
+
+
+def rebound_variables(program: ast.stmt) -> Iterator[str]:
+    """A note for each variable that one block binds twice. The printer gives no two one name."""
+    for function in functions_with(program, "R.function"):
+        for block in (function, *(e for e in function.body if isinstance(e, ast.With))):
+            bindings = (e for e in block.body if isinstance(e, ast.AnnAssign) and e.value)
+            times = Counter(ast.unparse(each.target) for each in bindings)
+            twice = (name for name in times if times[name] > 1 and name != "_")
+            yield from (ill_formed(f"{function.name} binds {name} twice") for name in twice)
 
 
 def _undefined_variables(function: ast.FunctionDef) -> Iterator[tuple[str, Edit]]:
@@ -34,25 +59,32 @@ def _undefined_variables(function: ast.FunctionDef) -> Iterator[tuple[str, Edit]
             if name not in read:
                 yield "", replacing(statement, "")
                 continue
-            note = f"{function.name} uses {name} before anything defines it"
+            note = ill_formed(f"{function.name} uses {name} before anything defines it")
             yield note, replacing(statement, f"{name} = {FREE_VARIABLE}({name!r}, {written})")
 
 
 def free_variable(name: str, type: Any) -> Any:
-    """What a repaired script calls, as ``FREE_VARIABLE``, for a variable that it never defines."""
+    """A Relax variable that nothing defines."""
     from tvm import relax
 
     return relax.Var(name, type() if callable(type) else type)
 
 
-def _escaped_variables(function: ast.FunctionDef) -> Iterator[tuple[str, Edit]]:
-    """The dataflow variables that are used after their blocks."""
-    for block in ast.walk(function):
-        if isinstance(block, ast.With) and ast.unparse(block.items[0]) == "R.dataflow()":
-            names = _used_after(block, function)
-            for name in names:
-                note = f"{function.name} uses {name} after a dataflow block that does not output it"
-                yield note, _output(block, names)
+def _branching_block(block: ast.With, function: ast.FunctionDef) -> Iterator[tuple[str, Edit]]:
+    """A dataflow block that holds an ``if`` becomes plain statements."""
+    note = ill_formed(f"{function.name} has an if within a dataflow block")
+    yield note, Edit(block.lineno, block.col_offset, block.col_offset, "# ")
+    yield from ((note, edit) for edit in dedenting(block))
+    if call := _output_call(block):
+        yield note, replacing(call, "")
+
+
+def _escaped_variables(block: ast.With, function: ast.FunctionDef) -> Iterator[tuple[str, Edit]]:
+    """A dataflow block comes to output the variables that are used after it."""
+    names = _used_after(block, function)
+    for name in names:
+        fault = f"{function.name} uses {name} after a dataflow block that does not output it"
+        yield ill_formed(fault), _output(block, names)
 
 
 def _used_after(block: ast.With, function: ast.FunctionDef) -> list[str]:
@@ -89,12 +121,12 @@ def _output(block: ast.With, names: Sequence[str]) -> Edit:
 def note_faults(namespace: dict[str, Any], found: Mapping[str, Sequence[str]], check: bool) -> None:
     """Keep what is wrong with each printed program, for `faults_of`.
 
-    ``found`` has, by the program's name, what its text showed. If that is nothing, and with
-    ``check``, TVM is asked.
+    ``found`` has, by the program's name, the notes that its text called for. If there are none,
+    and with ``check``, TVM is asked.
     """
     for name, notes in found.items():
         program = namespace.get(name)
-        if faults := notes or (check and list(_tvms_objections(program))):
+        if faults := notes or (check and list(map(ill_formed, _tvms_objections(program)))):
             namespace.setdefault(_FAULTS, []).append((program, faults))
 
 
@@ -103,7 +135,7 @@ def faults_of(value: Any, namespace: Mapping[str, Any]) -> tuple[str, ...]:
     for program, faults in namespace.get(_FAULTS, ()):
         functions = (function for _, function in definitions(program))
         if value is program or any(function.same_as(value) for function in functions):
-            return tuple(f"This program is ill formed: {fault.rstrip('.')}." for fault in faults)
+            return tuple(faults)
     return ()
 
 
@@ -127,6 +159,5 @@ def _tvms_objections(program: Any) -> Iterator[str]:
             except Exception as error:
                 said = cause(error, written())
         if said:
-            yield re.sub(
-                r"^(?:\w*(?:Warning|Error): |This IR is not well formed: )+| at <root>\S*", "", said
-            )
+            # It is published under the picture, since it is what such a page is about.
+            yield redacted(_FUNCTION_ADDRESS.sub("a function", _PREAMBLE.sub("", said)))

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from ...errors import RelayvizError
+from ...errors import RelayvizError, type_behind
 from ...graph import Graph
 from ...indexing import Indexing
+from ..common.faults import cause
 from ..common.modules import definitions, is_module
 from ..common.objects import class_name
 from ..common.vendor import vendor
@@ -28,8 +29,9 @@ def read(value: Any) -> Graph:
     try:
         tile = reader(value, write)
     except Unknown as unknown:
+        said = f": {cause(unknown.__cause__)}" if unknown.__cause__ else ""
         raise RelayvizError(
-            f"cannot draw this {class_name(value)}: it depends on {unknown}"
+            f"cannot draw this {class_name(value)}: it depends on {unknown}{said}"
         ) from None
     return Graph("layout", (), indexing=(Indexing("", (tile,), symbols=tuple(write.symbols)),))
 
@@ -41,7 +43,9 @@ def with_indexing(graph: Graph, program: Any) -> Graph:
     try:
         kernels = _kernels(program)
     except RelayvizError as error:
-        return replace(graph, indexing=(Indexing("main", fault=str(error)),))
+        # The graph is published, and TVM's message may quote the author's data or paths.
+        fault = f"TVM cannot lower it to TIR ({type_behind(error)})"
+        return replace(graph, indexing=(Indexing("main", fault=fault),))
     return replace(graph, indexing=tuple(read_kernel(name, kernel) for name, kernel in kernels))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ...graph import Node, Value
 from ..common.faults import TypeFault, cause
+from ..common.redaction import redacted
 from .sizes import written
 from .symbols import Size
 
@@ -23,7 +24,8 @@ def no_type_for(name: str) -> NotImported:
 def reason_for(error: Exception) -> str:
     if isinstance(error, NotImported):
         return str(error)
-    said = error.reason if isinstance(error, TypeFault) else cause(error)
+    # It is published with the card, and the reader needs it: it tells what TVM lacks.
+    said = redacted(error.reason if isinstance(error, TypeFault) else cause(error))
     if isinstance(error, LookupError):  # Its message is only the key.
         said = f"{type(error).__name__}: {said}"
     return f"its converter fails: {said if len(said) <= _LONGEST else said[:_LONGEST] + ' …'}"

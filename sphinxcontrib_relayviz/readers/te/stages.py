@@ -5,8 +5,6 @@ Tables know an axis by its variable, as TVM 0.27 cannot hash the axis itself.
 
 from __future__ import annotations
 
-import re
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +16,11 @@ from .relations import Relation, position, read_relations, root_axes, successor
 
 #: ``Stage.attach_type``.
 _AT_ROOT, _INLINE, _INLINED, _AT_LOOP, _IN_SCAN = range(1, 6)
+#: A phrase of TVM's message for each common fault of a schedule, and what we say for it.
+_FAULTS = {
+    "Find loop in compute_at": "Stages are computed at each other's loops.",
+    "cannot find the producer": "A stage is computed in a loop that lacks one of its consumers.",
+}
 
 
 @dataclass(eq=False)
@@ -66,7 +69,7 @@ class Program:
     outputs: list[Any]
     #: The start and extent of each axis, where they are not those that it was declared with.
     bounds: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
-    #: Why TVM cannot infer the bounds; empty if it can.
+    #: Why TVM cannot infer the bounds, in words that are fit to publish. Empty if it can.
     fault: str = ""
     names: NameTable = field(default_factory=NameTable)
 
@@ -168,7 +171,7 @@ def _infer_bounds(schedule: Any, program: Program) -> None:
             normal = schedule.normalize()
             bounds = tvm.te.schedule.InferBound(normal)
     except tvm.TVMError as error:
-        program.fault = _cause(error)
+        program.fault = _fault_in_our_words(error)
         return
     simplify, substitute = tvm.arith.Analyzer().simplify, tvm.tir.stmt_functor.substitute
     # The copy counts each loop from zero, in a variable of its own. Formulas use the author's.
@@ -188,16 +191,10 @@ def _infer_bounds(schedule: Any, program: Program) -> None:
                 counters[relation.rebased.var] = variable - program.bounds[variable][0]
 
 
-def _cause(error: Exception) -> str:
-    """TVM's message, without its C++ frames, and with names in place of whole operations."""
-    message = re.split(r"\w*Error: ", str(error))[-1].partition("\n")[0]
-    message = re.sub(r"^Check failed: .*?: ", "", message)
-    count = 1
-    while count:
-        message, count = re.subn(r"\b(?:compute|scan|extern)\(([^,()]+),[^()]*\)", r"\1", message)
-        if not count:
-            message, count = re.subn(r"\([^()]*\)", "", message, count=1)
-    return textwrap.shorten(re.sub(r"0x[0-9a-f]+", "", message), 200)
+def _fault_in_our_words(error: Exception) -> str:
+    """The card is published, so it has nothing of TVM's message, which may quote anything."""
+    known = (ours for tvms, ours in _FAULTS.items() if tvms in str(error))
+    return next(known, f"It raises {type(error).__name__}. Call tvm.lower to read why.")
 
 
 def producers_first(operations: Iterable[Any]) -> list[Any]:

@@ -178,11 +178,24 @@ def case_a_schedule_that_cannot_be_lowered_says_why_and_loses_no_stage():
     with captured_stderr() as written:
         nest = read(s).views["schedule"]
         assert written() == ""
-    assert words(only(nest, name="error")) == ["Find loop in compute_at attach group"]
+    assert words(only(nest, name="error")) == ["Stages are computed at each other's loops."]
     assert named(nest, "stage") == {"P", "C", "D"}
     # The text is published, so it has the error's type and nothing of its message.
     text = read_series(s, ir=True)[0].graph.text
     assert text == "# TVM cannot lower this to TIR (InternalError)."
+    (indexing,) = read_series(s, indexing=True)[0].graph.indexing
+    assert indexing.fault == "TVM cannot lower it to TIR (InternalError)"
+
+
+def case_a_stage_that_a_consumer_cannot_reach_is_told_in_our_words():
+    A = te.placeholder((8,), name="A")
+    B = te.compute((8,), lambda i: A[i] + 1, name="B")
+    C = te.compute((8,), lambda i: B[i] * 2, name="C")
+    D = te.compute((8,), lambda i: B[i] + C[i], name="D")
+    schedule = te.create_schedule(D.op)
+    schedule[B].compute_at(schedule[C], C.op.axis[0])
+    card = only(read(schedule).views["schedule"], name="error")
+    assert card.notes[0].startswith("A stage is computed in a loop that lacks one of")
 
 
 def _bind(stage, axis, factor):
