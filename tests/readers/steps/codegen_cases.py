@@ -47,6 +47,19 @@ def ours(program, target):
     return lines("".join(each.text for each in generate(program, tvm.target.Target(target))))
 
 
+def is_host_alone(module):
+    """Whether the build has split off the device's kernel, and left it out of this module."""
+    return (
+        len(module.functions) == 1
+        and '"main_kernel"' in module.script()
+        and "main" in names(module)
+    )
+
+
+def names(module):
+    return {each.name_hint for each in module.get_global_vars()}
+
+
 def check_every_stop(kernel, target, **pipeline):
     """Stop after each pass of TVM's build that changes the kernel, as an author's code may."""
     stops = []
@@ -59,13 +72,17 @@ def check_every_stop(kernel, target, **pipeline):
     with keeping_history():
         with tvm.transform.PassContext(instruments=[Stops()]):
             expected = lines(device_source(tvm.build(kernel, target=target, **pipeline)))
-        names = [name.rpartition(".")[2] for name, _ in stops]
         seen = set()
-        for name, functions in stops[: names.index("Filter")]:
+        for name, functions in stops:
             stop = tvm.IRModule(functions)
             # SplitHostDevice runs ConvertSSA halfway through its work, where nobody can stop.
-            if (printed := stop.script()) not in seen and not name.endswith("ConvertSSA"):
-                seen.add(printed)
+            if not functions or name.endswith("ConvertSSA") or stop.script() in seen:
+                continue
+            seen.add(stop.script())
+            if target != "c" and is_host_alone(stop):
+                with raises(CodegenError, "launches main_kernel, which is no longer|no kernels"):
+                    ours(stop, target)
+            else:
                 assert not (wrong := differences(ours(stop, target), expected)), (name, wrong)
     assert len(seen) > 5
 

@@ -15,9 +15,9 @@ from ...common.objects import text
 from ...common.quiet import captured_stderr
 from ...common.vendor import vendor
 from ...tir.syntax import ir
-from .building import Build, build, build_lowered, finish_build, module_of
+from .building import Build, build, build_lowered, finish_build, finish_device_build, module_of
 from .forms import attribute, is_threaded, is_unlowered, needs_tirx_pipeline
-from .history import earlier_forms, keeping_history
+from .history import earlier_forms, host_of, keeping_history
 from .programs import Kernels, kernels_to_build
 from .vendored import build_with_vendor
 
@@ -118,7 +118,9 @@ def _buffer_sizes(kernel: Any) -> tuple[int, ...]:
 def _hosts_first(kernels: dict[str, Any]) -> list[str]:
     """The names of the kernels to show, each before any that was split off from it."""
     names = [name for name, each in kernels.items() if not attribute(each, "is_host_func")]
-    return sorted(names, key=lambda name: not earlier_forms(kernels[name]))
+    return sorted(
+        names, key=lambda name: (bool(host_of(kernels[name])), not earlier_forms(kernels[name]))
+    )
 
 
 def _build(name: str, kernels: Kernels, target: Any) -> Build:
@@ -132,6 +134,8 @@ def _build(name: str, kernels: Kernels, target: Any) -> Build:
     module = module_of(name, kernel, kernels.by_name)
     if kernels.are_lowered:
         return build_lowered(module, target)
+    if host := host_of(kernel):
+        return finish_device_build(name, kernel, host, target)
     if len(forms) > 1:
         return finish_build(name, kernels.by_name, target)
     if attribute(kernel, "calling_conv"):

@@ -8,7 +8,7 @@ from ....private.tvm import ffi
 from ...common.objects import class_name, text
 from ...tir.syntax import ir
 from .forms import attribute, is_unlowered, needs_tirx_pipeline
-from .history import earlier_forms, kernels_of
+from .history import Host, earlier_forms, kernels_of
 
 #: What TVM calls the passes that only hold the others.
 _PIPELINES = frozenset({"sequential", "_pipeline"})
@@ -108,20 +108,19 @@ def finish_build(name: str, kernels: Mapping[str, Any], target: Any) -> Build:
     latest form of the kernel is where the author's passes stopped, or went their own way.
     """
     forms = [kernels[name], *earlier_forms(kernels[name])]
-    start = next(filter(is_unlowered, forms), forms[-1])
-    if (own_target := (kernels[name].attrs or {}).get("target")) and own_target.host:
-        start = start.with_attr("target", own_target)
-    is_tirx = needs_tirx_pipeline(start)
-    whole = build(module_of(name, start, kernels), target, is_tirx)
+    whole, is_tirx = _build_from_the_start(name, forms, kernels, target)
     done = next((at for form in forms if (at := stage_of(form, name, whole)) is not None), 0)
     stage = whole.stages[done]
+    if lacking := {each for at in whole.stages[: done + 1] for each in at} - kernels.keys():
+        raise ValueError(f"it launches {min(lacking)}, which is no longer in the module")
 
     def resumed() -> Build:
         ours = {each: _with_attributes_of(kernels[each], stage[each]) for each in stage}
         module = module_of(name, ours[name], ours)
         for each in ours.keys() - kernels_of(module).keys():
             module[each] = ours[each]
-        return build(module, target, is_tirx, lambda at, _: at < done)
+        # Filter parts the host from the device. Without it, each would get the other's passes too.
+        return build(module, target, is_tirx, lambda at, name: at < done and name != "Filter")
 
     if not is_unlowered(stage[name]):
         return whole._replace(source=resumed().source)
@@ -137,6 +136,33 @@ def finish_build(name: str, kernels: Mapping[str, Any], target: Any) -> Build:
             "before they remove its blocks"
         )
     return whole
+
+
+def finish_device_build(name: str, kernel: Any, host: Host, target: Any) -> Build:
+    """The same for a kernel that was split off for the device, and has lost its host since."""
+    whole, _ = _build_from_the_start(
+        host.name, [host.kernel, *earlier_forms(host.kernel)], {}, target
+    )
+    if stage_of(kernel, name, whole) is None:
+        raise ValueError(
+            f"TVM's build cannot go on without its host, {host.name}, and does not itself go "
+            "through this form of it. Keep the host in the module"
+        )
+    return whole
+
+
+def _build_from_the_start(
+    name: str, forms: list[Any], kernels: Mapping[str, Any], target: Any
+) -> tuple[Build, bool]:
+    """TVM's build of a kernel as it was before lowering, and whether that is TIRx's pipeline.
+
+    ``forms`` are the kernel's, the latest first.
+    """
+    start = next(filter(is_unlowered, forms), forms[-1])
+    if (own_target := (forms[0].attrs or {}).get("target")) and own_target.host:
+        start = start.with_attr("target", own_target)
+    is_tirx = needs_tirx_pipeline(start)
+    return build(module_of(name, start, kernels), target, is_tirx), is_tirx
 
 
 def stage_of(kernel: Any, name: str, whole: Build) -> int | None:

@@ -7,7 +7,7 @@ a kernel says which of them it has been through, so that is noted as they run.
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....private.tvm import ffi
 from ...common.modules import definitions
@@ -20,6 +20,13 @@ def kernels_of(module: Any) -> dict[str, Any]:
     return {name: each for name, each in definitions(module) if class_name(each) == "PrimFunc"}
 
 
+class Host(NamedTuple):
+    """The function out of which a kernel for the device was taken, as it was just before."""
+
+    name: str
+    kernel: Any
+
+
 class _History:
     def __init__(self) -> None:
         #: The name of each pass that is running, with the kernels that it got.
@@ -27,6 +34,8 @@ class _History:
         #: By the identity of a body that a pass made: that body, and the kernel that it replaced.
         #: Bodies are the key because renaming a kernel, or giving it an attribute, keeps its body.
         self.made_from: dict[int, tuple[Any, Any]] = {}
+        #: The same for a kernel that a pass split off for the device: that body, and its `Host`.
+        self.split_from: dict[int, tuple[Any, Host]] = {}
 
     def before(self, name: str, module: Any) -> None:
         self._running.append((name, kernels_of(module)))
@@ -41,6 +50,12 @@ class _History:
                 # An inner pass ends first, and knows the nearer ancestor.
                 made = kernel.body, given[kernel_name]
                 self.made_from.setdefault(ffi().identity(kernel.body), made)
+            elif (
+                kernel_name not in given and (host := kernel_name.rpartition("_kernel")[0]) in given
+            ):
+                # TVM calls them main_kernel, main_kernel_1 and so on.
+                split = kernel.body, Host(host, given[host])
+                self.split_from.setdefault(ffi().identity(kernel.body), split)
 
 
 _histories: list[_History] = []
@@ -67,3 +82,10 @@ def earlier_forms(kernel: Any) -> list[Any]:
     while (body := ffi().identity(kernel.body)) in made_from and body not in forms:
         kernel = forms[body] = made_from[body][1]
     return list(forms.values())
+
+
+def host_of(kernel: Any) -> Host | None:
+    """None unless a pass was seen to split this kernel off, or an earlier form of it."""
+    split_from = _histories[0].split_from if _histories else {}
+    bodies = (ffi().identity(each.body) for each in (kernel, *earlier_forms(kernel)))
+    return next((split_from[body][1] for body in bodies if body in split_from), None)
