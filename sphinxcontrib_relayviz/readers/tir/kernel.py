@@ -1,6 +1,8 @@
 """One TIR function, read once however many calls, views and steps it is in."""
 
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, partial
+from types import MappingProxyType
 from typing import Any
 
 from ...graph import KernelParameter
@@ -12,19 +14,21 @@ from .lifting.kernels import Lifted
 from .loops.nest import Nest
 from .loops.statements import read_nest
 from .memory.buffers import Buffers
+from .memory.intrinsics import NOTHING, READ, UNKNOWN, UPDATE, WRITE
 from .syntax import ir
 
 #: The most kernels to remember.
 _CAPACITY = 4096
+_USES = {"": NOTHING, "read": READ, "write": WRITE, "update": UPDATE, "unknown": UNKNOWN}
 
 
 class Kernel:
     """What is known of a TIR function. Each view is read when it is first asked for."""
 
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, siblings: Mapping[str, Any]) -> None:
         # Holding it keeps TVM from changing it in place, and from using its address again.
         self.function = function
-        self.buffers = Buffers(ir.parameters(function), function.body)
+        self.buffers = Buffers(ir.parameters(function), function.body, partial(_uses_of, siblings))
         every, self._homes = works(function, self.buffers)
         self._works = merged(without_variables(every, self.buffers, self._homes))
         self._incoming = incoming(self._works, self.buffers)
@@ -60,14 +64,26 @@ class Kernel:
 _kernels: dict[tuple[int, ...], Kernel] = {}
 
 
-def kernel(function: Any) -> Kernel:
-    """What is known of a function. One that a pass left alone, attributes aside, is not reread."""
+def kernel(function: Any, siblings: Mapping[str, Any] = MappingProxyType({})) -> Kernel:
+    """What is known of a function. One that a pass left alone, attributes aside, is not reread.
+
+    ``siblings`` has the functions of its module, by name. They matter when it is first read.
+    """
     key = tuple(map(ffi().identity, (function.body, *ir.parameters(function))))
     if key not in _kernels:
         if len(_kernels) >= _CAPACITY:
             forget_kernels()
-        _kernels[key] = Kernel(function)
+        _kernels[key] = Kernel(function, siblings)
     return _kernels[key]
+
+
+def _uses_of(functions: Mapping[str, Any], name: str) -> list[int] | None:
+    """What the function of this name does with each parameter. None if there is none."""
+    if name not in functions:
+        return None
+    # Without itself, so that a recursion ends in a call of which we cannot tell.
+    others = {each: function for each, function in functions.items() if each != name}
+    return [_USES[each.use] for each in kernel(functions[name], others).signature]
 
 
 def forget_kernels() -> None:

@@ -23,6 +23,9 @@ def accepts(value: Any) -> bool:
 def read(value: Any) -> Graph:
     trace = read_trace(value) if _is_schedule(value) else None
     functions = named_functions(module_of(value))
+    by_name = dict(functions)
+    for function in by_name.values():
+        kernel(function, by_name)
     nodes: list[Node] = []
     added = tuple(
         add_function(nodes, function, name, index)

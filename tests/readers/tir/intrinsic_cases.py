@@ -14,10 +14,15 @@ NAMESPACE = "tir" if HAS_TE_SCHEDULES else "tirx"
 transforms = tvm.tir.transform if HAS_TE_SCHEDULES else tvm.s_tir.transform
 
 
+def is_intrinsic(name):
+    """Relay's operators have no namespace. Later, all that is not Relax's belongs to kernels."""
+    return name.startswith("tir.") if HAS_TE_SCHEDULES else not name.startswith("relax.")
+
+
 def case_every_intrinsic_is_classed():
     names = [str(each) for each in tvm.ir.Op.list_op_names()]
     # TVM itself says what each tile primitive writes.
-    own = [each for each in names if each.startswith(("tir.", "tirx.")) and ".tile." not in each]
+    own = [each for each in names if is_intrinsic(each) and ".tile." not in each]
     own = [each for each in own if ".acme." not in each]
     assert len(own) > 100
     assert [each for each in own if intrinsics.named(each) is None] == []
@@ -37,6 +42,27 @@ def case_an_asynchronous_copy_reads_its_source():
     assert "cp_async" in words(only(graph, name="S"))[0]
     assert edges(graph) == {("A", "S"), ("S", "B")}
     assert (uses(graph), uncounted(graph)) == ({"A": "read", "B": "write"}, set())
+
+
+def case_a_host_function_uses_its_buffers_as_the_kernel_that_it_launches_does():
+    body = """
+        tx = T.launch_thread("threadIdx.x", 4)
+        B[tx] = A[tx]
+        C[tx] = C[tx] + A[tx]
+    """
+    kernel, launches = script(body, A=(4,), B=(4,), C=(4,)), []
+
+    @tvm.instrument.pass_instrument
+    class Launches:
+        def run_after_pass(self, module, info):
+            if str(info.name).endswith(("SplitHostDevice", "LowerDeviceKernelLaunch")):
+                launches.append(read(module))
+
+    with tvm.transform.PassContext(instruments=[Launches()]):
+        tvm.build(tvm.IRModule({"main": kernel}), target="opencl")
+    host = launches[0]
+    assert uses(host) == {"A": "read", "B": "write", "C": "update"}
+    assert not any("cannot tell" in note for e in launches for n in e.nodes for note in n.notes)
 
 
 def with_scalar(body, dtype="float32"):

@@ -107,7 +107,8 @@ class _Scanner:
                 self.access.add(self.buffers.tensor_memory, use)
                 continue
             if ir.kind(expr) == "Call":
-                inner = calls.arguments(expr, use)
+                inner = calls.arguments_of_sibling(expr, self.buffers.siblings)
+                inner = calls.arguments(expr, use) if inner is None else inner
                 if only_reads:
                     inner = [(each, _as_read(used, use)) for each, used in inner]
             elif expr in self.buffers.bound:

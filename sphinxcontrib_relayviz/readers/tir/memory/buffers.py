@@ -21,7 +21,10 @@ _ANYWHERE = range(1 << 62)
 class Buffers:
     """Knows each piece of storage by the first buffer declared on it, whatever views it has."""
 
-    def __init__(self, parameters: Iterable[Any], body: Any) -> None:
+    def __init__(
+        self, parameters: Iterable[Any], body: Any, siblings: calls.Siblings = lambda name: None
+    ) -> None:
+        self.siblings = siblings
         self.names = NameTable()
         #: The buffer, pointer or scalar parameter for each storage.
         self.declared: dict[Any, Any] = {}

@@ -1,6 +1,6 @@
 """What a call does with the memory that its arguments lead to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..syntax import ir
@@ -8,6 +8,10 @@ from . import ptx  # noqa: F401  Importing it registers PTX's instructions.
 from .intrinsics import ELEMENT, NOTHING, READ, UNKNOWN, Intrinsic, intrinsic_of
 from .tiles import Tile, primitive_name, read_primitive
 from .tvm_intrinsics import NO_DATA, OPAQUE
+
+#: From a name to the use that the module's function of that name makes of each parameter.
+#: It gives None if the module has no such function.
+Siblings = Callable[[str], Sequence[int] | None]
 
 
 def effect_of(call: Any) -> Intrinsic:
@@ -48,6 +52,19 @@ def arguments(call: Any, use: int) -> list[tuple[Any, int]]:
         return [(args[0], (mask if use == UNKNOWN else use) | ELEMENT), *rest]
     uses, others = effect.uses_of(args), use if effect.is_arithmetic else READ
     return [(each, uses.get(position, others)) for position, each in enumerate(args)]
+
+
+def arguments_of_sibling(call: Any, siblings: Siblings) -> list[tuple[Any, int]] | None:
+    """As `arguments`, for a call or a launch of another function of the module. Else None."""
+    args, name = ir.operands(call), ir.called(call)
+    if name in (*ir.CALLS_BY_NAME, "call_ffi_kernel"):
+        name, args = str(getattr(args[0], "value", "")), args[1:]
+    elif type(ir.field(call, "op")).__name__ != "GlobalVar":
+        return None
+    if (uses := siblings(name)) is None:
+        return None
+    # A launch ends in the numbers of blocks and threads.
+    return [(each, uses[at] if at < len(uses) else NOTHING) for at, each in enumerate(args)]
 
 
 def addressed_element(expr: Any) -> Any:

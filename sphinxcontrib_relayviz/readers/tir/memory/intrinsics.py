@@ -54,6 +54,9 @@ class Intrinsic:
         return self.uses(args) if callable(self.uses) else self.uses
 
 
+#: TVM 0.27 has moved a few intrinsics, such as ``if_then_else``, into ``prim``.
+_TVMS_NAMESPACES = ("tir", "tirx", "prim", "te")
+
 _registered: dict[str, Intrinsic] = {}
 _families: list[Callable[[str], Intrinsic | None]] = []
 
@@ -61,7 +64,7 @@ _families: list[Callable[[str], Intrinsic | None]] = []
 def register(names: str, intrinsic: Intrinsic) -> None:
     """Say what some intrinsics do. ``names`` has spaces between them, and may use ``*``.
 
-    A name is that of TVM's ``Op``, with or without the namespace ``tir`` or ``tirx``. ``extern:f``
+    A name is that of TVM's ``Op``, with or without its namespace, such as ``tirx``. ``extern:f``
     stands for ``f`` as ``call_extern``, ``call_packed`` and ``cuda.func_call`` call it.
     """
     _registered.update(dict.fromkeys(map(_spelling, names.split()), intrinsic))
@@ -91,8 +94,9 @@ def named(op: str) -> Intrinsic | None:
     for find in _families:
         if found := find(op):
             return found
+    namespace, _, rest = op.partition(".")
     # A vendor's intrinsic may have the name of one of TVM's, and other arguments.
-    spellings = _spelling(op), _spelling(op.removeprefix("tir.").removeprefix("tirx."))
+    spellings = _spelling(op), _spelling(rest if namespace in _TVMS_NAMESPACES else op)
     for spelling in spellings:
         if spelling in _registered:
             return _registered[spelling]
