@@ -7,12 +7,14 @@ from ...graph import Graph
 from .amount import ZERO, Amount, at_least, exactly, one_of, total
 from .bodies import DEEPEST_CALL, Choice, FunctionBodies, id_of, runs_callee
 from .operators import operator_macs
+from .summed_products import SummedProducts
 from .symbols import Symbols
 
 
 class MacCounter:
     def __init__(self, graph: Graph, bodies: FunctionBodies) -> None:
         self._graph, self._bodies = graph, bodies
+        self._summed_products = SummedProducts(graph, bodies)
         self._totals: dict[tuple[int, object], Amount] = {}
         self._running: list[int] = []
         #: For each function, the symbols of each different call, and its nodes' counts in that.
@@ -60,6 +62,8 @@ class MacCounter:
         for item in items:
             if isinstance(item, int):
                 amount = self._own(item, symbols)
+                for shape in self._summed_products.shapes_summed_by(item):
+                    amount = total([amount, exactly(symbols.product(shape))])
             else:
                 amount = one_of([self._items(b, symbols, counts, item.node) for b in item.branches])
             if around is not None:

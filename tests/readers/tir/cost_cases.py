@@ -191,6 +191,41 @@ def case_a_flipped_kernel_counts_as_a_convolution_and_a_transposed_one_as_torch_
     assert multiply_adds(read(transposed)) == 2 * 256 * 8 * 16
 
 
+def in_each_form(*tensors):
+    """The counts of TE stages, of their blocks, and of those lowered to flat buffers."""
+    function = te.create_prim_func(list(tensors))
+    graphs = map(read, (tensors[-1], function, programs.lowered(function)))
+    return [(multiply_adds(each), uncounted(each)) for each in graphs]
+
+
+def case_a_convolution_over_zeros_that_has_no_name_counts_as_torch_does_or_is_a_bound():
+    X, W = te.placeholder((1, 4, 5, 5)), te.placeholder((6, 4, 3, 3))
+    spread, wide = (topi.nn.dilate(each, [1, 1, 2, 2]) for each in (X, W))
+    exact, bound = (25 * 216, set()), (0, {"a convolution over inserted zeros"})
+    for weight in (W, wide):
+        assert in_each_form(X, W, topi.nn.conv2d_nchw(spread, weight, 1, 2, 1))[:2] == [exact] * 2
+    assert in_each_form(X, W, topi.nn.conv2d_nchw(spread, W, 1, 2, 1))[2] == bound
+    # With a stride, or with zeros only in its weight, it is no transposed convolution.
+    assert in_each_form(X, W, topi.nn.conv2d_nchw(spread, W, 3, 0, 1)) == [bound] * 3
+    assert in_each_form(X, W, topi.nn.conv2d_nchw(X, wide, 1, 0, 1)) == [bound] * 3
+
+
+def case_a_product_that_is_stored_and_then_summed():
+    A, B = te.placeholder((3, 7)), te.placeholder((7,))
+    expected = {
+        21: [topi.sum(A * B, 1), topi.sum(topi.cast(A * B, "float64") * 2, 1)],
+        0: [
+            topi.max(A * B, 1),
+            topi.sum(A * B, 0),
+            topi.sum(A * B + 1, 1),
+            topi.sum((A - B) * topi.exp(A - B), 1),
+        ],
+    }
+    for count, results in expected.items():
+        for result in results:
+            assert in_each_form(A, B, result) == [(count, set())] * 3, result.op
+
+
 def case_a_sum_that_starts_after_zero_counts_its_loop():
     """TVM 0.19 gives such an axis a range that is shorter than its loop."""
     A, B = te.placeholder((8, 8), name="A"), te.placeholder((8, 8), name="B")

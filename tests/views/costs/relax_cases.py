@@ -1,5 +1,7 @@
 """Relax's, TE's and TIR's costs: the same before and after fusion and lowering, on every TVM."""
 
+from functools import partial
+
 import tvm
 from tvm import relax, te
 
@@ -44,6 +46,34 @@ def check(count, build, *shapes):
 def case_matmul_with_broadcasting():
     check(5 * 4 * 2 * 3 * 7, op.matmul, (5, 1, 2, 7), (4, 7, 3))
     check(2 * 7, op.matmul, (2, 7), (7,))
+
+
+def case_a_product_and_a_sum_that_are_two_operators():
+    check(7, lambda a, b: op.sum(a * b), (7,), (7,))
+    check(49, lambda m, v: op.sum(m * v, axis=1), (7, 7), (7,))
+    check(3 * 7 * 5, lambda a, b: op.mean(a * b, axis=1), (3, 7, 1), (7, 5))
+    check(21, lambda a, b: op.sum(op.reshape(a * b, (21,)) * relax.const(0.5)), (3, 7), (3, 7))
+
+
+def case_a_product_that_fusion_keeps_apart_from_its_sum():
+    def build(a, b):
+        product = op.exp(a) * b
+        return relax.Tuple([op.sqrt(op.sum(op.astype(product, "float64"), axis=1)), product])
+
+    check(21, build, (3, 7), (7,))
+
+
+def case_a_sum_of_a_scaled_or_squared_tensor_counts_nothing():
+    check(0, lambda m, v: op.sum(m * v, axis=0), (7, 7), (7,))
+    check(0, lambda x, gate: op.mean(x * gate, axis=[2, 3]), (1, 4, 5, 5), (1, 4, 1, 1))
+    check(0, lambda x: op.mean(x * op.sigmoid(x), axis=1), (3, 7))
+    check(0, lambda x: op.sum((x - op.max(x)) * (x - op.max(x))), (3, 7))
+
+
+def case_a_dilated_transposed_convolution():
+    if hasattr(tvm, "tirx") and not tvm.__version__.startswith("0.25"):  # Others cannot lower it.
+        build = partial(op.nn.conv2d_transpose, strides=2, dilation=2)
+        check(16 * 54, build, (1, 2, 4, 4), (2, 3, 3, 3))
 
 
 def case_convolutions():

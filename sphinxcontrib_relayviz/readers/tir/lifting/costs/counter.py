@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from .....graph import Dim
 from ..source.spaces import Assignment
 from ..source.terms import Term, TermTable, flattened, loads
+from .factors import Factors
+from .gaps import Gaps
 from .points import Limit, Product, UncountableError, points, total
-from .sums import addends, unscaled, written_out
+from .sums import addends, written_out
 
 
 class _History(NamedTuple):
@@ -38,6 +41,9 @@ class Counter:
         #: The last assignment to each scalar variable, until a sum takes it.
         self._scalars: dict[Term, Assignment] = {}
         self._shared_loops: set[int] = set()
+        self._factors, self._gaps = Factors(), Gaps()
+        #: For each sum over data with gaps that we could not count: how often its loops run.
+        self._with_zeros: dict[Any, Fraction] = {}
 
     def count(self, assignments: Sequence[Assignment], carrying: set[int]) -> None:
         """``carrying`` has the loops that hand a value on from one pass to the next."""
@@ -51,6 +57,11 @@ class Counter:
 
     def set_count(self, origin: Any, count: Product) -> None:
         """Count a statement as its operator does, in place of by its loops."""
+        if origin in self._with_zeros:
+            # Data whose gaps were not recognised gives an operator with a stride of 1.
+            if count.estimate() >= self._with_zeros[origin]:
+                return
+            self._uncounted.pop(origin, None)
         self._products[origin] = [count]
 
     def mark_uncounted(self, origin: Any, cause: str) -> None:
@@ -74,9 +85,13 @@ class Counter:
         if self._add_products(store, before, depends):
             self._add_first_term(before.first_term, store)
             after = before._replace(sizes={}, first_term=None)
+            self._factors.forget(target.leaf.key)
+            self._gaps.forget(target.leaf.key)
         else:
             sizes = self._sizes(store, sources[0]) if len(sources) == 1 else {}
-            first = store if len(sources) == 2 and _factors(store.value) else None
+            first = store if len(sources) == 2 and self._factors.of(store.value) else None
+            self._factors.note(store, sources)
+            self._gaps.note(store, sources)
             after = _History(frozenset(store.space.axes), frozenset(), sizes, not sources, first)
         if not any(self._is_axis(each) for each in target.variables):
             self._scalars[target] = store
@@ -84,7 +99,7 @@ class Counter:
 
     def _add_first_term(self, first: Assignment | None, rest: Assignment) -> None:
         """Count ``c = a[0] * b[0]`` where a loop goes on to add the other terms of that sum."""
-        if first and (factors := _factors(first.value)):
+        if first and (factors := self._factors.of(first.value)):
             buffers = [{load.leaf.key for load in loads(each.value)} for each in (first, rest)]
             if buffers[0] <= buffers[1]:
                 self._add_product(first, factors, set(), set())
@@ -105,19 +120,36 @@ class Counter:
         for term, is_certain in others if is_running else written_out(others):
             if (scalar := self._scalars.pop(term, None)) and scalar.space.axes == store.space.axes:
                 term = scalar.value
-            if (factors := _factors(term)) and is_certain:
-                self._add_product(store, factors, set(repeats if is_running else ()), reduced)
-            elif factors:
+            factors = self._factors.of(term)
+            if not (factors or (is_running and self._factors.is_stored_product(term, store))):
+                continue
+            if not is_certain:
                 self._uncounted[store.origin] = "a choice between sums"
+            elif is_running and self._gaps.are_in(store.value):
+                self._add_product_with_gaps(store, factors)
+            else:
+                self._add_product(store, factors, set(repeats if is_running else ()), reduced)
         return is_running
 
+    def _add_product_with_gaps(self, store: Assignment, factors: tuple[Term, Term] | None) -> None:
+        if count := factors and self._gaps.transposed_count(store, factors):
+            self._products[store.origin].append(count)
+        else:
+            self._uncounted[store.origin] = "a convolution over inserted zeros"
+            self._with_zeros[store.origin] = Product().times(*store.space.axes.values()).estimate()
+
     def _add_product(
-        self, store: Assignment, factors: tuple[Term, Term], repeats: set[int], reduced: set[int]
+        self,
+        store: Assignment,
+        factors: tuple[Term, Term] | None,
+        repeats: set[int],
+        reduced: set[int],
     ) -> None:
-        main = [max(loads(each), key=lambda load: len(load.variables)) for each in factors]
+        """Count each point of the assignment. It has no ``factors`` if it reads a product."""
+        main = [max(loads(each), key=lambda load: len(load.variables)) for each in factors or ()]
         limits = [
             limit
-            for load, other in (main, main[::-1])
+            for load, other in zip(main, main[::-1], strict=True)
             for limit in self._limits(load, store.target.variables - other.variables, reduced)
         ]
         try:
@@ -154,12 +186,3 @@ class Counter:
                 if dimension < len(load.args) and index.variables == load.args[dimension].variables:
                     sizes.setdefault(place, size)
         return sizes
-
-
-def _factors(addend: Term) -> tuple[Term, Term] | None:
-    """The two tensors that an addend multiplies. None for one alone, and for its square."""
-    product = unscaled(addend)
-    if product.op != "Mul":
-        return None
-    left, right = map(unscaled, product.args)
-    return None if left is right else (left, right)

@@ -54,6 +54,13 @@ def total(products: Iterable[Product], table: TermTable) -> Dim:
     return " + ".join(texts)
 
 
+def step_of(index: Term, axis: int) -> int | None:
+    """How far the index moves as this axis goes from 0 to 1. None if that depends on data."""
+    origin = dict.fromkeys(index.variables, 0)
+    first, second = evaluate(index, origin), evaluate(index, origin | {axis: 1})
+    return None if first is None or second is None else int(second - first)
+
+
 def points(space: Space, limits: Sequence[Limit], skipped: set[int], table: TermTable) -> Product:
     """The points of a space within the limits, but for the ``skipped`` axes."""
     if space.doubt:
