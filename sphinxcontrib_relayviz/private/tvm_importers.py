@@ -71,5 +71,6 @@ class TorchConverters:
         #: What each node of torch's graph has become, where the converters look it up.
         self.values: dict[Any, Any] = self._importer.env
 
-    def find(self, node: Any) -> Callable[[Any], Any] | None:
-        return self._importer.convert_map.get(node.target.__name__)  # type: ignore[no-any-return]
+    def find(self, name: str) -> Any:
+        """The converter for an overload such as ``add.Tensor``, or None. It takes torch's node."""
+        return self._importer.convert_map.get(name)

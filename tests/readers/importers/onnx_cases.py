@@ -290,6 +290,45 @@ def case_a_size_that_is_rounded_up_is_folded():
     assert bare_operators(read(source)) == ["reshape"] and result(read(source)).shape == (2, 6)
 
 
+def case_an_open_batch_leaves_the_other_sizes_known():
+    for mode, pads in (("SAME_UPPER", (0, 0, 1, 1)), ("SAME_LOWER", (1, 1, 0, 0))):
+        source = model(
+            f"""g (float[n, 2, 8, 8] x) => (float[?, ?] y) <int64[2] flat = {{0, -1}}> {{
+                c = Conv <auto_pad = "{mode}", strides = [2, 2]> (x, w) y = Reshape(c, flat) }}""",
+            w=ones(3, 2, 3, 3),
+        )
+        graph = read(source)
+        assert result(graph).shape[1:] == (48,) and not graph.importer
+        if has_relay():  # Relax's converter pads with an operator of its own.
+            assert only(graph, op="nn.conv2d").attrs["padding"] == pads
+
+
+def case_a_reshape_to_several_open_sizes_keeps_its_fixed_one():
+    source = model(
+        """g (float[n, m, 4] x) => (float[?, ?, ?] y) <int64[2] rows = {-1, 4}> {
+            flat = Reshape(x, rows) sizes = Shape(x) back = Reshape(flat, sizes) y = Exp(back) }"""
+    )
+    assert result(read(source)).shape[2] == 4
+
+
+def case_a_resize_to_fixed_sizes_with_an_open_batch():
+    source = model(
+        """g (float[n, 2, 4, 4] x) => (float[?, ?, ?, ?] y) <int64[2] image = {6, 6}> {
+            first = Shape <end = 2> (x) all = Concat <axis = 0> (first, image)
+            y = Resize(x, , , all) }""",
+        opset=15,
+    )
+    assert not read(source).importer
+    assert has_relay() or result(read(source)).shape == ("n", 2, 6, 6)
+
+
+def case_a_name_that_an_exporter_made_up_for_a_size_is_not_shown():
+    source = model("g (float[n, 3] x) => (float[n, 3] y) { y = Exp(x) }")
+    source.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "p2o.DynamicDimension.0"
+    assert result(read(source)).shape == ("?", 3)
+    assert result(shaped(source, "x=5x3")).shape == (5, 3)
+
+
 def case_a_functions_default_attributes_hold_through_nested_calls():
     source = model(
         """g (float[2] x) => (float[2] y) {

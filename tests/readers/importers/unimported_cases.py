@@ -69,6 +69,14 @@ def case_a_converter_that_gives_a_wrong_shape_is_not_believed():
     assert reason in result(read(model(source))).not_imported
 
 
+def case_a_converter_that_ignores_an_attribute_is_not_believed():
+    text = """g (float[2, 3] x, float[3] v) => (float[2, 3] y) {{
+        y{} = BatchNormalization <training_mode = {}> (x, v, v, v, v) }}"""
+    trained = read(model(text.format(", mean, spread", 1)))
+    assert "ignores training_mode" in only(trained, op="onnx.BatchNormalization").not_imported
+    assert not read(model(text.format("", 0))).importer
+
+
 def case_an_operator_of_another_domain_is_not_taken_for_onnxs():
     graph = read(model("g (float[2] x) => (float[2] y) { y = my.Relu <level = 0.1> (x) }"))
     assert (result(graph).op, result(graph).attrs) == ("my.Relu", {"level": 0.1})
@@ -105,6 +113,25 @@ def case_onnx_runtimes_operators_have_types():
         w=ones(3, 8),
     )
     assert result(read(source)).shape[1:] == (5, 3)
+
+
+def case_onnx_runtimes_quantised_and_fused_operators_have_types():
+    quantised = model(
+        """g (uint8[2, 3, 4, 4] a, uint8[3, 1, 1] b, float s, uint8 z) => (uint8[?, ?, ?, ?] y) {
+            t = com.microsoft.QLinearAdd(a, s, z, b, s, z, s, z)
+            y = com.microsoft.QLinearGlobalAveragePool <channels_last = 0> (t, s, z, s, z) }"""
+    )
+    assert (result(read(quantised)).shape, result(read(quantised)).dtype) == ((2, 3, 1, 1), "uint8")
+    fused = model(
+        """g (int32[n, 5] ids) => (float[?, ?, ?] y) {
+            e, lengths = com.microsoft.EmbedLayerNormalization(ids, , table, table, , v, v)
+            y = com.microsoft.Attention <num_heads = 2> (e, w, b, lengths) }""",
+        table=ones(20, 12),
+        v=ones(12),
+        w=ones(12, 36),
+        b=ones(36),
+    )
+    assert result(read(fused)).shape[1:] == (5, 12)
 
 
 def case_the_body_of_a_loop_is_drawn_with_what_it_reads_from_outside():

@@ -1,6 +1,7 @@
 """An `onnx.ModelProto` as Relay if this TVM has it, and else as Relax."""
 
 import importlib.util
+import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from ....errors import RelayvizError
 from ....graph import ANY, Dim
 from ...common.faults import cause
 from ...common.modules import has_relay
+from ...common.objects import UNNAMED_SIZE
 from ...common.unimported import INPUT_TYPES, encoded
 from ..quiet import quietly
 from ..sizes import ImportSettings, Shapes, evaluate, symbol_sizes
@@ -23,6 +25,9 @@ from .to_relay import RelayTarget
 from .validity import Validity
 from .values import Value, constant, dtype_text, from_proto
 from .walk import Walk
+
+#: What Paddle's exporter calls a size that has no name. A type with three of them fits no card.
+_MADE_UP_NAME = re.compile(r"(p2o\.)?DynamicDimension\.\d+")
 
 
 def import_onnx(
@@ -96,6 +101,8 @@ def _inputs(graph: Any, shapes: Shapes, symbols: Symbols) -> tuple[dict[str, Val
     def size(dim: Dim) -> Size:
         if isinstance(dim, int) or dim in sizes:
             return sizes[dim] if isinstance(dim, str) else dim
+        if _MADE_UP_NAME.fullmatch(dim):
+            return symbols.named(f"{UNNAMED_SIZE}{dim.rpartition('.')[2]}_of_input")
         found: Size = symbols.unknown() if dim == ANY else evaluate(dim, symbol, symbols.apply)
         return found
 

@@ -9,7 +9,7 @@ from ....operators import operator
 from ..symbols import Symbols
 from .folding import MOST_FOLDED
 from .model import attribute, copied, domain_of, graphs_within, standard_operator, subgraphs
-from .runtime_operators import runtime_results
+from .runtime_operators import runtime_results, standard_form
 from .sizing import result_shape
 from .values import Operands, Value, from_proto, merged, to_proto
 
@@ -66,8 +66,20 @@ class Inference:
     def schema(self, node: Any) -> Any:
         return find_schema(node.op_type, domain_of(node), self.opsets.get(domain_of(node), 1))
 
+    def is_default(self, node: Any, name: str) -> bool:
+        """Whether one of the node's attributes has the value that it would have if left out."""
+        import onnx
+
+        schema = self.schema(node)
+        defaults = (each for each in (_defaults(schema) if schema else ()) if each.name == name)
+        return attribute(node, name) in map(onnx.helper.get_attribute_value, defaults)
+
     def results(self, node: Any, operands: Operands) -> tuple[list[Value], str]:
         """A value for each output, and onnx's `objection` to the node."""
+        if form := standard_form(node, operands):
+            plain, given, dtype = form
+            shape = self.results(plain, given)[0][0].shape
+            return [Value(dtype, shape), *(Value() for _ in node.output[1:])], ""
         types, objection = self._inferred(node, operands)
         results = [
             from_proto(types[name], self._symbols) if name in types else Value()

@@ -11,6 +11,8 @@ from .values import Operands, Shape, Value
 class Target(Protocol):
     #: False for Relay, which has no type for a tensor of unknown rank.
     takes_any_rank: bool
+    #: Each operator with an attribute that changes its result, and that its converter never reads.
+    ignored_attributes: frozenset[tuple[str, str]]
 
     def holds(self, dtype: str) -> bool:
         """Whether the IR has tensors of this dtype."""

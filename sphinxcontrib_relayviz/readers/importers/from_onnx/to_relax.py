@@ -30,6 +30,13 @@ _PAIRWISE = {"Sum": "add", "Mean": "add", "Max": "maximum", "Min": "minimum"}
 
 class RelaxTarget:
     takes_any_rank = True
+    ignored_attributes = frozenset(
+        {
+            ("BatchNormalization", "training_mode"),
+            ("IsInf", "detect_negative"),
+            ("IsInf", "detect_positive"),
+        }
+    )
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
@@ -100,9 +107,9 @@ class RelaxTarget:
     def _inputs(self, node: Any, operands: Operands, result: Value) -> list[Any]:
         name = standard_operator(node)
         is_settled = result.shape is not None and None not in result.shape
-        is_fixed = all(
-            each is None or not (each.is_symbolic or _is_open(each)) for each in operands
-        )
+        is_fixed = all(each is None or not (each.is_symbolic or each.is_open) for each in operands)
+
+        data_shape = (operands[0].shape if operands and operands[0] else None) or ()
 
         def expr(position: int, value: Value) -> Any:
             if position not in _SHAPE_OPERANDS.get(name, ()) or value.contents is None or is_fixed:
@@ -112,7 +119,11 @@ class RelaxTarget:
                 return self._builder.shape_value(result.sizes)
             if value.is_constant:
                 return self._expr(value)
-            return self._builder.shape_value(value.contents.reshape(-1).tolist())
+            sizes = value.contents.reshape(-1).tolist()
+            if name == "Resize" and sizes[:2] == list(data_shape[:2]):
+                # Its converter drops the batch and the channels, but first needs them as numbers.
+                sizes[:2] = 1, 1
+            return self._builder.shape_value(sizes)
 
         return [value and expr(position, value) for position, value in enumerate(operands)]
 
@@ -195,7 +206,7 @@ class RelaxTarget:
                 # The cast keeps the call alive where only its sizes are used.
                 value.expr = (
                     builder.sized(expr, value.sizes, value.dtype)
-                    if _is_open(value) and not value.is_foreign
+                    if value.is_open and not value.is_foreign
                     else expr
                 )
 
@@ -222,8 +233,3 @@ class RelaxTarget:
         )
         inputs = sum(each.stored is None for each in params)
         return self._builder.module(main, {"num_input": inputs, **attrs})
-
-
-def _is_open(value: Value) -> bool:
-    """Whether any of its sizes is no number."""
-    return not all(isinstance(size, int) for size in value.shape or ())

@@ -19,14 +19,13 @@ from ..reasons import NotImported
 from ..relax_builder import COMMON_DTYPE
 from ..symbols import Symbols
 from .folding import MOST_FOLDED
-from .model import copied, graphs_within, standard_operator, subgraphs
+from .model import attribute, graphs_within, standard_operator, subgraphs
+from .open_sizes import for_open_sizes
 from .target import check_result
 from .values import Operands, Value, constant, merged
 
 #: The converters of Loop and Scan import a body whole, in time that grows with its square.
 _LARGEST_BODY = 200
-#: The converter for Unsqueeze of later opsets takes only fixed sizes.
-_AXES_AS_ATTRIBUTE = 11
 #: Their converters start from a constant key, so folding would leave one draw in their place.
 _RANDOM = frozenset(
     [
@@ -42,6 +41,7 @@ _RANDOM = frozenset(
 
 class RelayTarget:
     takes_any_rank = False
+    ignored_attributes = frozenset({("BatchNormalization", "training_mode")})
 
     def __init__(self, symbols: Symbols) -> None:
         import tvm.relay
@@ -90,7 +90,7 @@ class RelayTarget:
         inner = (graph for _, each in subgraphs(node) for graph in graphs_within(each))
         if sum(len(graph.node) for graph in inner) > _LARGEST_BODY:
             raise NotImported("its converter would take too long on a body of this size")
-        node, opset, operands = _for_open_sizes(node, opset, operands, expected[0])
+        node, opset, operands = for_open_sizes(node, opset, operands, expected[0])
         given = [*operands, *outer.values()]
         actual = [leaf for each in given if each for leaf in self._variable_parts(each)]
         key = (
@@ -141,7 +141,9 @@ class RelayTarget:
         inputs = [each and stand_in(each) for each in operands]
         around = {name: stand_in(each) for name, each in outer.items()}
         with self._tvm.transform.PassContext(config={"relay.frontend.fill_span": False}):
-            body = self._converters.to_relay(node, opset, inputs, around)
+            body = self._part_of_shape(node, inputs, operands)
+            if body is None:
+                body = self._converters.to_relay(node, opset, inputs, around)
             body = body.astuple() if class_name(body) == "TupleWrapper" else body
             body = relay.Tuple(body) if isinstance(body, list | tuple) else body
             module = infer_types(as_module(relay.Function(params, body)))
@@ -154,6 +156,14 @@ class RelayTarget:
         if len(function.params) != len(params):
             raise NotImported("its converter leaves a variable unbound")
         return function
+
+    def _part_of_shape(self, node: Any, inputs: Sequence[Any], operands: Operands) -> Any:
+        """A Shape with a start or an end, which its converter ignores if a size is open."""
+        if standard_operator(node) != "Shape" or not node.attribute or not operands[0]:
+            return None
+        axes = range(len(operands[0].sizes))[attribute(node, "start") : attribute(node, "end")]
+        whole = self._relay.shape_of(inputs[0], "int64")
+        return self._relay.strided_slice(whole, [axes.start], [axes.stop])
 
     def _applied(self, function: Any, operands: Sequence[Any], path: str) -> Any:
         """The function's body on these operands, with a span on each call that names the node."""
@@ -213,7 +223,15 @@ class RelayTarget:
         is_alike = expected.shape is not None and len(made) == len(expected.shape)
         known = merged(expected.shape, made) if is_alike else made
         shape = tuple(self._symbols.unknown() if size is None else size for size in known or ())
-        return Value(dtype, shape, expr=expr, relay_type=relay_type)
+        value = Value(dtype, shape, expr=expr, relay_type=relay_type)
+        pairs = zip(shape, made, strict=True)
+        if 0 not in shape and any(
+            isinstance(ours, int) and theirs is None for ours, theirs in pairs
+        ):
+            # Relay has no cast of a type, but a reshape can fix some sizes and copy the rest.
+            sizes = [size if isinstance(size, int) else 0 for size in shape]
+            value.expr, value.relay_type = self._relay.reshape(expr, sizes), self._type(value)
+        return value
 
     def _packed(self, values: Sequence[Value]) -> tuple[Any, Any]:
         exprs, types = [self._expr(each) for each in values], [each.relay_type for each in values]
@@ -293,42 +311,6 @@ class RelayTarget:
 
 class _HasScopes(Exception):
     """An expression holds a function, a `let` or an `if`, as that of a Loop does."""
-
-
-def _for_open_sizes(
-    node: Any, opset: int, operands: Operands, result: Value
-) -> tuple[Any, int, Operands]:
-    """An equal node, its opset and its operands, that Relay handles better with sizes left open."""
-    import onnx
-
-    name, second = standard_operator(node), operands[1] if len(operands) > 1 else None
-    if name == "Reshape" and (target := _fixed_target(operands, result)):
-        return copied(node, but=("attribute",)), opset, [operands[0], target]
-    is_open = any(isinstance(size, str) for size in result.shape or ())
-    if name == "Unsqueeze" and is_open and second and second.is_constant:
-        rank = len(result.shape or ())
-        axes = sorted(axis % rank for axis in second.contents.reshape(-1).tolist())
-        older = onnx.helper.make_node(name, node.input[:1], node.output, node.name, axes=axes)
-        return older, _AXES_AS_ATTRIBUTE, operands[:1]
-    return node, opset, operands
-
-
-def _fixed_target(operands: Operands, result: Value) -> Value | None:
-    """A Reshape's symbolic target in numbers alone: 0 copies a size, and -1 is the rest.
-
-    With a target that only a run computes, Relay would know none of the result's sizes.
-    """
-    import numpy
-
-    data, target = (*operands, None)[:2]
-    if not (data and data.shape is not None and target and target.is_symbolic and result.shape):
-        return None
-    sizes = [
-        size if isinstance(size, int) else 0 if data.shape[axis : axis + 1] == (size,) else -1
-        for axis, size in enumerate(result.shape)
-    ]
-    is_clear = sizes.count(-1) <= 1 and 0 not in result.shape
-    return constant(numpy.array(sizes, "int64")) if is_clear else None
 
 
 def _is_large_filling(node: Any, result_type: Any) -> bool:

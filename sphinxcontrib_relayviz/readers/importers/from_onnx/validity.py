@@ -101,8 +101,9 @@ def _holds_indices(value: Value) -> bool:
 
 def _numbers(value: Value) -> str:
     """Its shape in words, with ``?`` for each size that is no number."""
-    shape = value.shape and [size if isinstance(size, int) else "?" for size in value.shape]
-    return "any shape" if shape is None else written(shape)
+    if value.shape is None:
+        return "any shape"
+    return written([size if isinstance(size, int) else "?" for size in value.shape])
 
 
 def _missing_or_extra(node: Any, schema: Any) -> str:

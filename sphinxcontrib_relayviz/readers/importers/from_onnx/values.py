@@ -43,6 +43,11 @@ class Value:
         return self.contents is not None and self.contents.dtype == object
 
     @property
+    def is_open(self) -> bool:
+        """Whether any of its sizes is no number."""
+        return not all(isinstance(size, int) for size in self.shape or ())
+
+    @property
     def sizes(self) -> tuple[Size, ...]:
         """Its shape, which must be settled."""
         assert self.shape is not None

@@ -35,6 +35,8 @@ Scope: TypeAlias = MutableMapping[str, Value]
 
 #: TVM's importers go by an operator's name alone, but mean those of these domains.
 _KNOWN_DOMAINS = ("", "ai.onnx.ml", "ai.onnx.preview.training", "com.microsoft", "org.pytorch.aten")
+#: ONNX's own operators for which TVM has only the converter of a namesake in another domain.
+_NAMESAKES = ("Attention",)
 _OUT_OF_TIME = "the importer had used up its time; raise the timeout to let it finish"
 #: Where even the first operand tells nothing, most operators take a matrix.
 _GUESSED_RANK, _GUESSED_DTYPE = 2, "float32"
@@ -131,13 +133,19 @@ class Walk:
     ) -> None:
         """Raise NotImported if there is no point in giving the node to a converter."""
         is_known = domain_of(node) in _KNOWN_DOMAINS and self._target.has(node, opset)
-        if not is_known and standard_operator(node) != "If":
+        if standard_operator(node) in _NAMESAKES or not (
+            is_known or standard_operator(node) == "If"
+        ):
             raise NotImported(NO_CONVERTER)
         foreign = [each for each in given if each and each.is_foreign]
         foreign += [each for each in expected if each.dtype and not self._target.holds(each.dtype)]
         if foreign:
             shown = shown_type(foreign[0], self._symbols)
             raise no_type_for(shown.text or shown.dtype)
+        for each in node.attribute:
+            is_ignored = (node.op_type, each.name) in self._target.ignored_attributes
+            if is_ignored and not self._inference.is_default(node, each.name):
+                raise NotImported(f"its converter ignores {each.name}")
         if time.monotonic() > self._settings.deadline:
             self._settings.on_late()
             raise NotImported(_OUT_OF_TIME)
