@@ -27,7 +27,9 @@ torch.export.export(Net(), (torch.ones(2),), strict=True)
 """
 
 
-def test_torchs_files_count_and_its_blocks_are_otherwise_ordinary(tmp_path):
+def test_torchs_files_count_and_its_blocks_are_otherwise_ordinary(tmp_path, monkeypatch):
+    # torch sets this in our own process when an earlier test exports a model.
+    monkeypatch.delenv("TORCHINDUCTOR_CACHE_DIR", raising=False)
     project = Project(tmp_path)
     jobs = [project.job(code, python=sys.executable) for code in (*LOADS, STRICT)]
     with project.runner(mode="always") as writer:

@@ -23,6 +23,32 @@ def test_an_operator_that_tvm_lacks_has_its_module_type_and_arguments():
     assert "no converter" in card.not_imported and graph.importer == "TVM 0.27"
 
 
+@pytest.mark.parametrize(
+    ("function", "op", "reason"),
+    [
+        (lambda x: torch.add(x, x.sin(), alpha=2), "aten.add", "ignores alpha"),
+        (lambda x: torch.ops.aten.elu(x, 1, 2), "aten.elu", "ignores scale"),
+        (lambda x: x.long() / 3, "aten.div", "gives int64, where the model has float32"),
+        (lambda x: x + torch.randn_like(x), "aten.randn_like", "in place of the random numbers"),
+    ],
+)
+def test_a_node_that_tvm_would_misread_is_marked(function, op, reason):
+    assert reason in only(read(export_function(function, 4)), op=op).not_imported
+
+
+def test_an_argument_at_its_default_is_no_misreading():
+    graph = read(export_function(lambda x: torch.add(x, nn.functional.elu(x, 0.5), alpha=1), 4))
+    assert not graph.importer
+
+
+@pytest.mark.parametrize("inplace", [False, True])
+def test_selu_keeps_its_scale_and_an_instance_norm_its_axes(inplace):
+    layers = nn.Sequential(nn.InstanceNorm2d(3), nn.SELU(inplace)).eval()
+    graph = read(torch.export.export(layers, (torch.ones(2, 3, 4, 4),)))
+    assert operators(graph) == ["relax.nn.instance_norm", "relax.nn.selu"]
+    assert only(graph, op="relax.nn.instance_norm").attrs["axes"] == (2, 3)
+
+
 def test_complex_values_keep_their_operators_and_dtype():
     graph = read(
         export_function(

@@ -9,6 +9,7 @@ from ...common.modules import has_relay
 from ..quiet import quietly
 from ..sizes import ImportSettings
 from .archive import read_archive
+from .misreadings import is_better_whole
 from .module import ModuleBuilder
 
 
@@ -48,20 +49,20 @@ def _decomposed(program: Any) -> Any:
 
 
 def _decompositions(program: Any) -> Any:
-    """torch's usual table, without the operators that only work on complex numbers here.
+    """torch's usual table, without the operators that say more whole wherever they stand here.
 
-    TVM has no type for those, and `aten.stft` says more than its parts would.
+    Among those are the ones on complex numbers, such as `aten.stft`, for which TVM has no type.
     """
     import torch
 
-    on_complex, on_real = set[Any](), set[Any]()
-    for node in program.graph.nodes:
+    whole, decomposed = set[Any](), set[Any]()
+    for node in (each for each in program.graph.nodes if hasattr(each.target, "overloadpacket")):
         examples = (each.meta.get("val") for each in (node, *node.all_input_nodes))
         is_complex = any(isinstance(each, torch.Tensor) and each.is_complex() for each in examples)
-        (on_complex if is_complex else on_real).add(node.target)
+        (whole if is_complex or is_better_whole(node) else decomposed).add(node.target)
     table = torch.export.default_decompositions()
-    for target in on_complex - on_real:
-        if hasattr(target, "overloadpacket") and target in table:
+    for target in whole - decomposed:
+        if target in table:
             del table[target]
     return table
 

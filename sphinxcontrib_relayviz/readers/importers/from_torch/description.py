@@ -57,7 +57,7 @@ def described(node: Any, reason: str, size: Callable[[Any], Value]) -> tuple[Nod
 
     attrs: dict[str, Value] = {}
     defaults, operands, roles = [], [], []
-    for name, value, is_default in _arguments(node):
+    for name, value, is_default in arguments(node):
         leaves = torch.utils._pytree.tree_leaves(value)
         if found := list(filter(is_operand, leaves)):
             operands += found
@@ -69,7 +69,7 @@ def described(node: Any, reason: str, size: Callable[[Any], Value]) -> tuple[Nod
     return card, operands
 
 
-def _arguments(node: Any) -> Iterator[tuple[str, Any, bool]]:
+def arguments(node: Any) -> Iterator[tuple[str, Any, bool]]:
     """Each argument's name and value, and whether that is its default."""
     if str(getattr(node.target, "overloadpacket", "")) == FOREIGN_OPERATOR:
         record = json.loads(node.args[1])

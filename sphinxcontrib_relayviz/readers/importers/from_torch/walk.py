@@ -13,6 +13,7 @@ from ...relax.inference import is_scalar
 from ..reasons import NO_CONVERTER, NotImported, check_shape, no_type_for, reason_for
 from ..relax_builder import RelaxBuilder
 from .description import described, node_path, operator_name
+from .misreadings import check_dtype, check_reading, converter_name
 from .sizes import TorchSizes
 
 #: They check what the export assumed of sizes and dtypes, and are no part of the model.
@@ -135,9 +136,10 @@ class Walk:
     def _converted(self, node: Any) -> dict[Any, Any]:
         """The values of the node and of the `getitem`s that take its members."""
         is_choice = operator_name(node) == _CHOICE
-        converter = self._choice if is_choice else self._converters.find(node)
+        converter = self._choice if is_choice else self._converters.find(converter_name(node))
         if converter is None:
             raise NotImported(NO_CONVERTER)
+        check_reading(node)
         members = list(filter(_is_member, node.users))
         for each in filter(self.is_foreign, (*node.all_input_nodes, node, *members)):
             raise no_type_for(_dtype(each.meta["val"]))
@@ -145,7 +147,7 @@ class Walk:
             made = {node: self._settled(converter(node), node)}
             self.values[node] = made[node]
             for each in members:
-                made[each] = self._settled(self._converters.find(each)(each), each)  # type: ignore[misc]
+                made[each] = self._settled(self._converters.find("getitem")(each), each)
         return made
 
     def _settled(self, expr: Any, node: Any) -> Any:
@@ -159,6 +161,7 @@ class Walk:
             raise NotImported("its converter gives no tensor")
         made, shape = builder.shape(expr), self._sizes.shape(example)
         check_shape(made, shape)
+        check_dtype(builder.dtype(expr), _dtype(example))
         if made == shape or (made is not None and len(made) != len(shape)):
             return expr
         return builder.sized(expr, shape, builder.dtype(expr) or _dtype(example))
