@@ -11,7 +11,7 @@ from ..idioms.naming import recognise
 from ..operations import CONVOLUTIONS, HEAVY
 from .operators import commonest, operation_words
 from .stacks import holds_attention, is_stack
-from .titles import WORDED, describe, is_residual, outline
+from .titles import VAGUE, WORDED, describe, is_residual, outline
 
 #: More tables than this do not fit a line. BERT has three.
 _MOST_TABLES = 3
@@ -57,6 +57,8 @@ def _of_idiom(core: Block, title: str) -> str:
     is_fused = core.heavy > 1 and last.is_atom and last.heavy
     later = takewhile(lambda each: each.name not in HEAVY, reversed(last.operations))
     joins = [each.name for each in later if each.joins][::-1] if is_fused else []
+    if joins and joins[0] in core.idiom.ends:
+        del joins[0]  # It is the idiom's own last operator, as a squeeze-excite's multiply is.
     return ", ".join(filter(None, (said, f"then {' · '.join(joins)}" if joins else "")))
 
 
@@ -90,7 +92,7 @@ def _of_parts(core: Block, title: str, block: Block) -> str:
     listed = residuals if residuals and core.has(Trait.LEVEL) else outline(core)
     if listed:
         return "" if listed == title else listed
-    if title.endswith("…"):
+    if title.endswith("…") and title == describe(core):  # It counts the commonest already.
         return _size(block)
     if not block.is_repeat and (said := residuals or _only_repeat(core)):
         return said
@@ -115,7 +117,8 @@ def _only_repeat(block: Block) -> str:
     if len(stacks) == 1:
         return f"attention layer ×{len(stacks[0].parts)}, …"
     repeats = [part for part in block.parts if part.is_repeat]
-    return f"{describe(repeats[0])} ×{len(repeats[0].parts)}, …" if len(repeats) == 1 else ""
+    title = describe(repeats[0]) if len(repeats) == 1 else VAGUE
+    return "" if title == VAGUE else f"{title} ×{len(repeats[0].parts)}, …"
 
 
 def _residual_blocks(block: Block) -> str:

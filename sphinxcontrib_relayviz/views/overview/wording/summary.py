@@ -22,6 +22,7 @@ from .contents import contents, fused_functions, tables_of
 from .marks import block_states, lacking_text, tally
 from .operators import operation_words
 from .results import result_text
+from .statements import principal_statement
 from .titles import WORDED, Names
 
 #: A longer name of a module does not fit beside a title.
@@ -120,7 +121,7 @@ class Summaries:
         core = block.core or block
         title = names.title(block, within)
         unit = block.parts[-1] if block.is_repeat else block
-        texts = contents(unit, title, block), fused_functions(unit)
+        texts = principal_statement(block) or [contents(unit, title, block), fused_functions(unit)]
         lines = [Line(text) for text in texts if text]
         lines += [Line(text, "caveat") for text in self._caveats.of(block)]
         backends = {_backend_of(vertex) for vertex in block.vertices}
@@ -182,7 +183,9 @@ def _with_marks(card: Card, blocks: Sequence[Block], was: str) -> Card:
     uncounted = [vertex for vertex in vertices if not was or vertex.mark == "changed"]
     if not is_one_change and (counts := "  ".join(filter(None, (was, tally(uncounted))))):
         lines = (*(line for line in lines if line.kind != "was"), Line(counts, "was"))
-    if not block.vertex and (lacking := lacking_text(vertices)):
+    lacking = "" if block.vertex else lacking_text(vertices)
+    # The card of the operator itself has its name as a title already.
+    if lacking and not lacking.endswith(f": {card.title.removeprefix('onnx.')}"):
         lines = (*(line for line in lines if line.kind != UNIMPORTED), Line(lacking, UNIMPORTED))
     looks = (block.kind,) if block.kind in ("side", "parallel") else ()
     # The units that a repeat lost may be drawn with its neighbour.

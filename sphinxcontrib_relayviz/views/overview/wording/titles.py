@@ -13,6 +13,7 @@ from ..role import Role
 from .modules import ModuleNames
 from .operators import commonest, operation_words
 from .stacks import holds_attention, is_stack, layer_count, stack_title, sublayers
+from .statements import buffers_written
 
 #: The characters that fit a line of a card, and those of a module's name that fit its title.
 _LINE_WIDTH, _LONGEST_NAME = 44, 36
@@ -20,6 +21,8 @@ _LINE_WIDTH, _LONGEST_NAME = 44, 36
 _MOST_LISTED_PARTS = _LINE_WIDTH // 4
 #: The sizes in the words of a layer, which a long list does without.
 _SIZES = re.compile(r" \S+ → \S+|^\S+×\S+ ")
+#: The title of a block of which we have nothing to say.
+VAGUE = "block"
 #: The kinds of block that go by what they do, with the name of their module beside that.
 WORDED = frozenset({"vertex", "bundle", "layer", "formula", "embedding", "idiom", "side"})
 
@@ -28,16 +31,9 @@ class Names:
     """The names and titles of the blocks of one function."""
 
     def __init__(self, root: Block) -> None:
-        self._stacks: list[Block] = []
-        pending, layers = [root], []
-        for block in pending:
-            if _is_worded(block):
-                layers.append(block)
-                continue
-            pending += block.parts
-            if is_stack(block):
-                self._stacks.append(block)
-        self._modules = ModuleNames(layers)
+        blocks = _down_to_layers(root)
+        self._stacks = [each for each in blocks if not _is_worded(each) and is_stack(each)]
+        self._modules = ModuleNames(filter(_is_worded, blocks))
 
     def name(self, block: Block, within: Path = ()) -> str:
         """The name of a block's module, as seen from the module ``within``. Empty if it is none."""
@@ -48,7 +44,7 @@ class Names:
     def title(self, block: Block, within: Path = ()) -> str:
         """The title of a block's card: its module's name, or else words for what it does."""
         if block.kind == "group" or _is_worded(block) or _function_name(block):
-            return block.title or describe(block)
+            return buffers_written(block) or block.title or describe(block)
         if block.is_repeat and block.parts[0].kind == "group":
             return block.parts[0].title
         name = self.name(block, within)
@@ -58,7 +54,28 @@ class Names:
             # "layers" is plainer than a module's name, unless that tells several stacks apart.
             tells_apart = len(self._stacks) > 1 and "." in name and "–" not in name and not within
             return name if tells_apart else stack_title(block, () if within else self._stacks)
-        return block.title if block.title and block.kind != "run" else name or describe(block)
+        if block.title and block.kind != "run":
+            return block.title
+        return name or self._by_contents(block, within)
+
+    def _by_contents(self, block: Block, within: Path) -> str:
+        """Words for what a block does or, where those say little, the modules that it holds."""
+        words = describe(block)
+        is_vague = "…" in words or VAGUE in words.replace(" ×", " · ").split(" · ")
+        if not is_vague or block.is_repeat or block.heavy < 2 or not self._modules.has_any:
+            return words
+        layers = filter(_is_worded, _down_to_layers(block))
+        return self._modules.of_contents(list(layers), within, _LINE_WIDTH) or words
+
+
+def _down_to_layers(root: Block) -> list[Block]:
+    """A block and those within it, in order, but nothing inside a layer or an idiom."""
+    blocks, pending = [], [root]
+    while pending:
+        blocks.append(block := pending.pop())
+        if not _is_worded(block):
+            pending += reversed(block.parts)
+    return blocks
 
 
 def _is_worded(block: Block) -> bool:
@@ -68,9 +85,7 @@ def _is_worded(block: Block) -> bool:
 def describe(block: Block) -> str:
     """What a block does, in a few words. For a repeat, what one of its units does."""
     block = block.core or block
-    if block.title:
-        return block.title
-    if name := _function_name(block):
+    if name := buffers_written(block) or block.title or _function_name(block):
         return name
     if block.kind in ("vertex", "layer", "formula") or block.is_atom:
         return operation_words(block)[0]
@@ -82,12 +97,12 @@ def describe(block: Block) -> str:
 def _unit_title(units: Sequence[Block]) -> str:
     """A title that is true of each unit of a repeat."""
     if any(unit.is_repeat for unit in units):
-        return "block"  # The title of one layer would hide that each unit has many.
+        return VAGUE  # The title of one layer would hide that each unit has many.
     if units[0].kind == "unit" and _is_a_list(describe(units[0])):
-        return "block"  # Whatever the others are, and a long chain has thousands.
+        return VAGUE  # Whatever the others are, and a long chain has thousands.
     titles = {describe(unit) for unit in units}
     title = titles.pop() if len(titles) == 1 else _common_title(units)
-    return "block" if _is_a_list(title) else title
+    return VAGUE if _is_a_list(title) else title
 
 
 def _is_a_list(title: str) -> bool:
@@ -119,6 +134,8 @@ def outline(block: Block) -> str:
     if len(parts) > _MOST_LISTED_PARTS:
         return ""
     words = [describe(p) + (f" ×{len(p.parts)}" if p.is_repeat else "") for p in parts]
+    if any("…" in word for word in words):
+        return ""  # A list within a list reads as neither.
     for shown in (words, [_SIZES.sub("", word) for word in words]):
         if len(text := " · ".join(shown)) <= _LINE_WIDTH:
             return text
@@ -128,10 +145,11 @@ def outline(block: Block) -> str:
 def _tally(block: Block) -> str:
     """Words for a block too long to list: its first and last part, or its commonest operations."""
     if block.kind == "run" and len(block.parts) <= _MOST_LISTED_PARTS:
-        text = f"{describe(block.parts[0])} … {describe(block.parts[-1])}"
-        if len(text) <= _LINE_WIDTH and text.count("…") == 1:
+        ends = describe(block.parts[0]), describe(block.parts[-1])
+        text = " … ".join(ends)
+        if len(text) <= _LINE_WIDTH and text.count("…") == 1 and VAGUE not in ends:
             return text
-    return ", ".join(name for name, _ in commonest(block)) + ", …"
+    return ", ".join(f"{number:,} {name}" for name, number in commonest(block)) + ", …"
 
 
 def _common_title(units: Sequence[Block]) -> str:
@@ -139,8 +157,8 @@ def _common_title(units: Sequence[Block]) -> str:
     if all(unit.kind in ("vertex", "bundle", "layer") for unit in units):
         kinds = {tuple(op.name for op in unit.operations if op.name in WEIGHTED) for unit in units}
         names = kinds.pop() if len(kinds) == 1 else ()
-        return names[0] if len(names) == 1 else "block"
-    return "residual block" if all(map(is_residual, units)) else "block"
+        return names[0] if len(names) == 1 else VAGUE
+    return "residual block" if all(map(is_residual, units)) else VAGUE
 
 
 def is_residual(block: Block) -> bool:
@@ -171,5 +189,15 @@ def _join_title(block: Block) -> str:
         name, word = "add", "add"
     else:
         return ""
-    last = next(Contents(join).last_first(name), None)
-    return f"{len(last.operands if name == 'concat' else last.data)}-way {word}" if last else ""
+    if (last := next(Contents(join).last_first(name), None)) is None:
+        return ""
+    return f"{len(last.operands) if name == 'concat' else _terms(block, join)}-way {word}"
+
+
+def _terms(block: Block, add: Block) -> int:
+    """How many values a block's last add sums, together with the plain adds just before it."""
+    adds = {p.vertex for p in block.parts if p.names == {"add"} and p.operations[0].joins}
+    found = list(add.vertices)
+    for vertex in found:
+        found += [each for each in vertex.sources() if each in adds and each not in found]
+    return len(found) + 1

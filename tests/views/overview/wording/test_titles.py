@@ -1,0 +1,72 @@
+"""The words on a closed block that is no idiom."""
+
+from pathlib import Path
+
+from sphinxcontrib_relayviz import saved
+from sphinxcontrib_relayviz.options import ViewOptions
+from sphinxcontrib_relayviz.views.graph.fold import fold
+from sphinxcontrib_relayviz.views.overview.fit.page import overview
+from sphinxcontrib_relayviz.views.overview.wording.titles import describe
+from tests.views.overview.models import Model, drawn, tree
+
+MODELS = Path(__file__).parents[4] / "docs/models"
+
+
+def said(graph, **options):
+    """The lines of each card in any of a graph's pictures, by its title."""
+    scenes = drawn(graph, **options).scene_set.scenes
+    cards = (card for scene in reversed(scenes) for card in scene.cards)
+    return {card.title: [line.text for line in card.lines] for card in cards}
+
+
+def saved_graph(name):
+    return saved.loads((MODELS / name).read_text("utf-8"))[0].graph
+
+
+def test_statements_go_by_their_buffers_and_show_the_one_that_says_most():
+    graph = saved_graph("tilelang/attention.json")
+    # A page that holds too few cards for one to each statement.
+    first = overview(
+        fold(graph), ViewOptions(), lambda each: len(each.scenes[0].cards) / 15
+    ).scene_set.scenes[0]
+    lines = {card.title: [line.text for line in card.lines] for card in first.cards}
+    assert lines["keys, scores"][0] == "scores = gemm(queries, keys, transpose_B=True)"
+    assert "and 1 more statement" in lines["keys, scores"]
+    assert not [title for title in lines if "earlier" in title and "," in title]
+
+
+def test_neighbours_go_by_the_modules_that_they_fill():
+    graph = saved_graph("imported/kokoro.json")
+    scene_set = drawn(graph).scene_set
+    modules = {node.scope[at:to] for node in graph.nodes for at in range(5) for to in range(6)}
+    titles = [card.title for scene in scene_set.scenes for card in scene.cards]
+    listed = [title for title in titles if "resblocks" in title or "noise_res" in title]
+    assert any(", " in title for title in listed)
+    for name in (each for title in listed for each in title.split(", ") if each != "…"):
+        assert tuple(name.partition("–")[0].split(".")) in modules, name
+
+
+def test_nested_adds_are_one_sum_of_all_their_branches():
+    model = Model(named=True)
+    x = model.conv(model.input("x", 1, 4, 8, 8), "stem")
+    first, second, third = (
+        model.conv(model.conv(x, f"arms.{window}.a", window=window), f"arms.{window}.b")
+        for window in (3, 5, 7)
+    )
+    total = model.op("add", model.op("add", first, second), third)
+    titles = set(map(describe, tree(model.graph(model.conv(total, "head"))).walk()))
+    assert "3-way add" in titles and "2-way add" not in titles
+
+
+def test_a_squeeze_excite_does_not_claim_a_second_multiply():
+    model = Model()
+    x = model.conv(model.input("x", 1, 8, 4, 4), "")
+    pooled = model.op("mean", x, shape=(1, 8, 1, 1), attrs={"axis": (2, 3), "keepdims": True})
+    narrow = model.conv(pooled, "", 2, window=1)
+
+    def gate(narrow, x):
+        shares = model.op("sigmoid", model.conv(narrow, "", 8, window=1, relu=False))
+        return model.op("multiply", x, shares)
+
+    lines = said(model.graph(model.conv(model.fused(gate, narrow, x), "")))["squeeze-excite"]
+    assert lines[0] == "8 → 2 → 8"
