@@ -77,9 +77,7 @@ def find_attention(site: Site, result: Tensor) -> Match:
 def read_attention(result: Tensor) -> Attention:
     """The attention that ends in this product, or that this call is."""
     if result.name != "matmul":
-        given = [each for each in result.operands if each.shape and not each.is_constant][:3]
-        require(given, "it reads no tensor")
-        return Attention(given[0], given[-1], result, result)
+        return _read_call(result)
     product = Product.of(result)
     require(not (product.left.is_constant or product.right.is_constant), "it reads a weight")
     for (weights, axes), (values, _) in (product.sides(), product.sides()[::-1]):
@@ -92,6 +90,15 @@ def read_attention(result: Tensor) -> Attention:
                 scores, queries, adjusted = _scores(logits, layout)
                 return Attention(queries, values, scores, result, [*dict(trail), *adjusted])
     raise Mismatch("neither operand of its product comes from a softmax")
+
+
+def _read_call(call: Tensor) -> Attention:
+    """The attention of one operator. It takes queries, keys and values, or one tensor for all."""
+    given = [each for each in call.operands if each.shape and not each.is_constant][:3]
+    require(given, "it reads no tensor")
+    # One tensor for all may be followed by a mask, lengths or a cache, which look unlike it.
+    are_apart = len(given) == 3 and len({(each.dtype, len(shape_of(each))) for each in given}) == 1
+    return Attention(given[0], given[2] if are_apart else given[0], call, call)
 
 
 def _reweighs(tensor: Tensor) -> bool:

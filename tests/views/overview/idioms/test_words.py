@@ -78,6 +78,27 @@ def test_a_stack_that_attends_to_another_value_is_no_decoder():
     assert [frame.title for frame in first(model.graph(x, y)).groups] == ["layers ×3"] * 2
 
 
+@pytest.mark.parametrize(
+    ("shapes", "title"),
+    [
+        ([(1, 8)], "attention"),
+        ([(1, 8), (2, 1, 4, 3, 4)], "attention"),
+        ([(1, 5, 16)] * 2, "cross-attention"),
+    ],
+    ids=["a mask", "a mask and a cache", "keys and values"],
+)
+def test_an_attention_operator_is_a_cross_attention_only_by_its_values(shapes, title):
+    model = Model()
+
+    def stream(name, shape):
+        return model.op("nn.layer_norm", model.linear(model.input(name, *shape), ""))
+
+    given = [stream(f"x{n}", shape) for n, shape in enumerate([(1, 8, 16), *shapes])]
+    call = model.op("com.microsoft.Attention", *(model.linear(each, "") for each in given))
+    blocks = models.tree(model.graph(model.linear(call, ""))).parts
+    assert [describe(block) for block in blocks if block.kind == "idiom"] == [title]
+
+
 def test_keys_that_are_shrunk_first_make_no_cross_attention():
     model = Model()
     x = model.op("add", model.embed("a", ""), model.input("b", 8, 16))
