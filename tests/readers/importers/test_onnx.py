@@ -7,6 +7,7 @@ from tests.sites import Site, directive
 test_onnx = cases.tests("readers.importers.onnx_cases", ["relay", "relax"])
 test_unimported = cases.tests("readers.importers.unimported_cases", ["relay", "relax"])
 test_corpus = cases.tests("readers.importers.corpus_cases", ["relay", "relax"])
+test_names = cases.tests("readers.importers.name_cases", ["relay", "relax"])
 
 HEADER = '<ir_version: 8, opset_import: ["": 14]>'
 MODEL = f"{HEADER} g (float[batch, 6] clip) => (float[batch, 6] mood) {{ mood = Tanh(clip) }}"

@@ -1,7 +1,7 @@
 """Translates one operator call into an expression, with its constants and axes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import prod
+from math import isnan, prod
 
 from ....graph import Dim, Node, Type, Value
 from ....operators import expressions as ex
@@ -38,8 +38,8 @@ def translate(node: Node, args: Args, type: Type | None) -> Expression | None:
         return None
     if row.op in REDUCTIONS or row.op in ("variance", "std"):
         return _reduction(row.op, node, args, type)
-    if row.op in _WITH_ATTRIBUTES:
-        return _WITH_ATTRIBUTES[row.op](node.attrs, args)
+    if row.op in _OWN_RULES:
+        return _OWN_RULES[row.op](node.attrs, args)
     if row.passes_on:
         return _passed_on(row.op, node, args[0], type)
     return ex.apply(row.op, *args)
@@ -134,15 +134,45 @@ def _bias_add(attrs: Mapping[str, Value], args: Args) -> Expression | None:
     return _apply("add", args[0], ex.along(args[1], axes, args[0].shape))
 
 
+def _instance_norm(attrs: Mapping[str, Value], args: Args) -> Expression | None:
+    """torch writes a group norm for ONNX as an instance norm of groups, and then scales channels.
+
+    The operator's own scale and shift are left out, since they merge with those that follow.
+    """
+    data = args[0]
+    if attrs.get("axis", 1) != 1 or len(data.shape) < 3:
+        return None
+    positions = range(2, len(data.shape))
+    centred = _apply("subtract", data, ex.reduce("mean", data, positions, keepdims=True))
+    squares = _apply("square", centred)
+    variance = squares and ex.reduce("mean", squares, positions, keepdims=True)
+    spread = _apply("sqrt", _apply("add", variance, _number(attrs.get("epsilon", 0))))
+    return _apply("divide", centred, spread)
+
+
+def _is_nan(attrs: Mapping[str, Value], args: Args) -> Expression | None:
+    """Only of a number. Relax's importer tests the bounds of ONNX's Clip so."""
+    return ex.number(isnan(args[0].value)) if args[0].op == "number" else None
+
+
+def _where(attrs: Mapping[str, Value], args: Args) -> Expression | None:
+    if len(args) == 3 and all(each.op == "number" for each in args):
+        return args[1] if args[0].value else args[2]
+    return _apply("where", *args)
+
+
 def _fill(args: Args) -> Expression | None:
     return next((each for each in args if each.op == "number"), None)
 
 
-_WITH_ATTRIBUTES: dict[str, Callable[[Mapping[str, Value], Args], Expression | None]] = {
+_OWN_RULES: dict[str, Callable[[Mapping[str, Value], Args], Expression | None]] = {
     "clip": _with_constants("clip", "a_min", "a_max"),
     "leakyrelu": _with_constants("leakyrelu", "alpha"),
     "softplus": _softplus,
     "bias_add": _bias_add,
+    "instance_norm": _instance_norm,
+    "isnan": _is_nan,
+    "where": _where,
 }
 _FILLS: dict[str, Callable[[Args], Expression | None]] = {
     **dict.fromkeys(("zeros", "zeros_like"), lambda args: ex.number(0)),
