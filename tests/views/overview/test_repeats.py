@@ -74,6 +74,23 @@ def test_equal_units_do_not_vary_though_an_add_has_its_operands_swapped():
     assert caveats(stack(3, {"join": relay.add}, {"join": swapped(relay.add)}), 6) == []
 
 
+@pytest.mark.parametrize(
+    ("reads", "said"),
+    [
+        ("aaaaaa", []),
+        ("abcdef", []),
+        ("ababab", ["inputs vary"]),
+        ("aaaaab", ["inputs vary"]),
+        ("baaaaa", ["inputs vary"]),
+    ],
+)
+def test_a_repeat_says_when_only_some_units_share_an_input(reads, said):
+    x, others = data(), {name: relay.exp(data(name)) for name in reads}
+    for index, name in enumerate(reads):
+        x = unit(x, f"u{index}", others[name])
+    assert caveats(x, 6) == said
+
+
 def test_a_first_state_that_every_unit_reads_is_no_variation():
     x = state = data()
     for index in range(6):

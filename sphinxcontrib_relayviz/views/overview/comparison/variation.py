@@ -5,6 +5,7 @@ its operands, and a unit's fingerprint is the sorted list of those. So ``x - f(x
 ``f(x) - x``, and ``x + f(x)`` equals ``f(x) + x``, as in their pictures.
 """
 
+from collections import Counter
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Variation(NamedTuple):
     operand_order: bool = False
     #: They have other operations on the main path, or other edges between them.
     structure: bool = False
-    #: Some of ``shapes``, ``attributes`` and ``constants``.
+    #: Some of ``shapes``, ``attributes``, ``constants`` and ``inputs``.
     aspects: tuple[str, ...] = ()
     #: They differ in what is seen once they are opened, such as reshapes or a kernel's body.
     details: bool = False
@@ -51,13 +52,14 @@ class Variations:
         if len({tuple([each.name for each in unit.operations]) for unit in blocks}) > 1:
             return Variation(structure=True)
         units = _Units(blocks, self._roles)
+        inputs = ("inputs",) if units.only_some_share_an_input() else ()
         if not units.differ(_everything, on_main_path=False):
-            return Variation()
+            return Variation(aspects=inputs)
         if units.differ(_operator):
             is_rewired = units.differ(_operator, in_order=False)
             return Variation(operand_order=not is_rewired, structure=is_rewired)
         aspects = tuple(name for name, aspect in _ASPECTS.items() if units.differ(aspect))
-        return Variation(aspects=aspects, details=not aspects)
+        return Variation(aspects=aspects + inputs, details=not aspects)
 
 
 class _Units:
@@ -87,6 +89,21 @@ class _Units:
         later = (fingerprint(unit, self._origin(before)) for before, unit in pairwise(self._units))
         expected = next(later)
         return any(each != expected for each in later)
+
+    def only_some_share_an_input(self) -> bool:
+        """Whether several units read a value from outside that others do not, such as a mask."""
+        inside = {vertex for unit in self._units for vertex in unit}
+        first, *later = (
+            {source for vertex in unit for source in vertex.sources() if source not in inside}
+            for unit in self._units
+        )
+        # The first unit has its state from outside too, which the second may read by a skip.
+        readers = Counter(source for sources in later for source in sources)
+        return any(
+            number > 1 and number + (source in first) < len(self._units)
+            for source, number in readers.items()
+            if self._roles.get(source, Role.MAIN) <= Role.SIDE
+        )
 
     def _is_data(self, vertex: Vertex) -> bool:
         return self._roles.get(vertex, Role.MAIN) <= Role.PLUMBING
