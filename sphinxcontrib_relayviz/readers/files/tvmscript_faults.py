@@ -42,8 +42,8 @@ def ill_formed(fault: str) -> str:
 def rebound_variables(program: ast.stmt) -> Iterator[str]:
     """A note for each variable that one block binds twice. The printer gives no two one name."""
     for function in functions_with(program, "R.function"):
-        for block in (function, *(e for e in function.body if isinstance(e, ast.With))):
-            bindings = (e for e in block.body if isinstance(e, ast.AnnAssign) and e.value)
+        for body in (function.body, *(e.body for e in function.body if isinstance(e, ast.With))):
+            bindings = (e for e in body if isinstance(e, ast.AnnAssign) and e.value)
             times = Counter(ast.unparse(each.target) for each in bindings)
             twice = (name for name in times if times[name] > 1 and name != "_")
             yield from (ill_formed(f"{function.name} binds {name} twice") for name in twice)
