@@ -73,8 +73,13 @@ def case_a_converter_that_ignores_an_attribute_is_not_believed():
     text = """g (float[2, 3] x, float[3] v) => (float[2, 3] y) {{
         y{} = BatchNormalization <training_mode = {}> (x, v, v, v, v) }}"""
     trained = read(model(text.format(", mean, spread", 1)))
-    assert "ignores training_mode" in only(trained, op="onnx.BatchNormalization").not_imported
     assert not read(model(text.format("", 0))).importer
+    if has_relay():
+        assert "ignores training_mode" in only(trained, op="onnx.BatchNormalization").not_imported
+        return
+    assert only(trained, op="relax.nn.batch_norm").attrs["training"]
+    text = "g (float[3] x) => (bool[3] y) { y = IsInf <detect_negative = 0> (x) }"
+    assert "ignores detect_negative" in result(read(model(text))).not_imported
 
 
 def case_an_operator_of_another_domain_is_not_taken_for_onnxs():

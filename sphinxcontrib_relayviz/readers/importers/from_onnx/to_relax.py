@@ -30,13 +30,7 @@ _PAIRWISE = {"Sum": "add", "Mean": "add", "Max": "maximum", "Min": "minimum"}
 
 class RelaxTarget:
     takes_any_rank = True
-    ignored_attributes = frozenset(
-        {
-            ("BatchNormalization", "training_mode"),
-            ("IsInf", "detect_negative"),
-            ("IsInf", "detect_positive"),
-        }
-    )
+    ignored_attributes = frozenset({("IsInf", "detect_negative"), ("IsInf", "detect_positive")})
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
