@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ... import operators
-from ...graph import Dim, Node, Type, Value
+from ...graph import ANY, Dim, Node, Type, Value
 from ...operators import names_where, operator
 from ...operators.definitions import ACTIVATION_TITLES, NORM_TITLES
 from ...operators.einsum import is_matmul
@@ -203,7 +203,18 @@ def _as_layer(
         return operation
     # An outer product, as of positions and frequencies, is no layer.
     name = "multiply" if _shape(first.type)[-1:] == (1,) else "linear"
-    return operation._replace(name=name, given=operation.given if first.fed else ())
+    if not first.fed:
+        return operation._replace(name=name, given=())
+    weight = next((_shape(each.type) for each in operands[1:] if not each.fed), ())
+    return operation._replace(name=name, given=_with_width(operation, weight))
+
+
+def _with_width(layer: Operation, weight: tuple[Dim, ...]) -> tuple[Dim, ...]:
+    """The shape that a linear layer reads. If Relay has lost its width, the weight still has it."""
+    if layer.given[-1:] != (ANY,) or len(weight) != 2 or not layer.result:
+        return layer.given
+    widths = {weight[1 - at] for at in (0, 1) if weight[at] == layer.result[-1]}
+    return (*layer.given[:-1], *widths) if widths else layer.given
 
 
 def _window(

@@ -3,6 +3,7 @@
 import numpy
 
 from sphinxcontrib_relayviz.readers import read
+from sphinxcontrib_relayviz.views.overview.wording.titles import describe
 from tests.readers.importers.onnx_cases import model, ones
 from tests.views.overview.models import tree
 
@@ -53,3 +54,15 @@ def case_a_clip_keeps_its_bounds():
 
     assert "hardswish" in names(gate(6))
     assert "hardswish" not in names(gate(5))
+
+
+def case_an_mlp_has_its_widths_though_other_sizes_are_open():
+    source = model(
+        """g (float[n, m, 4] x) => (float[n, m, 4] y) {
+            u = MatMul(x, up) r = Relu(u) y = MatMul(r, down) }""",
+        up=ones(4, 12),
+        down=ones(12, 4),
+    )
+    blocks = list(tree(read(source)).walk())
+    assert "4 → 12 → 4, ReLU" in [block.note for block in blocks]
+    assert {"linear 4 → 12", "linear 12 → 4"} <= set(map(describe, blocks))

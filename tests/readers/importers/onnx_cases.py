@@ -311,6 +311,21 @@ def case_a_reshape_to_several_open_sizes_keeps_its_fixed_one():
     assert result(read(source)).shape[2] == 4
 
 
+def case_a_size_that_an_input_has_is_read_off_that_input():
+    source = model(
+        """g (float[n, m] x) => (int64[?] y) <int64 zero = {0}, int64 one = {1}> {
+            turned = Transpose(x) sizes = Shape(turned) last = Gather(sizes, zero)
+            y = Range(zero, last, one) }"""
+    )
+    assert not {"transpose", "permute_dims"} & set(bare_operators(read(source)))
+    if has_relay():
+        from tvm import relay
+
+        module, _ = imported(source, ImportSettings())
+        run = relay.create_executor("vm", module).evaluate()
+        assert run(ones(2, 5)).numpy().tolist() == [0, 1, 2, 3, 4]
+
+
 def case_a_resize_to_fixed_sizes_with_an_open_batch():
     source = model(
         """g (float[n, 2, 4, 4] x) => (float[?, ?, ?, ?] y) <int64[2] image = {6, 6}> {

@@ -4,6 +4,7 @@ Given one open size, such as the batch, those converters compute all sizes at ru
 knows none of them, here or in any later node.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from .model import attribute, copied, standard_operator
@@ -72,3 +73,33 @@ def _automatic_pads(node: Any, operands: Operands) -> list[int]:
         totals.append(max(last_start + (taps - 1) * dilation + 1 - size, 0))
     less, more = [each // 2 for each in totals], [each - each // 2 for each in totals]
     return less + more if mode == b"SAME_UPPER" else more + less
+
+
+def sizes_from_parameters(sizes: Value, params: Sequence[Value]) -> Value | None:
+    """A folded size or shape, read off the function's parameters. None if they do not have it.
+
+    The model may read it off a tensor in its first layer. A mask that is made from it would then
+    depend on that layer, and so could not be drawn beside it.
+    """
+    from tvm import relay
+
+    places = {
+        size: (param, axis)
+        for param in reversed(params)
+        for axis, size in enumerate(param.shape or ())
+        if not param.is_foreign
+    }
+    wanted = sizes.contents.reshape(-1).tolist()
+    if sizes.contents.ndim > 1 or not all(isinstance(e, int) or e in places for e in wanted):
+        return None
+
+    def read(size: int | str) -> Any:
+        if isinstance(size, int):
+            return relay.const([size], sizes.dtype)
+        param, axis = places[size]
+        return relay.strided_slice(relay.shape_of(param.expr, sizes.dtype), [axis], [axis + 1])
+
+    parts = list(map(read, wanted))
+    expr = parts[0] if len(parts) == 1 else relay.concatenate(parts, 0)
+    expr = expr if sizes.contents.ndim else relay.squeeze(expr)
+    return Value(expr=expr, relay_type=relay.TensorType(sizes.contents.shape, sizes.dtype))

@@ -20,7 +20,7 @@ from ..relax_builder import COMMON_DTYPE
 from ..symbols import Symbols
 from .folding import MOST_FOLDED
 from .model import attribute, graphs_within, standard_operator, subgraphs
-from .open_sizes import for_open_sizes
+from .open_sizes import for_open_sizes, sizes_from_parameters
 from .target import check_result
 from .values import Operands, Value, constant, merged
 
@@ -53,6 +53,8 @@ class RelayTarget:
         self._converted: dict[tuple[object, ...], Any] = {}
         #: Gives a folded value its operators after all. The walk sets this.
         self.unfold: Callable[[Value], Value] = lambda value: value
+        #: The parameters with open sizes, of the function that is being built.
+        self._params: Sequence[Value] = ()
 
     def holds(self, dtype: str) -> bool:
         return bool(COMMON_DTYPE.fullmatch(dtype))
@@ -75,7 +77,7 @@ class RelayTarget:
             value.expr = self._relay.Constant(self._tvm.nd.array(value.contents))
             value.relay_type = self._type(value)
         elif value.expr is None:  # Relay has no symbolic sizes, so a run must compute them.
-            made = self.unfold(value)
+            made = sizes_from_parameters(value, self._params) or self.unfold(value)
             value.expr, value.relay_type = self._expr(made), made.relay_type
         return value.expr
 
@@ -239,6 +241,14 @@ class RelayTarget:
             return exprs[0], types[0]
         return self._relay.Tuple(exprs), self._relay.TupleType(types)
 
+    def _body(self, params: Sequence[Value], build: Callable[[], list[Value]]) -> tuple[Any, Any]:
+        """The result of a function with these parameters, and its type."""
+        outer, self._params = self._params, [each for each in params if each.is_open]
+        try:
+            return self._packed(build())
+        finally:
+            self._params = outer
+
     def choose(
         self,
         condition: Value,
@@ -281,7 +291,7 @@ class RelayTarget:
     def subgraph(
         self, name: str, params: Sequence[Value], build: Callable[[], list[Value]], has_if: bool
     ) -> Any:
-        body, result_type = self._packed(build())
+        body, result_type = self._body(params, build)
         taken = {each.name_hint for each in self._functions} | {"main"}
         names = (name + (str(number) if number else "") for number in range(len(taken) + 1))
         variable = self._relay.GlobalVar(next(each for each in names if each not in taken))
@@ -298,7 +308,7 @@ class RelayTarget:
         replaced: Sequence[Value],
         attrs: Mapping[str, Any],
     ) -> Any:
-        body, _ = self._packed(build())
+        body, _ = self._body(params, build)
         used = set(map(ffi().identity, self._relay.analysis.free_vars(body))) if replaced else set()
         kept = [p.expr for p in params if p not in replaced or ffi().identity(p.expr) in used]
         main = self._relay.Function(kept, body)

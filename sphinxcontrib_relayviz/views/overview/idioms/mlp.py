@@ -10,6 +10,7 @@ between the layers.
 from collections.abc import Sequence
 from itertools import takewhile
 
+from ....graph import ANY, Dim
 from ....operators import operator
 from ..blocks import Block
 from ..flow import Flow
@@ -45,12 +46,20 @@ def find_mlp(site: Site, down: Tensor) -> Match:
     operations = [each for block in earlier for each in block.operations]
     operations += takewhile(lambda each: each.name != "linear", last.operations)
     require(is_gated or _is_nonlinear(middle, operations), "it has no activation")
-    widths = [shape_of(each)[-1] for each in (ups[0].data[0], hidden, down)]
+    widths = [_width_read(ups[0]), _width_read(down), shape_of(down)[-1]]
     require(is_gated or widths[0] == widths[-1], "it does not come back to the width that it had")
     has_widths = all(Product.of(each).left_axes[-1] == SUMMED for each in (*ups, down))
     has_widths &= all(Product.of(each).left.is_data for each in (*ups, down))
     words = (" → ".join(map(str, widths)) if has_widths else "", _activation(operations, is_gated))
     return Match(members, ", ".join(filter(None, words)), "gated-mlp" if is_gated else "")
+
+
+def _width_read(layer: Tensor) -> Dim:
+    """The last size of a layer's input. If Relay has lost that, the weight still has it."""
+    if (width := shape_of(layer.data[0])[-1]) != ANY:
+        return width
+    weight, axes = next(side for side in Product.of(layer).sides() if not side[0].is_data)
+    return shape_of(weight)[axes.index(SUMMED)] if axes.count(SUMMED) == 1 else ANY
 
 
 def _middle(site: Site, hidden: Tensor) -> paths.Cone:
