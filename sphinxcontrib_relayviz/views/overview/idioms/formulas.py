@@ -62,8 +62,10 @@ def find_linears(flow: Flow) -> Flow:
                 operation = members[-1].operations[-1]._replace(name="quantize")
                 _join(flow, "formula", members, block, [operation])
         elif _takes_affine(block) and len(flow.sources[block]) == 1:
-            members = [block, *flow.after(block, is_affine)]
-            _join(flow, "formula", members, block, block.operations)
+            after = flow.after(block, is_affine)
+            # A product with a mask, or any other data, is no part of the norm and keeps its word.
+            with_data = [each for member in after for each in member.operations if each.joins]
+            _join(flow, "formula", [block, *after], block, [*block.operations, *with_data])
     return flow
 
 

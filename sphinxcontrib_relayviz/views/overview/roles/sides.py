@@ -18,7 +18,7 @@ from .attachment import can_hold, ends_a_module
 
 #: The kinds of block that take in the reshapes which only their own parts read.
 _IDIOM_KINDS = frozenset({"layer", "formula", "idiom"})
-#: A side card that is no idiom is titled by its last few operations. More would not fit a line.
+#: A side card that is no idiom is titled by up to so many operations. More would not fit a line.
 _MOST_WORDS = 3
 
 
@@ -213,7 +213,7 @@ class _Placer:
 
 
 def _work_in_words(blocks: Sequence[Block]) -> str:
-    """A title for a side card that is no idiom: the last things that its blocks do."""
+    """A title for a side card that is no idiom: what its blocks do, if that is a short list."""
     names = dict.fromkeys(name for block in blocks for name in sorted(block.names))
     work = [name for name in names if name not in PLUMBING]
-    return " · ".join(work[-_MOST_WORDS:]) or "shared value"
+    return " · ".join(work) if 0 < len(work) <= _MOST_WORDS else "side value"

@@ -149,7 +149,8 @@ def _tally(block: Block) -> str:
         text = " … ".join(ends)
         if len(text) <= _LINE_WIDTH and text.count("…") == 1 and VAGUE not in ends:
             return text
-    return ", ".join(f"{number:,} {name}" for name, number in commonest(block)) + ", …"
+    counted = (name if number == 1 else f"{number:,} {name}" for name, number in commonest(block))
+    return ", ".join(counted) + ", …"
 
 
 def _common_title(units: Sequence[Block]) -> str:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from sphinxcontrib_relayviz import saved
 from sphinxcontrib_relayviz.options import ViewOptions
 from sphinxcontrib_relayviz.views.graph.fold import fold
@@ -56,6 +58,28 @@ def test_nested_adds_are_one_sum_of_all_their_branches():
     total = model.op("add", model.op("add", first, second), third)
     titles = set(map(describe, tree(model.graph(model.conv(total, "head"))).walk()))
     assert "3-way add" in titles and "2-way add" not in titles
+
+
+def test_a_norm_that_is_then_masked_says_so():
+    model = Model()
+    x = model.norm(model.linear(model.embed("tokens", ""), ""), "", centred=True)
+    keep = model.op("astype", model.input("keep", 8, 1, dtype="int64"))
+    masked = model.op("multiply", x, keep)
+    lines = said(model.graph(model.linear(masked, "")))
+    assert lines["layer norm"][0] == "multiply"
+
+
+@pytest.mark.parametrize(
+    ("ops", "title"),
+    [(["abs", "log"], "abs · log"), (["abs", "log", "ceil", "sign"], "side value")],
+)
+def test_a_side_card_lists_all_of_its_work_or_none(ops, title):
+    model = Model()
+    x, scale = model.embed("tokens", ""), model.chain(model.input("s", 8, 16), *ops)
+    for _ in range(4):
+        x = model.op("multiply", model.layer(x, ""), scale)
+    cards = drawn(model.graph(x)).scene_set.scenes[0].cards
+    assert [card.title for card in cards if "side" in card.states] == [title]
 
 
 def test_a_squeeze_excite_does_not_claim_a_second_multiply():
