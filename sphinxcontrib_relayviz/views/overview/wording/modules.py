@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..blocks import WRAPPER_SHARE, Block, Path, shared_path, work_by_module
-from ..operations import WEIGHTED
+from ..operations import NORMS, WEIGHTED
 
 #: A name ends in at most so many words, with their numbers. More are too long for a card.
 _MOST_WORDS = 2
@@ -31,8 +31,12 @@ class ModuleNames:
         Empty if the module has layers outside the block, or the block has layers outside it.
         """
         layers = sum(each.name in WEIGHTED for each in block.operations)
-        if layers <= self._work[block.path] <= block.heavy:
-            return self._shortened(block.path, within)
+        path = block.path
+        if block.heavy == 1:  # That is the path of its one layer, which its norms may not share.
+            norms = (each for each in block.walk() if not each.heavy and each.names & NORMS.keys())
+            path = shared_path([path, *(each.path for each in norms)]) if path else ()
+        if layers <= self._work[path] <= block.heavy:
+            return self._shortened(path, within)
         return self._range(block, within) if block.is_repeat else ""
 
     def of_contents(self, layers: Sequence[Block], within: Path, width: int) -> str:

@@ -197,7 +197,10 @@ def _join_title(block: Block) -> str:
 
 def _terms(block: Block, add: Block) -> int:
     """How many values a block's last add sums, together with the plain adds just before it."""
-    adds = {p.vertex for p in block.parts if p.names == {"add"} and p.operations[0].joins}
+    parts = list(block.parts)
+    for part in parts:  # In (a + b) + c, the first two branches may be a block of their own.
+        parts += part.parts if part.kind == "branches" else ()
+    adds = {p.vertex for p in parts if p.names == {"add"} and p.operations[0].joins}
     found = list(add.vertices)
     for vertex in found:
         found += [each for each in vertex.sources() if each in adds and each not in found]

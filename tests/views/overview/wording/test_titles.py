@@ -60,6 +60,27 @@ def test_nested_adds_are_one_sum_of_all_their_branches():
     assert "3-way add" in titles and "2-way add" not in titles
 
 
+def test_a_sum_counts_the_branches_of_a_sum_within_it():
+    model = Model()
+    x = model.input("x", 1, 4, 8, 8)
+    first, second, third = (model.conv(x, "", window=window) for window in (3, 5, 7))
+    total = model.op("add", model.op("add", first, second), third)
+    blocks = tree(model.graph(model.conv(total, ""))).walk()
+    assert [describe(each) for each in blocks if each.kind == "branches"][0] == "3-way add"
+
+
+def test_a_block_does_not_go_by_its_one_layer_if_a_norm_of_another_module_is_in_it():
+    model = Model(named=True)
+    x = model.input("x", 8, 16)
+    for index in range(4):
+        hidden = model.linear(x, f"blocks.{index}.up")
+        normed = model.norm(hidden, f"blocks.{index}.gate.norm")
+        gated = model.op("multiply", hidden, model.linear(normed, f"blocks.{index}.gate.proj"))
+        x = model.op("add", x, model.linear(gated, f"blocks.{index}.down"))
+    titles = said(model.graph(x))
+    assert "gate" in titles and "gate.proj" not in titles
+
+
 def test_a_norm_that_is_then_masked_says_so():
     model = Model()
     x = model.norm(model.linear(model.embed("tokens", ""), ""), "", centred=True)
