@@ -20,6 +20,7 @@ _NOTHING_ALONE = frozenset({"add", "subtract", "reshape", "along", "sqrt", "rsqr
 _BENDS = frozenset(
     {"relu", "relu6", "clip", "maximum", "minimum", "where", "leakyrelu", "elu", "selu"}
     | {"sigmoid", "tanh", "erf", "exp", "softplus", "silu", "gelu", "gelu_tanh", "hardsigmoid"}
+    | {"sin", "cos"}
 )
 #: Each function of a run with its operands: numbers, and None for the tensor.
 _Run = tuple[tuple[str, tuple[float | None, ...]], ...]
@@ -82,7 +83,7 @@ def general_match(result: Expression) -> Match | None:
     Both read their operand more than once. A norm divides it by a statistic of its own elements.
     """
     found = None
-    if result.op not in ("multiply", "divide", "where") or _straight_run(result):
+    if result.op not in ("multiply", "divide", "where", "add") or _straight_run(result):
         return None
     for operand, inside in _operands(result):
         follower = Follower(operand)
@@ -104,6 +105,9 @@ def _general_name(term: Term) -> str:
     ops = [part[0] for part in parts]
     if ops.count("x") < 2:
         return ""
+    if term[0] == "add":  # Such as the snake of vocoders, x + sin²(αx) / α.
+        is_pointwise = ("x",) in term[1:] and REDUCTIONS.isdisjoint(ops)
+        return "activation" if is_pointwise and not _BENDS.isdisjoint(ops) else ""
     if REDUCTIONS.isdisjoint(ops):
         return "" if _BENDS.isdisjoint(ops) else "activation"
     divisors = (part for each in parts if (divisor := _divisor(each)) for part in subterms(divisor))

@@ -153,14 +153,14 @@ def test_the_end_of_a_longer_chain_of_layers_is_no_mlp():
         (lambda model, x: model.op("log", x), ["2-way add"]),
         (
             lambda model, x: model.embed("ids", "table"),
-            ["abs", "exp", "embedding", "add"],
+            ["cumsum", "exp", "embedding", "add"],
         ),
     ],
 )
 def test_only_a_block_with_a_skip_is_residual(other, found):
     model = Model()
     x = model.input("x", 8, 16)
-    graph = model.graph(model.op("add", model.chain(x, "abs", "exp"), other(model, x)))
+    graph = model.graph(model.op("add", model.chain(x, "cumsum", "exp"), other(model, x)))
     assert words(flow_of(graph, *IDIOMS, nested(find_branches))) == found
 
 

@@ -7,6 +7,8 @@ It may be written as ``x = concat(x, layer(x))``, which makes it a repeat. A pla
 layers whose results are joined once, at the end, is no dense block.
 """
 
+from itertools import pairwise
+
 from ...wording import count
 from ..blocks import Block
 from ..idiom import require
@@ -25,17 +27,19 @@ def check_dense_block(block: Block) -> str:
     join = next(contents.last_first("concat"), None)
     pieces = _pieces(join, contents) if join else []
     require(len(pieces) > _FEWEST_LAYERS, "it joins too few results")
-    reads = [_read_by(piece, set(pieces), contents) for piece in pieces]
+    cones = [_cone(piece, set(pieces), contents) for piece in pieces]
     # Each reads itself and all before it, in whichever order they are joined.
-    sizes = sorted(map(len, reads))
-    require(sizes == list(range(1, len(pieces) + 1)), "a layer does not read all before it")
+    reads = sorted((cone.intersection(pieces) for cone in cones), key=len)
+    is_dense = len(reads[0]) == 1 and all(earlier < later for earlier, later in pairwise(reads))
+    require(is_dense, "a layer does not read all before it")
+    layers = set(filter(paths.is_layer, contents.last_first(*CONVOLUTIONS)))
+    require(all(any(each in cone for cone in cones) for each in layers), "layers follow its join")
     return count(len(pieces) - 1, "layer")
 
 
-def _read_by(piece: Tensor, pieces: set[Tensor], contents: Contents) -> set[Tensor]:
-    """A piece, and those that it is computed from with no other piece between."""
-    found = walk(piece, lambda each: each in contents and (each is piece or each not in pieces))
-    return pieces.intersection(found)
+def _cone(piece: Tensor, pieces: set[Tensor], contents: Contents) -> set[Tensor]:
+    """A piece and all that it is computed from, back to other pieces."""
+    return set(walk(piece, lambda each: each in contents and (each is piece or each not in pieces)))
 
 
 def _pieces(join: Tensor, contents: Contents) -> list[Tensor]:

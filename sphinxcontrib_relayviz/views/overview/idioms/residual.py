@@ -3,14 +3,16 @@
     skip(x) + branch(x)
 
 The skip is ``x`` itself, or only fits ``x`` to the branch's size, width or scale. It has one layer
-at most, and no activation.
+at most, and no activation. ``x + sin²(x)`` is none, since its branch mixes no elements.
 """
 
 from itertools import takewhile
 
+from ....operators import operator
 from ..blocks import Block
-from ..idiom import Mismatch
+from ..idiom import Mismatch, require
 from ..operations import POOLS
+from ..predicates import AFFINE
 from .tracing import paths
 from .tracing.axes import follow, labelled
 from .tracing.site import Contents
@@ -18,6 +20,8 @@ from .tracing.tensors import Tensor
 
 
 def check_residual(block: Block) -> str:
+    bends_only = all(operator(name).pointwise or name in AFFINE for name in block.names)
+    require(not bends_only, "it works on each element by itself, as an activation does")
     contents = Contents(block)
     for total in contents.last_first("add", "sum"):
         if len(terms := _terms(total, contents)) > 1:

@@ -1,8 +1,10 @@
 """The type on a block's card, which is that of the values that leave the block."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from ....graph import Type
+from ....operators import operator
 from ...graph.effects import AFTER
 from ...graph.model import Vertex
 from ...wording import type_text
@@ -25,18 +27,28 @@ def result_text(
     least_result = max(block.role, Role.CONSTANT if block.kind == "side" else Role.PLUMBING)
     least_reader = max(block.role, Role.CONSTANT)
     types: list[Type | None] = []
+    slices = Counter[Type | None]()
     for vertex in block.vertices:
-        if roles[vertex] > least_result or vertex in edgeless or vertex.type in types:
+        if roles[vertex] > least_result or vertex in edgeless:
+            continue
+        is_slice = operator(vertex.node.op).name == "slice"
+        if vertex.type in types and not is_slice:
             continue
         if (vertex.mark == "removed") != (block.role is Role.REMOVED):
             continue
         readers = (u for u in users[vertex] if u not in own and roles.get(u, 0) <= least_reader)
         if any(not _only_waits(reader, vertex) for reader in readers):
-            types.append(vertex.type)
+            types += [] if vertex.type in types else [vertex.type]
+            slices[vertex.type] += is_slice
     if len(types) > _MOST_TYPES or None in types:
         return ""
     has_one_dtype = len({type.dtype for type in types if type}) == 1
-    return " and ".join(type_text(t, t is types[-1] or not has_one_dtype) for t in types)
+    # The two halves of a layer would otherwise read as one value, as in a * sigmoid(b).
+    return " and ".join(
+        (f"{slices[type]} of " if slices[type] > 1 else "")
+        + type_text(type, type is types[-1] or not has_one_dtype)
+        for type in types
+    )
 
 
 def _only_waits(user: Vertex, source: Vertex) -> bool:

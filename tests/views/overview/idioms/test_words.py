@@ -99,6 +99,34 @@ def test_an_attention_operator_is_a_cross_attention_only_by_its_values(shapes, t
     assert [describe(block) for block in blocks if block.kind == "idiom"] == [title]
 
 
+def test_a_unit_that_goes_on_after_its_dense_block_is_no_dense_layer():
+    model = Model()
+    x = model.conv(model.input("x", 1, 4, 8, 8), "", window=7)
+
+    def join(pieces):
+        return model.op("concat", *pieces, shape=(1, 4 * len(pieces), 8, 8), attrs={"axis": 1})
+
+    for _ in range(3):
+        pieces = [x, model.conv(x, "", 4)]
+        for _ in range(2):
+            pieces.append(model.conv(join(pieces), "", 4))
+        x = model.conv(join(pieces), "", 4, window=1)
+    (repeat,) = (each for each in models.tree(model.graph(x)).parts if each.is_repeat)
+    assert (describe(repeat), describe(repeat.parts[0])) == ("block", "dense block · 1×1 conv")
+
+
+def test_a_sum_of_a_value_and_a_function_of_each_element_is_no_residual_block():
+    def found(op):
+        model = Model()
+        x = model.conv(model.input("x", 1, 4, 8, 8), "")
+        branch = model.op("multiply", model.chain(x, op, "square"), model.weight("", 4, 1, 1))
+        return words(model.graph(model.conv(model.op("add", x, branch), "", window=1)))
+
+    assert found("sin") & {"residual block", "activation"} == {"activation"}
+    assert "residual block" not in found("negative")
+    assert "residual block" in found("nn.avg_pool2d")
+
+
 def test_keys_that_are_shrunk_first_make_no_cross_attention():
     model = Model()
     x = model.op("add", model.embed("a", ""), model.input("b", 8, 16))

@@ -81,6 +81,17 @@ def test_a_block_does_not_go_by_its_one_layer_if_a_norm_of_another_module_is_in_
     assert "gate" in titles and "gate.proj" not in titles
 
 
+def test_two_slices_that_leave_a_card_are_not_typed_as_one_value():
+    model = Model()
+    wide = model.linear(model.input("x", 8, 16), "", 32)
+    first, second = (
+        model.op("strided_slice", wide, shape=(8, 16), attrs={"axes": -1, "begin": at})
+        for at in (0, 16)
+    )
+    gated = model.op("multiply", first, model.op("sigmoid", second))
+    assert said(model.graph(gated))["linear 16 → 32"][-1] == "2 of 8×16 float32"
+
+
 def test_a_norm_that_is_then_masked_says_so():
     model = Model()
     x = model.norm(model.linear(model.embed("tokens", ""), ""), "", centred=True)
