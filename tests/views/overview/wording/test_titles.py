@@ -66,7 +66,7 @@ def test_a_sum_counts_the_branches_of_a_sum_within_it():
     first, second, third = (model.conv(x, "", window=window) for window in (3, 5, 7))
     total = model.op("add", model.op("add", first, second), third)
     blocks = tree(model.graph(model.conv(total, ""))).walk()
-    assert [describe(each) for each in blocks if each.kind == "branches"][0] == "3-way add"
+    assert next(describe(each) for each in blocks if each.kind == "branches") == "3-way add"
 
 
 def test_a_block_does_not_go_by_its_one_layer_if_a_norm_of_another_module_is_in_it():
