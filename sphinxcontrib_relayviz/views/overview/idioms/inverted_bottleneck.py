@@ -29,8 +29,9 @@ def check_inverted_bottleneck(block: Block) -> str:
     require(
         is_chain and all(map(paths.is_layer, convolutions)), "its layers do not follow one another"
     )
-    given = shape_of(expand.data[0])[channel_axis(expand)]
-    wide, narrow = (shape_of(each)[channel_axis(each)] for each in (expand, project))
+    # A gate may halve what the first layer gives, so the depthwise one's input is what counts.
+    given, wide = (shape_of(each.data[0])[channel_axis(each)] for each in (expand, depthwise))
+    narrow = shape_of(project)[channel_axis(project)]
     is_known = isinstance(given, int) and isinstance(wide, int) and isinstance(narrow, int)
     require(is_known and int(given) < int(wide) > int(narrow), "it is not widest in the middle")
     return ""

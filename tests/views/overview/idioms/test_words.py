@@ -127,6 +127,22 @@ def test_a_sum_of_a_value_and_a_function_of_each_element_is_no_residual_block():
     assert "residual block" in found("nn.avg_pool2d")
 
 
+@pytest.mark.parametrize(("kept", "is_named"), [(16, True), (4, False)])
+def test_a_block_whose_gate_takes_the_width_away_is_no_inverted_bottleneck(kept, is_named):
+    model = Model()
+    x = model.conv(model.input("x", 1, 4, 8, 8), "")
+    wide = model.conv(x, "", 2 * kept, window=1, relu=False)
+    first, second = (
+        model.op("strided_slice", wide, shape=(1, kept, 8, 8), attrs={"axes": 1, "begin": at})
+        for at in (0, kept)
+    )
+    gated = model.op("multiply", first, model.op("sigmoid", second))
+    attrs = {"kernel_layout": "OIHW", "groups": kept}
+    filtered = model.op("nn.conv2d", gated, model.weight("", kept, 1, 3, 3), attrs=attrs)
+    total = model.op("add", x, model.conv(filtered, "", 4, window=1, relu=False))
+    assert ("inverted bottleneck" in words(model.graph(model.conv(total, "")))) == is_named
+
+
 def test_keys_that_are_shrunk_first_make_no_cross_attention():
     model = Model()
     x = model.op("add", model.embed("a", ""), model.input("b", 8, 16))
