@@ -79,9 +79,10 @@ def runtime_results(node: Any, operands: Operands) -> list[Value]:
 
 
 def _attention_width(node: Any, operands: Operands) -> int | None:
-    """That of the values. ``Attention`` has one matrix for the queries, the keys and those."""
+    """The last size of an attention operator's result. None if the node does not tell."""
     if widths := attribute(node, "qkv_hidden_sizes"):
         return int(widths[-1])
+    # Attention has one matrix for the queries, the keys and the values.
     matrix = (*operands, None)[1] if node.op_type == "Attention" else None
     columns = matrix.shape[-1] if matrix and matrix.shape else None
     return columns // 3 if isinstance(columns, int) else None

@@ -227,9 +227,8 @@ class RelayTarget:
         shape = tuple(self._symbols.unknown() if size is None else size for size in known or ())
         value = Value(dtype, shape, expr=expr, relay_type=relay_type)
         pairs = zip(shape, made, strict=True)
-        if 0 not in shape and any(
-            isinstance(ours, int) and theirs is None for ours, theirs in pairs
-        ):
+        has_lost_a_size = any(isinstance(ours, int) and theirs is None for ours, theirs in pairs)
+        if has_lost_a_size and 0 not in shape:
             # Relay has no cast of a type, but a reshape can fix some sizes and copy the rest.
             sizes = [size if isinstance(size, int) else 0 for size in shape]
             value.expr, value.relay_type = self._relay.reshape(expr, sizes), self._type(value)

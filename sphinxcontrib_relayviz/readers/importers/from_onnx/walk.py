@@ -133,9 +133,8 @@ class Walk:
     ) -> None:
         """Raise NotImported if there is no point in giving the node to a converter."""
         is_known = domain_of(node) in _KNOWN_DOMAINS and self._target.has(node, opset)
-        if standard_operator(node) in _NAMESAKES or not (
-            is_known or standard_operator(node) == "If"
-        ):
+        name = standard_operator(node)
+        if name in _NAMESAKES or not (is_known or name == "If"):
             raise NotImported(NO_CONVERTER)
         foreign = [each for each in given if each and each.is_foreign]
         foreign += [each for each in expected if each.dtype and not self._target.holds(each.dtype)]

@@ -49,9 +49,9 @@ def _decomposed(program: Any) -> Any:
 
 
 def _decompositions(program: Any) -> Any:
-    """torch's usual table, without the operators that say more whole wherever they stand here.
+    """torch's usual table, less the operators whose every call here is better drawn whole.
 
-    Among those are the ones on complex numbers, such as `aten.stft`, for which TVM has no type.
+    That includes calls on complex numbers, such as `aten.stft`, for which TVM has no type.
     """
     import torch
 

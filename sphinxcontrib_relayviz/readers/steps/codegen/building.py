@@ -139,7 +139,7 @@ def finish_build(name: str, kernels: Mapping[str, Any], target: Any) -> Build:
 
 
 def finish_device_build(name: str, kernel: Any, host: Host, target: Any) -> Build:
-    """The same for a kernel that was split off for the device, and has lost its host since."""
+    """Generate code for a device kernel whose host function is no longer in the module."""
     whole, _ = _build_from_the_start(
         host.name, [host.kernel, *earlier_forms(host.kernel)], {}, target
     )

@@ -27,17 +27,17 @@ def check_dense_block(block: Block) -> str:
     join = next(contents.last_first("concat"), None)
     pieces = _pieces(join, contents) if join else []
     require(len(pieces) > _FEWEST_LAYERS, "it joins too few results")
-    cones = [_cone(piece, set(pieces), contents) for piece in pieces]
+    needed = [_needed_for(piece, set(pieces), contents) for piece in pieces]
     # Each reads itself and all before it, in whichever order they are joined.
-    reads = sorted((cone.intersection(pieces) for cone in cones), key=len)
+    reads = sorted((each.intersection(pieces) for each in needed), key=len)
     is_dense = len(reads[0]) == 1 and all(earlier < later for earlier, later in pairwise(reads))
     require(is_dense, "a layer does not read all before it")
     layers = set(filter(paths.is_layer, contents.last_first(*CONVOLUTIONS)))
-    require(all(any(each in cone for cone in cones) for each in layers), "layers follow its join")
+    require(not layers.difference(*needed), "layers follow its join")
     return count(len(pieces) - 1, "layer")
 
 
-def _cone(piece: Tensor, pieces: set[Tensor], contents: Contents) -> set[Tensor]:
+def _needed_for(piece: Tensor, pieces: set[Tensor], contents: Contents) -> set[Tensor]:
     """A piece and all that it is computed from, back to other pieces."""
     return set(walk(piece, lambda each: each in contents and (each is piece or each not in pieces)))
 

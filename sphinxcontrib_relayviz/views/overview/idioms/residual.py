@@ -3,7 +3,7 @@
     skip(x) + branch(x)
 
 The skip is ``x`` itself, or only fits ``x`` to the branch's size, width or scale. It has one layer
-at most, and no activation. ``x + sin²(x)`` is none, since its branch mixes no elements.
+at most, and no activation. The branch must mix elements, so ``x + sin²(x)`` does not count.
 """
 
 from itertools import takewhile
@@ -20,8 +20,8 @@ from .tracing.tensors import Tensor
 
 
 def check_residual(block: Block) -> str:
-    bends_only = all(operator(name).pointwise or name in AFFINE for name in block.names)
-    require(not bends_only, "it works on each element by itself, as an activation does")
+    is_pointwise = all(operator(name).pointwise or name in AFFINE for name in block.names)
+    require(not is_pointwise, "it works on each element by itself, as an activation does")
     contents = Contents(block)
     for total in contents.last_first("add", "sum"):
         if len(terms := _terms(total, contents)) > 1:

@@ -80,7 +80,8 @@ class _Search:
         """Whether only its result is used outside it, and it holds no norm that has a name."""
         own = set(positions)
         has_norm = any(operator(self._calls[at].node.op).family == "norm" for at in positions)
-        if has_norm and match.name != "group_norm":  # That one is an instance norm of groups.
+        # Only a group norm is spelled with a norm operator: an instance norm of its groups.
+        if has_norm and match.name != "group_norm":
             return False
         held = {self._spelling_at[each] for each in positions if each in self._spelling_at}
         if any(operator(e.name).family == "norm" or not own.issuperset(e.positions) for e in held):

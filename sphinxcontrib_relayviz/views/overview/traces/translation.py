@@ -135,9 +135,10 @@ def _bias_add(attrs: Mapping[str, Value], args: Args) -> Expression | None:
 
 
 def _instance_norm(attrs: Mapping[str, Value], args: Args) -> Expression | None:
-    """torch writes a group norm for ONNX as an instance norm of groups, and then scales channels.
+    """An instance norm's equation, without its scale and shift.
 
-    The operator's own scale and shift are left out, since they merge with those that follow.
+    It only serves to find a group norm, which torch exports to ONNX as an instance norm of groups
+    and then a scale and shift for each channel. The operator's own merge with those.
     """
     data = args[0]
     if attrs.get("axis", 1) != 1 or len(data.shape) < 3:
@@ -151,11 +152,12 @@ def _instance_norm(attrs: Mapping[str, Value], args: Args) -> Expression | None:
 
 
 def _is_nan(attrs: Mapping[str, Value], args: Args) -> Expression | None:
-    """Only of a number. Relax's importer tests the bounds of ONNX's Clip so."""
+    """Whether a number is NaN, as Relax's importer asks of a Clip's bounds. None for a tensor."""
     return ex.number(isnan(args[0].value)) if args[0].op == "number" else None
 
 
 def _where(attrs: Mapping[str, Value], args: Args) -> Expression | None:
+    """A choice between two values, which is made at once if all three operands are numbers."""
     if len(args) == 3 and all(each.op == "number" for each in args):
         return args[1] if args[0].value else args[2]
     return _apply("where", *args)

@@ -1,6 +1,5 @@
 """The type on a block's card, which is that of the values that leave the block."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from ....graph import Type
@@ -26,20 +25,20 @@ def result_text(
     # A block of the main path is not typed by a scale or a shape that also leaves it.
     least_result = max(block.role, Role.CONSTANT if block.kind == "side" else Role.PLUMBING)
     least_reader = max(block.role, Role.CONSTANT)
-    types: list[Type | None] = []
-    slices = Counter[Type | None]()
+    # For each type that leaves, in order: how many of the values of that type are slices.
+    slices: dict[Type | None, int] = {}
     for vertex in block.vertices:
         if roles[vertex] > least_result or vertex in edgeless:
             continue
         is_slice = operator(vertex.node.op).name == "slice"
-        if vertex.type in types and not is_slice:
+        if vertex.type in slices and not is_slice:
             continue
         if (vertex.mark == "removed") != (block.role is Role.REMOVED):
             continue
         readers = (u for u in users[vertex] if u not in own and roles.get(u, 0) <= least_reader)
         if any(not _only_waits(reader, vertex) for reader in readers):
-            types += [] if vertex.type in types else [vertex.type]
-            slices[vertex.type] += is_slice
+            slices[vertex.type] = slices.get(vertex.type, 0) + is_slice
+    types = list(slices)
     if len(types) > _MOST_TYPES or None in types:
         return ""
     has_one_dtype = len({type.dtype for type in types if type}) == 1
